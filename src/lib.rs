@@ -1,0 +1,1 @@
+//! Pack nested tuples into fingerprinted blobs and read them in place.
