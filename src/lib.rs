@@ -1,1 +1,133 @@
-//! Pack nested tuples into fingerprinted blobs and read them in place.
+//! Pack a nested tuple into one blob, read it in place, and refuse any blob of
+//! another schema.
+//!
+//! Sender and receiver share `.tw` schema files. Each named type has a
+//! [`Fingerprint`], which every blob carries. There are four ways to the same bytes:
+//!
+//! | Way | Start at | Feature |
+//! |---|---|---|
+//! | generated types and views | `codegen::compile`, [`Pack`], [`Message`] | none; `codegen` in `build.rs` |
+//! | run-time schemas | `Registry`, `Schema`, `dynamic` | `std` (default) |
+//! | structs that you already have | `Codec` | `std` and `serde` (default) |
+//! | JSON | `json` | `json` |
+//!
+//! ```
+//! use example_messages::market::{Line, Order};
+//! use tuplewire::{ErrorKind, prelude::*};
+//!
+//! let line = Line { sku: "PEN-01".into(), qty: 12, price: "1.5".parse()? };
+//! let mut buffer = Vec::new();
+//! Order { id: 7, lines: vec![line], ..Order::default() }.pack_into(&mut buffer)?;
+//!
+//! let order = Order::view(&buffer)?;
+//! assert_eq!(order.lines().iter().map(|line| line.qty()).sum::<u32>(), 12);
+//! assert_eq!(Line::view(&buffer).unwrap_err().kind(), ErrorKind::Mismatch);
+//! # Ok::<(), tuplewire::Error>(())
+//! ```
+//!
+//! Without default features the crate is `no_std` and needs only `alloc`. No
+//! feature changes bytes or generated code.
+
+#![cfg_attr(not(feature = "std"), no_std)]
+
+extern crate alloc;
+
+mod error;
+mod fingerprint;
+mod limits;
+mod name;
+mod scalar;
+mod typed;
+mod wire;
+
+#[cfg(feature = "codegen")]
+pub mod codegen;
+#[cfg(feature = "std")]
+pub mod dynamic;
+#[cfg(feature = "std")]
+mod fold;
+#[cfg(feature = "json")]
+pub mod json;
+#[cfg(feature = "std")]
+mod migrate;
+#[cfg(feature = "std")]
+mod registry;
+#[cfg(feature = "std")]
+mod schema;
+#[cfg(feature = "std")]
+pub mod stream;
+#[cfg(feature = "std")]
+mod syntax;
+
+pub use self::error::{Error, ErrorKind};
+pub use self::fingerprint::Fingerprint;
+pub use self::limits::Limits;
+pub use self::scalar::decimal::Decimal;
+pub use self::scalar::time::{Date, Duration, Micros, Millis, Nanos, TimeUnit, Timestamp, Unit};
+pub use self::scalar::uuid::Uuid;
+pub use self::typed::list::{Array, Iter, List, ListIter};
+pub use self::typed::map::{Key, Map, MapIter};
+pub use self::typed::message::{Message, Packed, Views};
+pub use self::typed::packer::{Pack, Packer};
+pub use self::typed::primitive::Bytes;
+pub use self::typed::variant::Lazy;
+pub use self::typed::{Encode, Type};
+pub use self::wire::blob::{Blob, BlobKind};
+#[cfg(feature = "std")]
+pub use self::{
+    dynamic::path::Path,
+    fold::Fold,
+    migrate::Migration,
+    registry::Registry,
+    registry::lock::Lock,
+    schema::Schema,
+    schema::diagnostic::{Diagnostic, SchemaError},
+    schema::diff::Difference,
+};
+
+/// The traits and the packer that generated types are used through.
+pub mod prelude {
+    pub use crate::{Message, Pack, Packer};
+}
+
+/// Includes the code that `codegen::compile` wrote from `build.rs`.
+///
+/// Each namespace becomes a module at the place of the call. With an argument,
+/// it includes the file named by `codegen::Config::file_name`.
+#[macro_export]
+macro_rules! include_schemas {
+    () => {
+        $crate::include_schemas!("tuplewire_schemas.rs");
+    };
+    ($file_name:literal) => {
+        ::core::include!(::core::concat!(::core::env!("OUT_DIR"), "/", $file_name));
+    };
+}
+
+/// For generated code alone. A version stays for good, so that output which was
+/// checked in survives an update of this crate.
+#[doc(hidden)]
+pub mod __private {
+    pub mod v1 {
+        pub use alloc::boxed::Box;
+        pub use alloc::collections::BTreeMap;
+        pub use alloc::string::String;
+        pub use alloc::vec::Vec;
+        pub use core::option::Option;
+
+        #[cfg(feature = "serde")]
+        pub use ::serde;
+
+        pub use crate::typed::Decode;
+        pub use crate::typed::describe::{Description, Member};
+        pub use crate::typed::list::boxed_array;
+        #[cfg(feature = "serde")]
+        pub use crate::typed::serde::{Same, Way};
+        pub use crate::typed::tuple::{Fields, choice_faults, faults, fixed, own, put, variable};
+        pub use crate::typed::variant::{check_payload, lazy, no_variant, put_index, variant};
+        pub use crate::typed::writer::{Writer, enter};
+        pub use crate::wire::table::Shape;
+
+        pub type Step = core::result::Result<(), crate::Error>;
+    }
+}

@@ -1,0 +1,154 @@
+//! Schema names as Rust names. These rules are a contract: programs are written against them.
+
+use std::collections::HashMap;
+
+use heck::{ToSnakeCase, ToUpperCamelCase};
+use proc_macro2::{Ident, Span};
+
+use crate::name::Name;
+use crate::schema::diagnostic::{Report, SchemaError};
+use crate::schema::model::{Id, Kind, TypeSet};
+
+/// Those of every edition, with the reserved ones.
+const KEYWORDS: &str = "abstract as async await become box break const continue do dyn else enum \
+    extern false final fn for gen if impl in let loop macro match mod move mut override priv pub ref \
+    return static struct trait true try type typeof unsafe unsized use virtual where while yield";
+/// These cannot be raw identifiers.
+const PATH_WORDS: [&str; 4] = ["self", "Self", "super", "crate"];
+
+/// Spells out as `uXX` what an ASCII identifier cannot hold: each character
+/// beyond ASCII, or every one if the name has no letter or digit.
+fn ascii_words(name: &str) -> String {
+    let has_word = name.contains(|c: char| c.is_ascii_alphanumeric() || !c.is_ascii());
+    let spell = |c: char| {
+        if c.is_ascii() && has_word { c.into() } else { format!(" u{:x} ", u32::from(c)) }
+    };
+    name.chars().map(spell).collect()
+}
+
+fn escape(name: String) -> String {
+    match name.as_str() {
+        word if word.starts_with(|c: char| c.is_ascii_digit()) => format!("_{word}"),
+        word if PATH_WORDS.contains(&word) => format!("{word}_"),
+        word if KEYWORDS.split(' ').any(|keyword| keyword == word) => format!("r#{word}"),
+        _ => name,
+    }
+}
+
+/// For fields and modules. Underscores at either end stay, so `_id` is not `id`.
+fn snake(name: &str) -> String {
+    let words = ascii_words(name);
+    let (lead, trail) = (
+        words.len() - words.trim_start_matches('_').len(),
+        words.len() - words.trim_end_matches('_').len(),
+    );
+    escape(format!("{}{}{}", "_".repeat(lead), words.to_snake_case(), "_".repeat(trail)))
+}
+
+/// For types and variants.
+fn camel(name: &str) -> String {
+    escape(ascii_words(name).to_upper_camel_case())
+}
+
+pub(super) fn ident(name: &str) -> Ident {
+    match name.strip_prefix("r#") {
+        Some(keyword) => Ident::new_raw(keyword, Span::call_site()),
+        None => Ident::new(name, Span::call_site()),
+    }
+}
+
+struct TypeNames {
+    module: Vec<String>,
+    owned: String,
+    members: Vec<String>,
+}
+
+impl TypeNames {
+    fn with(&self, suffix: &str) -> String {
+        if suffix.is_empty() {
+            self.owned.clone()
+        } else {
+            format!("{}{suffix}", self.owned.trim_end_matches('_'))
+        }
+    }
+}
+
+/// The Rust names of a whole set, known not to collide.
+pub(super) struct Names(Vec<TypeNames>);
+
+impl Names {
+    pub(super) fn of(set: &TypeSet) -> Result<Self, SchemaError> {
+        let mut report = Report::default();
+        let names = Self(set.named().map(|id| type_names(set, id, &mut report)).collect());
+        // Modules of one name merge, but share their space of names with types.
+        let mut taken: HashMap<(&[String], String), (Id, bool)> = HashMap::new();
+        for (id, names) in set.named().zip(&names.0) {
+            let modules = (0..names.module.len())
+                .map(|depth| (&names.module[..depth], names.module[depth].clone(), true));
+            let types = suffixes(set, id)
+                .iter()
+                .map(|suffix| (&names.module[..], names.with(suffix), false));
+            for (parent, name, is_module) in modules.chain(types) {
+                let (other, was_module) =
+                    *taken.entry((parent, name.clone())).or_insert((id, is_module));
+                if other != id && !(is_module && was_module) && !report.is_full() {
+                    let (this, other) = (set.decl(id), set.decl(other));
+                    let place = other.span.place(&set.sources);
+                    report.add(
+                        this.span,
+                        format!(
+                            "`{}` and `{}` ({place}) both need the Rust name `{name}`",
+                            this.name, other.name
+                        ),
+                    );
+                    break;
+                }
+            }
+        }
+        if report.is_empty() { Ok(names) } else { Err(report.into_error(&set.sources)) }
+    }
+
+    pub(super) fn module(&self, id: Id) -> &[String] {
+        &self.0[id as usize].module
+    }
+
+    /// Returns the owned type's name, with `View`, `Parts` or nothing after it.
+    pub(super) fn item(&self, id: Id, suffix: &str) -> Ident {
+        ident(&self.0[id as usize].with(suffix))
+    }
+
+    pub(super) fn members(&self, id: Id) -> impl Iterator<Item = Ident> {
+        self.0[id as usize].members.iter().map(|name| ident(name))
+    }
+}
+
+/// Returns what follows the type's name in each item that it gets.
+fn suffixes(set: &TypeSet, id: Id) -> &'static [&'static str] {
+    match set.ty(id) {
+        ty if ty.scalar => &[""],
+        _ if super::analysis::has_parts(set, id) => &["", "View", "Parts"],
+        _ => &["", "View"],
+    }
+}
+
+fn type_names(set: &TypeSet, id: Id, report: &mut Report) -> TypeNames {
+    let decl = set.decl(id);
+    let mangle = if matches!(set.ty(id).kind, Kind::Enum(_)) { camel } else { snake };
+    let members: Vec<String> = decl.names().map(mangle).collect();
+    let mut taken = HashMap::new();
+    for (member, rust) in decl.members.iter().zip(&members) {
+        if let Some(other) = taken.insert(rust, &member.name) {
+            let (this, other) = (Name(&member.name), Name(other));
+            report.add(
+                member.span,
+                format!(
+                    "`{this}` and `{other}` of `{}` both need the Rust name `{rust}`",
+                    decl.name
+                ),
+            );
+        }
+    }
+    let mut parts = decl.name.split('.');
+    let owned = camel(parts.next_back().unwrap_or_default());
+    TypeNames { module: parts.map(snake).collect(), owned, members }
+}

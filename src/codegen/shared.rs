@@ -1,0 +1,136 @@
+//! The items that tuples and enums both get.
+
+use proc_macro2::{Literal, TokenStream};
+use quote::quote;
+
+use super::docs;
+use super::types::{RustMember, Scope, number, v1};
+use crate::schema::model::Kind;
+
+/// Lints about what the schema's author chose: names, sizes, nesting and comments.
+pub(super) fn allowed_on_types() -> TokenStream {
+    quote! {
+        #[allow(dead_code, missing_docs, unreachable_pub, rustdoc::all, clippy::pedantic)]
+        #[allow(clippy::doc_lazy_continuation, clippy::enum_variant_names, clippy::type_complexity)]
+        #[allow(clippy::large_enum_variant, clippy::upper_case_acronyms, clippy::vec_box)]
+    }
+}
+
+impl Scope<'_> {
+    /// The doc comment, derives and attributes of the owned type.
+    pub(super) fn owned_attributes(self, derives_default: bool) -> TokenStream {
+        let (facts, v1, allowed) = (self.facts(), v1(), allowed_on_types());
+        let doc = docs::attributes(self.schema.decl().doc.as_deref());
+        let copy = facts.is_copy.then(|| quote!(Copy,));
+        let default = derives_default.then(|| quote!(Default,));
+        let eq = (!facts.has_floats).then(|| quote!(Eq, Hash,));
+        let ord = self.schema.ty().ty.scalar.then(|| quote!(PartialOrd, Ord,));
+        let serde = self.serde.then(|| {
+            quote! {
+                #[derive(#v1::serde::Serialize, #v1::serde::Deserialize)]
+                #[serde(crate = "::tuplewire::__private::v1::serde")]
+            }
+        });
+        quote!(#doc #[derive(Clone, #copy Debug, #default PartialEq, #eq #ord)] #serde #allowed)
+    }
+
+    /// The constants of `Type` that differ from their defaults.
+    pub(super) fn layout(self) -> TokenStream {
+        let ty = self.schema.ty().ty;
+        let size = ty.size().map(number).map_or(quote!(None), |size| quote!(Some(#size)));
+        let depth = number(self.facts().depth);
+        let plain = ty.plain.then(|| {
+            quote!(
+                const PLAIN: bool = true;
+            )
+        });
+        let scalar = ty.scalar.then(|| {
+            quote!(
+                const SCALAR: bool = true;
+            )
+        });
+        quote! {
+            const SIZE: v1::Option<usize> = v1::Option::#size;
+            const DEPTH: u32 = #depth;
+            #plain
+            #scalar
+        }
+    }
+
+    pub(super) fn describe(self, members: &[RustMember<'_>]) -> TokenStream {
+        let members = members.iter().map(|RustMember { member, ty, .. }| {
+            let (name, marker) = (&*member.name, self.marker(*ty));
+            if ty.ty.kind == Kind::Bare {
+                quote!(v1::Member::bare(#name))
+            } else {
+                quote!(v1::Member::of::<#marker>(#name))
+            }
+        });
+        let form = if matches!(self.schema.ty().ty.kind, Kind::Enum(_)) {
+            quote!(variants)
+        } else {
+            quote!(tuple)
+        };
+        quote! {
+            fn describe() -> v1::Description {
+                const MEMBERS: &[v1::Member] = &[#(#members),*];
+                v1::Description::#form::<Self>(MEMBERS)
+            }
+        }
+    }
+
+    /// `Encode` and `Pack` for `source`, one of the forms of this type.
+    pub(super) fn packable(
+        self,
+        generics: &TokenStream,
+        source: &TokenStream,
+        method: &TokenStream,
+    ) -> TokenStream {
+        let owned = self.item("");
+        quote! {
+            impl #generics ::tuplewire::Encode<self::#owned> for #source {
+                #[inline]
+                #method
+            }
+            impl #generics ::tuplewire::Pack for #source {
+                type Message = self::#owned;
+            }
+        }
+    }
+
+    /// `From<View>` for the owned type.
+    pub(super) fn owned_from_view(self) -> TokenStream {
+        let (owned, view) = (self.item(""), self.view(self.schema.ty()));
+        let lifetime = self.facts().view_borrows.then(|| quote!(<'a>));
+        quote! {
+            impl #lifetime ::core::convert::From<#view> for #owned {
+                #[inline]
+                fn from(view: #view) -> Self {
+                    v1::own::<Self, Self>(view)
+                }
+            }
+        }
+    }
+
+    /// Puts `impls` and that of `Message` in a block where `v1` is in scope.
+    pub(super) fn implementations(self, impls: &TokenStream) -> TokenStream {
+        let (owned, v1, name, canonical) =
+            (self.item(""), v1(), self.schema.name(), self.schema.canonical());
+        let fingerprint = Literal::byte_string(&self.schema.fingerprint().to_bytes());
+        quote! {
+            #[allow(dead_code, missing_docs, unreachable_pub, rustdoc::all, clippy::pedantic)]
+            #[allow(clippy::doc_lazy_continuation, clippy::redundant_closure, clippy::type_complexity)]
+            #[allow(clippy::len_without_is_empty, clippy::new_ret_no_self, clippy::wrong_self_convention)]
+            #[allow(clippy::inherent_to_string, clippy::octal_escapes, clippy::should_implement_trait)]
+            const _: () = {
+                use #v1;
+                impl ::tuplewire::Message for #owned {
+                    const NAME: &'static str = #name;
+                    const FINGERPRINT: ::tuplewire::Fingerprint = ::tuplewire::Fingerprint::from_bytes(*#fingerprint);
+                    const CANONICAL: &'static str = #canonical;
+                }
+                #impls
+            };
+        }
+    }
+}

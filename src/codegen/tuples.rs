@@ -1,0 +1,309 @@
+//! The code of a tuple.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+
+use super::analysis::has_parts;
+use super::docs;
+use super::shared::allowed_on_types;
+use super::types::{self, RustMember, Scope, is_text_or_bytes, number};
+use crate::schema::plan::Step;
+
+pub(super) fn generate(scope: Scope<'_>) -> TokenStream {
+    let tuple = Tuple { scope, fields: scope.members() };
+    let (owned, view) = (scope.item(""), scope.item("View"));
+    let (definition, default) = tuple.owned();
+    let (parts, parts_impls) = tuple.parts().unwrap_or_default();
+    let (view_doc, allowed) = (
+        format!(" A [`{owned}`], read in place. Two are equal if their bytes are."),
+        allowed_on_types(),
+    );
+
+    let copy = match scope.schema.ty().size() {
+        Some(_) => quote!(
+            fn put(&self, slot: &mut [u8]) {
+                slot.copy_from_slice(self.bytes);
+            }
+        ),
+        None => quote! {
+            fn encode(&self, writer: &mut v1::Writer<'_>, depth: u32) -> v1::Step {
+                writer.copy::<self::#owned>(self.bytes, depth)
+            }
+        },
+    };
+    let impls = scope.implementations(&TokenStream::from_iter([
+        default,
+        tuple.accessors(),
+        tuple.type_impl(),
+        tuple.decode(),
+        scope.owned_from_view(),
+        scope.packable(&quote!(), &quote!(#owned), &tuple.encode()),
+        scope.packable(&quote!(), &quote!(#view<'_>), &copy),
+        parts_impls,
+    ]));
+    quote! {
+        #definition
+        #[doc = #view_doc]
+        #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+        #allowed
+        pub struct #view<'a> {
+            bytes: &'a [u8],
+        }
+        #parts
+        #impls
+    }
+}
+
+/// Code is a statement a field, never a chain, so a wide tuple nests no deeper than a narrow one.
+struct Tuple<'a> {
+    scope: Scope<'a>,
+    fields: Vec<RustMember<'a>>,
+}
+
+impl<'a> Tuple<'a> {
+    fn fixed(&self) -> impl Iterator<Item = &RustMember<'a>> {
+        self.fields.iter().filter(|field| field.ty.size().is_some())
+    }
+
+    fn variable(&self) -> impl Iterator<Item = &RustMember<'a>> {
+        self.fields.iter().filter(|field| field.ty.size().is_none())
+    }
+
+    /// Returns the definition and, unless it is derived, `Default`.
+    fn owned(&self) -> (TokenStream, TokenStream) {
+        let (scope, owned) = (self.scope, self.scope.item(""));
+        let specials: Vec<_> =
+            self.fields.iter().map(|field| scope.special_default(field.ty, false)).collect();
+        let derives_default = specials.iter().all(Option::is_none);
+        let attributes = scope.owned_attributes(derives_default);
+        let fields = self.fields.iter().map(|field| {
+            let (doc, serde) = (
+                docs::attributes(field.member.doc.as_deref()),
+                scope.serde_attributes(field, false),
+            );
+            let (ident, ty) = (&field.ident, scope.owned(field.ty, false));
+            quote!(#doc #serde pub #ident: #ty)
+        });
+        let (idents, values) = (self.fields.iter().map(|field| &field.ident), specials.into_iter());
+        let values = values.map(|special| special.unwrap_or_else(types::default));
+        let default = (!derives_default).then(|| {
+            quote! {
+                impl ::core::default::Default for #owned {
+                    fn default() -> Self {
+                        Self { #(#idents: #values),* }
+                    }
+                }
+            }
+        });
+        (quote!(#attributes pub struct #owned { #(#fields),* }), quote!(#default))
+    }
+
+    /// Returns the definition and the implementations.
+    fn parts(&self) -> Option<(TokenStream, TokenStream)> {
+        let (scope, parts) = (self.scope, self.scope.item("Parts"));
+        if !has_parts(&scope.schema.set, scope.schema.id) {
+            return None;
+        }
+        let (mut fields, mut parameters, mut bounds) = (Vec::new(), Vec::new(), Vec::new());
+        for field in &self.fields {
+            let ty = scope.simple_part(field.ty).unwrap_or_else(|| {
+                let (parameter, marker) =
+                    (format_ident!("P{}", parameters.len()), scope.marker(field.ty));
+                bounds.push(quote!(#parameter: ::tuplewire::Encode<#marker>));
+                parameters.push(parameter.clone());
+                quote!(#parameter)
+            });
+            let (doc, ident) = (docs::attributes(field.member.doc.as_deref()), &field.ident);
+            fields.push(quote!(#doc pub #ident: #ty));
+        }
+        let borrows = self.fields.iter().any(|field| is_text_or_bytes(field.ty));
+        let (named, elided) =
+            if borrows { (quote!('a,), quote!('_,)) } else { (quote!(), quote!()) };
+        let doc = format!(
+            " A [`{}`] to pack from borrowed data; each `P` is any `Encode` of its field.",
+            scope.item("")
+        );
+        let allowed = allowed_on_types();
+        let definition = quote! {
+            #[doc = #doc]
+            #[derive(Clone, Copy, Debug)]
+            #allowed
+            pub struct #parts<#named #(#parameters),*> { #(#fields),* }
+        };
+        let generics = if bounds.is_empty() { quote!() } else { quote!(<#(#bounds),*>) };
+        Some((
+            definition,
+            scope.packable(&generics, &quote!(#parts<#elided #(#parameters),*>), &self.encode()),
+        ))
+    }
+
+    fn accessors(&self) -> TokenStream {
+        let (scope, view, shape) =
+            (self.scope, self.scope.item("View"), self.scope.schema.decl().shape);
+        let (fixed_len, count) = (number(shape.fixed_len), number(shape.variable_count));
+        let accessors = self.fields.iter().map(|RustMember { member, ident, ty }| {
+            let (doc, result, marker, place) = (
+                docs::attributes(member.doc.as_deref()),
+                scope.view(*ty),
+                scope.marker(*ty),
+                number(member.place),
+            );
+            let read = match ty.size() {
+                Some(_) => quote!(v1::fixed::<#marker>(self.bytes, #place)),
+                None => quote!(v1::variable::<#marker>(self.bytes, Self::SHAPE, #place)),
+            };
+            quote!(#doc #[inline] pub fn #ident(self) -> #result { #read })
+        });
+        let shape = (shape.variable_count > 0)
+            .then(|| quote!(const SHAPE: v1::Shape = v1::Shape::new(#fixed_len, #count);));
+        let borrows = self.fields.iter().any(|field| scope.analysis.view_borrows(field.ty));
+        let target = if borrows { quote!(<'a> #view<'a>) } else { quote!(#view<'_>) };
+        let shown = self.fields.iter().map(|RustMember { ident, .. }| {
+            let name = ident.to_string();
+            let name = name.trim_start_matches("r#");
+            quote!(fields.field(#name, &Self::#ident(*self));)
+        });
+        let name = scope.item("").to_string();
+        quote! {
+            impl #target {
+                #shape
+                #(#accessors)*
+            }
+            impl ::core::fmt::Debug for #view<'_> {
+                fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                    let mut fields = f.debug_struct(#name);
+                    #(#shown)*
+                    fields.finish()
+                }
+            }
+        }
+    }
+
+    fn type_impl(&self) -> TokenStream {
+        let scope = self.scope;
+        let (owned, view, layout, describe) =
+            (scope.item(""), scope.item("View"), scope.layout(), scope.describe(&self.fields));
+        let faults: Vec<_> = self
+            .fixed()
+            .filter(|field| !field.ty.ty.plain)
+            .map(|field| {
+                let (marker, place) = (scope.marker(field.ty), number(field.member.place));
+                quote!(faults |= v1::faults::<#marker>(bytes, #place);)
+            })
+            .collect();
+        let faults_method = match self.fields.len() {
+            0 => quote!(
+                #[inline]
+                fn faults(bytes: &[u8]) -> u64 {
+                    v1::choice_faults(bytes, 1)
+                }
+            ),
+            _ if faults.is_empty() => quote!(),
+            _ => {
+                quote!(#[inline] fn faults(bytes: &[u8]) -> u64 { let mut faults = 0; #(#faults)* faults })
+            }
+        };
+        let check = scope.schema.ty().size().is_none().then(|| self.check(!faults.is_empty()));
+        quote! {
+            impl ::tuplewire::Type for #owned {
+                type View<'a> = #view<'a>;
+                #layout
+                #faults_method
+                #check
+                #[inline]
+                fn read(bytes: &[u8]) -> #view<'_> {
+                    #view { bytes }
+                }
+                #describe
+            }
+        }
+    }
+
+    /// Unrolls the plan that the run-time validator interprets.
+    fn check(&self, has_faults: bool) -> TokenStream {
+        let decl = self.scope.schema.decl();
+        let (mut variable, mut checks) = (self.variable(), Vec::new());
+        for step in &decl.plan.steps {
+            let count = if let Step::Text { count, .. } = *step { count as usize } else { 1 };
+            let run: Vec<_> = variable.by_ref().take(count).collect();
+            let (first, marker) = (run[0].member.place, self.scope.marker(run[0].ty));
+            let (last, first) = (number(first as usize + count - 1), number(first));
+            if count == 1 {
+                checks.push(quote!(fields.check::<#marker>(#first, depth - 1)));
+                continue;
+            }
+            checks.push(quote!(fields.check_text(#first, #last)));
+            let optional = run
+                .iter()
+                .filter(|field| field.ty.ty.is_optional())
+                .map(|field| number(field.member.place));
+            checks.extend(optional.map(|place| quote!(fields.check_presence(#place))));
+        }
+        let (fixed_len, count, depth) = (
+            number(decl.shape.fixed_len),
+            number(decl.shape.variable_count),
+            number(decl.plan.depth),
+        );
+        let faults = has_faults.then(|| quote!(&&<Self as ::tuplewire::Type>::faults(bytes) == 0));
+        quote! {
+            #[inline]
+            fn check(bytes: &[u8], depth: u32) -> bool {
+                let v1::Option::Some(fields) = v1::Fields::<#count>::open(bytes, #fixed_len) else { return false };
+                let mut valid = depth >= #depth #faults;
+                #(valid = valid && #checks;)*
+                valid
+            }
+        }
+    }
+
+    fn decode(&self) -> TokenStream {
+        let (scope, shape) = (self.scope, self.scope.schema.decl().shape);
+        let (owned, view) = (scope.item(""), scope.item("View"));
+        let (fixed_len, count) = (number(shape.fixed_len), number(shape.variable_count));
+        let table = (shape.variable_count > 0)
+            .then(|| quote!(let fields = v1::Fields::<#count>::of(view.bytes, #fixed_len);));
+        let fields = self.fields.iter().map(|RustMember { member, ident, ty }| {
+            let (marker, place) = (scope.marker(*ty), number(member.place));
+            match ty.size() {
+                Some(_) => quote!(#ident: v1::own::<#marker, _>(#view::#ident(view))),
+                None => quote!(#ident: fields.own::<#marker, _>(#place)),
+            }
+        });
+        let argument = if self.fields.is_empty() { quote!(_) } else { quote!(view) };
+        quote! {
+            impl v1::Decode<Self> for #owned {
+                #[inline]
+                fn decode(#argument: #view<'_>) -> Self {
+                    #table
+                    Self { #(#fields),* }
+                }
+            }
+        }
+    }
+
+    /// The method of `Encode` for the owned type, and for the parts, which have the same fields.
+    fn encode(&self) -> TokenStream {
+        let (scope, decl) = (self.scope, self.scope.schema.decl());
+        let puts = self.fixed().map(|RustMember { member, ident, ty }| {
+            let (marker, place) = (scope.marker(*ty), number(member.place));
+            quote!(v1::put::<#marker>(slot, #place, &self.#ident);)
+        });
+        let slot = if decl.shape.fixed_len == 0 { quote!(_) } else { quote!(slot) };
+        if scope.schema.ty().size().is_some() {
+            return quote!(fn put(&self, #slot: &mut [u8]) { #(#puts)* });
+        }
+        let ends = self.variable().map(|RustMember { member, ident, ty }| {
+            let (name, marker) = (&*member.name, scope.marker(*ty));
+            quote!(writer.field::<#marker>(#name, &self.#ident, depth)?)
+        });
+        let (fixed_len, depth) = (number(decl.shape.fixed_len), number(decl.plan.depth));
+        quote! {
+            fn encode(&self, writer: &mut v1::Writer<'_>, depth: u32) -> v1::Step {
+                let depth = v1::enter(depth, #depth)?;
+                let start = writer.begin(#fixed_len, |#slot| { #(#puts)* })?;
+                let ends = [#(#ends),*];
+                writer.end(start, ends)
+            }
+        }
+    }
+}

@@ -1,0 +1,366 @@
+//! Tuples, lists and maps while they are being written.
+//!
+//! Frames own field order, missing and repeated fields, map sorting and depth.
+//! They note where each variable part starts, which is where the one before
+//! ends, so a caller has nothing to do after writing a part.
+
+use super::sink::{Place, Sink};
+use crate::error::{Error, fail};
+use crate::schema::model::{Decl, Kind, Ty};
+use crate::wire::{table, validated};
+
+impl<'s> Sink<'s, '_> {
+    /// Opens a tuple; `found` describes what the caller has, should `place` be no tuple.
+    #[inline(always)]
+    pub(crate) fn tuple(&mut self, place: Place<'s>, found: &str) -> Result<TupleFrame<'s>, Error> {
+        let place = self.present(place)?;
+        let Kind::Tuple(id) = place.ty.kind else { return Err(self.wrong(place, &found)) };
+        let at = (place.ty.fixed != 0).then_some(place.at);
+        self.open_tuple(self.set.decl(id), at, place.inside()?)
+    }
+
+    #[inline(always)]
+    fn open_tuple(
+        &mut self,
+        decl: &'s Decl,
+        at: Option<usize>,
+        depth: u32,
+    ) -> Result<TupleFrame<'s>, Error> {
+        let start = at.unwrap_or(self.out.len());
+        if at.is_none() {
+            self.out.put_zeros(decl.shape.fixed_len)?;
+        }
+        Ok(TupleFrame { decl, start, base: self.scratch.starts.len(), depth, next: 0, marks: None })
+    }
+
+    /// Opens a list or an array.
+    #[inline(always)]
+    pub(crate) fn list(&mut self, place: Place<'s>, found: &str) -> Result<ListFrame<'s>, Error> {
+        let place = self.present(place)?;
+        match place.ty.kind {
+            Kind::List(element) => Ok(self.rows(self.set.ty(element), place.inside()?)),
+            Kind::Array(element, len) => {
+                let list = self.rows(self.set.ty(element), place.inside()?);
+                Ok(ListFrame { start: place.at, array_len: len as usize, ..list })
+            }
+            _ => Err(self.wrong(place, &found)),
+        }
+    }
+
+    /// Opens a list that is no level of its own.
+    #[inline(always)]
+    pub(crate) fn rows(&mut self, element: &'s Ty, depth: u32) -> ListFrame<'s> {
+        ListFrame {
+            element,
+            start: self.out.len(),
+            base: self.scratch.starts.len(),
+            depth,
+            count: 0,
+            array_len: 0,
+        }
+    }
+
+    /// Opens a map.
+    #[inline]
+    pub(crate) fn map(&mut self, place: Place<'s>, found: &str) -> Result<MapFrame<'s>, Error> {
+        let place = self.present(place)?;
+        let Kind::Map(entry) = place.ty.kind else { return Err(self.wrong(place, &found)) };
+        let (start, base) = (self.out.len(), self.scratch.starts.len());
+        Ok(MapFrame {
+            entry: self.set.decl(entry),
+            start,
+            base,
+            depth: place.inside()?,
+            count: 0,
+            open: None,
+        })
+    }
+
+    #[inline(always)]
+    fn note_start(&mut self, parent: usize) {
+        self.scratch.starts.push((self.out.len() - parent) as u32);
+    }
+
+    /// Writes the offsets noted from index `first` on as a table, and drops all from `base` on.
+    #[inline(always)]
+    fn write_table(&mut self, parent: usize, base: usize, first: usize) -> Result<(), Error> {
+        if let Some(ends @ [_, ..]) = self.scratch.starts.get(first..) {
+            table::write(&mut self.out, parent, ends)?;
+        }
+        self.scratch.starts.truncate(base);
+        Ok(())
+    }
+
+    /// Rewrites the parts whose bounds are noted from `base` on, in the order of
+    /// the marks from `marks` on. A mark is a part's number plus one, or zero for
+    /// an empty part. Notes the new bounds after the old, and returns where.
+    fn reorder(&mut self, parent: usize, base: usize, marks: usize) -> usize {
+        let super::sink::Scratch { starts, marks: all_marks, bytes } = &mut *self.scratch;
+        let (order, value) = (&all_marks[marks..], &mut self.out.written()[parent..]);
+        let moves = !order.iter().filter(|&&mark| mark != 0).is_sorted();
+        if moves {
+            bytes.clear();
+            bytes.extend_from_slice(value);
+        }
+        let (new_base, mut end) = (starts.len(), starts[base]);
+        starts.push(end);
+        for &mark in order {
+            if mark != 0 {
+                let part = starts[base + mark as usize - 1] as usize
+                    ..starts[base + mark as usize] as usize;
+                if moves {
+                    value[end as usize..][..part.len()].copy_from_slice(&bytes[part.clone()]);
+                }
+                end += part.len() as u32;
+            }
+            starts.push(end);
+        }
+        new_base
+    }
+}
+
+pub(crate) struct TupleFrame<'s> {
+    pub(crate) decl: &'s Decl,
+    start: usize,
+    /// Where its offsets begin in the scratch space.
+    base: usize,
+    depth: u32,
+    /// The field after the last that came.
+    pub(crate) next: usize,
+    /// Where its marks begin, once a field has come out of order.
+    marks: Option<usize>,
+}
+
+impl<'s> TupleFrame<'s> {
+    /// Returns the index of the field `name`, at once if it comes in order.
+    #[inline(always)]
+    pub(crate) fn find(&self, name: &str) -> Option<usize> {
+        match self.decl.members.get(self.next) {
+            Some(member) if *member.name == *name => Some(self.next),
+            _ => self.decl.find(name),
+        }
+    }
+
+    /// Returns the place of field `index`, which the caller fills before any other call.
+    #[inline(always)]
+    pub(crate) fn field(
+        &mut self,
+        sink: &mut Sink<'s, '_>,
+        index: usize,
+    ) -> Result<Place<'s>, Error> {
+        if index != self.next || self.marks.is_some() {
+            self.mark(sink, index)?;
+        }
+        self.next = index + 1;
+        let member = &self.decl.members[index];
+        if member.ty.fixed == 0 {
+            sink.note_start(self.start);
+        }
+        Ok(Place { ty: &member.ty, at: self.start + member.place as usize, depth: self.depth })
+    }
+
+    /// Fills field `index`, and adds its name to any error.
+    #[inline(always)]
+    pub(crate) fn fill<'o>(
+        &mut self,
+        sink: &mut Sink<'s, 'o>,
+        index: usize,
+        write: impl FnOnce(&mut Sink<'s, 'o>, Place<'s>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let written = self.field(sink, index).and_then(|place| write(sink, place));
+        written.map_err(|error| error.in_field(&self.decl.members[index].name))
+    }
+
+    /// Returns where the marks begin: one a field, zero until it comes, and then
+    /// for a variable field its number among those that came, plus one.
+    fn marks(&mut self, sink: &mut Sink<'s, '_>) -> usize {
+        *self.marks.get_or_insert_with(|| {
+            let (marks, came) = (&mut sink.scratch.marks, &self.decl.members[..self.next]);
+            let base = marks.len();
+            marks.extend(came.iter().map(|member| member.place + 1));
+            marks.resize(base + self.decl.members.len(), 0);
+            base
+        })
+    }
+
+    #[inline(never)]
+    fn mark(&mut self, sink: &mut Sink<'s, '_>, index: usize) -> Result<(), Error> {
+        let at = self.marks(sink) + index;
+        let number = (sink.scratch.starts.len() - self.base) as u32 + 1;
+        match std::mem::replace(&mut sink.scratch.marks[at], number) {
+            0 => Ok(()),
+            _ => Err(fail!(Value, "expected this field once, found it twice")),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn finish(&mut self, sink: &mut Sink<'s, '_>) -> Result<(), Error> {
+        if self.next != self.decl.members.len() || self.marks.is_some() {
+            return self.finish_out_of_order(sink);
+        }
+        sink.write_table(self.start, self.base, self.base + 1)
+    }
+
+    #[inline(never)]
+    fn finish_out_of_order(&mut self, sink: &mut Sink<'s, '_>) -> Result<(), Error> {
+        let marks = self.marks(sink);
+        let mut variable = marks;
+        for (index, member) in self.decl.members.iter().enumerate() {
+            let mark = sink.scratch.marks[marks + index];
+            if mark == 0 && !member.ty.is_optional() {
+                let error = fail!(
+                    Value,
+                    "missing field: expected {}, found nothing",
+                    sink.set.with(&member.ty)
+                );
+                return Err(error.in_field(&member.name));
+            }
+            if member.ty.fixed == 0 {
+                sink.scratch.marks[variable] = mark;
+                variable += 1;
+            }
+        }
+        sink.scratch.marks.truncate(variable);
+        if variable > marks {
+            sink.note_start(self.start);
+            let bounds = sink.reorder(self.start, self.base, marks);
+            // The last field has no entry.
+            sink.scratch.starts.pop();
+            sink.write_table(self.start, self.base, bounds + 1)?;
+        }
+        sink.scratch.marks.truncate(marks);
+        Ok(())
+    }
+}
+
+pub(crate) struct ListFrame<'s> {
+    element: &'s Ty,
+    start: usize,
+    base: usize,
+    depth: u32,
+    pub(crate) count: usize,
+    /// Zero for a list.
+    array_len: usize,
+}
+
+impl<'s> ListFrame<'s> {
+    /// Returns the place of the next element, which the caller fills before any other call.
+    #[inline(always)]
+    pub(crate) fn next(&mut self, sink: &mut Sink<'s, '_>) -> Result<Place<'s>, Error> {
+        let index = self.count;
+        self.count += 1;
+        if self.array_len != 0 {
+            if index == self.array_len {
+                return Err(fail!(Value, "expected {index} elements, found more"));
+            }
+            let at = self.start + index * self.element.fixed as usize;
+            return Ok(Place { ty: self.element, at, depth: self.depth });
+        }
+        if self.element.fixed == 0 {
+            // Empty elements take no room until their table is written.
+            sink.out.ensure_allowed(self.count)?;
+            sink.note_start(self.start);
+        }
+        sink.reserve(self.element, self.depth)
+    }
+
+    /// Fills the next element, and adds its index to any error.
+    #[inline(always)]
+    pub(crate) fn fill<'o>(
+        &mut self,
+        sink: &mut Sink<'s, 'o>,
+        write: impl FnOnce(&mut Sink<'s, 'o>, Place<'s>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let written = self.next(sink).and_then(|place| write(sink, place));
+        written.map_err(|error| error.in_item(self.count - 1))
+    }
+
+    #[inline(always)]
+    pub(crate) fn finish(&self, sink: &mut Sink<'s, '_>) -> Result<(), Error> {
+        if self.count < self.array_len {
+            return Err(fail!(Value, "expected {} elements, found {}", self.array_len, self.count));
+        }
+        if self.element.fixed != 0 {
+            return Ok(());
+        }
+        sink.note_start(self.start);
+        sink.write_table(self.start, self.base, self.base + 1)
+    }
+}
+
+pub(crate) struct MapFrame<'s> {
+    entry: &'s Decl,
+    start: usize,
+    base: usize,
+    depth: u32,
+    count: usize,
+    /// The entry that has its key and waits for its value.
+    open: Option<TupleFrame<'s>>,
+}
+
+impl<'s> MapFrame<'s> {
+    /// Starts an entry with its key.
+    #[inline]
+    pub(crate) fn key<'o>(
+        &mut self,
+        sink: &mut Sink<'s, 'o>,
+        write: impl FnOnce(&mut Sink<'s, 'o>, Place<'s>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        if self.open.is_some() {
+            return Err(unpaired());
+        }
+        sink.note_start(self.start);
+        let entry = self.open.insert(sink.open_tuple(self.entry, None, self.depth)?);
+        entry.fill(sink, 0, write).map_err(|error| error.in_item(self.count))
+    }
+
+    /// Ends the entry with its value.
+    #[inline]
+    pub(crate) fn value<'o>(
+        &mut self,
+        sink: &mut Sink<'s, 'o>,
+        write: impl FnOnce(&mut Sink<'s, 'o>, Place<'s>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let mut entry = self.open.take().ok_or_else(unpaired)?;
+        entry.fill(sink, 1, write).map_err(|error| error.in_item(self.count))?;
+        self.count += 1;
+        entry.finish(sink)
+    }
+
+    pub(crate) fn finish(&self, sink: &mut Sink<'s, '_>) -> Result<(), Error> {
+        if self.open.is_some() {
+            return Err(unpaired());
+        }
+        sink.note_start(self.start);
+        let (entry, order) = (self.entry.entry(), self.entry.key_order());
+        let (map, bounds) = (&sink.out.written()[self.start..], &sink.scratch.starts[self.base..]);
+        let key =
+            |mark: u32| {
+                validated(entry.split(
+                    &map[bounds[mark as usize - 1] as usize..bounds[mark as usize] as usize],
+                ))
+                .0
+            };
+        let ascends = |a: &&[u8], b: &&[u8]| order.compare(a, b).is_lt();
+        let mut bounds_at = self.base;
+        if !(1..=self.count as u32).map(key).is_sorted_by(ascends) {
+            let marks = sink.scratch.marks.len();
+            sink.scratch.marks.extend(1..=self.count as u32);
+            let sorted = &mut sink.scratch.marks[marks..];
+            sorted.sort_unstable_by(|&a, &b| order.compare(key(a), key(b)).then(a.cmp(&b)));
+            if let Some(pair) = sorted.windows(2).find(|pair| key(pair[0]) == key(pair[1])) {
+                return Err(Error::repeated_key().in_item(pair[1] as usize - 1));
+            }
+            bounds_at = sink.reorder(self.start, self.base, marks);
+            sink.scratch.marks.truncate(marks);
+        }
+        // Fixed-size entries have no table.
+        let first = if entry.size().is_some() { usize::MAX } else { bounds_at + 1 };
+        sink.write_table(self.start, self.base, first)
+    }
+}
+
+#[cold]
+fn unpaired() -> Error {
+    fail!(Value, "expected a map's keys and values in turn, found one without the other")
+}

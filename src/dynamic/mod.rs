@@ -1,0 +1,39 @@
+//! Values whose schema is known only at run time: reading, building and inspecting them.
+//!
+//! ```
+//! use tuplewire::{Registry, dynamic::Builder};
+//!
+//! let schema = Registry::from_text("tuple Reading { sensor: string, values: list<f32> }")?
+//!     .schema("Reading")?;
+//!
+//! let mut blob = Vec::new();
+//! Builder::new(&schema).pack_into(&mut blob, |root| {
+//!     root.tuple(|reading| {
+//!         reading.with("values", |slot| slot.list(|values| values.push(21.5f32)))?;
+//!         reading.set("sensor", "roof")
+//!     })
+//! })?;
+//!
+//! let reading = schema.view(&blob)?;
+//! assert_eq!(reading.field("sensor").and_then(|sensor| sensor.as_str()), Some("roof"));
+//! # Ok::<(), tuplewire::Error>(())
+//! ```
+
+mod batch;
+mod builder;
+pub(crate) mod frames;
+mod input;
+mod inspect;
+pub(crate) mod path;
+mod path_syntax;
+mod read;
+pub(crate) mod sink;
+pub(crate) mod validate;
+mod value;
+
+pub use self::batch::Batch;
+pub use self::builder::{Builder, ListSlots, MapSlots, Slot, TupleSlots};
+pub use self::input::Input;
+pub use self::inspect::{Piece, Role};
+pub use self::value::{Data, Entries, Fields, Items, Value};
+pub use crate::schema::type_ref::{TypeKind, TypeRef};

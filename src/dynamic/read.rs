@@ -1,0 +1,87 @@
+//! Opening blobs under a run-time schema.
+
+use super::validate;
+use super::value::{Items, Value};
+use crate::error::Error;
+use crate::schema::Schema;
+use crate::schema::type_ref::TypeRef;
+use crate::wire::blob::{Blob, BlobKind};
+use crate::wire::walk::Subject;
+
+impl Schema {
+    /// Validates a blob of one value and returns the value.
+    ///
+    /// One pass with no allocation; after it, no accessor can fail.
+    ///
+    /// # Errors
+    /// Fails if the blob is damaged, is of another schema, or is a batch.
+    #[inline]
+    pub fn view<'b>(&self, bytes: &'b [u8]) -> Result<Value<'_, 'b>, Error> {
+        self.view_blob(Blob::parse(bytes)?)
+    }
+
+    /// As [`view`](Schema::view), for a blob that is already parsed.
+    ///
+    /// # Errors
+    /// As `view`.
+    #[inline]
+    pub fn view_blob<'b>(&self, blob: Blob<'b>) -> Result<Value<'_, 'b>, Error> {
+        self.expect(blob)?;
+        blob.expect_kind(BlobKind::Value)?;
+        let value = Value { ty: self.ty(), bytes: blob.body(), depth: blob.limits.depth };
+        if !validate::check(&self.set, value.ty.ty, value.bytes, value.depth) {
+            return Err(self.explain(blob));
+        }
+        Ok(value)
+    }
+
+    /// Validates a blob of one value or a batch, and returns each value.
+    ///
+    /// An embedded schema of this type holds no value.
+    ///
+    /// # Errors
+    /// Fails if the blob is damaged or is of another schema.
+    pub fn views<'b>(&self, bytes: &'b [u8]) -> Result<Items<'_, 'b>, Error> {
+        self.views_blob(Blob::parse(bytes)?)
+    }
+
+    /// As [`views`](Schema::views), for a blob that is already parsed.
+    ///
+    /// # Errors
+    /// As `views`.
+    pub fn views_blob<'b>(&self, blob: Blob<'b>) -> Result<Items<'_, 'b>, Error> {
+        self.expect(blob)?;
+        let (ty, body, depth) = (self.ty(), blob.body(), blob.limits.depth);
+        match blob.kind() {
+            BlobKind::Value => self.view_blob(blob).map(Items::one),
+            BlobKind::Batch if validate::check_all(&self.set, ty.ty, body, depth) => {
+                Ok(Items::new(ty, body, depth))
+            }
+            BlobKind::Batch => Err(self.explain(blob)),
+            BlobKind::Schema => {
+                blob.expect_text(&self.canonical()).map(|()| Items::new(ty, &[], depth))
+            }
+        }
+    }
+
+    #[inline]
+    pub(crate) fn expect(&self, blob: Blob<'_>) -> Result<(), Error> {
+        blob.expect(self.name(), self.fingerprint())
+    }
+
+    pub(super) fn subject<'b>(&self, blob: Blob<'b>) -> Subject<'_, 'b, TypeRef<'_>> {
+        Subject {
+            name: self.name(),
+            layout: self.ty(),
+            kind: blob.kind(),
+            bytes: blob.body(),
+            depth: blob.limits.depth,
+        }
+    }
+
+    /// Returns why the body of `blob` is invalid.
+    #[cold]
+    pub(super) fn explain(&self, blob: Blob<'_>) -> Error {
+        self.subject(blob).explain()
+    }
+}

@@ -1,0 +1,452 @@
+//! The one run-time writer: single values into their places.
+//!
+//! The public builder, serde, JSON, fold and migration are all adapters over
+//! this and its frames. Invariant: the place of a fixed-size value has been
+//! filled with zeros by its parent; a variable value is appended.
+
+use std::cell::Cell;
+use std::fmt;
+
+use super::value::{Items, Value};
+use crate::error::{Error, fail};
+use crate::name::{Name, Shortened};
+use crate::scalar::calendar;
+use crate::scalar::decimal::{self, Inexact};
+use crate::scalar::uuid::Uuid;
+use crate::schema::Schema;
+use crate::schema::diagnostic::did_you_mean;
+use crate::schema::model::{Decl, Kind, Ty, TypeSet};
+use crate::wire::blob::{Blob, BlobKind};
+use crate::wire::frame::Framing;
+use crate::wire::raw::Out;
+use crate::wire::rules::{self, PRESENT};
+
+/// Stacks that all open frames share, innermost last.
+#[derive(Default)]
+pub(super) struct Scratch {
+    /// Where each variable part starts, from the start of its parent.
+    pub(super) starts: Vec<u32>,
+    /// For tuples whose fields come out of order: which have come, and when.
+    pub(super) marks: Vec<u32>,
+    /// A copy of parts that are being put in order.
+    pub(super) bytes: Vec<u8>,
+}
+
+impl Scratch {
+    /// Lends this thread's scratch space, so that packing need not allocate.
+    #[inline]
+    fn with<R>(work: impl FnOnce(&mut Self) -> R) -> R {
+        const MOST_KEPT: usize = 1 << 20;
+        thread_local!(static KEPT: Cell<Option<Box<Scratch>>> = const { Cell::new(None) });
+        let mut scratch = KEPT.try_with(Cell::take).ok().flatten().unwrap_or_default();
+        let result = work(&mut scratch);
+        if (scratch.starts.capacity() | scratch.marks.capacity() | scratch.bytes.capacity())
+            <= MOST_KEPT
+        {
+            scratch.starts.clear();
+            scratch.marks.clear();
+            // A thread that is ending keeps nothing.
+            let _ = KEPT.try_with(|kept| kept.set(Some(scratch)));
+        }
+        result
+    }
+}
+
+/// Where the next value goes.
+#[derive(Clone, Copy)]
+pub(crate) struct Place<'s> {
+    pub(crate) ty: &'s Ty,
+    /// The position of a fixed-size value.
+    pub(super) at: usize,
+    /// The levels that the value may have.
+    pub(crate) depth: u32,
+}
+
+pub(crate) struct Sink<'s, 'o> {
+    pub(crate) out: Out<'o>,
+    pub(crate) set: &'s TypeSet,
+    pub(super) scratch: &'o mut Scratch,
+}
+
+impl<'s> Sink<'s, '_> {
+    /// Appends a blob of `kind`, whose body `write` writes.
+    #[inline]
+    pub(crate) fn blob(
+        schema: &'s Schema,
+        framing: Framing,
+        kind: BlobKind,
+        buffer: &mut Vec<u8>,
+        write: impl FnOnce(&mut Sink<'s, '_>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        Scratch::with(|scratch| {
+            let mut sink =
+                Sink { out: Out::vec(buffer, framing.room()), set: &schema.set, scratch };
+            let start = framing.begin(&mut sink.out, kind, schema.fingerprint())?;
+            write(&mut sink)?;
+            framing.finish(sink.out, start).map(drop)
+        })
+    }
+
+    /// Appends a blob of one value, which `write` puts in its place.
+    #[inline]
+    pub(crate) fn value(
+        schema: &'s Schema,
+        framing: Framing,
+        buffer: &mut Vec<u8>,
+        write: impl FnOnce(&mut Sink<'s, '_>, Place<'s>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        Self::blob(schema, framing, BlobKind::Value, buffer, |sink| {
+            let place = sink.reserve(schema.ty().ty, framing.limits.depth);
+            place.and_then(|place| write(sink, place)).map_err(|error| error.under(schema.name()))
+        })
+    }
+
+    /// Appends a batch, with a value for each of `items`.
+    pub(crate) fn batch<T>(
+        schema: &'s Schema,
+        framing: Framing,
+        buffer: &mut Vec<u8>,
+        items: impl IntoIterator<Item = T>,
+        mut write: impl FnMut(&mut Sink<'s, '_>, Place<'s>, T) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        Self::blob(schema, framing, BlobKind::Batch, buffer, |sink| {
+            let mut rows = sink.rows(schema.ty().ty, framing.limits.depth);
+            for (index, item) in items.into_iter().enumerate() {
+                let written = rows.next(sink).and_then(|place| write(sink, place, item));
+                written.map_err(|error| error.in_item(index).under(schema.name()))?;
+            }
+            rows.finish(sink)
+        })
+    }
+
+    /// Appends a blob of `to` like `blob`, of the same kind and with the same
+    /// options, in which `write` has turned each value of `from`.
+    pub(crate) fn convert<'f, 'b>(
+        (from, to): (&'f Schema, &'s Schema),
+        blob: Blob<'b>,
+        buffer: &mut Vec<u8>,
+        mut write: impl FnMut(&mut Sink<'s, '_>, Place<'s>, Value<'f, 'b>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let framing = Framing::of(blob);
+        if blob.kind() == BlobKind::Value {
+            let value = from.view_blob(blob)?;
+            return Self::value(to, framing, buffer, |sink, place| write(sink, place, value));
+        }
+        let values: Items<'f, 'b> = from.views_blob(blob)?;
+        match blob.kind() {
+            BlobKind::Schema => Self::schema(to, framing, buffer),
+            _ => Self::batch(to, framing, buffer, values, write),
+        }
+    }
+
+    /// Appends the blob that embeds `schema`.
+    pub(crate) fn schema(
+        schema: &Schema,
+        framing: Framing,
+        buffer: &mut Vec<u8>,
+    ) -> Result<(), Error> {
+        framing.append(buffer, BlobKind::Schema, schema.fingerprint(), |out| {
+            out.put(schema.canonical().as_bytes())
+        })
+    }
+
+    /// Writes one value of the fixed-size `ty` over `target`, or leaves it as it is.
+    pub(super) fn overwrite(
+        (set, ty, depth): (&'s TypeSet, &'s Ty, u32),
+        target: &mut [u8],
+        write: impl FnOnce(&mut Sink<'s, '_>, Place<'s>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        Scratch::with(|scratch| {
+            // A fixed-size value is never put in order, so it does not need these bytes.
+            let mut draft = std::mem::take(&mut scratch.bytes);
+            draft.clear();
+            let mut sink = Sink { out: Out::vec(&mut draft, target.len()), set, scratch };
+            let place = sink.reserve(ty, depth)?;
+            write(&mut sink, place)?;
+            target.copy_from_slice(sink.out.written());
+            scratch.bytes = draft;
+            Ok(())
+        })
+    }
+
+    /// Makes a place at the end.
+    #[inline(always)]
+    pub(crate) fn reserve(&mut self, ty: &'s Ty, depth: u32) -> Result<Place<'s>, Error> {
+        let at = self.out.len();
+        if let Some(size) = ty.size() {
+            self.out.put_zeros(size)?;
+        }
+        Ok(Place { ty, at, depth })
+    }
+
+    #[inline(always)]
+    fn slot(&mut self, at: usize, size: usize) -> &mut [u8] {
+        &mut self.out.written()[at..at + size]
+    }
+
+    /// Overwrites the place of a value of `N` bytes.
+    #[inline(always)]
+    pub(crate) fn store<const N: usize>(&mut self, place: Place<'s>, bytes: [u8; N]) {
+        self.slot(place.at, N).copy_from_slice(&bytes);
+    }
+
+    /// Marks an optional as present and returns the place of its value; returns
+    /// any other place as it is. Every method below starts with this.
+    #[inline(always)]
+    pub(crate) fn present(&mut self, place: Place<'s>) -> Result<Place<'s>, Error> {
+        let Kind::Optional(inner) = place.ty.kind else { return Ok(place) };
+        let ty = self.set.ty(inner);
+        if place.ty.fixed != 0 {
+            self.store(place, [PRESENT]);
+            return Ok(Place { ty, at: place.at + 1, ..place });
+        }
+        self.out.put(&[PRESENT])?;
+        self.reserve(ty, place.depth)
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn wrong(&self, place: Place<'s>, found: &dyn fmt::Display) -> Error {
+        fail!(Value, "expected {}, found {found}", self.set.with(place.ty))
+    }
+
+    /// Null is all zeros or no bytes, so there is nothing to write.
+    #[inline(always)]
+    pub(crate) fn null(&self, place: Place<'s>) -> Result<(), Error> {
+        if place.ty.is_optional() { Ok(()) } else { Err(self.wrong(place, &"null")) }
+    }
+
+    /// Writes a scalar that only a place of `kind` takes.
+    #[inline(always)]
+    pub(crate) fn exactly<const N: usize>(
+        &mut self,
+        place: Place<'s>,
+        kind: Kind,
+        bytes: [u8; N],
+    ) -> Result<(), Error> {
+        let place = self.present(place)?;
+        if place.ty.kind != kind {
+            return Err(self.wrong(place, &self.set.with(&Ty::leaf(kind))));
+        }
+        self.store(place, bytes);
+        Ok(())
+    }
+
+    /// Writes an integer, or a time as a count of its unit, if it is in range.
+    #[inline]
+    pub(crate) fn integer(&mut self, place: Place<'s>, value: i128) -> Result<(), Error> {
+        let place = self.present(place)?;
+        match place.ty.kind.count_range() {
+            Some((least, greatest)) if (least.into()..=greatest.into()).contains(&value) => {
+                rules::store(self.slot(place.at, place.ty.fixed as usize), value);
+                Ok(())
+            }
+            Some(_) => Err(self.wrong(place, &format_args!("{value}, which is out of range"))),
+            None => Err(self.wrong(place, &"an integer")),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn f32(&mut self, place: Place<'s>, value: f32) -> Result<(), Error> {
+        let place = self.present(place)?;
+        match place.ty.kind {
+            Kind::F64 => self.exactly(place, Kind::F64, widen(value).to_le_bytes()),
+            _ => self.exactly(place, Kind::F32, value.to_le_bytes()),
+        }
+    }
+
+    /// Writes an `f64`, or an `f32` if that is the same number.
+    #[inline]
+    pub(crate) fn f64(&mut self, place: Place<'s>, value: f64) -> Result<(), Error> {
+        let (place, narrow) = (self.present(place)?, value as f32);
+        match place.ty.kind {
+            Kind::F32 if f64::from(narrow) == value || value.is_nan() => self.f32(place, narrow),
+            Kind::F32 => Err(self.wrong(place, &"an f64 that would need rounding")),
+            _ => self.exactly(place, Kind::F64, value.to_le_bytes()),
+        }
+    }
+
+    /// Writes `mantissa` × 10<sup>−scale</sup>, if that needs no rounding.
+    pub(crate) fn decimal(
+        &mut self,
+        place: Place<'s>,
+        mantissa: i128,
+        scale: u8,
+    ) -> Result<(), Error> {
+        let place = self.present(place)?;
+        let Kind::Decimal { precision, scale: wanted } = place.ty.kind else {
+            return Err(self.wrong(place, &"a decimal"));
+        };
+        let factor = i128::try_from(rules::power_of_ten(scale.abs_diff(wanted))).ok();
+        let scaled = match factor {
+            _ if scale == wanted || mantissa == 0 => Ok(mantissa),
+            _ if scale < wanted => {
+                factor.and_then(|factor| mantissa.checked_mul(factor)).ok_or(Inexact::Range)
+            }
+            Some(factor) if mantissa % factor == 0 => Ok(mantissa / factor),
+            _ => Err(Inexact::Fraction),
+        };
+        let mantissa = decimal::checked(scaled, precision, wanted)?;
+        rules::store(self.slot(place.at, place.ty.fixed as usize), mantissa);
+        Ok(())
+    }
+
+    /// Writes a string, or what the text spells: a uuid, time, decimal or bare variant.
+    ///
+    /// `zone`, in seconds east of UTC, serves for a timestamp that names none.
+    #[inline(always)]
+    pub(crate) fn text(
+        &mut self,
+        place: Place<'s>,
+        text: &str,
+        zone: Option<i64>,
+    ) -> Result<(), Error> {
+        let place = self.present(place)?;
+        match place.ty.kind {
+            Kind::String => self.out.put_short(text.as_bytes()),
+            _ => self.parse(place, text, zone),
+        }
+    }
+
+    fn parse(&mut self, place: Place<'s>, text: &str, zone: Option<i64>) -> Result<(), Error> {
+        match place.ty.kind {
+            Kind::Uuid => self.exactly(place, Kind::Uuid, text.parse::<Uuid>()?.to_bytes()),
+            Kind::Date => self.integer(place, calendar::parse_date(text.as_bytes())?.into()),
+            Kind::Timestamp(unit) => {
+                self.integer(place, calendar::parse_timestamp(text.as_bytes(), unit, zone)?.into())
+            }
+            Kind::Decimal { precision, scale } => {
+                self.decimal(place, decimal::parse(text.as_bytes(), precision, scale)?, scale)
+            }
+            Kind::Enum(id) => {
+                let decl = self.set.decl(id);
+                self.bare_variant(place, decl, find(decl, "variant", text)?)
+            }
+            _ => Err(self.wrong(place, &"a string")),
+        }
+    }
+
+    /// Writes `bytes`, a list or array of `u8`, or a uuid.
+    #[inline]
+    pub(crate) fn bytes(&mut self, place: Place<'s>, bytes: &[u8]) -> Result<(), Error> {
+        let place = self.present(place)?;
+        let fits = place.ty.size().is_none_or(|size| size == bytes.len());
+        match place.ty.kind {
+            Kind::Bytes => self.out.put_short(bytes),
+            Kind::Uuid if fits => self.copy(place, bytes),
+            Kind::List(element) | Kind::Array(element, _)
+                if fits && self.set.ty(element).kind == Kind::U8 =>
+            {
+                place.inside()?;
+                self.copy(place, bytes)
+            }
+            _ => Err(self.wrong(place, &format_args!("{} bytes", bytes.len()))),
+        }
+    }
+
+    /// Writes the encoding of a value that is known to fit `place`, optional or not.
+    #[inline(always)]
+    pub(crate) fn copy(&mut self, place: Place<'s>, encoded: &[u8]) -> Result<(), Error> {
+        match place.ty.size() {
+            Some(size) => self.slot(place.at, size).copy_from_slice(encoded),
+            None => self.out.put_short(encoded)?,
+        }
+        Ok(())
+    }
+
+    /// Copies a value of the same type, give or take a `?`.
+    pub(crate) fn embed(&mut self, place: Place<'s>, value: Value<'_, '_>) -> Result<(), Error> {
+        if self.set.with(place.ty).required() != value.ty.required() {
+            let other = if self.set.with(place.ty).to_string() == value.ty.to_string() {
+                "another version of "
+            } else {
+                ""
+            };
+            return Err(self.wrong(place, &format_args!("{other}{}", value.ty)));
+        }
+        let Some(value) = value.present() else { return self.null(place) };
+        value.expect_depth(place.depth)?;
+        let place = self.present(place)?;
+        self.copy(place, value.bytes)
+    }
+
+    /// Marks an optional as present; returns the place of an enum and its declaration.
+    #[inline]
+    pub(crate) fn enumeration(&mut self, place: Place<'s>) -> Result<(Place<'s>, &'s Decl), Error> {
+        let place = self.present(place)?;
+        match place.ty.kind {
+            Kind::Enum(id) => Ok((place, self.set.decl(id))),
+            _ => Err(self.wrong(place, &"an enum's variant")),
+        }
+    }
+
+    #[inline]
+    fn index(&mut self, place: Place<'s>, decl: &Decl, index: usize) -> Result<(), Error> {
+        let size = rules::index_size(decl.members.len());
+        if place.ty.fixed == 0 {
+            return self.out.put_with(size, |slot| rules::store(slot, index as i128));
+        }
+        rules::store(self.slot(place.at, size), index as i128);
+        Ok(())
+    }
+
+    /// Writes variant `index` of the enum `decl`, which must have no payload.
+    #[inline]
+    pub(crate) fn bare_variant(
+        &mut self,
+        place: Place<'s>,
+        decl: &'s Decl,
+        index: usize,
+    ) -> Result<(), Error> {
+        let variant = &decl.members[index];
+        if variant.ty.kind != Kind::Bare {
+            let payload = self.set.with(&variant.ty);
+            return Err(
+                fail!(Value, "expected a payload of {payload}, found none").in_field(&variant.name)
+            );
+        }
+        self.index(place, decl, index)
+    }
+
+    /// Writes variant `index` of the enum `decl`, and returns the place of its payload.
+    #[inline]
+    pub(crate) fn variant(
+        &mut self,
+        place: Place<'s>,
+        decl: &'s Decl,
+        index: usize,
+    ) -> Result<Place<'s>, Error> {
+        let variant = &decl.members[index];
+        if variant.ty.kind == Kind::Bare {
+            return Err(fail!(Value, "expected the variant's name alone, found a payload")
+                .in_field(&variant.name));
+        }
+        self.index(place, decl, index)?;
+        self.reserve(&variant.ty, place.inside()?)
+    }
+}
+
+impl Place<'_> {
+    /// Returns the levels left inside a tuple, list, map or payload here.
+    #[inline(always)]
+    pub(super) fn inside(self) -> Result<u32, Error> {
+        self.depth.checked_sub(1).ok_or_else(Error::too_deep)
+    }
+}
+
+/// Returns the index of a field or variant, which `noun` names.
+pub(crate) fn find(decl: &Decl, noun: &str, name: &str) -> Result<usize, Error> {
+    decl.find(name).ok_or_else(|| {
+        let (shown, hint) = (Name(name).to_string(), did_you_mean(name, decl.names()));
+        fail!(Value, "{} has no {noun} `{}`{hint}", decl.name, Shortened(&shown))
+    })
+}
+
+/// Unlike a cast, this keeps the bits of a NaN.
+fn widen(value: f32) -> f64 {
+    if !value.is_nan() {
+        return value.into();
+    }
+    let bits = u64::from(value.to_bits());
+    f64::from_bits((bits >> 31 << 63) | (0x7FF << 52) | ((bits & 0x7F_FFFF) << 29))
+}

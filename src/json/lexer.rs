@@ -1,0 +1,352 @@
+//! Tokens of JSON, from a slice or from a stream that holds one token at a time.
+
+use std::io::Read;
+use std::ops::Range;
+
+use super::escape;
+use crate::error::{Error, fail};
+use crate::wire::buffer::ReadBuffer;
+use crate::wire::raw;
+
+const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
+
+/// A window on the input.
+pub(super) trait Source {
+    fn data(&self) -> &[u8];
+    /// Drops the first `used` bytes and adds more; `false` is the end of input.
+    fn refill(&mut self, used: usize) -> Result<bool, Error>;
+}
+
+impl Source for &[u8] {
+    #[inline(always)]
+    fn data(&self) -> &[u8] {
+        self
+    }
+
+    fn refill(&mut self, used: usize) -> Result<bool, Error> {
+        *self = &self[used..];
+        Ok(false)
+    }
+}
+
+pub(super) struct Stream<'a> {
+    pub(super) buffer: &'a mut ReadBuffer,
+    pub(super) input: &'a mut dyn Read,
+}
+
+impl Source for Stream<'_> {
+    #[inline(always)]
+    fn data(&self) -> &[u8] {
+        self.buffer.data()
+    }
+
+    fn refill(&mut self, used: usize) -> Result<bool, Error> {
+        self.buffer.refill(used, self.input)
+    }
+}
+
+/// What a lexer keeps from one value of a stream to the next.
+#[derive(Default)]
+pub(super) struct Position {
+    /// The next byte, and the start of the last token, in the window.
+    at: usize,
+    token: usize,
+    /// How many bytes lie before the window, and before the current line.
+    dropped: u64,
+    line_start: u64,
+    newlines: u64,
+    ended: bool,
+    unescaped: Vec<u8>,
+}
+
+pub(super) struct Lexer<S> {
+    pub(super) source: S,
+    pub(super) position: Position,
+    /// The most bytes in one token.
+    pub(super) longest: usize,
+}
+
+/// A number or word.
+#[derive(Clone, Copy)]
+pub(super) enum Atom<'a> {
+    Null,
+    Bool(bool),
+    Number(&'a [u8]),
+}
+
+impl<S: Source> Lexer<S> {
+    /// Adds the place of the last token to `error`. A column counts bytes.
+    #[cold]
+    pub(super) fn locate(&self, error: Error) -> Error {
+        let Position { token, dropped, line_start, newlines, .. } = self.position;
+        error.at_line(newlines + 1, (dropped + token as u64).saturating_sub(line_start) + 1)
+    }
+
+    /// Reads more, keeping the current token.
+    #[inline(never)]
+    fn more(&mut self) -> Result<bool, Error> {
+        let position = &mut self.position;
+        if position.ended {
+            return Ok(false);
+        }
+        if self.source.data().len() - position.token > self.longest {
+            return Err(fail!(Limit, "a string or number has more than {} bytes", self.longest));
+        }
+        let used = std::mem::take(&mut position.token);
+        position.at -= used;
+        position.dropped += used as u64;
+        position.ended = !self.source.refill(used)?;
+        Ok(!position.ended)
+    }
+
+    /// Moves to the next token and returns its first byte.
+    #[inline(always)]
+    pub(super) fn peek(&mut self) -> Result<Option<u8>, Error> {
+        self.position.token = self.position.at;
+        match self.source.data().get(self.position.at) {
+            Some(&byte) if byte > b' ' => Ok(Some(byte)),
+            _ => self.skip_space(),
+        }
+    }
+
+    fn skip_space(&mut self) -> Result<Option<u8>, Error> {
+        loop {
+            let (data, position) = (self.source.data(), &mut self.position);
+            let mut at = position.at;
+            let next = loop {
+                match data.get(at) {
+                    Some(b' ' | b'\t' | b'\r') => {}
+                    Some(b'\n') => {
+                        position.newlines += 1;
+                        position.line_start = position.dropped + at as u64 + 1;
+                    }
+                    next => break next.copied(),
+                }
+                at += 1;
+            };
+            (position.at, position.token) = (at, at);
+            if next.is_some() || !self.more()? {
+                return Ok(next);
+            }
+        }
+    }
+
+    /// As `peek`, between values: files that were joined may each have a byte-order mark.
+    pub(super) fn peek_past_marks(&mut self) -> Result<Option<u8>, Error> {
+        while self.peek()? == Some(BYTE_ORDER_MARK[0]) {
+            while self.source.data().len() - self.position.at < BYTE_ORDER_MARK.len()
+                && self.more()?
+            {}
+            if !self.source.data()[self.position.at..].starts_with(BYTE_ORDER_MARK) {
+                break;
+            }
+            self.position.at += BYTE_ORDER_MARK.len();
+            self.position.line_start += BYTE_ORDER_MARK.len() as u64;
+        }
+        self.peek()
+    }
+
+    /// Moves past the byte that `peek` returned.
+    #[inline(always)]
+    pub(super) fn bump(&mut self) {
+        self.position.at += 1;
+    }
+
+    /// Words an error about the token that `peek` has just seen.
+    #[cold]
+    pub(super) fn unexpected(&self, expected: &str) -> Error {
+        match self.source.data().get(self.position.token) {
+            None => fail!(Truncated, "expected {expected}, found the end of the input"),
+            Some(&byte) if byte.is_ascii_graphic() => {
+                fail!(Syntax, "expected {expected}, found `{}`", char::from(byte))
+            }
+            Some(byte) => fail!(Syntax, "expected {expected}, found the byte {byte:02x}"),
+        }
+    }
+
+    /// Moves to the next item of an array or object; `false` is past its `close`.
+    #[inline(always)]
+    pub(super) fn next_item(&mut self, first: &mut bool, close: u8) -> Result<bool, Error> {
+        let is_first = std::mem::replace(first, false);
+        match self.peek()? {
+            Some(byte) if byte == close => self.bump(),
+            _ if is_first => return Ok(true),
+            Some(b',') => {
+                self.bump();
+                return Ok(true);
+            }
+            _ => {
+                return Err(self.unexpected(if close == b']' {
+                    "`,` or `]`"
+                } else {
+                    "`,` or `}`"
+                }));
+            }
+        }
+        Ok(false)
+    }
+
+    /// Reads the name of an object's member.
+    #[inline(always)]
+    pub(super) fn key(&mut self) -> Result<&str, Error> {
+        if self.peek()? != Some(b'"') {
+            return Err(self.unexpected("a name in double quotes"));
+        }
+        self.string()
+    }
+
+    /// Moves past the next token if it is `"name"`, spelled with no escape.
+    #[inline(always)]
+    pub(super) fn skip_key(&mut self, name: &str) -> Result<bool, Error> {
+        self.peek()?;
+        let rest = &self.source.data()[self.position.at..];
+        let found = matches!(rest.get(..name.len() + 2), Some([b'"', inside @ .., b'"'])
+            if inside == name.as_bytes() && escape::plain_len(&rest[1..]) == name.len());
+        if found {
+            self.position.at += name.len() + 2;
+        }
+        Ok(found)
+    }
+
+    #[inline(always)]
+    pub(super) fn colon(&mut self) -> Result<(), Error> {
+        if self.peek()? != Some(b':') {
+            return Err(self.unexpected("`:`"));
+        }
+        self.bump();
+        Ok(())
+    }
+
+    /// Reads the string whose quote `peek` has just seen.
+    #[inline]
+    pub(super) fn string(&mut self) -> Result<&str, Error> {
+        let (inside, has_escapes) = self.find_string()?;
+        let (mut text, unescaped) = (&self.source.data()[inside], &mut self.position.unescaped);
+        if has_escapes {
+            unescaped.clear();
+            escape::unescape(text, unescaped)
+                .map_err(|found| fail!(Syntax, "expected a valid string, found {found}"))?;
+            text = unescaped;
+        }
+        raw::to_str(text).ok_or_else(|| fail!(Syntax, "expected a string of Unicode text, found bytes that are none; save the file as UTF-8"))
+    }
+
+    #[inline(always)]
+    fn find_string(&mut self) -> Result<(Range<usize>, bool), Error> {
+        let (mut len, mut has_escapes) = (1, false);
+        loop {
+            let start = self.position.token;
+            let token = &self.source.data()[start..];
+            len += escape::plain_len(&token[len..]);
+            match token[len..] {
+                [b'"', ..] => {
+                    self.position.at = start + len + 1;
+                    return Ok((start + 1..start + len, has_escapes));
+                }
+                [b'\\', _, ..] => (len, has_escapes) = (len + 2, true),
+                [byte @ ..b' ', ..] => {
+                    let found = if matches!(byte, b'\n' | b'\r') {
+                        "the end of the line"
+                    } else {
+                        "a control character with no escape"
+                    };
+                    return Err(fail!(Syntax, "expected a string to end in `\"`, found {found}"));
+                }
+                _ => {
+                    if !self.more()? {
+                        return Err(fail!(
+                            Truncated,
+                            "expected a string to end in `\"`, found the end of the input"
+                        ));
+                    }
+                }
+            }
+        }
+    }
+
+    /// Reads the number or word that `peek` has just seen.
+    #[inline(always)]
+    pub(super) fn atom(&mut self) -> Result<Atom<'_>, Error> {
+        loop {
+            let rest = &self.source.data()[self.position.at..];
+            let len = rest.iter().take_while(|&&byte| IN_ATOM[usize::from(byte)]).count();
+            self.position.at += len;
+            if len < rest.len() || !self.more()? {
+                break;
+            }
+        }
+        match &self.source.data()[self.position.token..self.position.at] {
+            number if is_number(number) => Ok(Atom::Number(number)),
+            b"null" => Ok(Atom::Null),
+            b"true" => Ok(Atom::Bool(true)),
+            b"false" => Ok(Atom::Bool(false)),
+            [] => Err(self.unexpected("a JSON value")),
+            _ if self.position.ended => Err(fail!(
+                Truncated,
+                "expected a JSON value, found part of one and the end of the input"
+            )),
+            b"NaN" | b"Infinity" | b"-Infinity" => Err(fail!(
+                Syntax,
+                "expected a JSON value, found NaN or Infinity; put it in double quotes"
+            )),
+            [b'0'..=b'9' | b'-' | b'+' | b'.', ..] => {
+                Err(fail!(Syntax, "expected a JSON value, found a malformed number"))
+            }
+            _ => Err(fail!(Syntax, "expected a JSON value, found a word with no quotes")),
+        }
+    }
+
+    /// Moves past one value of at most `depth` levels, checking its syntax.
+    pub(super) fn skip_value(&mut self, depth: u32) -> Result<(), Error> {
+        let close = match self.peek()? {
+            Some(b'"') => return self.string().map(drop),
+            Some(b'[') => b']',
+            Some(b'{') => b'}',
+            _ => return self.atom().map(drop),
+        };
+        let (depth, mut first) = (depth.checked_sub(1).ok_or_else(Error::too_deep)?, true);
+        self.bump();
+        while self.next_item(&mut first, close)? {
+            if close == b'}' {
+                self.key()?;
+                self.colon()?;
+            }
+            self.skip_value(depth)?;
+        }
+        Ok(())
+    }
+}
+
+static IN_ATOM: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut byte = 0u8;
+    while byte < 128 {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'-' | b'.');
+        byte += 1;
+    }
+    table
+};
+
+#[inline(always)]
+fn is_number(text: &[u8]) -> bool {
+    #[inline(always)]
+    fn after_digits(text: &[u8]) -> Option<&[u8]> {
+        let count = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        (count > 0).then(|| &text[count..])
+    }
+    let rest = match text.strip_prefix(b"-").unwrap_or(text) {
+        [b'0', rest @ ..] => Some(rest),
+        digits => after_digits(digits),
+    };
+    let rest = match rest {
+        Some([b'.', fraction @ ..]) => after_digits(fraction),
+        rest => rest,
+    };
+    let rest = match rest {
+        Some([b'e' | b'E', b'+' | b'-', power @ ..] | [b'e' | b'E', power @ ..]) => {
+            after_digits(power)
+        }
+        rest => rest,
+    };
+    rest.is_some_and(<[u8]>::is_empty)
+}

@@ -1,0 +1,281 @@
+//! Values to JSON text.
+
+use std::io::Write;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+
+use super::escape;
+use crate::dynamic::{Data, Value};
+use crate::error::{Error, fail};
+use crate::scalar::{Text, calendar, decimal};
+use crate::wire::validated;
+
+type Step = Result<(), Error>;
+
+/// How much text waits before it is written out. A multiple of 3, so that
+/// pieces of base64 this long need no padding.
+const PIECE: usize = 3 << 14;
+
+/// Writes values as JSON. See [the module](super) for an example.
+#[derive(Clone, Debug)]
+pub struct Printer {
+    style: Style,
+    max_len: usize,
+    pending: Vec<u8>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Style {
+    pretty: bool,
+    quote_64: bool,
+}
+
+impl Default for Printer {
+    fn default() -> Self {
+        Self { style: Style::default(), max_len: 1 << 30, pending: Vec::new() }
+    }
+}
+
+impl Printer {
+    /// Returns a printer of one line a value, with bare integers.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets whether each field and element gets an indented line of its own.
+    #[must_use]
+    pub fn pretty(mut self, pretty: bool) -> Self {
+        self.style.pretty = pretty;
+        self
+    }
+
+    /// Sets whether `u64`, `i64` and durations go in quotes, for readers that hold numbers as floats.
+    #[must_use]
+    pub fn quote_64(mut self, quote: bool) -> Self {
+        self.style.quote_64 = quote;
+        self
+    }
+
+    /// Sets the most text that one value may put in memory. The default is 1 GiB.
+    #[must_use]
+    pub fn max_len(mut self, bytes: usize) -> Self {
+        self.max_len = bytes;
+        self
+    }
+
+    /// Writes `value`, with no newline after it, in pieces and so with no limit.
+    ///
+    /// # Errors
+    /// Fails if the output does.
+    pub fn write(&mut self, value: Value<'_, '_>, output: &mut dyn Write) -> Step {
+        self.pending.clear();
+        let mut run = Run {
+            style: self.style,
+            text: &mut self.pending,
+            full: PIECE,
+            output: Some(output),
+            level: 0,
+        };
+        run.value(value)?;
+        run.make_room()
+    }
+
+    /// Appends `value` to `buffer`, with no newline after it.
+    ///
+    /// # Errors
+    /// Fails past [`max_len`](Printer::max_len), and leaves `buffer` as it was.
+    pub fn write_into(&self, value: Value<'_, '_>, buffer: &mut Vec<u8>) -> Step {
+        let start = buffer.len();
+        let full = start.saturating_add(self.max_len);
+        let written =
+            Run { style: self.style, text: buffer, full, output: None, level: 0 }.value(value);
+        written.inspect_err(|_| buffer.truncate(start))
+    }
+
+    /// Returns `value` as text.
+    ///
+    /// # Errors
+    /// Fails past [`max_len`](Printer::max_len).
+    pub fn to_string(&self, value: Value<'_, '_>) -> Result<String, Error> {
+        let mut text = Vec::new();
+        self.write_into(value, &mut text)?;
+        Ok(validated(String::from_utf8(text).ok()))
+    }
+}
+
+struct Run<'a, 'w> {
+    style: Style,
+    text: &'a mut Vec<u8>,
+    /// Past this length, the text is written out or, with no output, refused.
+    full: usize,
+    output: Option<&'w mut dyn Write>,
+    level: usize,
+}
+
+impl Run<'_, '_> {
+    #[inline(always)]
+    fn push(&mut self, bytes: &[u8]) {
+        self.text.extend_from_slice(bytes);
+    }
+
+    #[inline(always)]
+    fn check_room(&mut self) -> Step {
+        if self.text.len() > self.full { self.make_room() } else { Ok(()) }
+    }
+
+    fn make_room(&mut self) -> Step {
+        let Some(output) = &mut self.output else {
+            return Err(fail!(Limit, "the JSON would be longer than the limit allows"));
+        };
+        output.write_all(self.text).map_err(Error::io)?;
+        self.text.clear();
+        Ok(())
+    }
+
+    fn value(&mut self, value: Value<'_, '_>) -> Step {
+        let quoted = self.style.quote_64 && value.ty.required().size() == Some(8);
+        match value.get() {
+            Data::Null => self.push(b"null"),
+            Data::Bool(value) => self.push(if value { b"true" } else { b"false" }),
+            Data::Unsigned(number) => self.integer(number, quoted),
+            Data::Signed(number) | Data::Duration(number, _) => self.integer(number, quoted),
+            Data::F32(number) if number.is_finite() => {
+                self.push(zmij::Buffer::new().format_finite(number).as_bytes())
+            }
+            Data::F64(number) if number.is_finite() => {
+                self.push(zmij::Buffer::new().format_finite(number).as_bytes())
+            }
+            Data::F32(number) => self.not_finite(number.into()),
+            Data::F64(number) => self.not_finite(number),
+            Data::Uuid(uuid) => self.quoted(uuid.text().as_bytes()),
+            Data::Date(date) => {
+                self.time(calendar::date_text(date.days().into()), date.days().into())
+            }
+            Data::Timestamp(count, unit) => self.time(calendar::timestamp_text(count, unit), count),
+            Data::Decimal(mantissa, scale) => {
+                self.quoted(decimal::text(mantissa, scale).as_bytes())
+            }
+            Data::String(text) | Data::Variant(text, None) => self.string(text.as_bytes())?,
+            Data::Bytes(bytes) => self.bytes(bytes)?,
+            Data::List(items) => self.each(*b"[]", items, Self::value)?,
+            Data::Tuple(fields) => self.each(*b"{}", fields, Self::member)?,
+            Data::Variant(name, Some(payload)) => {
+                self.each(*b"{}", [(name, payload)], Self::member)?
+            }
+            Data::Map(entries) => self.each(*b"{}", entries, |run, (key, value)| {
+                match key.integer() {
+                    Some(number) => run.integer(number, true),
+                    None => run.string(key.bytes)?,
+                }
+                run.after_key(value)
+            })?,
+        }
+        self.check_room()
+    }
+
+    #[inline]
+    fn quoted(&mut self, plain: &[u8]) {
+        self.text.push(b'"');
+        self.push(plain);
+        self.text.push(b'"');
+    }
+
+    #[inline]
+    fn integer(&mut self, number: impl itoa::Integer, quoted: bool) {
+        let mut buffer = itoa::Buffer::new();
+        let digits = buffer.format(number).as_bytes();
+        if quoted { self.quoted(digits) } else { self.push(digits) }
+    }
+
+    fn not_finite(&mut self, number: f64) {
+        self.quoted(match number {
+            f64::INFINITY => b"Infinity",
+            f64::NEG_INFINITY => b"-Infinity",
+            _ => b"NaN",
+        });
+    }
+
+    fn time(&mut self, text: Option<Text>, count: i64) {
+        match text {
+            Some(text) => self.quoted(text.as_bytes()),
+            None => self.integer(count, false),
+        }
+    }
+
+    #[inline]
+    fn string(&mut self, text: &[u8]) -> Step {
+        self.text.push(b'"');
+        for mut piece in text.chunks(PIECE) {
+            loop {
+                let (plain, rest) = piece.split_at(escape::plain_len(piece));
+                self.push(plain);
+                let Some((&special, rest)) = rest.split_first() else { break };
+                escape::push_escape(special, self.text);
+                piece = rest;
+            }
+            self.check_room()?;
+        }
+        self.text.push(b'"');
+        Ok(())
+    }
+
+    fn bytes(&mut self, bytes: &[u8]) -> Step {
+        self.text.push(b'"');
+        for piece in bytes.chunks(PIECE) {
+            let start = self.text.len();
+            self.text.resize(start + piece.len().div_ceil(3) * 4, 0);
+            validated(STANDARD.encode_slice(piece, &mut self.text[start..]).ok());
+            self.check_room()?;
+        }
+        self.text.push(b'"');
+        Ok(())
+    }
+
+    #[inline]
+    fn member(&mut self, (name, value): (&str, Value<'_, '_>)) -> Step {
+        self.string(name.as_bytes())?;
+        self.after_key(value)
+    }
+
+    #[inline]
+    fn after_key(&mut self, value: Value<'_, '_>) -> Step {
+        self.text.push(b':');
+        if self.style.pretty {
+            self.text.push(b' ');
+        }
+        self.value(value)
+    }
+
+    #[inline]
+    fn new_line(&mut self) {
+        if self.style.pretty {
+            self.text.push(b'\n');
+            self.text.resize(self.text.len() + 2 * self.level, b' ');
+        }
+    }
+
+    fn each<T>(
+        &mut self,
+        [open, close]: [u8; 2],
+        items: impl IntoIterator<Item = T>,
+        write: impl Fn(&mut Self, T) -> Step,
+    ) -> Step {
+        self.text.push(open);
+        self.level += 1;
+        let mut any = false;
+        for item in items {
+            if std::mem::replace(&mut any, true) {
+                self.text.push(b',');
+            }
+            self.new_line();
+            write(self, item)?;
+        }
+        self.level -= 1;
+        if any {
+            self.new_line();
+        }
+        self.text.push(close);
+        Ok(())
+    }
+}

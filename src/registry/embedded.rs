@@ -1,0 +1,44 @@
+//! Schemas from canonical text: a generated type's, or one that came in a blob.
+
+use super::load;
+use crate::error::{Error, fail};
+use crate::schema::Schema;
+use crate::typed::message::Message;
+use crate::wire::blob::{Blob, BlobKind, HEADER_LEN};
+
+impl Schema {
+    /// Returns the run-time schema of a generated type, by parsing its canonical text.
+    ///
+    /// # Errors
+    /// Fails only if the generated code was edited.
+    pub fn of<T: Message>() -> Result<Self, Error> {
+        Ok(load::first_declaration(T::NAME, T::CANONICAL, 0)?)
+    }
+
+    /// Reads an embedded schema. This opens no file.
+    ///
+    /// # Errors
+    /// Fails unless the body is the canonical text of its first declaration,
+    /// with the blob's fingerprint.
+    pub fn from_blob(blob: Blob<'_>) -> Result<Self, Error> {
+        blob.expect_kind(BlobKind::Schema)?;
+        let text = std::str::from_utf8(blob.body()).map_err(|error| {
+            fail!(Corrupt, "expected an embedded schema in UTF-8, found other bytes")
+                .at(HEADER_LEN + error.valid_up_to())
+        })?;
+        let schema = load::first_declaration("", text, 0).map_err(|error| {
+            fail!(Corrupt, "bad embedded schema: {}", error.diagnostics()[0].message())
+                .at(HEADER_LEN)
+        })?;
+        if schema.fingerprint() != blob.fingerprint() {
+            let expected = blob.fingerprint();
+            return Err(fail!(
+                Corrupt,
+                "expected an embedded schema with the fingerprint {expected}, found {schema}"
+            )
+            .at(HEADER_LEN));
+        }
+        blob.expect_text(&schema.canonical())?;
+        Ok(schema)
+    }
+}

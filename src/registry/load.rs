@@ -1,0 +1,137 @@
+//! One load: files and their imports, each parsed once.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::{files, resolve};
+use crate::schema::compile::{MAX_LOAD, compile};
+use crate::schema::diagnostic::{Report, SchemaError, Source, Span};
+use crate::schema::model::TypeSet;
+use crate::schema::{MAX_CANONICAL, Schema};
+use crate::syntax::{self, Dialect, ParsedFile};
+
+/// A parsed file and the files that it imports.
+pub(super) struct Unit {
+    pub(super) parsed: ParsedFile,
+    pub(super) imports: Vec<usize>,
+    /// Whether an import failed, which leaves unknown names unexplained.
+    pub(super) incomplete: bool,
+}
+
+/// Its sources come from disk if they have a path, and can then import others from there.
+#[derive(Default)]
+pub(super) struct Load {
+    sources: Vec<Source>,
+    by_identity: HashMap<PathBuf, usize>,
+    size: usize,
+}
+
+impl Load {
+    /// Tells whether the file at `path` was added.
+    pub(super) fn has_file(&self, path: &Path) -> bool {
+        self.by_identity.contains_key(&files::identity(path))
+    }
+
+    pub(super) fn add_file(&mut self, path: &Path, text: &str) -> Result<usize, SchemaError> {
+        let identity = files::identity(path);
+        self.add(path.display().to_string(), text, identity.clone(), Some(identity))
+    }
+
+    pub(super) fn add_text(&mut self, name: &str, text: &str) -> Result<usize, SchemaError> {
+        self.add(name.into(), text, files::tidy(name.as_ref()), None)
+    }
+
+    fn add(
+        &mut self,
+        name: String,
+        text: &str,
+        identity: PathBuf,
+        path: Option<PathBuf>,
+    ) -> Result<usize, SchemaError> {
+        self.size += text.len();
+        if self.size > MAX_LOAD {
+            return Err(SchemaError::whole_file(
+                name,
+                format_args!("the schemas have more than {MAX_LOAD} bytes"),
+            ));
+        }
+        if self.by_identity.insert(identity, self.sources.len()).is_some() {
+            return Err(SchemaError::whole_file(name, "two texts have this name"));
+        }
+        self.sources.push(Source { name, text: files::without_byte_order_mark(text).into(), path });
+        Ok(self.sources.len() - 1)
+    }
+
+    /// Returns the source that file `from` means by `import`, reading it if it is new.
+    fn import(&mut self, from: usize, import: &str) -> Result<usize, String> {
+        let source = &self.sources[from];
+        let shown = files::tidy(&Path::new(&source.name).with_file_name("").join(import));
+        let Some(path) = &source.path else {
+            let missing = || "no text of that name was given, and a text opens no file".into();
+            return self.by_identity.get(&shown).copied().ok_or_else(missing);
+        };
+        let identity = files::identity(&path.with_file_name("").join(import));
+        if let Some(&known) = self.by_identity.get(&identity) {
+            return Ok(known);
+        }
+        if identity.exists() && !identity.is_file() {
+            return Err("it is no regular file".into());
+        }
+        let text = files::read_text(&identity)?;
+        self.add(shown.display().to_string(), &text, identity.clone(), Some(identity))
+            .map_err(|error| error.diagnostics()[0].message().into())
+    }
+
+    pub(super) fn finish(mut self) -> Result<Arc<TypeSet>, SchemaError> {
+        let (mut units, mut report) = (Vec::new(), Report::default());
+        while let Some(source) = self.sources.get(units.len()) {
+            let file = units.len();
+            let parsed = syntax::parse(&source.text, 0, file as u32, Dialect::File, &mut report);
+            let mut imports = Vec::new();
+            for (name, span) in &parsed.imports {
+                match self.import(file, name) {
+                    Ok(imported) => imports.push(imported),
+                    Err(why) => report.add(*span, format!("cannot import `{name}`: {why}")),
+                }
+            }
+            units.push(Unit { incomplete: imports.len() < parsed.imports.len(), parsed, imports });
+        }
+        build(units, self.sources, report)
+    }
+}
+
+fn build(
+    units: Vec<Unit>,
+    sources: Vec<Source>,
+    mut report: Report,
+) -> Result<Arc<TypeSet>, SchemaError> {
+    match resolve::resolve(units, &sources, &mut report) {
+        Some(drafts) => compile(&drafts, sources, report).map(Arc::new),
+        None => Err(report.into_error(&sources)),
+    }
+}
+
+/// Returns the first of the declarations in `text`, which start at byte `start`.
+pub(super) fn first_declaration(
+    name: &str,
+    text: &str,
+    start: usize,
+) -> Result<Schema, SchemaError> {
+    if text.len() - start > MAX_CANONICAL {
+        return Err(SchemaError::whole_file(
+            name,
+            format_args!("the text has more than {MAX_CANONICAL} bytes"),
+        ));
+    }
+    let mut report = Report::default();
+    let parsed = syntax::parse(text, start, 0, Dialect::Canonical, &mut report);
+    if parsed.drafts.is_empty() && report.is_empty() {
+        let span = Span { file: 0, start: start as u32, end: start as u32 };
+        report.add(span, "expected a declaration, found none".into());
+    }
+    let source = Source { name: name.into(), text: text.into(), path: None };
+    let set =
+        build(vec![Unit { parsed, imports: Vec::new(), incomplete: false }], vec![source], report)?;
+    Schema::new(&set, 0).map_err(|error| SchemaError::whole_file(name, error))
+}

@@ -1,0 +1,389 @@
+//! From files, folders and text to schemas, found by name or fingerprint.
+
+mod embedded;
+mod files;
+mod load;
+pub(crate) mod lock;
+mod resolve;
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt::{self, Write};
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use self::load::Load;
+use self::lock::Lock;
+use crate::error::{Error, ErrorKind, fail};
+use crate::fingerprint::Fingerprint;
+use crate::schema::Schema;
+use crate::schema::diagnostic::{SchemaError, closest};
+use crate::schema::model::{Id, TypeSet};
+use crate::wire::blob::{Blob, BlobKind};
+
+/// A set of schemas, which may hold several versions of one name.
+///
+/// A version from a schema file is *current*; one from a lock file, a blob or
+/// [`add`](Registry::add) is not. Fingerprints are computed when first needed.
+///
+/// ```
+/// let registry = tuplewire::Registry::load(["schemas"])?;
+/// let order = registry.schema("market.Order")?;
+/// assert_eq!(registry.by_fingerprint(order.fingerprint())?, order);
+/// # Ok::<(), tuplewire::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Registry {
+    /// What schema files declare, by name.
+    current: BTreeMap<String, Vec<(Arc<TypeSet>, Id)>>,
+    others: BTreeMap<String, Vec<Schema>>,
+    /// More than one schema under a fingerprint is a collision.
+    index: OnceLock<HashMap<Fingerprint, Vec<Schema>>>,
+    embedded_text: usize,
+    max_embedded_text: usize,
+}
+
+impl Default for Registry {
+    fn default() -> Self {
+        Self {
+            current: BTreeMap::new(),
+            others: BTreeMap::new(),
+            index: OnceLock::new(),
+            embedded_text: 0,
+            max_embedded_text: 64 << 20,
+        }
+    }
+}
+
+/// Loads the schema files at `paths` as one set, and each lock file among them.
+pub(crate) fn load_paths(
+    paths: impl IntoIterator<Item: AsRef<Path>>,
+) -> Result<(Arc<TypeSet>, Vec<Lock>), SchemaError> {
+    let (mut load, mut locks) = (Load::default(), Vec::new());
+    for path in paths {
+        for file in files::schema_files(path.as_ref())? {
+            if load.has_file(&file) {
+                continue;
+            }
+            let text = files::read_text(&file)
+                .map_err(|why| SchemaError::whole_file(file.display(), why))?;
+            if Lock::is_lock_text(&text) {
+                locks.push(Lock::from_text(&file.display().to_string(), &text)?);
+            } else {
+                load.add_file(&file, &text)?;
+            }
+        }
+    }
+    Ok((load.finish()?, locks))
+}
+
+impl Registry {
+    /// Returns an empty registry.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Loads schema files with their imports, lock files, and the `.tw` files under folders.
+    ///
+    /// # Errors
+    /// Returns all the mistakes found, each with its place.
+    pub fn load(paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Self, SchemaError> {
+        let mut registry = Self::new();
+        registry.add_paths(paths)?;
+        Ok(registry)
+    }
+
+    /// Loads the text of one schema file that imports nothing.
+    ///
+    /// # Errors
+    /// As [`Registry::load`].
+    pub fn from_text(text: &str) -> Result<Self, SchemaError> {
+        let mut registry = Self::new();
+        registry.add_texts([("<text>", text)])?;
+        Ok(registry)
+    }
+
+    /// Adds what [`Registry::load`] would load; after an error, nothing is added.
+    ///
+    /// # Errors
+    /// As `load`.
+    pub fn add_paths(
+        &mut self,
+        paths: impl IntoIterator<Item: AsRef<Path>>,
+    ) -> Result<(), SchemaError> {
+        let (set, locks) = load_paths(paths)?;
+        self.add_set(&set);
+        locks.iter().flat_map(Lock::schemas).for_each(|schema| self.insert(schema));
+        Ok(())
+    }
+
+    /// Adds schema files given as pairs of name and text, as from `include_str!`.
+    ///
+    /// They can import each other by those names, and open no file.
+    ///
+    /// # Errors
+    /// As [`Registry::load`]; after an error, nothing is added.
+    pub fn add_texts<'a>(
+        &mut self,
+        texts: impl IntoIterator<Item = (&'a str, &'a str)>,
+    ) -> Result<(), SchemaError> {
+        let mut load = Load::default();
+        for (name, text) in texts {
+            load.add_text(name, text)?;
+        }
+        self.add_set(&load.finish()?);
+        Ok(())
+    }
+
+    fn add_set(&mut self, set: &Arc<TypeSet>) {
+        for id in set.named() {
+            self.current.entry(set.decl(id).name.clone()).or_default().push((Arc::clone(set), id));
+        }
+        self.index.take();
+    }
+
+    fn insert(&mut self, schema: &Schema) {
+        self.others.entry(schema.name().into()).or_default().push(schema.clone());
+        if let Some(index) = self.index.get_mut() {
+            add_to_index(index, schema.clone());
+        }
+    }
+
+    /// Adds one version, unless the registry has it.
+    ///
+    /// # Errors
+    /// Fails if another schema has its fingerprint.
+    pub fn add(&mut self, schema: &Schema) -> Result<(), Error> {
+        match self.index().get(&schema.fingerprint()).map(Vec::as_slice) {
+            Some([known]) if known == schema => {}
+            Some([known, ..]) => return Err(collision(known, schema)),
+            _ => self.insert(schema),
+        }
+        Ok(())
+    }
+
+    /// Adds the schema that `blob` embeds, and returns it.
+    ///
+    /// # Errors
+    /// As [`Schema::from_blob`] and [`Registry::add`], and past the limit of
+    /// [`max_embedded_text`](Registry::max_embedded_text).
+    pub fn learn(&mut self, blob: Blob<'_>) -> Result<Schema, Error> {
+        blob.expect_kind(BlobKind::Schema)?;
+        if let Ok(known) = self.schema_of(blob)
+            && blob.expect_text(&known.canonical()).is_ok()
+        {
+            return Ok(known.clone());
+        }
+        let (size, limit) =
+            (self.embedded_text.saturating_add(blob.body().len()), self.max_embedded_text);
+        if size > limit {
+            return Err(fail!(
+                Limit,
+                "embedded schemas would take {size} bytes, but the limit is {limit}"
+            ));
+        }
+        let schema = Schema::from_blob(blob)?;
+        self.add(&schema)?;
+        self.embedded_text = size;
+        Ok(schema)
+    }
+
+    /// Sets how much text [`learn`](Registry::learn) keeps in all. The default is 64 MiB.
+    #[must_use]
+    pub fn max_embedded_text(mut self, bytes: usize) -> Self {
+        self.max_embedded_text = bytes;
+        self
+    }
+
+    /// Finds a schema by its full name, the last parts of it if they are
+    /// unambiguous, or `NAME@FINGERPRINT`. A name alone prefers the current version.
+    ///
+    /// # Errors
+    /// Fails if there is no such schema, or several; the message lists them.
+    pub fn schema(&self, name: &str) -> Result<Schema, Error> {
+        let (name, wanted) = match name.split_once('@') {
+            None => (name, None),
+            Some((name, hex)) => match Fingerprint::from_hex(hex) {
+                None => {
+                    return Err(fail!(Schema, "expected 16 hex digits after `@`, found `{hex}`"));
+                }
+                fingerprint => (name, fingerprint),
+            },
+        };
+        let full = self.full_name(name)?;
+        let mut versions =
+            self.versions(full, wanted.is_some() || !self.current.contains_key(full))?;
+        let listed = |versions: &[Schema]| {
+            versions.iter().map(Schema::to_string).collect::<Vec<_>>().join(", ")
+        };
+        if let Some(wanted) = wanted {
+            if !versions.iter().any(|version| version.fingerprint() == wanted) {
+                return Err(fail!(
+                    Schema,
+                    "`{full}` has no version {wanted}; known: {}",
+                    listed(&versions)
+                ));
+            }
+            versions.retain(|version| version.fingerprint() == wanted);
+        }
+        match &versions[..] {
+            [only] => Ok(only.clone()),
+            [a, b, ..] if a.fingerprint() == b.fingerprint() => Err(collision(a, b)),
+            _ => Err(fail!(
+                Schema,
+                "`{full}` has several versions; name one of {}",
+                listed(&versions)
+            )),
+        }
+    }
+
+    fn names(&self) -> impl Iterator<Item = &str> {
+        let others = self.others.keys().filter(|name| !self.current.contains_key(*name));
+        self.current.keys().chain(others).map(String::as_str)
+    }
+
+    fn full_name<'a>(&'a self, name: &'a str) -> Result<&'a str, Error> {
+        if self.current.contains_key(name) || self.others.contains_key(name) {
+            return Ok(name);
+        }
+        let ends_with_name =
+            |full: &&str| full.strip_suffix(name).is_some_and(|rest| rest.ends_with('.'));
+        let mut found: Vec<&str> = self.names().filter(ends_with_name).collect();
+        if found.iter().any(|&full| self.current.contains_key(full)) {
+            found.retain(|&full| self.current.contains_key(full));
+        }
+        match found[..] {
+            [only] => Ok(only),
+            [] => {
+                let short = self.names().filter_map(|full| full.rsplit('.').next());
+                let hint = closest(name, self.names().chain(short));
+                let hint =
+                    hint.map_or_else(String::new, |other| format!("; did you mean `{other}`?"));
+                Err(fail!(Schema, "unknown type `{name}`{hint}"))
+            }
+            _ => Err(fail!(Schema, "`{name}` is ambiguous; name one of {}", found.join(", "))),
+        }
+    }
+
+    /// Returns the distinct versions of a name, by fingerprint.
+    fn versions(&self, name: &str, with_others: bool) -> Result<Vec<Schema>, Error> {
+        let current =
+            self.current.get(name).into_iter().flatten().map(|(set, id)| Schema::new(set, *id));
+        let others =
+            self.others.get(name).into_iter().flatten().filter(|_| with_others).cloned().map(Ok);
+        let mut versions = current.chain(others).collect::<Result<Vec<_>, _>>()?;
+        versions.sort_by_key(Schema::fingerprint);
+        versions.dedup();
+        Ok(versions)
+    }
+
+    /// Returns every version of every name, by name and then by fingerprint.
+    ///
+    /// # Errors
+    /// Fails if two have one fingerprint, or a canonical text is too long.
+    pub fn schemas(&self) -> Result<Vec<Schema>, Error> {
+        let mut schemas = Vec::new();
+        for name in self.names() {
+            schemas.extend(self.versions(name, true)?);
+        }
+        schemas
+            .iter()
+            .try_for_each(|schema| self.by_fingerprint(schema.fingerprint()).map(drop))?;
+        schemas.sort_by(|a, b| a.name().cmp(b.name()));
+        Ok(schemas)
+    }
+
+    fn index(&self) -> &HashMap<Fingerprint, Vec<Schema>> {
+        self.index.get_or_init(|| {
+            // A type whose text is too long has no fingerprint, and so no blobs.
+            let current =
+                self.current.values().flatten().filter_map(|(set, id)| Schema::new(set, *id).ok());
+            let mut index = HashMap::new();
+            for schema in current.chain(self.others.values().flatten().cloned()) {
+                add_to_index(&mut index, schema);
+            }
+            index
+        })
+    }
+
+    /// Finds a schema by its fingerprint. The first call computes all of them.
+    ///
+    /// # Errors
+    /// Fails if no schema has it, or if two do.
+    pub fn by_fingerprint(&self, fingerprint: Fingerprint) -> Result<Schema, Error> {
+        match self.index().get(&fingerprint).map(Vec::as_slice) {
+            Some([only]) => Ok(only.clone()),
+            Some([a, b, ..]) => Err(collision(a, b)),
+            _ => Err(Error::unknown_fingerprint(fingerprint)),
+        }
+    }
+
+    /// Finds the schema that `blob` was written with.
+    ///
+    /// # Errors
+    /// As [`Registry::by_fingerprint`].
+    pub fn schema_of(&self, blob: Blob<'_>) -> Result<Schema, Error> {
+        self.by_fingerprint(blob.fingerprint())
+    }
+
+    /// Adds to a mismatch the sender's type and, if the registry has both
+    /// schemas, each field that differs. Any other error comes back as it is.
+    #[must_use]
+    pub fn explain(&self, error: Error) -> Error {
+        const MOST_LINES: usize = 100;
+        let (ErrorKind::Mismatch, Some((name, expected)), Some(Ok(found))) =
+            (error.kind(), error.expected(), error.found().map(|found| self.by_fingerprint(found)))
+        else {
+            return error;
+        };
+        let mut message = format!("schema mismatch: expected {name}@{expected}, found {found}");
+        if let Ok(expected) = self.by_fingerprint(expected) {
+            let differences = expected.diff(&found);
+            // Writing to a `String` cannot fail.
+            for difference in differences.iter().take(MOST_LINES) {
+                let (path, ours, theirs) =
+                    (difference.path(), difference.before(), difference.after());
+                let _ = write!(message, "\n  {path}: expected {ours}, found {theirs}");
+            }
+            if differences.len() > MOST_LINES {
+                let _ = write!(message, "\n  and {} more", differences.len() - MOST_LINES);
+            }
+        }
+        error.with_message(message)
+    }
+}
+
+fn add_to_index(index: &mut HashMap<Fingerprint, Vec<Schema>>, schema: Schema) {
+    let known = index.entry(schema.fingerprint()).or_default();
+    if !known.contains(&schema) {
+        known.push(schema);
+    }
+}
+
+fn collision(a: &Schema, b: &Schema) -> Error {
+    fail!(Schema, "two different schemas have one fingerprint: {a} and {b}; rename one")
+}
+
+impl fmt::Debug for Registry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.names()).finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn two_digests_with_one_fingerprint_are_refused() {
+        let mut registry = Registry::from_text("tuple A {}").unwrap();
+        let a = registry.schema("A").unwrap();
+        let b = Registry::from_text("tuple B {}").unwrap().schema("B").unwrap().colliding_with(&a);
+        assert!(registry.add(&b).unwrap_err().to_string().contains("one fingerprint"));
+        assert_eq!(registry.by_fingerprint(a.fingerprint()).unwrap(), a);
+
+        // As a lock file adds its versions.
+        registry.insert(&b);
+        assert_eq!(registry.by_fingerprint(a.fingerprint()).unwrap_err().kind(), ErrorKind::Schema);
+        assert!(registry.schemas().is_err());
+    }
+}

@@ -1,0 +1,177 @@
+//! Names to declarations: what each file sees, and what each reference means.
+
+use std::collections::HashMap;
+
+use super::load::Unit;
+use crate::name::Shortened;
+use crate::schema::compile::MAX_LOAD;
+use crate::schema::diagnostic::{Report, Source, Span, closest};
+use crate::schema::draft::{Draft, Expr, Item};
+use crate::schema::model::{Id, Kind};
+use crate::syntax::MAX_NAME;
+
+/// Each suggestion looks at every name, so only the first mistakes get one.
+const MOST_SUGGESTIONS: u32 = 50;
+
+/// Returns the drafts of all files, with full names and resolved references;
+/// nothing if the names pass the size of a load.
+pub(super) fn resolve(
+    mut units: Vec<Unit>,
+    sources: &[Source],
+    report: &mut Report,
+) -> Option<Vec<Draft>> {
+    let mut names = Names { sources, suggestions: MOST_SUGGESTIONS, ..Names::default() };
+    let mut size = 0;
+    for unit in &mut units {
+        for draft in &mut unit.parsed.drafts {
+            if let Some(namespace) = &unit.parsed.namespace {
+                draft.name = format!("{namespace}.{}", draft.name);
+            }
+            size += draft.name.len();
+            if size > MAX_LOAD {
+                report.load_too_large(draft.span);
+                return None;
+            }
+            if draft.name.len() > MAX_NAME {
+                let found = draft.name.len();
+                report.add(
+                    draft.span,
+                    format!("expected a full name of at most {MAX_NAME} bytes, found {found}"),
+                );
+            }
+            names.ids.entry(draft.name.clone()).or_default().push(names.spans.len() as Id);
+            names.spans.push(draft.span);
+        }
+    }
+    let mut contested = vec![Vec::new(); units.len()];
+    for (name, ids) in names.ids.iter().filter(|(_, ids)| ids.len() > 1) {
+        for span in ids.iter().map(|&id| names.spans[id as usize]) {
+            contested[span.file as usize].push((span, name.clone()));
+        }
+    }
+    contested.iter_mut().for_each(|declarations| declarations.sort());
+
+    names.seen_by = vec![usize::MAX; units.len()];
+    let mut drafts = Vec::with_capacity(names.spans.len());
+    for file in 0..units.len() {
+        let reached = names.look_from(file, &units);
+        let mut first = HashMap::new();
+        for (span, name) in reached.iter().flat_map(|&file| &contested[file]) {
+            if let Some(other) = first.insert(name, *span).filter(|_| !report.is_full()) {
+                let (earlier, later) = (other.min(*span), other.max(*span));
+                report.add(
+                    later,
+                    format!("`{name}` is declared twice, also at {}", earlier.place(sources)),
+                );
+            }
+        }
+        let explain_unknown = !reached.iter().any(|&file| units[file].incomplete);
+        let parsed = &mut units[file].parsed;
+        for item in parsed.drafts.iter_mut().flat_map(|draft| &mut draft.items) {
+            let ty = match item {
+                Item::Member(member) => &mut member.ty,
+                Item::Spread(ty) => ty,
+            };
+            ty.for_each_reference(&mut |reference| {
+                let name = &sources[file].text[reference.span.range()];
+                match names.find(name, parsed.namespace.as_deref()) {
+                    Ok(Some(id)) => reference.expr = Expr::Named(id),
+                    Ok(None) if explain_unknown => {
+                        report
+                            .add(reference.span, names.unknown(name, parsed.namespace.as_deref()));
+                    }
+                    Ok(None) => {}
+                    Err(message) => report.add(reference.span, message),
+                }
+            });
+        }
+        drafts.append(&mut parsed.drafts);
+    }
+    Some(drafts)
+}
+
+#[derive(Default)]
+struct Names<'a> {
+    sources: &'a [Source],
+    ids: HashMap<String, Vec<Id>>,
+    spans: Vec<Span>,
+    /// The file being resolved, and for each file the last one that reached it.
+    current: usize,
+    seen_by: Vec<usize>,
+    suggestions: u32,
+}
+
+impl Names<'_> {
+    /// Makes `file` the current one, and returns all that it reaches, itself included.
+    fn look_from(&mut self, file: usize, units: &[Unit]) -> Vec<usize> {
+        (self.current, self.seen_by[file]) = (file, file);
+        let (mut reached, mut next) = (vec![file], 0);
+        while let Some(&from) = reached.get(next) {
+            let is_new =
+                |&&import: &&usize| std::mem::replace(&mut self.seen_by[import], file) != file;
+            reached.extend(units[from].imports.iter().filter(is_new));
+            next += 1;
+        }
+        reached
+    }
+
+    fn visible(&self, full_name: &str) -> Option<Id> {
+        let mut ids = self.ids.get(full_name)?.iter().copied();
+        ids.find(|&id| self.seen_by[self.spans[id as usize].file as usize] == self.current)
+    }
+
+    fn find(&self, name: &str, namespace: Option<&str>) -> Result<Option<Id>, String> {
+        let Some(namespace) = namespace else { return Ok(self.visible(name)) };
+        let local = format!("{namespace}.{name}");
+        match (self.visible(&local), self.visible(name)) {
+            (Some(_), Some(_)) if name.contains('.') => {
+                Err(format!("`{name}` may mean `{local}` or `{name}`"))
+            }
+            (local, full) => Ok(local.or(full)),
+        }
+    }
+
+    fn unknown(&mut self, name: &str, namespace: Option<&str>) -> String {
+        if Kind::built_in_names().any(|word| word == name) {
+            return format!("expected a tuple after `..`, found `{name}`");
+        }
+        let unknown = format!("unknown type `{}`", Shortened(name));
+        if self.suggestions == 0 {
+            return unknown;
+        }
+        self.suggestions -= 1;
+        let prefix = namespace.map_or_else(String::new, |namespace| format!("{namespace}."));
+        if let Some(ids) = self.ids.get(&format!("{prefix}{name}")).or_else(|| self.ids.get(name)) {
+            let file = &self.sources[self.spans[ids[0] as usize].file as usize].name;
+            return format!(
+                "{unknown}; {file} declares it, but this file does not import that one"
+            );
+        }
+        let visible = self.ids.keys().filter(|full| self.visible(full).is_some());
+        let mut spelled: Vec<&str> =
+            visible.map(|full| full.strip_prefix(&prefix).unwrap_or(full)).collect();
+        spelled.sort_unstable();
+        let in_other_namespace =
+            spelled.iter().copied().find(|full| full.rsplit('.').next() == Some(name));
+        let built_in: Vec<&str> = Kind::built_in_names().collect();
+        let suggestion = in_other_namespace
+            .or_else(|| from_other_languages(name))
+            .or_else(|| closest(name, spelled.iter().copied().chain(built_in)));
+        suggestion.map_or(unknown.clone(), |other| format!("{unknown}; did you mean `{other}`?"))
+    }
+}
+
+fn from_other_languages(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "int" | "int32" | "integer" => "i32",
+        "long" | "int64" => "i64",
+        "uint32" => "u32",
+        "uint64" | "usize" => "u64",
+        "float" => "f32",
+        "double" => "f64",
+        "boolean" => "bool",
+        "str" | "text" => "string",
+        "blob" | "binary" => "bytes",
+        _ => return None,
+    })
+}

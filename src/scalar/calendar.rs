@@ -1,0 +1,176 @@
+//! Dates and timestamps as RFC 3339 text, in the proleptic Gregorian calendar.
+
+use super::Text;
+use super::time::TimeUnit;
+use crate::error::{Error, fail};
+
+const DAY: i64 = 86_400;
+/// The days that have a text form: 0001-01-01 to 9999-12-31.
+const WRITABLE: core::ops::Range<i64> = days_before(1)..days_before(10_000);
+
+/// Returns the days from 1970 to the start of `year`, for a year of 0 or more.
+const fn days_before(year: i64) -> i64 {
+    year * 365 + (year + 3) / 4 - (year + 99) / 100 + (year + 399) / 400 - 719_528
+}
+
+/// Returns the days of `year` before `month`, for a month from 1 to 13.
+fn days_before_month(year: i64, month: i64) -> i64 {
+    const STARTS: [i64; 13] = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365];
+    let leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+    STARTS[month as usize - 1] + i64::from(leap && month > 2)
+}
+
+/// Writes `YYYY-MM-DD`, or returns `None` outside the years 1 to 9999.
+pub(crate) fn date_text(days: i64) -> Option<Text> {
+    if !WRITABLE.contains(&days) {
+        return None;
+    }
+    // Both estimates are too high by two at most.
+    let mut year = (days - days_before(0)) * 400 / 146_097 + 1;
+    while days_before(year) > days {
+        year -= 1;
+    }
+    let day = days - days_before(year);
+    let mut month = (day / 31 + 2).min(12);
+    while days_before_month(year, month) > day {
+        month -= 1;
+    }
+    let mut text = Text::new();
+    text.push_digits(year as u64, 4);
+    for part in [month, day - days_before_month(year, month) + 1] {
+        text.push(b'-');
+        text.push_digits(part as u64, 2);
+    }
+    Some(text)
+}
+
+/// Writes a time in UTC, or returns `None` outside the years 1 to 9999.
+pub(crate) fn timestamp_text(count: i64, unit: TimeUnit) -> Option<Text> {
+    let seconds = count.div_euclid(unit.per_second());
+    let mut text = date_text(seconds.div_euclid(DAY))?;
+    let second = seconds.rem_euclid(DAY) as u64;
+    for (before, part) in [(b'T', second / 3600), (b':', second / 60 % 60), (b':', second % 60)] {
+        text.push(before);
+        text.push_digits(part, 2);
+    }
+    text.push(b'.');
+    text.push_digits(count.rem_euclid(unit.per_second()) as u64, unit.decimals());
+    text.push(b'Z');
+    Some(text)
+}
+
+/// Says what was found instead.
+type Parsed<T> = Result<T, &'static str>;
+
+const MALFORMED: &str = "text of another form";
+
+struct Cursor<'a>(&'a [u8]);
+
+impl Cursor<'_> {
+    fn take(&mut self, any_of: &[u8]) -> Option<u8> {
+        let byte = *self.0.first().filter(|byte| any_of.contains(byte))?;
+        self.0 = &self.0[1..];
+        Some(byte)
+    }
+
+    fn number(&mut self, digits: usize) -> Parsed<i64> {
+        let digits = self.0.split_off(..digits).ok_or(MALFORMED)?;
+        digits.iter().try_fold(0, |sum, digit| match digit {
+            b'0'..=b'9' => Ok(sum * 10 + i64::from(digit - b'0')),
+            _ => Err(MALFORMED),
+        })
+    }
+
+    fn two_digits_after(&mut self, any_of: &[u8]) -> Parsed<i64> {
+        self.take(any_of).ok_or(MALFORMED)?;
+        self.number(2)
+    }
+
+    fn end<T>(&self, value: T) -> Parsed<T> {
+        if self.0.is_empty() { Ok(value) } else { Err(MALFORMED) }
+    }
+
+    fn date(&mut self) -> Parsed<i64> {
+        let (year, month, day) =
+            (self.number(4)?, self.two_digits_after(b"-")?, self.two_digits_after(b"-")?);
+        let before = |month| days_before_month(year, month);
+        if !(1..=12).contains(&month) || !(1..=before(month + 1) - before(month)).contains(&day) {
+            return Err("a day that the calendar does not have");
+        }
+        Ok(days_before(year) + before(month) + day - 1)
+    }
+
+    /// Reads `Z`, `+HH`, `+HHMM` or `+HH:MM` up to the end, as seconds east of UTC.
+    fn offset(&mut self) -> Parsed<i64> {
+        let sign = match self.take(b"Zz+-").ok_or(MALFORMED)? {
+            b'+' => 1,
+            b'-' => -1,
+            _ => return self.end(0),
+        };
+        let hours = self.number(2)?;
+        let minutes =
+            if self.take(b":").is_some() || !self.0.is_empty() { self.number(2)? } else { 0 };
+        if hours > 23 || minutes > 59 {
+            return Err("an offset out of range");
+        }
+        self.end(sign * (hours * 3600 + minutes * 60))
+    }
+
+    fn timestamp(&mut self, unit: TimeUnit, zone: Option<i64>) -> Parsed<i64> {
+        let days = self.date()?;
+        let (hour, minute, second) = (
+            self.two_digits_after(b"Tt ")?,
+            self.two_digits_after(b":")?,
+            self.two_digits_after(b":")?,
+        );
+        if hour > 23 || minute > 59 || second > 59 {
+            return Err("a time that a day of 86,400 seconds does not have");
+        }
+        let mut fraction = 0;
+        if self.take(b".").is_some() {
+            let count = self.0.iter().take_while(|byte| byte.is_ascii_digit()).count();
+            let kept = count.clamp(1, unit.decimals());
+            fraction = self.number(kept)? * 10i64.pow((unit.decimals() - kept) as u32);
+            if self.0.split_off(..count - kept).is_some_and(|rest| rest.iter().any(|&b| b != b'0'))
+            {
+                return Err("more decimals than the unit holds, which would need rounding");
+            }
+        }
+        let offset = match self.0 {
+            [] => {
+                zone.ok_or("a time with no zone; add `Z` or an offset, or give a default zone")?
+            }
+            _ => self.offset()?,
+        };
+        let seconds = days * DAY + hour * 3600 + minute * 60 + second - offset;
+        (i128::from(seconds) * i128::from(unit.per_second()) + i128::from(fraction))
+            .try_into()
+            .map_err(|_| "a time out of range: nanoseconds reach from 1677-09-21 to 2262-04-11")
+    }
+}
+
+/// Reads `YYYY-MM-DD` as days since 1970.
+pub(crate) fn parse_date(text: &[u8]) -> Result<i32, Error> {
+    let mut cursor = Cursor(text);
+    let days = cursor.date().and_then(|days| cursor.end(days as i32));
+    days.map_err(|found| fail!(Value, "expected a date like 2024-02-29, found {found}"))
+}
+
+/// Reads a timestamp; `zone`, in seconds east of UTC, serves if the text has none.
+pub(crate) fn parse_timestamp(
+    text: &[u8],
+    unit: TimeUnit,
+    zone: Option<i64>,
+) -> Result<i64, Error> {
+    Cursor(text).timestamp(unit, zone).map_err(|found| {
+        fail!(Value, "expected a timestamp<{unit}> like 2024-02-29T12:30:00Z, found {found}")
+    })
+}
+
+/// Reads a zone offset as seconds east of UTC.
+#[cfg(feature = "json")]
+pub(crate) fn parse_offset(text: &[u8]) -> Result<i64, Error> {
+    Cursor(text)
+        .offset()
+        .map_err(|found| fail!(Value, "expected an offset like Z, +01:00 or -0500, found {found}"))
+}

@@ -1,0 +1,43 @@
+//! Scalars that Rust lacks, and their text forms.
+
+pub(crate) mod calendar;
+pub(crate) mod decimal;
+#[cfg(feature = "serde")]
+pub(crate) mod serde;
+pub(crate) mod time;
+pub(crate) mod uuid;
+
+/// The text of one scalar, on the stack.
+pub(crate) struct Text {
+    bytes: [u8; 48],
+    len: usize,
+}
+
+impl Text {
+    fn new() -> Self {
+        Self { bytes: [0; 48], len: 0 }
+    }
+
+    fn push(&mut self, ascii: u8) {
+        self.bytes[self.len] = ascii;
+        self.len += 1;
+    }
+
+    /// Appends the last `count` digits of `number`, with leading zeros.
+    fn push_digits(&mut self, mut number: u64, count: usize) {
+        for digit in self.bytes[self.len..self.len + count].iter_mut().rev() {
+            *digit = b'0' + (number % 10) as u8;
+            number /= 10;
+        }
+        self.len += count;
+    }
+
+    pub(crate) fn as_bytes(&self) -> &[u8] {
+        &self.bytes[..self.len]
+    }
+
+    pub(crate) fn as_str(&self) -> &str {
+        // Only ASCII is ever pushed.
+        core::str::from_utf8(self.as_bytes()).unwrap_or_default()
+    }
+}

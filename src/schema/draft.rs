@@ -1,0 +1,74 @@
+//! Declarations as a file gives them, before layout.
+
+use std::sync::Arc;
+
+use super::diagnostic::Span;
+use super::model::{Id, Kind};
+
+#[derive(Debug)]
+pub(crate) struct Draft {
+    /// As written; the full name once it is resolved.
+    pub(crate) name: String,
+    pub(crate) span: Span,
+    pub(crate) doc: Option<Arc<str>>,
+    pub(crate) is_enum: bool,
+    pub(crate) items: Vec<Item>,
+    /// Whether a syntax error may have hidden some of the items.
+    pub(crate) damaged: bool,
+}
+
+#[derive(Debug)]
+pub(crate) enum Item {
+    Member(DraftMember),
+    Spread(TypeExpr),
+}
+
+#[derive(Debug)]
+pub(crate) struct DraftMember {
+    pub(crate) name: Arc<str>,
+    pub(crate) span: Span,
+    pub(crate) doc: Option<Arc<str>>,
+    pub(crate) ty: TypeExpr,
+}
+
+/// Its depth is bounded by the parser's limit on `<>`.
+#[derive(Debug)]
+pub(crate) struct TypeExpr {
+    pub(crate) expr: Expr,
+    pub(crate) span: Span,
+}
+
+#[derive(Debug)]
+pub(crate) enum Expr {
+    Leaf(Kind),
+    /// A name that is not resolved yet, or that was reported as unknown. Its
+    /// text is that of the span.
+    Reference,
+    Named(Id),
+    Optional(Box<TypeExpr>),
+    List(Box<TypeExpr>),
+    Array(Box<TypeExpr>, u64),
+    Map(Box<[TypeExpr; 2]>),
+}
+
+impl TypeExpr {
+    /// Returns the named type that every value of this one contains.
+    pub(super) fn required(&self) -> Option<Id> {
+        match &self.expr {
+            Expr::Named(id) => Some(*id),
+            Expr::Array(element, _) => element.required(),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn for_each_reference(&mut self, visit: &mut impl FnMut(&mut Self)) {
+        match &mut self.expr {
+            Expr::Reference => visit(self),
+            Expr::Optional(inner) | Expr::List(inner) | Expr::Array(inner, _) => {
+                inner.for_each_reference(visit);
+            }
+            Expr::Map(pair) => pair.iter_mut().for_each(|side| side.for_each_reference(visit)),
+            Expr::Leaf(_) | Expr::Named(_) => {}
+        }
+    }
+}

@@ -1,0 +1,290 @@
+//! Types with their layout, as flat tables that refer to each other by index.
+
+use std::sync::atomic::AtomicUsize;
+use std::sync::{Arc, OnceLock};
+
+use super::canonical::Digest;
+use super::diagnostic::{Source, Span};
+use super::plan::Plan;
+use super::type_ref::TypeRef;
+use crate::scalar::time::TimeUnit;
+use crate::wire::elements::Entry;
+use crate::wire::rules::{self, KeyOrder};
+use crate::wire::table::Shape;
+
+/// An index into a `TypeSet`. A named type has the same one in both its tables.
+pub(crate) type Id = u32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Kind {
+    Bool,
+    U8,
+    U16,
+    U32,
+    U64,
+    I8,
+    I16,
+    I32,
+    I64,
+    F32,
+    F64,
+    Uuid,
+    Date,
+    Timestamp(TimeUnit),
+    Duration(TimeUnit),
+    Decimal {
+        precision: u8,
+        scale: u8,
+    },
+    String,
+    Bytes,
+    Optional(Id),
+    List(Id),
+    Array(Id, u32),
+    /// Holds the unnamed declaration of its entry.
+    Map(Id),
+    Tuple(Id),
+    Enum(Id),
+    /// The payload of a variant that has none.
+    Bare,
+}
+
+impl Kind {
+    /// The built-in types that take no parameters.
+    pub(crate) const WORDS: [(&str, Self); 15] = [
+        ("bool", Self::Bool),
+        ("u8", Self::U8),
+        ("u16", Self::U16),
+        ("u32", Self::U32),
+        ("u64", Self::U64),
+        ("i8", Self::I8),
+        ("i16", Self::I16),
+        ("i32", Self::I32),
+        ("i64", Self::I64),
+        ("f32", Self::F32),
+        ("f64", Self::F64),
+        ("uuid", Self::Uuid),
+        ("date", Self::Date),
+        ("string", Self::String),
+        ("bytes", Self::Bytes),
+    ];
+
+    /// The built-in types that take parameters.
+    pub(crate) const GENERIC_WORDS: [&str; 6] =
+        ["timestamp", "duration", "decimal", "list", "array", "map"];
+
+    pub(crate) fn built_in_names() -> impl Iterator<Item = &'static str> {
+        Self::WORDS.iter().map(|&(word, _)| word).chain(Self::GENERIC_WORDS)
+    }
+
+    pub(crate) fn word(self) -> Option<&'static str> {
+        Self::WORDS.iter().find(|&&(_, kind)| kind == self).map(|&(word, _)| word)
+    }
+
+    /// Returns the least and greatest value of an integer type.
+    #[inline(always)]
+    pub(crate) fn integer_range(self) -> Option<(i64, u64)> {
+        Some(match self {
+            Self::U8 => (0, u8::MAX.into()),
+            Self::U16 => (0, u16::MAX.into()),
+            Self::U32 => (0, u32::MAX.into()),
+            Self::U64 => (0, u64::MAX),
+            Self::I8 => (i8::MIN.into(), i8::MAX as u64),
+            Self::I16 => (i16::MIN.into(), i16::MAX as u64),
+            Self::I32 => (i32::MIN.into(), i32::MAX as u64),
+            Self::I64 => (i64::MIN, i64::MAX as u64),
+            _ => return None,
+        })
+    }
+
+    /// The same, with the times that are counts of a unit.
+    #[inline(always)]
+    pub(crate) fn count_range(self) -> Option<(i64, u64)> {
+        match self {
+            Self::Date => Self::I32,
+            Self::Timestamp(_) | Self::Duration(_) => Self::I64,
+            other => other,
+        }
+        .integer_range()
+    }
+
+    /// Returns how keys of this type are ordered, if it can be a key.
+    #[inline]
+    pub(crate) fn key_order(self) -> Option<KeyOrder> {
+        match self.integer_range() {
+            Some((0, _)) => Some(KeyOrder::Unsigned),
+            Some(_) => Some(KeyOrder::Signed),
+            None => (self == Self::String).then_some(KeyOrder::Text),
+        }
+    }
+}
+
+/// A type and its layout.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Ty {
+    pub(crate) kind: Kind,
+    /// The size if it is fixed, which is never zero; else zero.
+    pub(crate) fixed: u32,
+    /// The levels of a fixed-size type.
+    pub(crate) depth: u8,
+    /// Whether it is fixed-size and any bytes are a value.
+    pub(crate) plain: bool,
+    /// Whether its optional is fixed-size.
+    pub(crate) scalar: bool,
+}
+
+impl Ty {
+    pub(crate) const fn variable(kind: Kind) -> Self {
+        Self { kind, fixed: 0, depth: 0, plain: false, scalar: false }
+    }
+
+    pub(crate) const fn scalar(kind: Kind, size: usize, plain: bool) -> Self {
+        Self { kind, fixed: size as u32, depth: 0, plain, scalar: true }
+    }
+
+    /// Lays out a built-in type that has no other inside it.
+    pub(crate) const fn leaf(kind: Kind) -> Self {
+        match kind {
+            Kind::Bool => Self::scalar(kind, 1, false),
+            Kind::U8 | Kind::I8 => Self::scalar(kind, 1, true),
+            Kind::U16 | Kind::I16 => Self::scalar(kind, 2, true),
+            Kind::U32 | Kind::I32 | Kind::F32 | Kind::Date => Self::scalar(kind, 4, true),
+            Kind::U64 | Kind::I64 | Kind::F64 | Kind::Timestamp(_) | Kind::Duration(_) => {
+                Self::scalar(kind, 8, true)
+            }
+            Kind::Uuid => Self::scalar(kind, 16, true),
+            Kind::Decimal { precision, .. } => {
+                Self::scalar(kind, rules::decimal_size(precision), false)
+            }
+            _ => Self::variable(kind),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn size(&self) -> Option<usize> {
+        (self.fixed != 0).then_some(self.fixed as usize)
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_optional(&self) -> bool {
+        matches!(self.kind, Kind::Optional(_))
+    }
+}
+
+/// A field or a variant.
+#[derive(Debug)]
+pub(crate) struct Member {
+    pub(crate) name: Arc<str>,
+    pub(crate) ty: Ty,
+    /// A fixed-size field's offset, or a variable field's number among those.
+    pub(crate) place: u32,
+    /// The address of the last `&'static str` found equal to `name`.
+    #[cfg_attr(not(feature = "serde"), allow(dead_code))]
+    pub(crate) known_name: AtomicUsize,
+    #[cfg_attr(not(feature = "codegen"), allow(dead_code))]
+    pub(crate) doc: Option<Arc<str>>,
+    pub(crate) span: Span,
+}
+
+impl Member {
+    /// Returns this field's bytes in a tuple of `shape`, if its way there is sound.
+    #[inline(always)]
+    pub(crate) fn bytes_in<'a>(&self, tuple: &'a [u8], shape: Shape) -> Option<&'a [u8]> {
+        match self.ty.size() {
+            Some(size) => tuple.get(self.place as usize..)?.get(..size),
+            None => shape.field(tuple, self.place as usize),
+        }
+    }
+}
+
+/// A tuple, an enum, or the entry of a map, which has no name.
+#[derive(Debug, Default)]
+pub(crate) struct Decl {
+    pub(crate) name: String,
+    pub(crate) members: Vec<Member>,
+    /// The members' indexes, in the order of their names.
+    pub(super) by_name: Vec<u32>,
+    pub(crate) shape: Shape,
+    pub(crate) plan: Plan,
+    /// The addresses of serde's lists of field names that were found to match:
+    /// in this very order, and in some other way.
+    #[cfg_attr(not(feature = "serde"), allow(dead_code))]
+    pub(crate) known_fields: [AtomicUsize; 2],
+    /// Its line of a canonical text, and where that sorts among the set's.
+    pub(crate) line: String,
+    pub(super) rank: u32,
+    /// The named types that its members mention.
+    pub(crate) mentions: Vec<Id>,
+    pub(super) digest: OnceLock<Option<Digest>>,
+    /// For an enum, a variant whose payload does not need the enum itself.
+    #[cfg_attr(not(feature = "codegen"), allow(dead_code))]
+    pub(crate) finite_variant: usize,
+    #[cfg_attr(not(feature = "codegen"), allow(dead_code))]
+    pub(crate) doc: Option<Arc<str>>,
+    #[cfg_attr(not(feature = "codegen"), allow(dead_code))]
+    pub(crate) span: Span,
+}
+
+impl Decl {
+    /// Returns the index of the member called `name`.
+    pub(crate) fn find(&self, name: &str) -> Option<usize> {
+        let name_of = |&index: &u32| &*self.members[index as usize].name;
+        let found = self.by_name.binary_search_by(|index| name_of(index).cmp(name)).ok()?;
+        Some(self.by_name[found] as usize)
+    }
+
+    pub(crate) fn member(&self, name: &str) -> Option<&Member> {
+        self.find(name).map(|index| &self.members[index])
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        self.members.iter().map(|member| &*member.name)
+    }
+
+    /// For a map's entry: its layout.
+    #[inline(always)]
+    pub(crate) fn entry(&self) -> Entry {
+        Entry { key: self.members[0].ty.size(), value: self.members[1].ty.size() }
+    }
+
+    /// For a map's entry: the order of its keys.
+    #[inline]
+    pub(crate) fn key_order(&self) -> KeyOrder {
+        self.members[0].ty.kind.key_order().unwrap_or(KeyOrder::Text)
+    }
+}
+
+/// All the types of one load. The named ones come first in both tables.
+#[derive(Debug, Default)]
+pub(crate) struct TypeSet {
+    pub(super) types: Vec<Ty>,
+    pub(super) decls: Vec<Decl>,
+    pub(super) named: Id,
+    pub(crate) sources: Vec<Source>,
+}
+
+impl TypeSet {
+    #[inline(always)]
+    pub(crate) fn ty(&self, id: Id) -> &Ty {
+        &self.types[id as usize]
+    }
+
+    #[inline(always)]
+    pub(crate) fn decl(&self, id: Id) -> &Decl {
+        &self.decls[id as usize]
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(&self, id: Id) -> TypeRef<'_> {
+        self.with(self.ty(id))
+    }
+
+    #[inline(always)]
+    pub(crate) fn with<'s>(&'s self, ty: &'s Ty) -> TypeRef<'s> {
+        TypeRef { set: self, ty }
+    }
+
+    pub(crate) fn named(&self) -> std::ops::Range<Id> {
+        0..self.named
+    }
+}

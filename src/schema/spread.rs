@@ -1,0 +1,107 @@
+//! Expanding `..Name`, within the limits on fields, nesting and size.
+
+use super::compile::MAX_LOAD;
+use super::diagnostic::Report;
+use super::draft::{Draft, DraftMember, Expr, Item, TypeExpr};
+use super::graph::Components;
+use super::model::Id;
+
+const MAX_MEMBERS: usize = 65_536;
+const MAX_NESTING: u32 = 128;
+
+fn target(spread: &TypeExpr) -> Option<Id> {
+    match spread.expr {
+        Expr::Named(id) => Some(id),
+        _ => None,
+    }
+}
+
+/// Returns each declaration's members, spreads expanded; nothing past the size of a load.
+pub(super) fn expand<'d>(
+    drafts: &'d [Draft],
+    report: &mut Report,
+) -> Option<Vec<Vec<&'d DraftMember>>> {
+    let spreads = |draft: &Draft| -> Vec<Id> {
+        let spreads = draft.items.iter().filter_map(|item| match item {
+            Item::Spread(spread) => target(spread),
+            Item::Member(_) => None,
+        });
+        spreads.collect()
+    };
+    let components = Components::of(&drafts.iter().map(spreads).collect::<Vec<_>>());
+    let mut expanded = vec![Vec::new(); drafts.len()];
+    let mut nesting = vec![0; drafts.len()];
+    // The least that the members add to the load; `compile` measures it exactly.
+    let mut size = 0;
+
+    for &id in &components.order {
+        let draft = &drafts[id as usize];
+        let mut members: Vec<&DraftMember> = Vec::new();
+        for item in &draft.items {
+            match item {
+                Item::Member(member) => members.push(member),
+                Item::Spread(spread) => {
+                    let Some(from) = target(spread) else { continue };
+                    let (name, levels) = (&drafts[from as usize].name, nesting[from as usize] + 1);
+                    if drafts[from as usize].is_enum {
+                        report.add(
+                            spread.span,
+                            format!("expected a tuple after `..`, found the enum `{name}`"),
+                        );
+                    } else if components.together(id, from) {
+                        report.add(spread.span, format!("spreads form a cycle through `{name}`"));
+                    } else if levels > MAX_NESTING {
+                        report.add(spread.span, format!("spreads nest deeper than {MAX_NESTING}"));
+                    } else {
+                        nesting[id as usize] = nesting[id as usize].max(levels);
+                        members.extend(&expanded[from as usize]);
+                    }
+                }
+            }
+            if members.len() > MAX_MEMBERS {
+                let noun = if draft.is_enum { "variants" } else { "fields" };
+                report.add(
+                    draft.span,
+                    format!("`{}` has more than {MAX_MEMBERS} {noun}", draft.name),
+                );
+                members.truncate(1);
+                break;
+            }
+        }
+        size += members.iter().map(|member| member.name.len() + 1).sum::<usize>();
+        if size > MAX_LOAD {
+            report.load_too_large(draft.span);
+            return None;
+        }
+        drop_repeats(draft, &mut members, report);
+        expanded[id as usize] = members;
+    }
+    Some(expanded)
+}
+
+/// Reports each repeated name where the tuple that first has both stands.
+fn drop_repeats(draft: &Draft, members: &mut Vec<&DraftMember>, report: &mut Report) {
+    let noun = if draft.is_enum { "variant" } else { "field" };
+    let own: std::collections::HashSet<_> = draft
+        .items
+        .iter()
+        .filter_map(|item| match item {
+            Item::Member(member) => Some(member.span),
+            Item::Spread(_) => None,
+        })
+        .collect();
+    let mut seen = std::collections::HashSet::with_capacity(members.len());
+    members.retain(|&member| {
+        let first = seen.insert(&*member.name);
+        if !first {
+            let (span, how) = if own.contains(&member.span) {
+                (member.span, "")
+            } else {
+                (draft.span, ", through a spread")
+            };
+            let name = crate::name::Name(&member.name);
+            report.add(span, format!("`{}` has the {noun} `{name}` twice{how}", draft.name));
+        }
+        first
+    });
+}

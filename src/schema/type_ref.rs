@@ -1,0 +1,238 @@
+//! A look at one type of a schema.
+
+use std::fmt;
+
+use super::model::{Decl, Id, Kind, Member, Ty, TypeSet};
+use crate::scalar::time::TimeUnit;
+use crate::wire::walk::{Form, Layout};
+
+/// A type inside a [`Schema`](crate::Schema). It shows as schema text spells it.
+///
+/// Two are equal if their values are interchangeable: named types must have one
+/// canonical text.
+#[derive(Clone, Copy)]
+pub struct TypeRef<'s> {
+    pub(crate) set: &'s TypeSet,
+    pub(crate) ty: &'s Ty,
+}
+
+/// What a type is, with the types inside it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant is the schema type of that name")]
+pub enum TypeKind<'s> {
+    Bool,
+    U8,
+    U16,
+    U32,
+    U64,
+    I8,
+    I16,
+    I32,
+    I64,
+    F32,
+    F64,
+    Uuid,
+    Date,
+    Timestamp(TimeUnit),
+    Duration(TimeUnit),
+    Decimal {
+        precision: u8,
+        scale: u8,
+    },
+    String,
+    Bytes,
+    Optional(TypeRef<'s>),
+    List(TypeRef<'s>),
+    Array(TypeRef<'s>, usize),
+    Map(TypeRef<'s>, TypeRef<'s>),
+    /// See [`TypeRef::fields`].
+    Tuple,
+    /// See [`TypeRef::variants`].
+    Enum,
+}
+
+impl<'s> TypeRef<'s> {
+    /// Returns what the type is.
+    pub fn kind(&self) -> TypeKind<'s> {
+        match self.ty.kind {
+            Kind::Bool => TypeKind::Bool,
+            Kind::U8 => TypeKind::U8,
+            Kind::U16 => TypeKind::U16,
+            Kind::U32 => TypeKind::U32,
+            Kind::U64 => TypeKind::U64,
+            Kind::I8 => TypeKind::I8,
+            Kind::I16 => TypeKind::I16,
+            Kind::I32 => TypeKind::I32,
+            Kind::I64 => TypeKind::I64,
+            Kind::F32 => TypeKind::F32,
+            Kind::F64 => TypeKind::F64,
+            Kind::Uuid => TypeKind::Uuid,
+            Kind::Date => TypeKind::Date,
+            Kind::Timestamp(unit) => TypeKind::Timestamp(unit),
+            Kind::Duration(unit) => TypeKind::Duration(unit),
+            Kind::Decimal { precision, scale } => TypeKind::Decimal { precision, scale },
+            Kind::String => TypeKind::String,
+            Kind::Bytes => TypeKind::Bytes,
+            Kind::Optional(inner) => TypeKind::Optional(self.set.get(inner)),
+            Kind::List(element) => TypeKind::List(self.set.get(element)),
+            Kind::Array(element, len) => TypeKind::Array(self.set.get(element), len as usize),
+            Kind::Map(entry) => {
+                let [key, value] = self.key_and_value(entry);
+                TypeKind::Map(key, value)
+            }
+            // No `TypeRef` of a missing payload is handed out.
+            Kind::Tuple(_) | Kind::Bare => TypeKind::Tuple,
+            Kind::Enum(_) => TypeKind::Enum,
+        }
+    }
+
+    /// Returns the size in bytes, if it is fixed.
+    #[inline]
+    pub fn size(&self) -> Option<usize> {
+        self.ty.size()
+    }
+
+    /// Returns a tuple's fields in order; nothing for another type.
+    pub fn fields(&self) -> impl Iterator<Item = (&'s str, TypeRef<'s>)> + use<'s> {
+        let (set, is_tuple) = (self.set, matches!(self.ty.kind, Kind::Tuple(_)));
+        self.members(is_tuple).iter().map(move |field| (&*field.name, set.with(&field.ty)))
+    }
+
+    /// Returns an enum's variants and their payloads in order; nothing for another type.
+    pub fn variants(&self) -> impl Iterator<Item = (&'s str, Option<TypeRef<'s>>)> + use<'s> {
+        let (this, is_enum) = (*self, matches!(self.ty.kind, Kind::Enum(_)));
+        self.members(is_enum).iter().map(move |variant| (&*variant.name, this.payload(variant)))
+    }
+
+    fn members(&self, wanted: bool) -> &'s [Member] {
+        self.decl().filter(|_| wanted).map_or(&[], |decl| &decl.members)
+    }
+
+    #[inline]
+    pub(crate) fn payload(&self, variant: &'s Member) -> Option<Self> {
+        (variant.ty.kind != Kind::Bare).then(|| self.set.with(&variant.ty))
+    }
+
+    #[inline]
+    pub(crate) fn named_id(&self) -> Option<Id> {
+        match self.ty.kind {
+            Kind::Tuple(id) | Kind::Enum(id) => Some(id),
+            _ => None,
+        }
+    }
+
+    /// Returns the declaration of a named type.
+    #[inline]
+    pub(crate) fn decl(&self) -> Option<&'s Decl> {
+        self.named_id().map(|id| self.set.decl(id))
+    }
+
+    #[inline]
+    pub(crate) fn key_and_value(&self, entry: Id) -> [Self; 2] {
+        let members = &self.set.decl(entry).members;
+        [self.set.with(&members[0].ty), self.set.with(&members[1].ty)]
+    }
+
+    /// Returns `T` for `T?`, and any other type as it is.
+    #[inline(always)]
+    pub(crate) fn required(self) -> Self {
+        match self.ty.kind {
+            Kind::Optional(inner) => self.set.get(inner),
+            _ => self,
+        }
+    }
+
+    /// Returns the type of the elements or values of an optional, list, array or map.
+    pub(crate) fn inner(self) -> Option<Self> {
+        match self.ty.kind {
+            Kind::Optional(id) | Kind::List(id) | Kind::Array(id, _) => Some(self.set.get(id)),
+            Kind::Map(entry) => Some(self.key_and_value(entry)[1]),
+            _ => None,
+        }
+    }
+
+    /// Returns the type at the bottom of any `?` and `<>`.
+    pub(crate) fn innermost(self) -> Self {
+        std::iter::successors(Some(self), |ty| ty.inner()).last().unwrap_or(self)
+    }
+
+    /// Tells whether the two agree in all but what `inner` returns and what a
+    /// declaration says.
+    pub(crate) fn same_outside(self, other: TypeRef<'_>) -> bool {
+        match (self.ty.kind, other.ty.kind) {
+            (Kind::Array(_, a), Kind::Array(_, b)) => a == b,
+            (Kind::Map(a), Kind::Map(b)) => self.key_and_value(a)[0] == other.key_and_value(b)[0],
+            (Kind::Optional(_), Kind::Optional(_))
+            | (Kind::List(_), Kind::List(_))
+            | (Kind::Tuple(_), Kind::Tuple(_))
+            | (Kind::Enum(_), Kind::Enum(_)) => true,
+            (a, b) => a == b,
+        }
+    }
+}
+
+impl PartialEq<TypeRef<'_>> for TypeRef<'_> {
+    fn eq(&self, other: &TypeRef<'_>) -> bool {
+        if std::ptr::eq(self.set, other.set) && self.ty.kind == other.ty.kind {
+            return true;
+        }
+        let digest = |ty: &TypeRef<'_>| ty.named_id().map(|id| ty.set.digest(id));
+        self.same_outside(*other) && self.inner() == other.inner() && digest(self) == digest(other)
+    }
+}
+
+impl Eq for TypeRef<'_> {}
+
+impl fmt::Display for TypeRef<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.ty.kind {
+            Kind::Timestamp(unit) => write!(f, "timestamp<{unit}>"),
+            Kind::Duration(unit) => write!(f, "duration<{unit}>"),
+            Kind::Decimal { precision, scale } => write!(f, "decimal<{precision},{scale}>"),
+            Kind::Optional(inner) => write!(f, "{}?", self.set.get(inner)),
+            Kind::List(element) => write!(f, "list<{}>", self.set.get(element)),
+            Kind::Array(element, len) => write!(f, "array<{},{len}>", self.set.get(element)),
+            Kind::Map(entry) => {
+                let [key, value] = self.key_and_value(entry);
+                write!(f, "map<{key},{value}>")
+            }
+            Kind::Tuple(id) | Kind::Enum(id) => f.write_str(&self.set.decl(id).name),
+            kind => f.write_str(kind.word().unwrap_or("no payload")),
+        }
+    }
+}
+
+impl fmt::Debug for TypeRef<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl Layout for TypeRef<'_> {
+    fn size(self) -> Option<usize> {
+        self.ty.size()
+    }
+
+    fn form(self) -> Form<Self> {
+        match self.ty.kind {
+            Kind::Bool => Form::Bool,
+            Kind::Decimal { precision, .. } => Form::Decimal { precision },
+            Kind::String => Form::Text,
+            Kind::Optional(inner) => Form::Optional(self.set.get(inner)),
+            Kind::List(element) | Kind::Array(element, _) => Form::List(self.set.get(element)),
+            Kind::Map(entry) => {
+                let [key, value] = self.key_and_value(entry);
+                Form::Map { key, value, order: self.set.decl(entry).key_order() }
+            }
+            Kind::Tuple(id) => Form::Tuple { fields: self.set.decl(id).members.len() },
+            Kind::Enum(id) => Form::Enum { variants: self.set.decl(id).members.len() },
+            _ => Form::Plain,
+        }
+    }
+
+    fn member(&self, index: usize) -> (&str, Option<Self>) {
+        let member = &self.members(true)[index];
+        (&member.name, self.payload(member))
+    }
+}

@@ -1,0 +1,183 @@
+//! Blobs end to end, over `Read` and `Write`, in memory that the largest blob bounds.
+//!
+//! ```
+//! use example_messages::market::Line;
+//! use tuplewire::{prelude::*, stream};
+//!
+//! let mut writer = stream::Writer::new(Vec::new());
+//! writer.write(&Line { qty: 2, ..Line::default() })?;
+//! writer.write_batch([Line { qty: 3, ..Line::default() }].iter())?;
+//!
+//! let file = writer.into_inner();
+//! let (mut reader, mut units) = (stream::Reader::new(file.as_slice()), 0);
+//! while let Some(blob) = reader.next_blob()? {
+//!     units += Line::views_blob(blob)?.map(|line| line.qty()).sum::<u32>();
+//! }
+//! assert_eq!(units, 5);
+//! # Ok::<(), tuplewire::Error>(())
+//! ```
+
+use std::fmt;
+use std::io::{Read, Write};
+
+use crate::error::Error;
+use crate::limits::Limits;
+use crate::typed::message::Message;
+use crate::typed::packer::{Pack, Packer};
+use crate::wire::blob::{Blob, HEADER_LEN, Header};
+use crate::wire::buffer::ReadBuffer;
+
+/// Cuts a stream into blobs. It buffers its input, and never waits for more than the next blob.
+pub struct Reader<R> {
+    input: R,
+    limits: Limits,
+    buffer: ReadBuffer,
+    /// How much of the buffer has been handed out.
+    used: usize,
+    /// The offsets of the last blob and the next, and the last one's number.
+    last: u64,
+    next: u64,
+    number: u64,
+}
+
+impl<R: Read> Reader<R> {
+    /// Returns a reader with the default limits.
+    pub fn new(input: R) -> Self {
+        Self {
+            input,
+            limits: Limits::new(),
+            buffer: ReadBuffer::default(),
+            used: 0,
+            last: 0,
+            next: 0,
+            number: 0,
+        }
+    }
+
+    /// Sets the limits of every blob.
+    #[must_use]
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.limits = limits;
+        self
+    }
+
+    /// Returns the next blob, or `None` at the end of the stream.
+    ///
+    /// Memory is allocated only for bytes that have arrived, whatever a header says.
+    ///
+    /// # Errors
+    /// As [`Blob::parse`], with the blob's number and an offset in the stream. A
+    /// stream that stops inside a blob is truncated. After a wrong checksum the
+    /// next call reads the next blob; after any other error it tries the same one.
+    pub fn next_blob(&mut self) -> Result<Option<Blob<'_>>, Error> {
+        let (start, number) = (self.next, self.number + 1);
+        let locate = move |error: Error| error.shifted(start).in_record(number);
+        if self.fill(HEADER_LEN as u64).map_err(locate)?.is_empty() {
+            return Ok(None);
+        }
+        let len = Header::parse(&self.buffer.data()[self.used..], self.limits)
+            .map_err(locate)?
+            .blob_len();
+        let arrived = self.fill(len).map_err(locate)?.len();
+        let bytes = self.used..self.used + arrived;
+        if arrived as u64 == len {
+            (self.used, self.last, self.next, self.number) =
+                (bytes.end, start, start + len, number);
+        }
+        Blob::parse_with(&self.buffer.data()[bytes], self.limits).map(Some).map_err(locate)
+    }
+
+    /// Returns the next `len` bytes, or fewer at the end of the stream.
+    fn fill(&mut self, len: u64) -> Result<&[u8], Error> {
+        let len = usize::try_from(len).unwrap_or(usize::MAX);
+        while self.buffer.data().len() - self.used < len
+            && self.buffer.refill(std::mem::take(&mut self.used), &mut self.input)?
+        {}
+        let rest = &self.buffer.data()[self.used..];
+        Ok(rest.get(..len).unwrap_or(rest))
+    }
+
+    /// Returns the offset in the stream of the last blob that was read.
+    pub fn offset(&self) -> u64 {
+        self.last
+    }
+
+    /// Adds the last blob's number to an error about that blob, and makes its
+    /// offset count from the start of the stream.
+    #[must_use]
+    pub fn locate(&self, error: Error) -> Error {
+        error.shifted(self.last).in_record(self.number)
+    }
+}
+
+impl<R> fmt::Debug for Reader<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Reader").field("offset", &self.next).finish_non_exhaustive()
+    }
+}
+
+/// Packs generated types to a stream, with one write for each blob.
+///
+/// Wrap a file or socket in a `BufWriter`. Blobs that are already packed need no
+/// writer: write their bytes.
+///
+/// # Errors
+/// Each method fails as [`Packer`] does, having written nothing, or if the output fails.
+pub struct Writer<W> {
+    output: W,
+    packer: Packer,
+    buffer: Vec<u8>,
+}
+
+#[allow(clippy::missing_errors_doc, reason = "said once, on the type")]
+impl<W: Write> Writer<W> {
+    /// Returns a writer with the default limits and no checksums.
+    pub fn new(output: W) -> Self {
+        Self::with_packer(output, Packer::new())
+    }
+
+    /// Returns a writer with the options of `packer`.
+    pub fn with_packer(output: W, packer: Packer) -> Self {
+        Self { output, packer, buffer: Vec::new() }
+    }
+
+    fn emit(
+        &mut self,
+        pack: impl FnOnce(&mut Packer, &mut Vec<u8>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        self.buffer.clear();
+        pack(&mut self.packer, &mut self.buffer)?;
+        self.output.write_all(&self.buffer).map_err(Error::io)
+    }
+
+    /// Writes a blob of one value.
+    pub fn write(&mut self, value: &impl Pack) -> Result<(), Error> {
+        self.emit(|packer, buffer| packer.pack_into(value, buffer))
+    }
+
+    /// Writes one batch blob of all `values`.
+    pub fn write_batch(&mut self, values: impl IntoIterator<Item: Pack>) -> Result<(), Error> {
+        self.emit(|packer, buffer| packer.pack_batch_into(values, buffer))
+    }
+
+    /// Writes the blob that embeds `T`'s schema.
+    pub fn write_schema<T: Message>(&mut self) -> Result<(), Error> {
+        self.emit(|packer, buffer| packer.pack_schema_into::<T>(buffer))
+    }
+
+    /// Flushes the output.
+    pub fn flush(&mut self) -> Result<(), Error> {
+        self.output.flush().map_err(Error::io)
+    }
+
+    /// Returns the output, without flushing it.
+    pub fn into_inner(self) -> W {
+        self.output
+    }
+}
+
+impl<W> fmt::Debug for Writer<W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Writer").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,349 @@
+//! `list<T>` and `array<T,N>`.
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::fmt;
+use core::iter::FusedIterator;
+use core::marker::PhantomData;
+use core::ops::Deref;
+
+use super::describe::Description;
+use super::writer::{Writer, enter};
+use super::{Decode, Encode, Type, faults_of_all, size_of};
+use crate::error::Error;
+use crate::wire::elements::Elements;
+use crate::wire::validated;
+use crate::wire::walk::Form;
+
+/// A `list<T>`, read in place. Length and indexing take constant time.
+///
+/// It is no slice, even of numbers, because a blob may lie at any alignment.
+pub struct List<'a, T> {
+    bytes: &'a [u8],
+    element: PhantomData<fn() -> T>,
+}
+
+impl<'a, T: Type> List<'a, T> {
+    #[inline(always)]
+    pub(super) fn new(bytes: &'a [u8]) -> Self {
+        Self { bytes, element: PhantomData }
+    }
+
+    #[inline(always)]
+    fn elements(&self) -> Elements<'a> {
+        validated(Elements::open(self.bytes, T::SIZE))
+    }
+
+    /// Returns the number of elements.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.elements().len(T::SIZE)
+    }
+
+    /// Tells whether there are no elements.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.bytes.is_empty()
+    }
+
+    /// Returns the element at `index`, or `None` past the end.
+    #[inline]
+    pub fn get(&self, index: usize) -> Option<T::View<'a>> {
+        self.elements().get(index, T::SIZE).map(T::read)
+    }
+
+    /// Returns the elements in order.
+    #[inline(always)]
+    pub fn iter(&self) -> ListIter<'a, T> {
+        ListIter { elements: self.elements(), element: PhantomData }
+    }
+
+    /// Copies the elements into owned values; numbers are copied in bulk.
+    #[inline]
+    pub fn to_vec(&self) -> Vec<T>
+    where
+        T: Decode<T>,
+    {
+        Decode::<Vec<T>>::decode(*self)
+    }
+
+    /// Appends the elements to `target` as owned values; numbers are copied in bulk.
+    #[inline]
+    pub fn append_to(&self, target: &mut Vec<T>)
+    where
+        T: Decode<T>,
+    {
+        self.decode_into(target);
+    }
+
+    #[inline(always)]
+    fn decode_into<O: Decode<T>>(&self, target: &mut Vec<O>) {
+        // Both iterators have a length that `extend` trusts, so it checks the
+        // capacity once.
+        match T::SIZE {
+            Some(size) => {
+                target.extend(self.bytes.chunks_exact(size).map(|item| O::decode(T::read(item))))
+            }
+            None => {
+                let mut items = self.iter();
+                target.extend((0..items.len()).map(|_| O::decode(validated(items.next()))));
+            }
+        }
+    }
+}
+
+impl<T> Clone for List<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for List<'_, T> {}
+
+/// Compares the bytes, and so floats by their bits.
+impl<T> PartialEq for List<'_, T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.bytes == other.bytes
+    }
+}
+
+impl<T> Eq for List<'_, T> {}
+
+impl<T: Type> fmt::Debug for List<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.iter()).finish()
+    }
+}
+
+impl<'a, T: Type> IntoIterator for List<'a, T> {
+    type Item = T::View<'a>;
+    type IntoIter = ListIter<'a, T>;
+
+    #[inline(always)]
+    fn into_iter(self) -> ListIter<'a, T> {
+        self.iter()
+    }
+}
+
+/// The elements of a [`List`] or [`Array`].
+pub struct ListIter<'a, T> {
+    elements: Elements<'a>,
+    element: PhantomData<fn() -> T>,
+}
+
+impl<'a, T: Type> Iterator for ListIter<'a, T> {
+    type Item = T::View<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        self.elements.next(T::SIZE).map(T::read)
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let len = self.elements.len(T::SIZE);
+        (len, Some(len))
+    }
+
+    #[inline]
+    fn nth(&mut self, skipped: usize) -> Option<Self::Item> {
+        self.elements.skip(skipped, T::SIZE);
+        self.next()
+    }
+}
+
+impl<T: Type> DoubleEndedIterator for ListIter<'_, T> {
+    #[inline]
+    fn next_back(&mut self) -> Option<Self::Item> {
+        self.elements.next_back(T::SIZE).map(T::read)
+    }
+}
+
+impl<T: Type> ExactSizeIterator for ListIter<'_, T> {}
+
+impl<T: Type> FusedIterator for ListIter<'_, T> {}
+
+impl<T> Clone for ListIter<'_, T> {
+    fn clone(&self) -> Self {
+        Self { ..*self }
+    }
+}
+
+impl<T: Type> fmt::Debug for ListIter<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.clone()).finish()
+    }
+}
+
+impl<T: Type> Type for Vec<T> {
+    type View<'a> = List<'a, T>;
+    const SIZE: Option<usize> = None;
+    const DEPTH: u32 = T::DEPTH.saturating_add(1);
+
+    #[inline(always)]
+    fn check(bytes: &[u8], depth: u32) -> bool {
+        depth > 0 && T::check_all(bytes, depth - 1)
+    }
+
+    #[inline(always)]
+    fn read(bytes: &[u8]) -> List<'_, T> {
+        List::new(bytes)
+    }
+
+    fn describe() -> Description {
+        Description::of::<Self>(Form::List(T::describe))
+    }
+}
+
+impl<T: Type, O: Decode<T>> Decode<Vec<T>> for Vec<O> {
+    #[inline]
+    fn decode(view: List<'_, T>) -> Self {
+        let mut items = Vec::with_capacity(view.len());
+        view.decode_into(&mut items);
+        items
+    }
+}
+
+macro_rules! slices {
+    ($([$($generics:tt)*] $source:ty;)*) => {$(
+        impl<T: Type, E: Encode<T>, $($generics)*> Encode<Vec<T>> for $source {
+            #[inline(always)]
+            fn encode(&self, writer: &mut Writer<'_>, depth: u32) -> Result<(), Error> {
+                E::encode_all(self, writer, enter(depth, 1)?)
+            }
+        }
+    )*};
+}
+slices!([] [E]; [] Vec<E>; [const N: usize] [E; N];);
+
+impl<T: Type> Encode<Vec<T>> for List<'_, T> {
+    #[inline]
+    fn encode(&self, writer: &mut Writer<'_>, depth: u32) -> Result<(), Error> {
+        writer.copy::<Vec<T>>(self.bytes, depth)
+    }
+}
+
+/// Packs an iterator as a list or, if it yields pairs, as a map.
+///
+/// The iterator is cloned for each pass over it, and need not know its length.
+#[derive(Clone, Copy, Debug)]
+pub struct Iter<I>(pub I);
+
+impl<T: Type, I: IntoIterator<Item: Encode<T>> + Clone> Encode<Vec<T>> for Iter<I> {
+    #[inline]
+    fn encode(&self, writer: &mut Writer<'_>, depth: u32) -> Result<(), Error> {
+        let depth = enter(depth, 1)?;
+        writer.list(T::SIZE, self.0.clone(), |writer, item| item.encode(writer, depth))
+    }
+}
+
+/// An `array<T,N>`, read in place: a [`List`] of exactly `N` elements.
+pub struct Array<'a, T, const N: usize>(List<'a, T>);
+
+impl<T: Type, const N: usize> Array<'_, T, N> {
+    /// Copies the elements into an array.
+    #[inline]
+    pub fn to_array(&self) -> [T; N]
+    where
+        T: Decode<T>,
+    {
+        Decode::<[T; N]>::decode(*self)
+    }
+}
+
+impl<'a, T, const N: usize> Deref for Array<'a, T, N> {
+    type Target = List<'a, T>;
+
+    #[inline(always)]
+    fn deref(&self) -> &List<'a, T> {
+        &self.0
+    }
+}
+
+impl<T, const N: usize> Clone for Array<'_, T, N> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T, const N: usize> Copy for Array<'_, T, N> {}
+
+/// Compares the bytes, and so floats by their bits.
+impl<T, const N: usize> PartialEq for Array<'_, T, N> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+
+impl<T, const N: usize> Eq for Array<'_, T, N> {}
+
+impl<T: Type, const N: usize> fmt::Debug for Array<'_, T, N> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl<'a, T: Type, const N: usize> IntoIterator for Array<'a, T, N> {
+    type Item = T::View<'a>;
+    type IntoIter = ListIter<'a, T>;
+
+    #[inline(always)]
+    fn into_iter(self) -> ListIter<'a, T> {
+        self.iter()
+    }
+}
+
+impl<T: Type, const N: usize> Type for [T; N] {
+    type View<'a> = Array<'a, T, N>;
+    const SIZE: Option<usize> = Some(N * T::SIZE.expect("an array's elements are fixed-size"));
+    const DEPTH: u32 = T::DEPTH + 1;
+    const PLAIN: bool = T::PLAIN;
+
+    #[inline(always)]
+    fn faults(bytes: &[u8]) -> u64 {
+        faults_of_all::<T>(bytes)
+    }
+
+    #[inline(always)]
+    fn read(bytes: &[u8]) -> Array<'_, T, N> {
+        Array(List::new(bytes))
+    }
+
+    fn describe() -> Description {
+        Description::of::<Self>(Form::List(T::describe))
+    }
+}
+
+impl<T: Type, E: Encode<T>, const N: usize> Encode<[T; N]> for [E; N] {
+    #[inline(always)]
+    fn put(&self, slot: &mut [u8]) {
+        for (slot, item) in slot.chunks_exact_mut(size_of::<T>()).zip(self) {
+            item.put(slot);
+        }
+    }
+}
+
+impl<T: Type, const N: usize> Encode<[T; N]> for Array<'_, T, N> {
+    #[inline]
+    fn put(&self, slot: &mut [u8]) {
+        slot.copy_from_slice(self.bytes);
+    }
+}
+
+impl<T: Type, O: Decode<T>, const N: usize> Decode<[T; N]> for [O; N] {
+    #[inline(always)]
+    fn decode(view: Array<'_, T, N>) -> Self {
+        let size = size_of::<T>();
+        let bytes = &view.bytes[..N * size];
+        core::array::from_fn(|index| O::decode(T::read(&bytes[index * size..][..size])))
+    }
+
+    fn decode_boxed(view: Array<'_, T, N>) -> Box<Self> {
+        validated(<Vec<O> as Decode<Vec<T>>>::decode(view.0).try_into().ok())
+    }
+}
+
+/// Returns an array of what `make` makes, which never passes through the stack.
+pub fn boxed_array<T, const N: usize>(make: impl FnMut() -> T) -> Box<[T; N]> {
+    validated(core::iter::repeat_with(make).take(N).collect::<Vec<T>>().try_into().ok())
+}

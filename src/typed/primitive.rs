@@ -1,0 +1,190 @@
+//! Scalars, strings and bytes.
+
+use alloc::borrow::Cow;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::describe::Description;
+use super::writer::Writer;
+use super::{Decode, Encode, Type};
+use crate::error::Error;
+use crate::scalar::decimal::Decimal;
+use crate::scalar::time::{Date, Duration, Timestamp, Unit};
+use crate::scalar::uuid::Uuid;
+use crate::wire::table::Table;
+use crate::wire::walk::Form;
+use crate::wire::{first, raw, rules, text, validated};
+
+/// A scalar is its own view.
+macro_rules! scalar {
+    ([$($generics:tt)*] $type:ty, $size:expr, $form:expr,
+     |$bytes:ident| $read:expr, |$value:ident, $slot:ident| $put:expr,
+     {$($check:tt)*} {$($encode:tt)*}) => {
+        impl<$($generics)*> Type for $type {
+            type View<'a> = Self;
+            const SIZE: Option<usize> = Some($size);
+            const SCALAR: bool = true;
+            $($check)*
+
+            #[inline(always)]
+            fn read($bytes: &[u8]) -> Self {
+                $read
+            }
+
+            fn describe() -> Description {
+                Description::of::<Self>($form)
+            }
+        }
+
+        impl<$($generics)*> Encode<$type> for $type {
+            #[inline(always)]
+            fn put(&self, $slot: &mut [u8]) {
+                let $value = *self;
+                $put;
+            }
+            $($encode)*
+        }
+
+        impl<$($generics)*> Decode<$type> for $type {
+            #[inline(always)]
+            fn decode(view: Self) -> Self {
+                view
+            }
+        }
+    };
+}
+
+/// A scalar in which every bit pattern is valid.
+macro_rules! plain {
+    ([$($generics:tt)*] $type:ty, $size:expr, $from:expr, $to:expr, {$($encode:tt)*}) => {
+        scalar!([$($generics)*] $type, $size, Form::Plain,
+            |bytes| $from(first(bytes)), |value, slot| slot.copy_from_slice(&$to(value)),
+            { const PLAIN: bool = true; } {$($encode)*});
+    };
+}
+
+/// A list of these is one copy.
+macro_rules! as_memory {
+    () => {
+        #[cfg(target_endian = "little")]
+        #[inline(always)]
+        fn encode_all(items: &[Self], writer: &mut Writer<'_>, _: u32) -> Result<(), Error> {
+            writer.out.put_short(bytemuck::cast_slice(items))
+        }
+    };
+}
+
+macro_rules! numbers {
+    ($($type:ty)*) => {$(
+        plain!([] $type, size_of::<$type>(), Self::from_le_bytes, Self::to_le_bytes, { as_memory!(); });
+    )*};
+}
+numbers!(u8 u16 u32 u64 i8 i16 i32 i64 f32 f64);
+
+plain!([] Uuid, 16, Self::from_bytes, Self::to_bytes, {});
+plain!([] Date, 4, |bytes| Self::from_days(i32::from_le_bytes(bytes)), |date: Self| date.days().to_le_bytes(), {});
+plain!([U: Unit] Timestamp<U>, 8, |bytes| Self::new(i64::from_le_bytes(bytes)), |time: Self| time.count().to_le_bytes(), {});
+plain!([U: Unit] Duration<U>, 8, |bytes| Self::new(i64::from_le_bytes(bytes)), |span: Self| span.count().to_le_bytes(), {});
+
+scalar!([] bool, 1, Form::Bool, |bytes| first(bytes) != [0], |value, slot| slot.copy_from_slice(&[value.into()]), {
+    #[inline(always)]
+    fn faults(bytes: &[u8]) -> u64 {
+        rules::choice_faults(bytes, 2)
+    }
+
+    #[inline(always)]
+    fn check_all(bytes: &[u8], _: u32) -> bool {
+        text::are_bools(bytes)
+    }
+} { as_memory!(); });
+
+scalar!([const P: u8, const S: u8] Decimal<P, S>, rules::decimal_size(Self::PRECISION),
+    Form::Decimal { precision: P },
+    |bytes| Self(rules::signed(bytes)), |value, slot| rules::store(slot, value.0), {
+    #[inline(always)]
+    fn faults(bytes: &[u8]) -> u64 {
+        rules::decimal_faults(bytes, P)
+    }
+} {});
+
+impl Type for String {
+    type View<'a> = &'a str;
+    const SIZE: Option<usize> = None;
+
+    #[inline(always)]
+    fn check(bytes: &[u8], _: u32) -> bool {
+        text::is_utf8(bytes)
+    }
+
+    #[inline]
+    fn check_all(bytes: &[u8], _: u32) -> bool {
+        Table::of_list(bytes).is_ok_and(Table::check_strings)
+    }
+
+    #[inline(always)]
+    fn read(bytes: &[u8]) -> &str {
+        validated(raw::to_str(bytes))
+    }
+
+    fn describe() -> Description {
+        Description::of::<Self>(Form::Text)
+    }
+}
+
+impl Decode<String> for String {
+    #[inline]
+    fn decode(view: &str) -> Self {
+        view.into()
+    }
+}
+
+/// Names the schema type `bytes` in a [`Type`] parameter, as in `List<'a, Bytes>`.
+///
+/// It has no values: an owned `bytes` is a `Vec<u8>`, and its view a `&[u8]`.
+#[derive(Clone, Copy, Debug)]
+pub enum Bytes {}
+
+impl Type for Bytes {
+    type View<'a> = &'a [u8];
+    const SIZE: Option<usize> = None;
+
+    #[inline(always)]
+    fn check(_: &[u8], _: u32) -> bool {
+        true
+    }
+
+    #[inline(always)]
+    fn read(bytes: &[u8]) -> &[u8] {
+        bytes
+    }
+
+    fn describe() -> Description {
+        Description::of::<Self>(Form::Plain)
+    }
+}
+
+impl Decode<Bytes> for Vec<u8> {
+    #[inline]
+    fn decode(view: &[u8]) -> Self {
+        view.into()
+    }
+}
+
+macro_rules! contiguous {
+    ($([$($generics:tt)*] $source:ty => $type:ty, $as_bytes:ident;)*) => {$(
+        impl<$($generics)*> Encode<$type> for $source {
+            #[inline(always)]
+            fn encode(&self, writer: &mut Writer<'_>, _: u32) -> Result<(), Error> {
+                writer.out.put_short(self.$as_bytes())
+            }
+        }
+    )*};
+}
+contiguous! {
+    [] str => String, as_bytes;
+    [] String => String, as_bytes;
+    [] Cow<'_, str> => String, as_bytes;
+    [] [u8] => Bytes, as_ref;
+    [] Vec<u8> => Bytes, as_slice;
+    [const N: usize] [u8; N] => Bytes, as_slice;
+}

@@ -1,0 +1,157 @@
+//! The elements of lists and the entries of maps, over tables where they need one.
+
+#![deny(clippy::indexing_slicing, clippy::arithmetic_side_effects)]
+
+use core::cmp::Ordering;
+
+use super::rules::KeyOrder;
+use super::table::{Flaw, Shape, Table, Width};
+
+/// The elements of a list or array, fixed-size or not.
+///
+/// Methods take the elements' `size` so that it folds where it is a constant.
+/// Fixed-size elements are all of the table's content.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Elements<'a>(Table<'a>);
+
+impl<'a> Elements<'a> {
+    #[inline(always)]
+    pub(crate) fn open(bytes: &'a [u8], size: Option<usize>) -> Option<Self> {
+        match size {
+            Some(size) => bytes.len().is_multiple_of(size).then_some(Table {
+                content: bytes,
+                entries: &[],
+                start: 0,
+                width: Width::One,
+            }),
+            None => Table::of_list(bytes).ok(),
+        }
+        .map(Self)
+    }
+
+    #[inline(always)]
+    pub(crate) fn len(&self, size: Option<usize>) -> usize {
+        size.map_or(self.0.len(), |size| self.0.content.len().checked_div(size).unwrap_or(0))
+    }
+
+    /// Returns element `index`, unless there is none or its entries are unsound.
+    #[inline(always)]
+    pub(crate) fn get(&self, index: usize, size: Option<usize>) -> Option<&'a [u8]> {
+        match size {
+            Some(size) => self.0.content.get(index.checked_mul(size)?..)?.get(..size),
+            None if index < self.0.len() => self.0.part(index),
+            None => None,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn next(&mut self, size: Option<usize>) -> Option<&'a [u8]> {
+        match size {
+            Some(size) => self.0.content.split_off(..size),
+            None => self.0.next(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn next_back(&mut self, size: Option<usize>) -> Option<&'a [u8]> {
+        match size {
+            Some(size) => self.0.content.split_off(self.0.content.len().checked_sub(size)?..),
+            None => self.0.next_back(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn skip(&mut self, count: usize, size: Option<usize>) {
+        match size {
+            Some(size) => {
+                self.0.content = self.0.content.get(count.saturating_mul(size)..).unwrap_or(&[]);
+            }
+            None => self.0.skip_parts(count),
+        }
+    }
+
+    /// Tells whether all entries are sound and `check` accepts every element.
+    #[inline(always)]
+    pub(crate) fn check_all(
+        self,
+        size: Option<usize>,
+        check: impl FnMut(&'a [u8]) -> bool,
+    ) -> bool {
+        match size {
+            Some(size) => self.0.content.chunks_exact(size).all(check),
+            None => self.0.check_all(check),
+        }
+    }
+}
+
+/// The layout of a map's entry, which is that of `tuple { key: K, value: V }`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Entry {
+    pub(crate) key: Option<usize>,
+    pub(crate) value: Option<usize>,
+}
+
+impl Entry {
+    #[inline(always)]
+    pub(crate) fn size(self) -> Option<usize> {
+        self.key?.checked_add(self.value?)
+    }
+
+    /// Tells whether `bytes` is a map whose keys ascend and whose entries `check` accepts.
+    #[inline(always)]
+    pub(crate) fn check_all(
+        self,
+        bytes: &[u8],
+        order: KeyOrder,
+        mut check: impl FnMut(&[u8], &[u8]) -> bool,
+    ) -> bool {
+        let mut last = None;
+        Elements::open(bytes, self.size()).is_some_and(|entries| {
+            entries.check_all(self.size(), |entry| {
+                self.split(entry)
+                    .is_some_and(|(key, value)| check(key, value) && order.ascends(&mut last, key))
+            })
+        })
+    }
+
+    /// Finds by halving the value of the key for which `compare` gives `Equal`.
+    ///
+    /// # Errors
+    /// Fails at an unsound entry on the way.
+    #[inline]
+    pub(crate) fn find<'a>(
+        self,
+        entries: Elements<'a>,
+        compare: impl Fn(&[u8]) -> Ordering,
+    ) -> Result<Option<&'a [u8]>, Flaw> {
+        let (mut low, mut high) = (0, entries.len(self.size()));
+        while low < high {
+            let middle = low.midpoint(high);
+            let entry = entries.get(middle, self.size()).and_then(|entry| self.split(entry));
+            let (key, value) = entry.ok_or(Flaw::Short)?;
+            match compare(key) {
+                Ordering::Less => low = middle.saturating_add(1),
+                Ordering::Equal => return Ok(Some(value)),
+                Ordering::Greater => high = middle,
+            }
+        }
+        Ok(None)
+    }
+
+    /// Returns the key and the value.
+    #[inline(always)]
+    pub(crate) fn split(self, bytes: &[u8]) -> Option<(&[u8], &[u8])> {
+        match (self.key, self.value) {
+            (Some(key), _) => bytes.split_at_checked(key),
+            (None, Some(value)) => bytes.split_at_checked(value).map(|(value, key)| (key, value)),
+            (None, None) => Shape::new(0, 2).open(
+                bytes,
+                #[inline(always)]
+                |table| {
+                    let table = table.ok()?;
+                    table.content.split_at_checked(table.end(0))
+                },
+            ),
+        }
+    }
+}

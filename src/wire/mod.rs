@@ -1,0 +1,46 @@
+//! The bytes of the format: headers, tables, and the rules for single values.
+//!
+//! Generated code and run-time schemas both read and write through this
+//! module, which is why they agree on every byte.
+
+pub(crate) mod blob;
+#[cfg(feature = "std")]
+pub(crate) mod buffer;
+mod crc;
+pub(crate) mod elements;
+pub(crate) mod frame;
+pub(crate) mod raw;
+pub(crate) mod rules;
+pub(crate) mod table;
+pub(crate) mod text;
+pub(crate) mod walk;
+
+/// Unwraps what validation has already established.
+///
+/// Views exist only over validated bytes, so no input reaches the panic. It is
+/// a panic rather than a default because a validator's bug must not become a
+/// wrong value.
+#[inline(always)]
+pub(crate) fn validated<T>(value: Option<T>) -> T {
+    match value {
+        Some(value) => value,
+        None => not_validated(),
+    }
+}
+
+#[cold]
+#[inline(never)]
+pub(crate) fn not_validated() -> ! {
+    unreachable!("tuplewire bug: a value was used as a type that it was not checked against")
+}
+
+/// Returns the first `N` bytes of a validated value.
+#[inline(always)]
+pub(crate) fn first<const N: usize>(bytes: &[u8]) -> [u8; N] {
+    *validated(bytes.first_chunk())
+}
+
+/// Returns where `part`, a sub-slice of `whole`, starts in it.
+pub(crate) fn offset_in(whole: &[u8], part: &[u8]) -> usize {
+    part.as_ptr().addr().wrapping_sub(whole.as_ptr().addr())
+}

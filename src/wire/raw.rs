@@ -1,0 +1,357 @@
+//! The crate's only `unsafe`: writing to uninitialised memory, and text that
+//! was just checked.
+//!
+//! Every function here is safe to call with any arguments. Nothing rests on
+//! the validator or on generated code.
+
+#![allow(unsafe_code)]
+
+use alloc::vec::Vec;
+use core::marker::PhantomData;
+use core::mem::MaybeUninit;
+use core::{ptr, slice};
+
+use super::text;
+use crate::error::{Error, fail};
+
+/// Returns `bytes` as a string if they are UTF-8.
+#[inline(always)]
+pub(crate) fn to_str(bytes: &[u8]) -> Option<&str> {
+    if text::is_ascii(bytes) {
+        // SAFETY: `bytes` must be UTF-8. The line above found it to be ASCII.
+        return Some(unsafe { core::str::from_utf8_unchecked(bytes) });
+    }
+    text::to_str_beyond_ascii(bytes)
+}
+
+/// An append-only cursor over a `Vec`'s spare capacity, a slice, or nothing.
+///
+/// One comparison per write covers both the capacity and the size limit.
+///
+/// Invariants:
+/// 1. `len <= cap <= limit <= isize::MAX`.
+/// 2. Unless the target is `Count`, `base` is valid for `cap` bytes, borrowed
+///    exclusively for `'a`, and its first `len` bytes are initialised.
+/// 3. If the target is `Count`, `len == cap` and `base` is at address 1.
+/// 4. A target `Vec` keeps its own length, at most `len`, until `commit`. So
+///    an error or a panic leaves it as it was.
+pub(crate) struct Out<'a> {
+    base: *mut u8,
+    len: usize,
+    cap: usize,
+    limit: usize,
+    target: Target<'a>,
+}
+
+enum Target<'a> {
+    Vec(&'a mut Vec<u8>),
+    Slice(usize, PhantomData<&'a mut [u8]>),
+    Count,
+}
+
+impl<'a> Out<'a> {
+    /// Appends up to `room` bytes to `buffer`.
+    #[inline(always)]
+    pub(crate) fn vec(buffer: &'a mut Vec<u8>, room: usize) -> Self {
+        let len = buffer.len();
+        let limit = clamp(len.saturating_add(room));
+        let cap = buffer.capacity().min(limit);
+        Self { base: buffer.as_mut_ptr(), len, cap, limit, target: Target::Vec(buffer) }
+    }
+
+    /// Writes up to `room` bytes to the start of `buffer`.
+    #[inline]
+    pub(crate) fn slice(buffer: &'a mut [u8], room: usize) -> Self {
+        let (size, limit) = (buffer.len(), clamp(room));
+        let target = Target::Slice(size, PhantomData);
+        Self { base: buffer.as_mut_ptr(), len: 0, cap: size.min(limit), limit, target }
+    }
+
+    /// Counts up to `room` bytes and stores none.
+    #[inline]
+    pub(crate) fn count(room: usize) -> Self {
+        let base = ptr::dangling_mut();
+        Self { base, len: 0, cap: 0, limit: clamp(room), target: Target::Count }
+    }
+
+    /// Returns the position of the next byte in the target.
+    #[inline(always)]
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Allows `extra` more bytes than were allowed.
+    pub(crate) fn raise_limit(&mut self, extra: usize) {
+        self.limit = clamp(self.limit.saturating_add(extra));
+    }
+
+    /// Fails if `size` more bytes would pass the limit.
+    #[inline]
+    pub(crate) fn ensure_allowed(&self, size: usize) -> Result<(), Error> {
+        if size > self.limit - self.len {
+            return Err(fail!(Limit, "the body would be longer than the limit allows"));
+        }
+        Ok(())
+    }
+
+    /// Returns all of the target so far; nothing when only counting.
+    #[inline(always)]
+    pub(crate) fn written(&mut self) -> &mut [u8] {
+        if matches!(self.target, Target::Count) {
+            return &mut [];
+        }
+        // SAFETY: the memory must be valid, exclusive and initialised: invariant 2.
+        unsafe { slice::from_raw_parts_mut(self.base, self.len) }
+    }
+
+    /// Makes what was written part of a target `Vec`.
+    #[inline(always)]
+    pub(crate) fn commit(self) {
+        if let Target::Vec(buffer) = self.target {
+            // SAFETY: `len` bytes must be allocated and initialised: invariants 1 and 2.
+            unsafe { buffer.set_len(self.len) };
+        }
+    }
+
+    /// Returns the next `size` bytes, or `None` if they were only counted.
+    #[inline(always)]
+    fn room(&mut self, size: usize) -> Result<Option<&mut [MaybeUninit<u8>]>, Error> {
+        if size > self.cap - self.len && !self.grow(size)? {
+            return Ok(None);
+        }
+        let start = self.base.wrapping_add(self.len).cast();
+        // SAFETY: `size` bytes at `start` must be valid and exclusive. The test
+        // above, or `grow`, put them below `cap`: invariant 2. When counting,
+        // `size` is 0 here and `start` is not null: invariants 3 and 1.
+        Ok(Some(unsafe { slice::from_raw_parts_mut(start, size) }))
+    }
+
+    /// Raises `cap` to `len + size` at least, or counts `size` and returns `false`.
+    #[cold]
+    #[inline(never)]
+    fn grow(&mut self, size: usize) -> Result<bool, Error> {
+        self.ensure_allowed(size)?;
+        let needed = self.len + size;
+        match &mut self.target {
+            Target::Vec(buffer) => {
+                let committed = buffer.len();
+                // SAFETY: `len` bytes must be allocated and initialised: invariants
+                // 1 and 2. This makes `try_reserve` carry them over.
+                unsafe { buffer.set_len(self.len) };
+                let reserved = buffer.try_reserve(size);
+                buffer.truncate(committed);
+                self.cap = buffer.capacity().min(self.limit);
+                self.base = buffer.as_mut_ptr();
+                reserved.map_err(|_| fail!(Limit, "no memory for a buffer of {needed} bytes"))?;
+                Ok(true)
+            }
+            Target::Slice(size, _) if needed <= *size => {
+                self.cap = self.limit.min(*size);
+                Ok(true)
+            }
+            Target::Slice(size, _) => {
+                Err(fail!(BufferTooSmall, "the blob needs more than the buffer's {size} bytes"))
+            }
+            Target::Count => {
+                (self.len, self.cap) = (needed, needed);
+                Ok(false)
+            }
+        }
+    }
+
+    /// Appends `bytes`, whose length is a constant or likely large.
+    #[inline(always)]
+    pub(crate) fn put(&mut self, bytes: &[u8]) -> Result<(), Error> {
+        if let Some(room) = self.room(bytes.len())? {
+            copy(room, bytes);
+            self.len += bytes.len();
+        }
+        Ok(())
+    }
+
+    /// Appends `bytes`, which are likely short.
+    #[inline(always)]
+    pub(crate) fn put_short(&mut self, bytes: &[u8]) -> Result<(), Error> {
+        let size = bytes.len();
+        if let Some(room) = self.room(size)? {
+            // Overlapping pieces beat a call to `memcpy`, and few size classes
+            // mean few mispredicted branches.
+            if size > 16 {
+                if size <= 64 { copy_in_quarters::<16>(room, bytes) } else { copy(room, bytes) }
+            } else if size >= 4 {
+                copy_in_quarters::<4>(room, bytes);
+            } else if size > 0 {
+                for at in [0, size / 2, size - 1] {
+                    room[at].write(bytes[at]);
+                }
+            }
+            self.len += size;
+        }
+        Ok(())
+    }
+
+    /// Appends `size` zeros and lets `fill` overwrite them.
+    #[inline(always)]
+    pub(crate) fn put_with(
+        &mut self,
+        size: usize,
+        fill: impl FnOnce(&mut [u8]),
+    ) -> Result<(), Error> {
+        if let Some(room) = self.room(size)? {
+            fill(zeroed(room));
+            self.len += size;
+        }
+        Ok(())
+    }
+
+    /// Appends `size` zeros, where `size` is no constant and likely small.
+    #[cfg(feature = "std")]
+    #[inline(always)]
+    pub(crate) fn put_zeros(&mut self, size: usize) -> Result<(), Error> {
+        const ZEROS: [u8; 64] = [0; 64];
+        match ZEROS.get(..size) {
+            Some(zeros) => self.put_short(zeros),
+            None => self.put_with(size, |_| {}),
+        }
+    }
+
+    /// Appends a slot of `size` zeros for each item and lets `fill` overwrite
+    /// it, with one capacity check for all.
+    #[inline(always)]
+    pub(crate) fn put_each<T>(
+        &mut self,
+        size: usize,
+        items: &[T],
+        mut fill: impl FnMut(&mut [u8], &T),
+    ) -> Result<(), Error> {
+        let total = size.saturating_mul(items.len());
+        if let Some(room) = self.room(total)? {
+            // `room` holds exactly one chunk for each item.
+            for (slot, item) in room.chunks_exact_mut(size).zip(items) {
+                fill(zeroed(slot), item);
+            }
+            self.len += total;
+        }
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn clamp(limit: usize) -> usize {
+    limit.min(isize::MAX.cast_unsigned())
+}
+
+#[inline(always)]
+fn copy(to: &mut [MaybeUninit<u8>], from: &[u8]) {
+    assert_eq!(to.len(), from.len());
+    // SAFETY: both must be valid for the length, which was just compared, and
+    // must not overlap, which `&mut` rules out.
+    unsafe { ptr::copy_nonoverlapping(from.as_ptr(), to.as_mut_ptr().cast(), from.len()) };
+}
+
+/// Copies `N` to `4 * N` bytes as four pieces that may overlap.
+#[inline(always)]
+fn copy_in_quarters<const N: usize>(to: &mut [MaybeUninit<u8>], from: &[u8]) {
+    assert!(to.len() == from.len() && (N..=4 * N).contains(&from.len()));
+    for at in quarters::<N>(from.len()) {
+        let (source, target) = (from.as_ptr().wrapping_add(at), to.as_mut_ptr().wrapping_add(at));
+        // SAFETY: `at + N` must be within both slices, which `quarters` ensures
+        // for the lengths asserted above; `&mut` rules out an overlap.
+        unsafe { ptr::copy_nonoverlapping(source, target.cast(), N) };
+    }
+}
+
+/// Returns four pieces of `N` bytes that cover `bytes`, which has `N` to `4 * N`.
+#[inline(always)]
+pub(super) fn load_quarters<const N: usize>(bytes: &[u8]) -> [[u8; N]; 4] {
+    assert!((N..=4 * N).contains(&bytes.len()));
+    let load = |at: usize| {
+        // SAFETY: `at + N` must be within `bytes`, which `quarters` ensures for
+        // the lengths asserted above. An array of bytes needs no alignment.
+        unsafe { bytes.as_ptr().wrapping_add(at).cast::<[u8; N]>().read() }
+    };
+    let [a, b, c, d] = quarters::<N>(bytes.len());
+    [load(a), load(b), load(c), load(d)]
+}
+
+/// For `N <= len <= 4 * N`, returns the starts, each at most `len - N`, of four
+/// pieces of `N` bytes that cover `0..len`.
+#[inline(always)]
+fn quarters<const N: usize>(len: usize) -> [usize; 4] {
+    let step = if len > 2 * N { N } else { 0 };
+    [0, step, len - N - step, len - N]
+}
+
+#[inline(always)]
+fn zeroed(room: &mut [MaybeUninit<u8>]) -> &mut [u8] {
+    room.fill(MaybeUninit::new(0));
+    // SAFETY: every byte must be initialised, which the line above did.
+    unsafe { slice::from_raw_parts_mut(room.as_mut_ptr().cast(), room.len()) }
+}
+
+/// A bounded stack of offsets in memory that needs no clearing first.
+///
+/// Invariant: the first `len` slots exist and are initialised.
+pub(crate) struct Offsets<'a> {
+    slots: &'a mut [MaybeUninit<u32>],
+    len: usize,
+}
+
+impl<'a> Offsets<'a> {
+    #[inline(always)]
+    pub(crate) fn new(slots: &'a mut [MaybeUninit<u32>]) -> Self {
+        Self { slots, len: 0 }
+    }
+
+    /// Adds `offset`, or returns `false` if there is no slot left.
+    #[inline(always)]
+    pub(crate) fn push(&mut self, offset: u32) -> bool {
+        let Some(slot) = self.slots.get_mut(self.len) else { return false };
+        slot.write(offset);
+        self.len += 1;
+        true
+    }
+
+    /// Empties the stack and returns what it held.
+    #[inline(always)]
+    pub(crate) fn take(&mut self) -> &[u32] {
+        let len = core::mem::take(&mut self.len);
+        // SAFETY: `len` slots must exist and be initialised: the invariant.
+        unsafe { slice::from_raw_parts(self.slots.as_ptr().cast(), len) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::error::ErrorKind;
+
+    #[test]
+    fn short_copies_are_exact_at_every_length() {
+        let source: Vec<u8> = (1..=100).collect();
+        for size in 0..=source.len() {
+            let mut target = [0xEE; 101];
+            let mut out = Out::slice(&mut target, usize::MAX);
+            out.put_short(&source[..size]).unwrap();
+            assert_eq!(out.len(), size);
+            assert_eq!(target[..size], source[..size]);
+            assert!(target[size..].iter().all(|&byte| byte == 0xEE));
+        }
+    }
+
+    #[test]
+    fn a_vec_grows_and_changes_only_at_commit() {
+        let mut buffer = alloc::vec![1, 2];
+        let mut out = Out::vec(&mut buffer, 1001);
+        out.put(&[3]).unwrap();
+        out.put(&[4; 1000]).unwrap();
+        assert_eq!(out.written()[..4], [1, 2, 3, 4]);
+        assert_eq!(out.put(&[5]).unwrap_err().kind(), ErrorKind::Limit);
+        assert_eq!(buffer, [1, 2]);
+
+        let mut out = Out::vec(&mut buffer, 4);
+        out.put_each(2, &[7, 8], |slot, &item| slot[0] = item).unwrap();
+        out.commit();
+        assert_eq!(buffer, [1, 2, 7, 0, 8, 0]);
+    }
+}

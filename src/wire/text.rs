@@ -1,0 +1,98 @@
+//! Word-wide tests over short runs of bytes: ASCII, UTF-8 and bools.
+
+use super::raw::load_quarters;
+
+/// Returns a word in which a bit is set at each place where some byte has it.
+#[inline(always)]
+fn merged(bytes: &[u8]) -> u64 {
+    match *bytes {
+        _ if bytes.len() > 64 => merged_long(bytes),
+        _ if bytes.len() > 16 => merged_quarters(bytes),
+        [_, _, _, _, ..] => {
+            let [a, b, c, d] = load_quarters::<4>(bytes);
+            let word = u32::from_ne_bytes;
+            u64::from(word(a) | word(b) | word(c) | word(d))
+        }
+        [first, .., last] => u64::from(first | bytes[1] | last),
+        [only] => u64::from(only),
+        [] => 0,
+    }
+}
+
+#[inline(always)]
+fn merged_quarters(bytes: &[u8]) -> u64 {
+    let [a, b, c, d] = load_quarters::<16>(bytes);
+    let word = u128::from_ne_bytes;
+    let all = word(a) | word(b) | word(c) | word(d);
+    all as u64 | (all >> 64) as u64
+}
+
+/// For more than 64 bytes: whole blocks, and a last one that overlaps.
+#[inline]
+fn merged_long(bytes: &[u8]) -> u64 {
+    let mut lanes = [0; 4];
+    for block in bytes.as_chunks::<32>().0.iter().chain(bytes.last_chunk()) {
+        for (lane, word) in lanes.iter_mut().zip(block.as_chunks().0) {
+            *lane |= u64::from_ne_bytes(*word);
+        }
+    }
+    lanes[0] | lanes[1] | lanes[2] | lanes[3]
+}
+
+/// Tells whether no byte has its top bit set. `raw::to_str` rests on this.
+#[inline(always)]
+pub(crate) fn is_ascii(bytes: &[u8]) -> bool {
+    merged(bytes) & 0x8080_8080_8080_8080 == 0
+}
+
+/// Tells whether every byte is 0 or 1.
+#[inline(always)]
+pub(crate) fn are_bools(bytes: &[u8]) -> bool {
+    merged(bytes) & 0xFEFE_FEFE_FEFE_FEFE == 0
+}
+
+#[inline(always)]
+pub(crate) fn are_zeros(bytes: &[u8]) -> bool {
+    merged(bytes) == 0
+}
+
+#[inline(always)]
+pub(crate) fn is_utf8(bytes: &[u8]) -> bool {
+    is_ascii(bytes) || to_str_beyond_ascii(bytes).is_some()
+}
+
+#[inline(never)]
+pub(super) fn to_str_beyond_ascii(bytes: &[u8]) -> Option<&str> {
+    simdutf8::basic::from_utf8(bytes).ok()
+}
+
+/// Tells whether `run` is UTF-8 with a character boundary at each of `cuts`.
+///
+/// Adjacent strings are contiguous, so one test covers them all, and only text
+/// beyond ASCII has its boundaries looked at.
+#[inline(always)]
+pub(crate) fn is_utf8_run(run: &[u8], mut cuts: impl Iterator<Item = usize>) -> bool {
+    is_ascii(run)
+        || to_str_beyond_ascii(run).is_some_and(|text| cuts.all(|cut| text.is_char_boundary(cut)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_byte_of_every_length_is_looked_at() {
+        for size in 0..200 {
+            let mut bytes = alloc::vec![0; size];
+            assert!(is_ascii(&bytes) && are_bools(&bytes) && are_zeros(&bytes));
+            for at in 0..size {
+                for byte in [1, 2, 0x7F, 0x80] {
+                    bytes[at] = byte;
+                    let verdict = (are_zeros(&bytes), are_bools(&bytes), is_ascii(&bytes));
+                    assert_eq!(verdict, (false, byte < 2, byte < 0x80), "{at} of {size}");
+                }
+                bytes[at] = 0;
+            }
+        }
+    }
+}

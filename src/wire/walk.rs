@@ -1,0 +1,358 @@
+//! The slow walk over a body, which says where and why it is invalid.
+//!
+//! The fast validators answer only yes or no. When one says no, this walk runs
+//! over the same bytes, so generated and run-time schemas give the same error.
+
+use alloc::string::String;
+use core::fmt::Write;
+
+use super::blob::{BlobKind, HEADER_LEN};
+use super::elements::Entry;
+use super::offset_in;
+use super::rules::{self, KeyOrder};
+use super::table::{Flaw, Shape, Table};
+use crate::error::{Error, fail};
+use crate::name::Name;
+
+/// A type, as far as validity goes; `L` stands for the types inside it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Form<L> {
+    /// Any bytes of the right length.
+    Plain,
+    Bool,
+    Decimal {
+        precision: u8,
+    },
+    Text,
+    Optional(L),
+    /// A list, or an array if it has a size.
+    List(L),
+    Map {
+        key: L,
+        value: L,
+        order: KeyOrder,
+    },
+    Tuple {
+        fields: usize,
+    },
+    Enum {
+        variants: usize,
+    },
+}
+
+/// A handle on a generated or run-time type.
+pub(crate) trait Layout: Copy {
+    fn size(self) -> Option<usize>;
+    fn form(self) -> Form<Self>;
+    /// Returns a field or variant; a variant without a payload has no type.
+    fn member(&self, index: usize) -> (&str, Option<Self>);
+}
+
+/// What a range of a valid body is.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "std"), allow(dead_code))]
+pub(crate) enum Part<L> {
+    /// A value with nothing inside it to show.
+    Leaf(L),
+    Presence,
+    Index,
+    Table,
+}
+
+/// Receives the path, role and bytes of each range, in the order of the bytes.
+pub(crate) type Visitor<'v, 'a, L> = &'v mut dyn FnMut(&str, Part<L>, &'a [u8]);
+
+/// A body to walk.
+#[derive(Clone, Copy)]
+pub(crate) struct Subject<'n, 'a, L> {
+    /// The start of every path.
+    pub(crate) name: &'n str,
+    pub(crate) layout: L,
+    pub(crate) kind: BlobKind,
+    pub(crate) bytes: &'a [u8],
+    pub(crate) depth: u32,
+}
+
+impl<'a, L: Layout> Subject<'_, 'a, L> {
+    /// Returns why a fast validator refused these bytes.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn explain(self) -> Error {
+        match self.walk(None) {
+            Err(error) => error,
+            Ok(()) => fail!(Corrupt, "tuplewire bug: two validators disagree").under(self.name),
+        }
+    }
+
+    pub(crate) fn walk(self, visit: Option<Visitor<'_, 'a, L>>) -> Step {
+        let mut walk = Walk { body: self.bytes, path: self.name.into(), visit };
+        match self.kind {
+            BlobKind::Batch => walk.list(self.layout, self.bytes, self.depth),
+            _ => walk.value(self.layout, self.bytes, self.depth),
+        }
+        .map_err(|error| error.under(&walk.path))
+    }
+}
+
+type Step = Result<(), Error>;
+
+/// After an error, `path` is that of the value at fault.
+struct Walk<'v, 'a, L> {
+    body: &'a [u8],
+    path: String,
+    visit: Option<Visitor<'v, 'a, L>>,
+}
+
+impl<'a, L: Layout> Walk<'_, 'a, L> {
+    fn at(&self, bytes: &[u8], error: Error) -> Error {
+        error.at(HEADER_LEN + offset_in(self.body, bytes))
+    }
+
+    fn show(&mut self, part: Part<L>, bytes: &'a [u8]) {
+        if let Some(visit) = &mut self.visit
+            && (matches!(part, Part::Leaf(_)) || !bytes.is_empty())
+        {
+            visit(&self.path, part, bytes);
+        }
+    }
+
+    fn inside(
+        &mut self,
+        step: core::fmt::Arguments<'_>,
+        walk: impl FnOnce(&mut Self) -> Step,
+    ) -> Step {
+        let len = self.path.len();
+        // Writing to a `String` cannot fail.
+        let _ = self.path.write_fmt(step);
+        walk(self)?;
+        self.path.truncate(len);
+        Ok(())
+    }
+
+    fn deeper(&self, bytes: &[u8], depth: u32) -> Result<u32, Error> {
+        depth.checked_sub(1).ok_or_else(|| self.at(bytes, Error::too_deep()))
+    }
+
+    fn value(&mut self, layout: L, bytes: &'a [u8], depth: u32) -> Step {
+        if let Some(size) = layout.size().filter(|&size| size != bytes.len()) {
+            let error = fail!(Corrupt, "expected {size} bytes, found {}", bytes.len());
+            return Err(self.at(bytes, error));
+        }
+        match layout.form() {
+            Form::Optional(inner) if layout.size().is_none() && !bytes.is_empty() => {
+                let Some(Some(value)) = rules::optional(bytes) else {
+                    let error = fail!(Corrupt, "expected the presence byte 1, found {}", bytes[0]);
+                    return Err(self.at(bytes, error));
+                };
+                self.show(Part::Presence, &bytes[..1]);
+                self.value(inner, value, depth)
+            }
+            Form::List(_) | Form::Map { .. } if bytes.is_empty() => {
+                self.deeper(bytes, depth)?;
+                self.leaf(layout, bytes)
+            }
+            Form::List(element) => self.list(element, bytes, self.deeper(bytes, depth)?),
+            Form::Map { key, value, order } => {
+                self.map([key, value], order, bytes, self.deeper(bytes, depth)?)
+            }
+            Form::Tuple { fields } => {
+                let depth = self.deeper(bytes, depth)?;
+                if fields == 0 {
+                    return self.leaf(layout, bytes);
+                }
+                self.tuple(fields, &|index| layout.member(index), bytes, depth)
+            }
+            Form::Enum { variants } => self.variant(layout, variants, bytes, depth),
+            _ => self.leaf(layout, bytes),
+        }
+    }
+
+    fn leaf(&mut self, layout: L, bytes: &'a [u8]) -> Step {
+        self.check_leaf(layout, bytes)?;
+        self.show(Part::Leaf(layout), bytes);
+        Ok(())
+    }
+
+    fn check_leaf(&self, layout: L, bytes: &[u8]) -> Step {
+        let error = match layout.form() {
+            Form::Bool if rules::choice_faults(bytes, 2) != 0 => {
+                fail!(Corrupt, "expected a bool, 0 or 1, found {}", bytes[0])
+            }
+            Form::Tuple { .. } if rules::choice_faults(bytes, 1) != 0 => {
+                fail!(Corrupt, "expected the byte 0 of a tuple with no fields, found {}", bytes[0])
+            }
+            Form::Enum { variants } if rules::choice_faults(bytes, variants) != 0 => {
+                unknown_variant(rules::unsigned(bytes) as usize, variants)
+            }
+            Form::Decimal { precision } if rules::decimal_faults(bytes, precision) != 0 => {
+                let found = rules::signed(bytes).unsigned_abs().ilog10() + 1;
+                fail!(Corrupt, "expected a decimal of at most {precision} digits, found {found}")
+            }
+            Form::Text => {
+                let Err(error) = core::str::from_utf8(bytes) else { return Ok(()) };
+                let rest = &bytes[error.valid_up_to()..];
+                return Err(
+                    self.at(rest, fail!(Corrupt, "expected UTF-8, found the byte {:02x}", rest[0]))
+                );
+            }
+            Form::Optional(inner) => match bytes {
+                [] => return Ok(()),
+                [_, value @ ..] if rules::presence_faults(bytes) == 0 => {
+                    return self.check_leaf(inner, value);
+                }
+                [0, ..] => fail!(Corrupt, "expected a null to be all zeros, found other bytes"),
+                [found, ..] => fail!(Corrupt, "expected a presence byte, 0 or 1, found {found}"),
+            },
+            _ => return Ok(()),
+        };
+        Err(self.at(bytes, error))
+    }
+
+    fn variant(&mut self, layout: L, variants: usize, bytes: &'a [u8], depth: u32) -> Step {
+        let Some((index, payload)) = rules::variant(bytes, variants) else {
+            let error = fail!(Corrupt, "expected a variant's index, found {} bytes", bytes.len());
+            return Err(self.at(bytes, error));
+        };
+        if index >= variants {
+            return Err(self.at(bytes, unknown_variant(index, variants)));
+        }
+        match layout.member(index) {
+            (name, Some(inner)) => self.inside(format_args!(".{}", Name(name)), |walk| {
+                let depth = walk.deeper(payload, depth)?;
+                walk.show(Part::Index, &bytes[..bytes.len() - payload.len()]);
+                walk.value(inner, payload, depth)
+            }),
+            (_, None) if payload.is_empty() => self.leaf(layout, bytes),
+            (name, None) => {
+                let (name, found) = (Name(name), payload.len());
+                let error =
+                    fail!(Corrupt, "the variant `{name}` has no payload, found {found} bytes");
+                Err(self.at(payload, error))
+            }
+        }
+    }
+
+    fn tuple<'m>(
+        &mut self,
+        count: usize,
+        member: &dyn Fn(usize) -> (&'m str, Option<L>),
+        bytes: &'a [u8],
+        depth: u32,
+    ) -> Step {
+        let fields = || (0..count).map(member).filter_map(|(name, layout)| Some((name, layout?)));
+        let variable = || fields().filter(|(_, layout)| layout.size().is_none());
+        let fixed_len = fields().filter_map(|(_, layout)| layout.size()).sum();
+        let shape = Shape::new(fixed_len, variable().count());
+        let mut table = shape.table(bytes).map_err(|flaw| self.flaw(flaw, bytes, shape))?;
+        let entries = table.entries;
+
+        let mut rest = table.content;
+        for (name, layout) in fields() {
+            if let Some(field) = layout.size().and_then(|size| rest.split_off(..size)) {
+                self.inside(format_args!(".{}", Name(name)), |walk| {
+                    walk.value(layout, field, depth)
+                })?;
+            }
+        }
+        for (name, layout) in variable() {
+            self.inside(format_args!(".{}", Name(name)), |walk| {
+                let field = walk.next_part(&mut table)?;
+                walk.value(layout, field, depth)
+            })?;
+        }
+        self.show(Part::Table, entries);
+        Ok(())
+    }
+
+    fn list(&mut self, element: L, bytes: &'a [u8], depth: u32) -> Step {
+        self.elements(element.size(), bytes, &mut |walk, item| walk.value(element, item, depth))
+    }
+
+    fn map(&mut self, [key, value]: [L; 2], order: KeyOrder, bytes: &'a [u8], depth: u32) -> Step {
+        let entry = Entry { key: key.size(), value: value.size() };
+        let members = [("key", Some(key)), ("value", Some(value))];
+        let mut last = None;
+        self.elements(entry.size(), bytes, &mut |walk, item| {
+            walk.tuple(2, &|index| members[index], item, depth)?;
+            match entry.split(item) {
+                Some((key, _)) if !order.ascends(&mut last, key) => {
+                    let error = fail!(
+                        Corrupt,
+                        "expected a key above the one before, found one that is not"
+                    );
+                    Err(walk.at(key, error))
+                }
+                _ => Ok(()),
+            }
+        })
+    }
+
+    fn elements(
+        &mut self,
+        size: Option<usize>,
+        bytes: &'a [u8],
+        each: &mut dyn FnMut(&mut Self, &'a [u8]) -> Step,
+    ) -> Step {
+        if let Some(size) = size {
+            if !bytes.len().is_multiple_of(size) {
+                let found = bytes.len();
+                let error =
+                    fail!(Corrupt, "expected whole elements of {size} bytes, found {found} bytes");
+                return Err(self.at(bytes, error));
+            }
+            return bytes.chunks_exact(size).enumerate().try_for_each(|(index, item)| {
+                self.inside(format_args!("[{index}]"), |walk| each(walk, item))
+            });
+        }
+        let mut table =
+            Table::of_list(bytes).map_err(|flaw| self.flaw(flaw, bytes, Shape::default()))?;
+        let entries = table.entries;
+        for index in 0..table.len() {
+            self.inside(format_args!("[{index}]"), |walk| {
+                let item = walk.next_part(&mut table)?;
+                each(walk, item)
+            })?;
+        }
+        self.show(Part::Table, entries);
+        Ok(())
+    }
+
+    fn next_part(&self, table: &mut Table<'a>) -> Result<&'a [u8], Error> {
+        let (entry, start, end, len) =
+            (table.entries, table.start, table.end(0), table.content.len());
+        table.next_field().ok_or_else(|| {
+            let error = fail!(
+                Corrupt,
+                "expected the table to give an end from {start} to {len}, found {end}"
+            );
+            self.at(entry, error)
+        })
+    }
+
+    fn flaw(&self, flaw: Flaw, bytes: &[u8], shape: Shape) -> Error {
+        let found = bytes.len();
+        let error = match flaw {
+            Flaw::Short => {
+                let least = shape.fixed_len + shape.variable_count.saturating_sub(1);
+                fail!(
+                    Corrupt,
+                    "expected the fixed-size fields and a table, {least} bytes or more, found {found} bytes"
+                )
+            }
+            Flaw::Wide => {
+                fail!(Corrupt, "the table of this {found}-byte value is wider than it needs to be")
+            }
+            Flaw::LastEntry(end) => {
+                fail!(
+                    Corrupt,
+                    "expected the last entry of this {found}-byte list to be the start of its table, found {end}"
+                )
+            }
+        };
+        self.at(bytes, error)
+    }
+}
+
+fn unknown_variant(index: usize, variants: usize) -> Error {
+    fail!(Corrupt, "expected a variant's index below {variants}, found {index}")
+}
