@@ -54,6 +54,8 @@ mod migrate;
 mod registry;
 #[cfg(feature = "std")]
 mod schema;
+#[cfg(all(feature = "std", feature = "serde"))]
+mod serde;
 #[cfg(feature = "std")]
 pub mod stream;
 #[cfg(feature = "std")]
@@ -65,6 +67,8 @@ pub use self::limits::Limits;
 pub use self::scalar::decimal::Decimal;
 pub use self::scalar::time::{Date, Duration, Micros, Millis, Nanos, TimeUnit, Timestamp, Unit};
 pub use self::scalar::uuid::Uuid;
+#[cfg(all(feature = "std", feature = "serde"))]
+pub use self::serde::Codec;
 pub use self::typed::list::{Array, Iter, List, ListIter};
 pub use self::typed::map::{Key, Map, MapIter};
 pub use self::typed::message::{Message, Packed, Views};

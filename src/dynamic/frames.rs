@@ -361,6 +361,6 @@ impl<'s> MapFrame<'s> {
 }
 
 #[cold]
-fn unpaired() -> Error {
+pub(crate) fn unpaired() -> Error {
     fail!(Value, "expected a map's keys and values in turn, found one without the other")
 }

@@ -263,10 +263,12 @@ impl Path {
         let (start, depth, checksum) =
             (offset_in(bytes, old.bytes), old.depth, blob.has_checksum());
         let place = (&*self.schema.set, &self.ty, depth);
-        Sink::overwrite(place, &mut bytes[start..start + size], |sink, place| {
-            builder::fill(sink, place, build)
-        })
-        .map_err(|error| error.under(&self.text))?;
+        let overwrite = |new: &[u8]| {
+            bytes[start..start + size].copy_from_slice(new);
+            Ok(())
+        };
+        Sink::alone(place, |sink, place| builder::fill(sink, place, build), overwrite)
+            .map_err(|error| error.under(&self.text))?;
         if checksum {
             blob::seal(bytes);
         }

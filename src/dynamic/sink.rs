@@ -50,6 +50,22 @@ impl Scratch {
         }
         result
     }
+
+    fn draft<'s, R>(
+        &mut self,
+        (set, ty, depth): (&'s TypeSet, &'s Ty, u32),
+        write: impl FnOnce(&mut Sink<'s, '_>, Place<'s>) -> Result<(), Error>,
+        read: impl FnOnce(&[u8]) -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        let mut draft = std::mem::take(&mut self.bytes);
+        draft.clear();
+        let mut sink = Sink { out: Out::vec(&mut draft, usize::MAX), set, scratch: self };
+        let place = sink.reserve(ty, depth)?;
+        write(&mut sink, place)?;
+        let result = read(sink.out.written());
+        self.bytes = draft;
+        result
+    }
 }
 
 /// Where the next value goes.
@@ -150,23 +166,24 @@ impl<'s> Sink<'s, '_> {
         })
     }
 
-    /// Writes one value of the fixed-size `ty` over `target`, or leaves it as it is.
-    pub(super) fn overwrite(
+    /// Writes one value of `ty`, outside any blob, and passes its bytes to `read`.
+    pub(super) fn alone<R>(
         (set, ty, depth): (&'s TypeSet, &'s Ty, u32),
-        target: &mut [u8],
         write: impl FnOnce(&mut Sink<'s, '_>, Place<'s>) -> Result<(), Error>,
-    ) -> Result<(), Error> {
-        Scratch::with(|scratch| {
-            // A fixed-size value is never put in order, so it does not need these bytes.
-            let mut draft = std::mem::take(&mut scratch.bytes);
-            draft.clear();
-            let mut sink = Sink { out: Out::vec(&mut draft, target.len()), set, scratch };
-            let place = sink.reserve(ty, depth)?;
-            write(&mut sink, place)?;
-            target.copy_from_slice(sink.out.written());
-            scratch.bytes = draft;
-            Ok(())
-        })
+        read: impl FnOnce(&[u8]) -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        Scratch::with(|scratch| scratch.draft((set, ty, depth), write, read))
+    }
+
+    /// As `alone`, while this sink is in use.
+    #[cfg(feature = "serde")]
+    pub(crate) fn aside<R>(
+        &mut self,
+        ty: &'s Ty,
+        write: impl FnOnce(&mut Sink<'s, '_>, Place<'s>) -> Result<(), Error>,
+        read: impl FnOnce(&[u8]) -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        self.scratch.draft((self.set, ty, 0), write, read)
     }
 
     /// Makes a place at the end.

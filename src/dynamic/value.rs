@@ -94,7 +94,7 @@ impl<'s, 'b> Value<'s, 'b> {
     }
 
     #[inline(always)]
-    fn child(&self, member: &'s Member, bytes: &'b [u8]) -> Self {
+    pub(crate) fn child(&self, member: &'s Member, bytes: &'b [u8]) -> Self {
         Self { ty: self.ty.set.with(&member.ty), bytes, depth: self.depth.saturating_sub(1) }
     }
 

@@ -14,7 +14,10 @@ use super::decimal::Decimal;
 use super::time::{Date, Duration, TimeUnit, Timestamp, Unit};
 use super::uuid::Uuid;
 use super::{Text, calendar};
+use crate::wire::rules::decimal_size;
 
+#[cfg(feature = "std")]
+pub(crate) const PREFIX: &str = "$tuplewire.";
 pub(crate) const UUID: &str = "$tuplewire.Uuid";
 pub(crate) const DATE: &str = "$tuplewire.Date";
 
@@ -34,10 +37,13 @@ pub(crate) const fn duration_name(unit: TimeUnit) -> &'static str {
     }
 }
 
-/// The name ends in one `0` for each decimal.
-pub(crate) const fn decimal_name(scale: u8) -> &'static str {
-    const LONGEST: &str = "$tuplewire.Decimal.00000000000000000000000000000000000000";
-    LONGEST.split_at(LONGEST.len() - 38 + scale as usize).0
+/// The name tells the size of the mantissa, and ends in one `0` for each decimal.
+pub(crate) const fn decimal_name(precision: u8, scale: u8) -> &'static str {
+    let longest = match decimal_size(precision) {
+        8 => "$tuplewire.Decimal64.00000000000000000000000000000000000000",
+        _ => "$tuplewire.Decimal128.00000000000000000000000000000000000000",
+    };
+    longest.split_at(longest.len() - 38 + scale as usize).0
 }
 
 trait Scalar: Copy {
@@ -192,7 +198,7 @@ impl<U: Unit> Scalar for Duration<U> {
 }
 
 impl<const P: u8, const S: u8> Scalar for Decimal<P, S> {
-    const NAME: &'static str = decimal_name(S);
+    const NAME: &'static str = decimal_name(P, S);
     const EXPECTING: &'static str = "a decimal, as text that fits the precision and scale";
     const COUNT: bool = false;
 
@@ -210,12 +216,16 @@ impl<const P: u8, const S: u8> Scalar for Decimal<P, S> {
 
     #[inline]
     fn serialize_bare<W: Serializer>(self, serializer: W) -> Result<W::Ok, W::Error> {
-        if P <= 18 { (self.0 as i64).serialize(serializer) } else { self.0.serialize(serializer) }
+        if decimal_size(P) == 8 {
+            (self.0 as i64).serialize(serializer)
+        } else {
+            self.0.serialize(serializer)
+        }
     }
 
     #[inline]
     fn deserialize_bare<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let mantissa = if P <= 18 {
+        let mantissa = if decimal_size(P) == 8 {
             i64::deserialize(deserializer)?.into()
         } else {
             i128::deserialize(deserializer)?

@@ -1,0 +1,138 @@
+//! Structs that a program already has, to blobs and back.
+
+mod access;
+mod compound;
+mod de;
+mod error;
+mod guess;
+mod own_scalars;
+mod ser;
+
+use ::serde::{Deserialize, Serialize};
+
+use self::guess::Attempt;
+use self::ser::Forms;
+use crate::dynamic::Value;
+use crate::dynamic::sink::Sink;
+use crate::error::Error;
+use crate::limits::Limits;
+use crate::schema::Schema;
+use crate::wire::blob::Blob;
+use crate::wire::frame::Framing;
+
+/// Packs any `Serialize` type under a schema, to the same bytes as generated code, and unpacks it again.
+///
+/// Fields and variants are matched by name, in any order. The schema decides
+/// what a value becomes: text that spells a uuid, time or decimal goes into a
+/// field of that type, so the types of `uuid`, `jiff`, `chrono` and
+/// `rust_decimal` work as they are. Nothing is rounded or cut.
+///
+/// ```
+/// use serde::{Deserialize, Serialize};
+/// use tuplewire::{Codec, Registry};
+///
+/// #[derive(Serialize, Deserialize, Debug, PartialEq)]
+/// struct Line<'a> {
+///     qty: u32,
+///     price: String,
+///     sku: &'a str,
+/// }
+///
+/// let codec = Codec::new(&Registry::load(["schemas"])?.schema("market.Line")?);
+/// let line = Line { qty: 12, price: "1.5000".into(), sku: "PEN-01" };
+/// let mut blob = Vec::new();
+/// codec.pack_into(&line, &mut blob)?;
+/// assert_eq!(codec.unpack::<Line<'_>>(&blob)?, line);
+/// # Ok::<(), tuplewire::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Codec {
+    schema: Schema,
+    framing: Framing,
+}
+
+impl Codec {
+    /// Returns a codec with the default limits and no checksum.
+    pub fn new(schema: &Schema) -> Self {
+        Self { schema: schema.clone(), framing: Framing::DEFAULT }
+    }
+
+    /// Sets whether each packed blob ends in a CRC-32C.
+    #[must_use]
+    pub fn checksum(mut self, checksum: bool) -> Self {
+        self.framing.checksum = checksum;
+        self
+    }
+
+    /// Sets the limits for packing and unpacking.
+    #[must_use]
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.framing.limits = limits;
+        self
+    }
+
+    /// Appends one blob to `buffer`.
+    ///
+    /// # Errors
+    /// Fails, naming the field, if the value does not fit the schema or the
+    /// limits. `buffer` is then as it was.
+    #[inline]
+    pub fn pack_into(
+        &self,
+        value: &(impl Serialize + ?Sized),
+        buffer: &mut Vec<u8>,
+    ) -> Result<(), Error> {
+        Sink::value(&self.schema, self.framing, buffer, |sink, place| {
+            ser::write(value, sink, place, &Forms::default())
+        })
+    }
+
+    /// Appends one batch blob of all `values` to `buffer`.
+    ///
+    /// # Errors
+    /// As [`pack_into`](Codec::pack_into).
+    pub fn pack_batch_into(
+        &self,
+        values: impl IntoIterator<Item: Serialize>,
+        buffer: &mut Vec<u8>,
+    ) -> Result<(), Error> {
+        Sink::batch(&self.schema, self.framing, buffer, values, |sink, place, value| {
+            ser::write(&value, sink, place, &Forms::default())
+        })
+    }
+
+    /// Validates a blob of one value and deserializes it. `&str` and `&[u8]` borrow from `bytes`.
+    ///
+    /// # Errors
+    /// As [`Schema::view`], or, naming the field, if the value does not fit `T`.
+    #[inline]
+    pub fn unpack<'b, T: Deserialize<'b>>(&self, bytes: &'b [u8]) -> Result<T, Error> {
+        self.schema.view_blob(Blob::parse_with(bytes, self.framing.limits)?)?.deserialize()
+    }
+
+    /// As [`unpack`](Codec::unpack), for each value of a blob of one value or a batch.
+    ///
+    /// # Errors
+    /// As [`Schema::views`]; an item fails if its value does not fit `T`.
+    pub fn unpack_each<'c, 'b, T: Deserialize<'b>>(
+        &'c self,
+        bytes: &'b [u8],
+    ) -> Result<impl ExactSizeIterator<Item = Result<T, Error>> + use<'c, 'b, T>, Error> {
+        Ok(self
+            .schema
+            .views_blob(Blob::parse_with(bytes, self.framing.limits)?)?
+            .map(Value::deserialize))
+    }
+}
+
+impl<'b> Value<'_, 'b> {
+    /// Deserializes this value, as [`Codec::unpack`] does a blob's.
+    ///
+    /// # Errors
+    /// Fails, naming the field, if the value does not fit `T`.
+    #[inline]
+    pub fn deserialize<T: Deserialize<'b>>(self) -> Result<T, Error> {
+        Attempt::until_one_fits(|attempt| T::deserialize(de::Deserializer::new(self, attempt)))
+            .map_err(|error| error.0.under(&self.ty.to_string()))
+    }
+}

@@ -1,0 +1,375 @@
+//! Serde's data model into places.
+//!
+//! It takes only what the same Rust type can read back, so an integer never
+//! becomes a float or a decimal, nor text a number.
+
+use std::cell::Cell;
+use std::sync::atomic::Ordering::Relaxed;
+
+use ::serde::ser::{self, Serialize};
+
+use super::compound::{Compound, Keyed, Sequence};
+use super::error::Failure;
+use super::own_scalars;
+use crate::dynamic::frames::TupleFrame;
+use crate::dynamic::sink::{self, Place, Sink};
+use crate::error::Error;
+use crate::schema::model::{Decl, Kind, Member};
+
+pub(super) type Step = Result<(), Failure>;
+
+/// What must be known to keep a value readable under `flatten`, where serde
+/// gathers values before it knows their Rust types.
+#[derive(Default)]
+pub(super) struct Forms {
+    /// Inside a tuple that came as a map, as one with `flatten` does.
+    pub(super) gathered: Cell<bool>,
+    /// Whether the times in there came as integers: reading guesses once for all.
+    counted_times: Cell<Option<bool>>,
+    /// Inside one of this crate's scalars, whose bare form fits its place.
+    bare: Cell<bool>,
+}
+
+#[inline(always)]
+pub(super) fn write<'s>(
+    value: &(impl Serialize + ?Sized),
+    sink: &mut Sink<'s, '_>,
+    place: Place<'s>,
+    forms: &Forms,
+) -> Result<(), Error> {
+    value.serialize(Serializer { sink, place, forms }).map_err(|failure| failure.0)
+}
+
+struct Serializer<'a, 's, 'o> {
+    sink: &'a mut Sink<'s, 'o>,
+    place: Place<'s>,
+    forms: &'a Forms,
+}
+
+/// Tells whether `name` is the member's; after the first time, by its address.
+#[inline(always)]
+fn is_named(member: &Member, name: &'static str) -> bool {
+    let address = name.as_ptr().addr();
+    member.name.len() == name.len()
+        && (member.known_name.load(Relaxed) == address || learn_name(member, name))
+}
+
+#[inline(never)]
+fn learn_name(member: &Member, name: &'static str) -> bool {
+    let same = *member.name == *name;
+    if same {
+        member.known_name.store(name.as_ptr().addr(), Relaxed);
+    }
+    same
+}
+
+/// Returns the index of a field or variant, which is likely `guess`.
+#[inline(always)]
+pub(super) fn index_of(
+    decl: &Decl,
+    guess: usize,
+    noun: &str,
+    name: &'static str,
+) -> Result<usize, Error> {
+    match decl.members.get(guess) {
+        Some(member) if is_named(member, name) => Ok(guess),
+        _ => sink::find(decl, noun, name),
+    }
+}
+
+impl<'a, 's, 'o> Serializer<'a, 's, 'o> {
+    #[inline(always)]
+    fn kind(&self) -> Kind {
+        self.sink.set.with(self.place.ty).required().ty.kind
+    }
+
+    /// Refuses, under `flatten`, what could not be read back there.
+    fn ungathered(&self, found: &str) -> Step {
+        if self.forms.gathered.get() {
+            return Err(self
+                .sink
+                .wrong(
+                    self.place,
+                    &format_args!("{found}, which serde cannot read back under `flatten`"),
+                )
+                .into());
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn note_time(&self, counted: bool) -> Step {
+        let is_time =
+            self.forms.gathered.get() && matches!(self.kind(), Kind::Date | Kind::Timestamp(_));
+        if is_time && self.forms.counted_times.replace(Some(counted)) == Some(!counted) {
+            return self.ungathered("times both as text and as integers");
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn integer(self, value: i128) -> Step {
+        if self.forms.bare.get() {
+            if let Kind::Decimal { scale, .. } = self.kind() {
+                return Ok(self.sink.decimal(self.place, value, scale)?);
+            }
+        } else {
+            self.note_time(true)?;
+        }
+        Ok(self.sink.integer(self.place, value)?)
+    }
+
+    /// Writes the variant's index, and returns a serializer of its payload.
+    #[inline]
+    fn variant(self, guess: u32, name: &'static str) -> Result<Self, Failure> {
+        let (place, decl) = self.sink.enumeration(self.place)?;
+        let place =
+            self.sink.variant(place, decl, index_of(decl, guess as usize, "variant", name)?)?;
+        Ok(Self { place, ..self })
+    }
+
+    #[inline(always)]
+    fn structure(
+        self,
+        variant: Option<&'static str>,
+    ) -> Result<Compound<'a, 's, 'o, TupleFrame<'s>>, Failure> {
+        let frame =
+            self.sink.tuple(self.place, "a struct").map_err(|error| in_variant(error, variant))?;
+        Ok(Compound { sink: self.sink, forms: self.forms, frame, variant })
+    }
+
+    #[inline(always)]
+    fn sequence(
+        self,
+        may_be_tuple: bool,
+        variant: Option<&'static str>,
+    ) -> Result<Compound<'a, 's, 'o, Sequence<'s>>, Failure> {
+        let frame = match self.kind() {
+            Kind::Bytes => self.sink.present(self.place).map(|_| Sequence::Bytes)?,
+            Kind::Tuple(_) if may_be_tuple => {
+                self.ungathered("fields with no names")?;
+                Sequence::Tuple(self.sink.tuple(self.place, "a sequence")?)
+            }
+            _ => Sequence::List(
+                self.sink
+                    .list(self.place, "a sequence")
+                    .map_err(|error| in_variant(error, variant))?,
+            ),
+        };
+        Ok(Compound { sink: self.sink, forms: self.forms, frame, variant })
+    }
+}
+
+#[cold]
+pub(super) fn in_variant(error: Error, variant: Option<&'static str>) -> Failure {
+    Failure(match variant {
+        Some(name) => error.in_field(name),
+        None => error,
+    })
+}
+
+macro_rules! numbers {
+    ($($method:ident $type:ty, $kind:ident, |$this:ident, $value:ident| $other:expr;)*) => {$(
+        #[inline(always)]
+        fn $method(self, $value: $type) -> Step {
+            if self.place.ty.kind == Kind::$kind {
+                self.sink.store(self.place, $value.to_le_bytes());
+                return Ok(());
+            }
+            let $this = self;
+            $other
+        }
+    )*};
+}
+
+impl<'a, 's, 'o> ser::Serializer for Serializer<'a, 's, 'o> {
+    type Ok = ();
+    type Error = Failure;
+    type SerializeSeq = Compound<'a, 's, 'o, Sequence<'s>>;
+    type SerializeTuple = Self::SerializeSeq;
+    type SerializeTupleStruct = Self::SerializeSeq;
+    type SerializeTupleVariant = Self::SerializeSeq;
+    type SerializeMap = Compound<'a, 's, 'o, Keyed<'s>>;
+    type SerializeStruct = Compound<'a, 's, 'o, TupleFrame<'s>>;
+    type SerializeStructVariant = Self::SerializeStruct;
+
+    #[inline(always)]
+    fn is_human_readable(&self) -> bool {
+        !self.forms.bare.get()
+    }
+
+    numbers! {
+        serialize_u8 u8, U8, |this, value| this.integer(value.into());
+        serialize_u16 u16, U16, |this, value| this.integer(value.into());
+        serialize_u32 u32, U32, |this, value| this.integer(value.into());
+        serialize_u64 u64, U64, |this, value| this.integer(value.into());
+        serialize_i8 i8, I8, |this, value| this.integer(value.into());
+        serialize_i16 i16, I16, |this, value| this.integer(value.into());
+        serialize_i32 i32, I32, |this, value| this.integer(value.into());
+        serialize_i64 i64, I64, |this, value| this.integer(value.into());
+        serialize_f32 f32, F32, |this, value| Ok(this.sink.f32(this.place, value)?);
+        serialize_f64 f64, F64, |this, value| Ok(this.sink.f64(this.place, value)?);
+    }
+
+    fn serialize_i128(self, value: i128) -> Step {
+        if !self.forms.bare.get() {
+            self.ungathered("a 128-bit integer")?;
+        }
+        self.integer(value)
+    }
+
+    fn serialize_u128(self, value: u128) -> Step {
+        match value.try_into() {
+            Ok(value) => self.serialize_i128(value),
+            Err(_) => Err(self
+                .sink
+                .wrong(self.place, &format_args!("{value}, which is out of range"))
+                .into()),
+        }
+    }
+
+    #[inline(always)]
+    fn serialize_bool(self, value: bool) -> Step {
+        Ok(self.sink.exactly(self.place, Kind::Bool, [value.into()])?)
+    }
+
+    fn serialize_char(self, value: char) -> Step {
+        self.serialize_str(value.encode_utf8(&mut [0; 4]))
+    }
+
+    #[inline]
+    fn serialize_str(self, text: &str) -> Step {
+        if self.place.ty.kind != Kind::String {
+            self.note_time(false)?;
+        }
+        Ok(self.sink.text(self.place, text, None)?)
+    }
+
+    #[inline]
+    fn serialize_bytes(self, bytes: &[u8]) -> Step {
+        if self.kind() == Kind::Uuid && !self.forms.bare.get() {
+            self.ungathered("a uuid as bytes")?;
+        }
+        Ok(self.sink.bytes(self.place, bytes)?)
+    }
+
+    #[inline(always)]
+    fn serialize_none(self) -> Step {
+        Ok(self.sink.null(self.place)?)
+    }
+
+    /// The inner place is never optional, so `Some(None)` fails rather than come back as `None`.
+    #[inline(always)]
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Step {
+        let place = self.sink.present(self.place)?;
+        value.serialize(Self { place, ..self })
+    }
+
+    fn serialize_unit(self) -> Step {
+        match self.place.ty.kind {
+            Kind::Tuple(id) if self.sink.set.decl(id).members.is_empty() => {
+                Ok(self.sink.tuple(self.place, "a unit")?.finish(self.sink)?)
+            }
+            _ => self.serialize_none(),
+        }
+    }
+
+    fn serialize_unit_struct(self, _: &'static str) -> Step {
+        self.serialize_unit()
+    }
+
+    #[inline]
+    fn serialize_unit_variant(self, _: &'static str, index: u32, name: &'static str) -> Step {
+        if self.kind() == Kind::String {
+            return self.serialize_str(name);
+        }
+        let (place, decl) = self.sink.enumeration(self.place)?;
+        Ok(self.sink.bare_variant(place, decl, index_of(decl, index as usize, "variant", name)?)?)
+    }
+
+    #[inline(always)]
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(
+        self,
+        name: &'static str,
+        value: &T,
+    ) -> Step {
+        if !own_scalars::is_bare(name, self.sink.set.with(self.place.ty))? {
+            return value.serialize(self);
+        }
+        let forms = self.forms;
+        forms.bare.set(true);
+        let written = value.serialize(self);
+        forms.bare.set(false);
+        written
+    }
+
+    #[inline]
+    fn serialize_newtype_variant<T: Serialize + ?Sized>(
+        self,
+        _: &'static str,
+        index: u32,
+        name: &'static str,
+        value: &T,
+    ) -> Step {
+        value
+            .serialize(self.variant(index, name)?)
+            .map_err(|failure| in_variant(failure.0, Some(name)))
+    }
+
+    #[inline(always)]
+    fn serialize_seq(self, _: Option<usize>) -> Result<Self::SerializeSeq, Failure> {
+        self.sequence(false, None)
+    }
+
+    #[inline(always)]
+    fn serialize_tuple(self, _: usize) -> Result<Self::SerializeSeq, Failure> {
+        self.sequence(true, None)
+    }
+
+    #[inline]
+    fn serialize_tuple_struct(
+        self,
+        _: &'static str,
+        _: usize,
+    ) -> Result<Self::SerializeSeq, Failure> {
+        self.sequence(true, None)
+    }
+
+    fn serialize_tuple_variant(
+        self,
+        _: &'static str,
+        index: u32,
+        name: &'static str,
+        _: usize,
+    ) -> Result<Self::SerializeSeq, Failure> {
+        self.variant(index, name)?.sequence(true, Some(name))
+    }
+
+    #[inline]
+    fn serialize_map(self, _: Option<usize>) -> Result<Self::SerializeMap, Failure> {
+        let frame = match self.kind() {
+            Kind::Tuple(_) => {
+                let frame = self.sink.tuple(self.place, "a map")?;
+                Keyed::Tuple { frame, key: None, was_gathered: self.forms.gathered.replace(true) }
+            }
+            _ => Keyed::Map(self.sink.map(self.place, "a map")?),
+        };
+        Ok(Compound { sink: self.sink, forms: self.forms, frame, variant: None })
+    }
+
+    #[inline(always)]
+    fn serialize_struct(self, _: &'static str, _: usize) -> Result<Self::SerializeStruct, Failure> {
+        self.structure(None)
+    }
+
+    #[inline]
+    fn serialize_struct_variant(
+        self,
+        _: &'static str,
+        index: u32,
+        name: &'static str,
+        _: usize,
+    ) -> Result<Self::SerializeStruct, Failure> {
+        self.variant(index, name)?.structure(Some(name))
+    }
+}
