@@ -36,6 +36,7 @@ mod error;
 mod fingerprint;
 mod limits;
 mod name;
+mod precision;
 mod scalar;
 mod typed;
 mod wire;

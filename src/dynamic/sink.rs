@@ -10,6 +10,7 @@ use std::fmt;
 use super::value::{Items, Value};
 use crate::error::{Error, fail};
 use crate::name::{Name, Shortened};
+use crate::precision::power_of_ten;
 use crate::scalar::calendar;
 use crate::scalar::decimal::{self, Inexact};
 use crate::scalar::uuid::Uuid;
@@ -294,7 +295,7 @@ impl<'s> Sink<'s, '_> {
         let Kind::Decimal { precision, scale: wanted } = place.ty.kind else {
             return Err(self.wrong(place, &"a decimal"));
         };
-        let factor = i128::try_from(rules::power_of_ten(scale.abs_diff(wanted))).ok();
+        let factor = i128::try_from(power_of_ten(scale.abs_diff(wanted))).ok();
         let scaled = match factor {
             _ if scale == wanted || mantissa == 0 => Ok(mantissa),
             _ if scale < wanted => {

@@ -5,7 +5,7 @@ use core::str::FromStr;
 
 use super::Text;
 use crate::error::{Error, fail};
-use crate::wire::rules::{decimal_fits, power_of_ten};
+use crate::precision::{decimal_fits, power_of_ten};
 
 /// An exact number of at most `P` digits, `S` of them after the point.
 ///

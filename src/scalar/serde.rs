@@ -14,7 +14,7 @@ use super::decimal::Decimal;
 use super::time::{Date, Duration, TimeUnit, Timestamp, Unit};
 use super::uuid::Uuid;
 use super::{Text, calendar};
-use crate::wire::rules::decimal_size;
+use crate::precision::decimal_size;
 
 #[cfg(feature = "std")]
 pub(crate) const PREFIX: &str = "$tuplewire.";

@@ -7,6 +7,7 @@ use super::canonical::Digest;
 use super::diagnostic::{Source, Span};
 use super::plan::Plan;
 use super::type_ref::TypeRef;
+use crate::precision::decimal_size;
 use crate::scalar::time::TimeUnit;
 use crate::wire::elements::Entry;
 use crate::wire::rules::{self, KeyOrder};
@@ -153,9 +154,7 @@ impl Ty {
                 Self::scalar(kind, 8, true)
             }
             Kind::Uuid => Self::scalar(kind, 16, true),
-            Kind::Decimal { precision, .. } => {
-                Self::scalar(kind, rules::decimal_size(precision), false)
-            }
+            Kind::Decimal { precision, .. } => Self::scalar(kind, decimal_size(precision), false),
             _ => Self::variable(kind),
         }
     }
@@ -183,6 +182,7 @@ pub(crate) struct Member {
     pub(crate) known_name: AtomicUsize,
     #[cfg_attr(not(feature = "codegen"), allow(dead_code))]
     pub(crate) doc: Option<Arc<str>>,
+    #[cfg_attr(not(feature = "codegen"), allow(dead_code))]
     pub(crate) span: Span,
 }
 

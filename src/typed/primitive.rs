@@ -8,6 +8,7 @@ use super::describe::Description;
 use super::writer::Writer;
 use super::{Decode, Encode, Type};
 use crate::error::Error;
+use crate::precision::decimal_size;
 use crate::scalar::decimal::Decimal;
 use crate::scalar::time::{Date, Duration, Timestamp, Unit};
 use crate::scalar::uuid::Uuid;
@@ -98,7 +99,7 @@ scalar!([] bool, 1, Form::Bool, |bytes| first(bytes) != [0], |value, slot| slot.
     }
 } { as_memory!(); });
 
-scalar!([const P: u8, const S: u8] Decimal<P, S>, rules::decimal_size(Self::PRECISION),
+scalar!([const P: u8, const S: u8] Decimal<P, S>, decimal_size(Self::PRECISION),
     Form::Decimal { precision: P },
     |bytes| Self(rules::signed(bytes)), |value, slot| rules::store(slot, value.0), {
     #[inline(always)]

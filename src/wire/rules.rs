@@ -8,6 +8,7 @@
 use core::cmp::Ordering;
 
 use super::text;
+use crate::precision::decimal_fits;
 
 /// The byte before the value of an optional that is not null.
 pub(crate) const PRESENT: u8 = 1;
@@ -64,32 +65,6 @@ pub(crate) fn variant(bytes: &[u8], variants: usize) -> Option<(usize, &[u8])> {
 #[inline(always)]
 pub(crate) fn choice_faults(bytes: &[u8], choices: usize) -> u64 {
     (unsigned(bytes) >= choices as u64).into()
-}
-
-#[inline(always)]
-pub(crate) const fn decimal_size(precision: u8) -> usize {
-    if precision <= 18 { 8 } else { 16 }
-}
-
-/// Returns 10 to the power of `digits`, or the largest number above 38.
-#[inline(always)]
-#[allow(clippy::indexing_slicing, clippy::arithmetic_side_effects, reason = "a constant")]
-pub(crate) const fn power_of_ten(digits: u8) -> u128 {
-    const POWERS: [u128; 39] = {
-        let mut powers = [1; 39];
-        let mut digits = 1;
-        while digits < powers.len() {
-            powers[digits] = powers[digits - 1] * 10;
-            digits += 1;
-        }
-        powers
-    };
-    if digits as usize >= POWERS.len() { u128::MAX } else { POWERS[digits as usize] }
-}
-
-#[inline(always)]
-pub(crate) const fn decimal_fits(mantissa: i128, precision: u8) -> bool {
-    mantissa.unsigned_abs() < power_of_ten(precision)
 }
 
 #[inline(always)]
