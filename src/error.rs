@@ -70,6 +70,17 @@ impl Error {
         self.0.kind
     }
 
+    /// Returns what is wrong, without the place.
+    ///
+    /// ```
+    /// let error = tuplewire::Blob::parse(b"\xF7T\x09").unwrap_err();
+    /// assert_eq!(error.message(), "expected format version 1, found 9");
+    /// assert_eq!(error.to_string(), "byte 2: expected format version 1, found 9");
+    /// ```
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
     /// Returns the field's path, as in `market.Order.lines[2].sku`, or `""`.
     pub fn path(&self) -> &str {
         self.0.path.trim_start_matches('.')
