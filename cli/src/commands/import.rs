@@ -1,0 +1,111 @@
+//! `tuplewire schema import` and `tuplewire schema infer`.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueHint};
+
+use crate::failure::{Failure, Result, Status};
+use crate::import::{self, Files, InferError};
+use crate::io::{Content, Output};
+use crate::options::{InputArg, OutputArg};
+use crate::report;
+
+/// No schema file comes near this; a data file given by mistake is not read whole.
+const MAX_FILE_LEN: u64 = 64 << 20;
+
+/// Write a schema file from StreamBase or Avro schemas
+///
+/// Prints every schema that can be imported. Each one that can't is named on standard error with
+/// its cause, and the exit status is 2. Whatever has no exact counterpart gets a note.
+#[derive(Args)]
+#[command(after_help = "Examples:
+  tuplewire schema import SharedSchemas.sbint -o shared.tw
+  tuplewire schema import order.avsc customer.avsc")]
+pub struct Import {
+    /// StreamBase .sbint or .sbapp files, or Avro .avsc files; `-` is standard input
+    #[arg(value_name = "FILE", required = true, value_hint = ValueHint::FilePath)]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    output: OutputArg,
+}
+
+impl Import {
+    pub fn run(self) -> Result {
+        let imported = import::import(&self.files, &Disk);
+        Output::with(self.output.path(), Content::Text, |output| {
+            let written = output.write_all(imported.text.as_bytes()).and_then(|()| output.flush());
+            imported.notes.iter().for_each(report::note);
+            imported.failures.iter().for_each(report::error);
+            if imported.failures.is_empty() {
+                return Ok(written?);
+            }
+            if let Some(path) = self.output.path().filter(|_| !imported.text.is_empty()) {
+                report::hint(format_args!(
+                    "{} was not written; without `-o`, the other schemas are printed",
+                    path.display()
+                ));
+            }
+            Err(Failure::silent(Status::Usage))
+        })
+    }
+}
+
+struct Disk;
+
+impl Files for Disk {
+    fn locate(&self, path: &Path) -> Option<PathBuf> {
+        if path == Path::new("-") {
+            return std::path::absolute(path).ok();
+        }
+        fs::canonicalize(path).ok().filter(|path| path.is_file())
+    }
+
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        let source: Box<dyn Read> = if path == Path::new("-") {
+            Box::new(io::stdin())
+        } else {
+            Box::new(File::open(path)?)
+        };
+        let mut bytes = Vec::new();
+        if source.take(MAX_FILE_LEN + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_LEN {
+            return Err(io::Error::other(format!(
+                "the file is larger than {} MiB",
+                MAX_FILE_LEN >> 20
+            )));
+        }
+        Ok(bytes)
+    }
+}
+
+/// Write a schema file from JSON samples
+///
+/// The samples pack under the schema and come back with the same values. Read it before you rely
+/// on it: it knows only what the samples show.
+#[derive(Args)]
+#[command(after_help = "Examples:
+  tuplewire schema infer -t market.Order orders.jsonl -o order.tw
+  head -n 1000 events.jsonl | tuplewire schema infer -t Event")]
+pub struct Infer {
+    /// The name to give the samples' type, with its namespace if it is to have one
+    #[arg(short = 't', long = "type", value_name = "NAME")]
+    name: String,
+    #[command(flatten)]
+    input: InputArg,
+    #[command(flatten)]
+    output: OutputArg,
+}
+
+impl Infer {
+    pub fn run(self) -> Result {
+        Output::with(self.output.path(), Content::Text, |output| {
+            let mut input = self.input.open(Content::Text, output)?;
+            let text = import::infer(&self.name, &mut input).map_err(|error| match error {
+                InferError::Name(message) => Failure::usage(message),
+                InferError::Samples(message) => Failure::data(message).within(input.name()),
+            })?;
+            Ok(output.write_all(text.as_bytes())?)
+        })
+    }
+}

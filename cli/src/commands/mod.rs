@@ -1,0 +1,77 @@
+//! The command line: one type for each command, which parses its arguments and runs it.
+
+mod completions;
+mod diff;
+mod fold;
+mod generate;
+mod get;
+mod import;
+mod inspect;
+mod lock;
+mod pack;
+mod schema;
+mod unpack;
+
+use clap::builder::Styles;
+use clap::{Parser, Subcommand};
+
+use crate::failure::Result;
+use crate::report::Palette;
+
+const STYLES: Styles = Styles::styled()
+    .header(Palette::COLOUR.good.bold())
+    .usage(Palette::COLOUR.good.bold())
+    .literal(Palette::COLOUR.name.bold())
+    .placeholder(Palette::COLOUR.name);
+
+/// Pack nested tuples into fingerprinted blobs, and read them back
+#[derive(Parser)]
+#[command(name = "tuplewire", version, styles = STYLES, max_term_width = 100)]
+#[command(after_help = "Examples:
+  tuplewire schema infer -t Order orders.jsonl -o order.tw
+  tuplewire pack -s order.tw -t Order orders.jsonl -o orders.bin
+  tuplewire get -s order.tw customer.name orders.bin
+  tuplewire unpack -s order.tw orders.bin
+
+Exit status:
+  0  done
+  1  bad data, or reading or writing failed
+  2  a bad command line or a bad schema
+  3  a fingerprint is not the expected one, or is unknown")]
+pub struct Program {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Pack(pack::Pack),
+    Unpack(unpack::Unpack),
+    Inspect(inspect::Inspect),
+    Get(get::Get),
+    Fold(fold::Fold),
+    Unfold(fold::Unfold),
+    /// List, compare, lock, import and infer schemas
+    #[command(subcommand)]
+    Schema(schema::Command),
+    /// Generate code from schemas
+    #[command(subcommand)]
+    Gen(generate::Command),
+    Completions(completions::Completions),
+}
+
+impl Program {
+    pub fn run(self) -> Result {
+        match self.command {
+            Command::Pack(command) => command.run(),
+            Command::Unpack(command) => command.run(),
+            Command::Inspect(command) => command.run(),
+            Command::Get(command) => command.run(),
+            Command::Fold(command) => command.run(),
+            Command::Unfold(command) => command.run(),
+            Command::Schema(command) => command.run(),
+            Command::Gen(command) => command.run(),
+            Command::Completions(command) => command.run(),
+        }
+    }
+}

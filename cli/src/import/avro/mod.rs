@@ -1,0 +1,297 @@
+//! Avro schemas (`.avsc`). Whatever has no exact counterpart gets a note.
+
+mod definitions;
+mod logical;
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::rc::Rc;
+
+use super::json::Json;
+use super::model::{Declaration, Id, Kind, Member, Model, Type};
+use super::names::{self, shown};
+use definitions::{Definition, Definitions, Scope, is_definition};
+
+#[derive(Default)]
+pub struct Importer {
+    /// Each file's path and content.
+    files: Vec<(String, Json)>,
+}
+
+impl Importer {
+    pub fn add(&mut self, path: &Path, text: &str) -> Result<(), String> {
+        let json = Json::parse(text)?;
+        if matches!(json, Json::Object(_)) && json.get("type").is_none() {
+            return Err(if json.get("protocol").is_some() {
+                "expected an Avro schema, found an Avro protocol"
+            } else {
+                "expected an Avro schema, found JSON with no `type`; `schema infer` reads samples"
+            }
+            .to_owned());
+        }
+        self.files.push((path.display().to_string(), json));
+        Ok(())
+    }
+
+    pub fn finish(self, model: &mut Model) {
+        let scope = |file| Scope { file, namespace: "" };
+        let mut definitions = Definitions::default();
+        for (file, (_, json)) in self.files.iter().enumerate() {
+            definitions.collect(json, scope(file));
+        }
+        let mut converter =
+            Converter { files: &self.files, definitions: &definitions, ids: HashMap::new(), model };
+        for (index, definition) in definitions.all.iter().enumerate() {
+            converter.declare(index, definition);
+        }
+        for (index, definition) in definitions.all.iter().enumerate() {
+            converter.define(index, definition);
+        }
+        for (file, (label, json)) in self.files.iter().enumerate() {
+            let defines_any =
+                definitions.all.iter().any(|definition| definition.scope.file == file);
+            if let Err(cause) = converter.check_root(json, scope(file), defines_any) {
+                converter.model.failures.push(format!("{label}: {cause}"));
+            }
+        }
+    }
+}
+
+/// Where a type stands: a union is named after it, and notes are attached to it.
+struct Place<'a> {
+    scope: Scope<'a>,
+    owner: &'a str,
+    member: &'a str,
+    notes: Vec<String>,
+}
+
+struct Converter<'a> {
+    files: &'a [(String, Json)],
+    definitions: &'a Definitions<'a>,
+    /// The declaration of each definition but a fixed.
+    ids: HashMap<usize, Id>,
+    model: &'a mut Model,
+}
+
+impl Converter<'_> {
+    fn origin(&self, scope: Scope<'_>) -> String {
+        self.files[scope.file].0.clone()
+    }
+
+    fn declare(&mut self, index: usize, definition: &Definition<'_>) {
+        let kind = match definition.json.text("type") {
+            Some("fixed") => return,
+            Some("enum") => Kind::Enum,
+            _ => Kind::Tuple,
+        };
+        let id = self.model.add(Declaration {
+            name: definition.full_name.clone(),
+            origin: self.origin(definition.scope),
+            kind,
+            doc: definition.json.text("doc").unwrap_or_default().to_owned(),
+            notes: dropped_attributes(definition.json, false),
+            ..Declaration::default()
+        });
+        self.model.roots.push(id);
+        self.ids.insert(index, id);
+    }
+
+    fn define(&mut self, index: usize, definition: &Definition<'_>) {
+        let Some(&id) = self.ids.get(&index) else { return };
+        let members = match self.model.declarations[id].kind {
+            _ if definition.ambiguous => {
+                Err("its file defines it twice, in different ways".to_owned())
+            }
+            Kind::Enum => symbols(definition.json),
+            Kind::Tuple => self.fields(definition),
+        };
+        match members {
+            Ok(members) => self.model.declarations[id].members = members,
+            Err(cause) => self.model.declarations[id].fault = Some(cause),
+        }
+    }
+
+    /// Accounts for what stands at the top of a file and is no declaration.
+    fn check_root(
+        &mut self,
+        json: &Json,
+        scope: Scope<'_>,
+        defines_any: bool,
+    ) -> Result<(), String> {
+        let origin = self.origin(scope);
+        match json {
+            Json::Array(branches) if !branches.is_empty() => {
+                branches.iter().try_for_each(|branch| self.check_root(branch, scope, defines_any))
+            }
+            _ if is_definition(json) => {
+                let index = self.definitions.of(json, scope)?;
+                if !self.ids.contains_key(&index) {
+                    let name = shown(&self.definitions.all[index].full_name);
+                    self.model.notes.push(format!(
+                        "{origin}: the fixed {name} is written out wherever it is used"
+                    ));
+                }
+                Ok(())
+            }
+            _ => {
+                let found = shown(&json.get("type").unwrap_or(json).to_string());
+                if !defines_any {
+                    return Err(format!("expected an Avro record or enum, found {found}"));
+                }
+                self.model
+                    .notes
+                    .push(format!("{origin}: {found} at the top has no name and is left out"));
+                Ok(())
+            }
+        }
+    }
+
+    fn fields(&mut self, record: &Definition<'_>) -> Result<Vec<Rc<Member>>, String> {
+        let fields = record.json.items("fields").ok_or("expected an array of `fields`")?;
+        let field = |(index, field): (usize, &Json)| {
+            let name = field
+                .text("name")
+                .ok_or_else(|| format!("expected a `name` in field {}", index + 1))?;
+            let mut place = Place {
+                scope: record.scope,
+                owner: &record.full_name,
+                member: name,
+                notes: Vec::new(),
+            };
+            let ty = field.get("type").ok_or_else(|| "expected a `type`".to_owned());
+            let ty = ty.and_then(|ty| self.ty(ty, &mut place));
+            let ty = ty.map_err(|cause| format!("field {}: {cause}", shown(name)))?;
+            let mut notes = place.notes;
+            notes.extend(dropped_attributes(field, matches!(ty, Type::Optional(_))));
+            if let Some(logical) = field.text("logicalType") {
+                notes.push(format!(
+                    "{} is ignored, as in Avro: it is on the field, not in its type",
+                    shown(logical)
+                ));
+            }
+            let doc = field.text("doc").unwrap_or_default().to_owned();
+            Ok(Rc::new(Member { name: name.to_owned(), ty: Some(ty), doc, notes }))
+        };
+        fields.iter().enumerate().map(field).collect()
+    }
+
+    fn ty(&mut self, json: &Json, place: &mut Place<'_>) -> Result<Type, String> {
+        let inner = |key| {
+            json.get(key).ok_or_else(|| format!("expected `{key}` in {}", shown(&json.to_string())))
+        };
+        match json {
+            Json::String(name) => match logical::primitive(name, &mut place.notes) {
+                Some(ty) => Ok(ty),
+                None => self.named(self.definitions.resolve(name, place.scope)?, place),
+            },
+            Json::Array(branches) => self.union(branches, place),
+            Json::Object(_) if is_definition(json) => {
+                self.named(self.definitions.of(json, place.scope)?, place)
+            }
+            Json::Object(_) => {
+                match (logical::annotated(json, &mut place.notes), json.text("type")) {
+                    (Some(ty), _) => Ok(ty),
+                    (None, Some("array")) => {
+                        Ok(Type::List(Box::new(self.ty(inner("items")?, place)?)))
+                    }
+                    (None, Some("map")) => {
+                        Ok(Type::Map("string", Box::new(self.ty(inner("values")?, place)?)))
+                    }
+                    (None, _) => self.ty(inner("type")?, place),
+                }
+            }
+            _ => Err(format!("expected a type, found {}", shown(&json.to_string()))),
+        }
+    }
+
+    fn named(&self, index: usize, place: &mut Place<'_>) -> Result<Type, String> {
+        let Definition { json, full_name, ambiguous, .. } = &self.definitions.all[index];
+        match self.ids.get(&index) {
+            Some(&id) => Ok(Type::Named(id)),
+            None if *ambiguous => {
+                Err(format!("{} is defined twice, in different ways", shown(full_name)))
+            }
+            None => logical::fixed(json, full_name, &mut place.notes),
+        }
+    }
+
+    /// Null makes the type optional; two or more other branches make an enum.
+    fn union(&mut self, all: &[Json], place: &mut Place<'_>) -> Result<Type, String> {
+        if all.iter().any(|branch| matches!(branch, Json::Array(_))) {
+            return Err("a union can't hold another union".to_owned());
+        }
+        let branches: Vec<_> = all.iter().filter(|branch| branch_name(branch) != "null").collect();
+        let ty = match (&branches[..], all.first()) {
+            ([], None) => return Err("a union needs at least one branch".to_owned()),
+            ([], Some(only)) | (&[only], _) => self.ty(only, place)?,
+            _ => Type::Named(self.union_enum(&branches, place)?),
+        };
+        Ok(if branches.len() < all.len() { ty.optional() } else { ty })
+    }
+
+    fn union_enum(&mut self, branches: &[&Json], place: &Place<'_>) -> Result<Id, String> {
+        let name = names::nested(place.owner, place.member)?;
+        let short = |branch| branch_name(branch).rsplit('.').next().unwrap_or_default();
+        let mut uses = HashMap::<_, usize>::new();
+        branches.iter().for_each(|branch| *uses.entry(short(branch)).or_default() += 1);
+        let mut members = Vec::new();
+        for branch in branches {
+            let mut inner = Place {
+                scope: place.scope,
+                owner: &name,
+                member: short(branch),
+                notes: Vec::new(),
+            };
+            let ty = self.ty(branch, &mut inner)?;
+            let variant = match ty {
+                Type::Named(id) if uses[inner.member] > 1 => &self.model.declarations[id].name,
+                _ => inner.member,
+            };
+            let (name, doc) = (variant.to_owned(), String::new());
+            members.push(Rc::new(Member { name, ty: Some(ty), doc, notes: inner.notes }));
+        }
+        let origin = self.origin(place.scope);
+        Ok(self.model.add(Declaration {
+            name,
+            origin,
+            kind: Kind::Enum,
+            members,
+            ..Declaration::default()
+        }))
+    }
+}
+
+/// What Avro calls a branch of a union: its name if it has one, else its type.
+fn branch_name(json: &Json) -> &str {
+    let name = json.text("name").filter(|_| is_definition(json));
+    name.or_else(|| json.as_str()).or_else(|| json.get("type").map(branch_name)).unwrap_or_default()
+}
+
+fn symbols(json: &Json) -> Result<Vec<Rc<Member>>, String> {
+    let symbol = |symbol: &Json| match symbol.as_str() {
+        Some(name) => Ok(Rc::new(Member { name: name.to_owned(), ..Member::default() })),
+        None => Err(format!("expected a string as a symbol, found {}", shown(&symbol.to_string()))),
+    };
+    json.items("symbols").ok_or("expected an array of `symbols`")?.iter().map(symbol).collect()
+}
+
+/// Notes the attributes of a field or definition that change how Avro reads or sorts it.
+fn dropped_attributes(json: &Json, optional: bool) -> Vec<String> {
+    let note = |(key, words): (&str, &str)| {
+        let value = json.get(key)?;
+        let exact = match (key, value) {
+            // An optional field that is left out is null here too.
+            ("default", Json::Null) => optional,
+            ("aliases", Json::Array(aliases)) => aliases.is_empty(),
+            ("order", Json::String(order)) => order == "ascending",
+            _ => false,
+        };
+        (!exact).then(|| format!("{words} {} is not kept", shown(&value.to_string())))
+    };
+    let attributes = [
+        ("default", "the default"),
+        ("aliases", "the list of aliases"),
+        ("order", "the sort order"),
+    ];
+    attributes.into_iter().filter_map(note).collect()
+}

@@ -1,0 +1,190 @@
+//! Shapes as declarations, named after the fields that hold them.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::rc::Rc;
+
+use heck::ToUpperCamelCase;
+
+use super::super::model::{Declaration, Id, Kind, Member, Model, Type};
+use super::super::names::{self, shown};
+use super::maps;
+use super::shape::{Form, Objects, Shape};
+
+/// The longest name made from a key.
+const MAX_NAME_LEN: usize = 60;
+
+/// What makes two declarations one: the name they would like, their kind and their members.
+type Identity = (String, Kind, Vec<(String, Option<Type>)>);
+
+/// Where a value stands.
+struct Place<'a> {
+    /// For messages: `Order.lines[].sku`.
+    path: String,
+    /// The name for a type declared here, and that of the type around it.
+    name: String,
+    owner: &'a str,
+}
+
+impl Place<'_> {
+    fn element(&self, brackets: &str) -> Self {
+        Self {
+            path: format!("{}{brackets}", self.path),
+            name: singular(&self.name),
+            owner: self.owner,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Declarer {
+    model: Model,
+    taken: HashSet<String>,
+    known: HashMap<Identity, Id>,
+}
+
+impl Declarer {
+    /// Declares the samples' type as `name`. It is the last declaration of the model.
+    pub fn root(mut self, samples: &Shape, name: &str) -> Result<Model, String> {
+        self.taken.insert(name.to_owned());
+        let place = Place { path: name.to_owned(), name: name.to_owned(), owner: "" };
+        let (kind, members) = match samples.form() {
+            _ if samples.null => {
+                return Err("expected each sample to be a JSON object, found null".to_owned());
+            }
+            Ok(Form::Object(objects)) => {
+                (Kind::Tuple, self.members(objects, &BTreeSet::new(), &place)?)
+            }
+            Ok(Form::Variants(bare, objects)) => (Kind::Enum, self.members(objects, bare, &place)?),
+            _ => {
+                let found = samples.kinds().join(" and ");
+                return Err(format!("expected each sample to be a JSON object, found {found}"));
+            }
+        };
+        self.model.add(Declaration {
+            name: name.to_owned(),
+            kind,
+            members,
+            ..Declaration::default()
+        });
+        Ok(self.model)
+    }
+
+    fn ty(
+        &mut self,
+        shape: &Shape,
+        place: &Place<'_>,
+        notes: &mut Vec<String>,
+    ) -> Result<Type, String> {
+        let at = |cause: String| format!("{}: {cause}", place.path);
+        let ty = match shape.form().map_err(at)? {
+            Form::Nothing => {
+                let what = if shape.null { "null" } else { "empty" };
+                notes.push(format!("always {what} in the samples, so `string` is a guess"));
+                Type::plain("string")
+            }
+            Form::Bool => Type::plain("bool"),
+            Form::Number(numbers) => numbers.ty(shape.strings.is_some(), notes).map_err(at)?,
+            Form::String(strings) => strings.ty(),
+            Form::List(element) => {
+                Type::List(Box::new(self.ty(element, &place.element("[]"), notes)?))
+            }
+            Form::Object(objects) => match maps::values(objects) {
+                Some(values) => {
+                    let key = if values.count == 0 { "string" } else { objects.keys.ty() };
+                    Type::Map(key, Box::new(self.ty(&values, &place.element("[*]"), notes)?))
+                }
+                None => {
+                    let members = self.members(objects, &BTreeSet::new(), place)?;
+                    self.declare(Kind::Tuple, members, place)
+                }
+            },
+            Form::Variants(bare, objects) => {
+                let members = self.members(objects, bare, place)?;
+                self.declare(Kind::Enum, members, place)
+            }
+        };
+        Ok(if shape.null { ty.optional() } else { ty })
+    }
+
+    /// Returns a tuple's fields or, if there are `bare` variants, all of an enum's.
+    fn members(
+        &mut self,
+        objects: &Objects,
+        bare: &BTreeSet<String>,
+        place: &Place<'_>,
+    ) -> Result<Vec<Rc<Member>>, String> {
+        let mut members = Vec::new();
+        for (key, shape) in &objects.fields {
+            if !names::is_member_name(key) {
+                return Err(format!(
+                    "{}: the key {} can't be the name of a field",
+                    place.path,
+                    shown(key)
+                ));
+            }
+            let path = format!("{}.{}", place.path, names::member(key));
+            let mut notes = Vec::new();
+            let ty = self.ty(
+                shape,
+                &Place { path, name: type_name(key), owner: &place.name },
+                &mut notes,
+            )?;
+            let ty =
+                if bare.is_empty() && shape.count < objects.count { ty.optional() } else { ty };
+            members.push(Rc::new(Member {
+                name: key.clone(),
+                ty: Some(ty),
+                doc: String::new(),
+                notes,
+            }));
+        }
+        members.extend(
+            bare.iter().map(|name| Rc::new(Member { name: name.clone(), ..Member::default() })),
+        );
+        Ok(members)
+    }
+
+    fn declare(&mut self, kind: Kind, members: Vec<Rc<Member>>, place: &Place<'_>) -> Type {
+        let signature = members.iter().map(|member| (member.name.clone(), member.ty.clone()));
+        let id = self.known.entry((place.name.clone(), kind, signature.collect())).or_insert_with(
+            || {
+                let qualified = format!("{}{}", place.owner, place.name);
+                let numbered = (self.model.declarations.len() + 2..)
+                    .map(|number| format!("{qualified}{number}"));
+                let mut candidates =
+                    [place.name.clone(), qualified.clone()].into_iter().chain(numbered);
+                let name =
+                    candidates.find(|name| self.taken.insert(name.clone())).unwrap_or_default();
+                self.model.add(Declaration { name, kind, members, ..Declaration::default() })
+            },
+        );
+        Type::Named(*id)
+    }
+}
+
+/// Makes `ShippingAddress` of `shipping_address`. The capital keeps it off the built-in names.
+fn type_name(key: &str) -> String {
+    let name = key.to_upper_camel_case();
+    let name: String =
+        name.chars().filter(char::is_ascii_alphanumeric).take(MAX_NAME_LEN).collect();
+    if name.starts_with(|c: char| c.is_ascii_uppercase()) { name } else { format!("Item{name}") }
+}
+
+/// Names one element of a collection, as far as the regular English plurals go.
+fn singular(name: &str) -> String {
+    const ENDINGS: [(&str, &str); 9] = [
+        ("ies", "y"),
+        ("sses", "ss"),
+        ("shes", "sh"),
+        ("ches", "ch"),
+        ("xes", "x"),
+        ("ss", "ss"),
+        ("us", "us"),
+        ("is", "is"),
+        ("s", ""),
+    ];
+    let changed = ENDINGS
+        .iter()
+        .find_map(|(plural, one)| Some(format!("{}{one}", name.strip_suffix(plural)?)));
+    changed.unwrap_or_else(|| name.to_owned())
+}

@@ -1,0 +1,110 @@
+//! Schema text from other sources: StreamBase files, Avro schemas and JSON samples.
+//!
+//! Nothing here refers to the rest of the program or touches the file system, so the
+//! fuzz targets compile this module as it stands.
+
+mod assemble;
+mod avro;
+mod infer;
+mod json;
+mod model;
+mod names;
+mod render;
+mod streambase;
+
+use std::borrow::Cow;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
+pub use infer::{InferError, infer};
+use model::Model;
+
+/// Where schema files come from.
+pub trait Files {
+    /// Returns the one absolute name of the regular file at `path`, if there is such a file.
+    fn locate(&self, path: &Path) -> Option<PathBuf>;
+
+    /// Returns the whole content of a file.
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
+}
+
+/// The outcome of an import.
+#[derive(Debug, Default)]
+pub struct Imported {
+    /// A schema file that declares everything that could be imported.
+    pub text: String,
+    /// What had no exact counterpart, and what became of it.
+    pub notes: Vec<String>,
+    /// Each file or schema that is not in `text`, with its cause.
+    pub failures: Vec<String>,
+}
+
+/// Imports the StreamBase and Avro files at `paths`, which are told apart by content.
+pub fn import(paths: &[PathBuf], files: &dyn Files) -> Imported {
+    let mut model = Model::default();
+    let mut streambase = streambase::Importer::new(files);
+    let mut avro = avro::Importer::default();
+    for path in paths {
+        let added = files.read(path).map_err(|error| io_message(&error)).and_then(|bytes| {
+            let text = decode(&bytes);
+            match text.trim_start().chars().next() {
+                Some('<') => streambase.add(path, &text),
+                Some('{' | '[' | '"' | '/') => avro.add(path, &text),
+                None => Err("the file is empty".to_owned()),
+                Some(_) if bytes.starts_with(b"Obj\x01") => {
+                    Err("expected an Avro schema (.avsc), found an Avro data file; \
+                         `avro-tools getschema` prints its schema"
+                        .to_owned())
+                }
+                Some(_) => Err(format!(
+                    "expected StreamBase XML (.sbint, .sbapp) or an Avro schema (.avsc), \
+                         found text that starts with {}",
+                    names::shown(text.trim_start().lines().next().unwrap_or_default()),
+                )),
+            }
+        });
+        if let Err(cause) = added {
+            model.failures.push(format!("{}: {cause}", path.display()));
+        }
+    }
+    streambase.finish(&mut model);
+    avro.finish(&mut model);
+    assemble::assemble(model)
+}
+
+/// Words an I/O error like the rest of a message: lower case, with no error number.
+pub fn io_message(error: &io::Error) -> String {
+    let text = error.to_string();
+    let text = text.split(" (os error ").next().unwrap_or_default();
+    let mut chars = text.trim_end_matches('.').chars();
+    let first = chars.next().filter(|_| error.raw_os_error().is_some());
+    first.map_or_else(|| text.to_owned(), |first| first.to_lowercase().chain(chars).collect())
+}
+
+/// Decodes a file by its byte-order mark or XML declaration, else as UTF-8.
+///
+/// Bytes that are no text become U+FFFD, which is harmless in a description and is
+/// refused in a name.
+fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    let encoding = unmarked_utf16(bytes).or_else(|| declared_encoding(bytes));
+    encoding.unwrap_or(UTF_8).decode(bytes).0
+}
+
+/// Recognises UTF-16 with no byte-order mark: both formats start with an ASCII character.
+fn unmarked_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
+    match bytes {
+        [1..=0x7f, 0, ..] => Some(UTF_16LE),
+        [0, 1..=0x7f, ..] => Some(UTF_16BE),
+        _ => None,
+    }
+}
+
+fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
+    let declaration = bytes.trim_ascii_start().strip_prefix(b"<?xml")?;
+    let declaration = str::from_utf8(declaration.split(|&byte| byte == b'>').next()?).ok()?;
+    let label = declaration.split_once("encoding")?.1.split(['"', '\'']).nth(1)?;
+    // A declaration that could be read as ASCII is not in UTF-16, whatever it says.
+    Encoding::for_label(label.as_bytes()).map(Encoding::output_encoding)
+}

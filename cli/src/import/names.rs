@@ -1,0 +1,65 @@
+//! Foreign names as schema text, and as they appear in messages.
+
+use std::borrow::Cow;
+
+/// The longest name that the schema language takes, in bytes.
+pub const MAX_LEN: usize = 1024;
+
+fn is_identifier_char(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_'
+}
+
+fn is_identifier(text: &str) -> bool {
+    text.starts_with(|c: char| !c.is_ascii_digit()) && text.chars().all(is_identifier_char)
+}
+
+/// Whether `text` can be written where the name of a type belongs.
+pub fn is_type_name(text: &str) -> bool {
+    text.len() <= MAX_LEN && text.split('.').all(is_identifier)
+}
+
+/// Whether `text` can be written, in quotes if need be, as the name of a field or variant.
+pub fn is_member_name(text: &str) -> bool {
+    (1..=MAX_LEN).contains(&text.len()) && !text.chars().any(char::is_control)
+}
+
+/// Spells the name of a field or variant.
+pub fn member(name: &str) -> Cow<'_, str> {
+    if is_identifier(name) {
+        name.into()
+    } else {
+        format!("\"{}\"", name.replace('\\', "\\\\").replace('"', "\\\"")).into()
+    }
+}
+
+/// Turns any text into an identifier, with `_` for each character that can't be in one.
+pub fn identifier(text: &str) -> String {
+    let kept = text.chars().map(|c| if is_identifier_char(c) { c } else { '_' });
+    let kept: String = kept.collect();
+    if is_identifier(&kept) { kept } else { format!("_{kept}") }
+}
+
+/// Names a type that has no name of its own after the place where it stands.
+pub fn nested(owner: &str, member: &str) -> Result<String, String> {
+    if owner.len() + member.len() >= MAX_LEN {
+        return Err(format!("the name of its type would be longer than {MAX_LEN} bytes"));
+    }
+    Ok(format!("{owner}.{}", identifier(member)))
+}
+
+/// Quotes foreign text for a message: on one line, and cut if it is long.
+pub fn shown(text: &str) -> String {
+    const MAX_CHARS: usize = 100;
+    let mut out = String::from('`');
+    for (index, c) in text.chars().enumerate() {
+        if index == MAX_CHARS {
+            out.push('…');
+            break;
+        } else if c.is_control() {
+            out.extend(c.escape_default());
+        } else {
+            out.push(c);
+        }
+    }
+    out + "`"
+}

@@ -1,0 +1,22 @@
+//! The `tuplewire` program. `docs/cli.md` is its manual.
+
+mod blobs;
+mod commands;
+mod failure;
+mod import;
+mod io;
+mod json;
+mod options;
+mod report;
+mod versions;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    let Err(failure) = commands::Program::parse().run() else { return ExitCode::SUCCESS };
+    failure.messages.iter().for_each(report::error);
+    failure.hint.iter().for_each(report::hint);
+    ExitCode::from(failure.status as u8)
+}

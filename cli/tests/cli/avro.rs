@@ -1,0 +1,210 @@
+//! `schema import` on Avro schemas.
+
+use serde_json::{Value, json};
+
+use crate::harness::{Run, Scratch, as_people_save, assert_has, canonical};
+
+fn import(schema: &Value) -> Run {
+    Scratch::new().pipe("schema import -", schema.to_string())
+}
+
+fn record(name: &str, ty: &Value) -> Value {
+    json!({"type": "record", "name": name, "fields": [{"name": "f", "type": ty}]})
+}
+
+fn logical(underlying: &str, logical: &str) -> Value {
+    json!({"type": underlying, "logicalType": logical})
+}
+
+#[test]
+fn exact_counterparts_get_no_note() {
+    let cases = [
+        (json!("boolean"), "bool"),
+        (json!("int"), "i32"),
+        (json!({"type": "long", "connect.name": "x"}), "i64"),
+        (json!("float"), "f32"),
+        (json!({"type": {"type": "double"}}), "f64"),
+        (json!("bytes"), "bytes"),
+        (json!(["string"]), "string"),
+        (json!(["null", "string"]), "string?"),
+        (json!(["R", {"type": "null"}]), "R?"),
+        (
+            json!({"type": "array", "items": {"type": "map", "values": ["null", "int"]}}),
+            "list<map<string,i32?>>",
+        ),
+        (logical("int", "date"), "date"),
+        (logical("string", "uuid"), "uuid"),
+        (json!({"type": "fixed", "name": "U", "size": 16, "logicalType": "uuid"}), "uuid"),
+        (logical("long", "timestamp-millis"), "timestamp<ms>"),
+        (logical("long", "timestamp-micros"), "timestamp<us>"),
+        (logical("long", "timestamp-nanos"), "timestamp<ns>"),
+        (json!({"type": "bytes", "logicalType": "decimal", "precision": 9}), "decimal<9,0>"),
+        (
+            json!({"type": "fixed", "name": "D", "size": 16, "logicalType": "decimal", "precision": 38, "scale": 4}),
+            "decimal<38,4>",
+        ),
+    ];
+    for (avro, expected) in cases {
+        assert_eq!(
+            canonical(&import(&record("R", &avro)).text(), "R"),
+            format!("tuple R{{f:{expected}}}")
+        );
+    }
+}
+
+#[test]
+fn every_other_type_gets_a_note_in_the_text_and_on_standard_error() {
+    let cases = [
+        (json!("null"), "bool?", "no type holds null alone"),
+        (json!({"type": "fixed", "name": "MD5", "size": 16}), "array<u8,16>", "the fixed `MD5`"),
+        (json!({"type": "fixed", "name": "None", "size": 0}), "bytes", "of 0 bytes"),
+        (logical("int", "time-millis"), "duration<ms>", "time of day"),
+        (logical("long", "time-micros"), "duration<us>", "time of day"),
+        (logical("long", "local-timestamp-micros"), "i64", "has no zone"),
+        (logical("bytes", "big-decimal"), "bytes", "no fixed scale"),
+        (logical("string", "date"), "string", "`date` on `string` has no counterpart"),
+        (logical("long", "fortnights"), "i64", "`fortnights`"),
+        (logical("bytes", "decimal"), "bytes", "no valid precision"),
+        (json!({"type": "bytes", "logicalType": "decimal", "precision": 39}), "bytes", "39 digits"),
+        (
+            json!({"type": "fixed", "name": "D", "size": 12, "logicalType": "duration"}),
+            "array<u8,12>",
+            "months",
+        ),
+    ];
+    for (avro, expected, note) in cases {
+        let text = import(&record("R", &avro)).ends(0, &["note: -: R.f: ", note]);
+        assert_has(&text, &["    // note: ", note]);
+        assert_eq!(canonical(&text, "R"), format!("tuple R{{f:{expected}}}"));
+    }
+}
+
+#[test]
+fn defaults_aliases_and_orders_get_notes() {
+    let run = import(&json!({"type": "record", "name": "R", "aliases": ["Old"], "fields": [
+        {"name": "a", "type": "int", "default": 7, "order": "descending"},
+        {"name": "b", "type": ["null", "int"], "default": null},
+        {"name": "c", "type": {"type": "enum", "name": "E", "symbols": ["X"], "default": "X"}},
+        {"name": "d", "type": "long", "logicalType": "timestamp-millis"},
+    ]}));
+    run.ends(
+        0,
+        &[
+            "R: the list of aliases",
+            "R.a: the default `7`",
+            "R.a: the sort order",
+            "E: the default",
+            "R.d: `timestamp-millis` is ignored",
+        ],
+    );
+    assert_eq!(run.stderr.lines().count(), 5);
+}
+
+#[test]
+fn unions_become_enums_that_take_avro_json() {
+    let branches = json!(["null", "long", {"type": "array", "items": ["int", "string"]}, "Node"]);
+    let mut schema = record("Node", &branches);
+    schema["namespace"] = json!("a.b");
+    schema["doc"] = json!("A tree.");
+    let text = import(&schema).text();
+    assert!(text.starts_with("namespace a.b;\n\n/// A tree.\ntuple Node {\n"), "{text}");
+    assert_eq!(
+        canonical(&text, "a.b.Node"),
+        "tuple a.b.Node{f:a.b.Node.f?}\n\
+         enum a.b.Node.f{long:i64,array:list<a.b.Node.f.array>,Node:a.b.Node}\n\
+         enum a.b.Node.f.array{int:i32,string:string}"
+    );
+    let value = "{\"f\":{\"array\":[{\"int\":1},{\"string\":\"x\"}]}}\n";
+    let scratch = Scratch::new();
+    let blob = scratch.write("node.tw", text).pipe("pack -s node.tw -t a.b.Node", value).bytes();
+    assert_eq!(scratch.pipe("unpack -s node.tw", blob).text(), value);
+}
+
+#[test]
+fn names_follow_avro_namespaces() {
+    let unit = |name: &str| json!({"type": "enum", "name": name, "symbols": ["u"]});
+    let mut other = record("Item", &unit("Inherited"));
+    other["namespace"] = json!("b");
+    let text = import(&record("a.Top", &json!([unit("Item"), other, unit("a.date")]))).text();
+    assert_eq!(
+        canonical(&text, "a.Top"),
+        "tuple a.Top{f:a.Top.f}\nenum a.Item{u}\nenum a.Top.f{\"a.Item\":a.Item,\"b.Item\":b.Item,date:a.date}\n\
+         enum a.date{u}\nenum b.Inherited{u}\ntuple b.Item{f:b.Inherited}"
+    );
+    // Under a `namespace` line this record would be named like a built-in type.
+    let text = import(&record("a.date", &json!("int"))).text();
+    assert_eq!(text, "tuple a.date {\n    f: i32,\n}\n");
+}
+
+#[test]
+fn references_reach_across_files_in_any_order() {
+    let scratch = Scratch::new();
+    scratch.write("order.avsc", record("shop.Order", &json!("Customer")).to_string()).write(
+        "customer.avsc",
+        record("shop.Customer", &json!(["null", "shop.Order"])).to_string(),
+    );
+    for files in ["order.avsc customer.avsc", "customer.avsc order.avsc"] {
+        let text = scratch.run(&format!("schema import {files}")).text();
+        assert_eq!(
+            canonical(&text, "shop.Order"),
+            "tuple shop.Order{f:shop.Customer}\ntuple shop.Customer{f:shop.Order?}"
+        );
+    }
+    scratch.run("schema import order.avsc").ends(2, &["field `f`: unknown type `shop.Customer`"]);
+}
+
+#[test]
+fn bad_schemas_are_named_and_good_ones_are_printed() {
+    let cases = [
+        (record("Bad", &json!("Bad")), "cannot import `Bad`"),
+        (json!({"type": "enum", "name": "Bad", "symbols": []}), "cannot import `Bad`"),
+        (json!({"type": "enum", "name": "Bad", "symbols": ["a", "a"]}), "cannot import `Bad`"),
+        (
+            record("Bad", &json!({"type": "fixed", "name": "F", "size": 1_u64 << 40})),
+            "cannot import `Bad`",
+        ),
+        (
+            record("Bad", &json!({"type": "fixed", "name": "F", "size": -1})),
+            "expected a whole `size`",
+        ),
+        (record("Bad", &json!([])), "at least one branch"),
+        (record("Bad", &json!([["int"]])), "can't hold another union"),
+        (record("Bad", &json!({"type": "array"})), "expected `items`"),
+        (record("Bad", &json!(7)), "expected a type, found `7`"),
+        (record("Bad", &record("Bad", &json!("int"))), "defines it twice"),
+        (json!({"type": "record", "name": "Bad"}), "expected an array of `fields`"),
+        (json!({"type": "record", "fields": []}), "expected a `name`"),
+    ];
+    for (bad, cause) in cases {
+        let text = import(&json!([bad, record("Good", &json!("int"))])).ends(2, &[cause]);
+        assert_eq!(text, "tuple Good {\n    f: i32,\n}\n");
+    }
+}
+
+#[test]
+fn what_is_no_avro_schema_is_named() {
+    let deep = "{\"type\":\"array\",\"items\":".repeat(100_000);
+    let cases = [
+        ("\"string\"", "expected an Avro record or enum"),
+        ("{\"id\": 1}", "`schema infer` reads samples"),
+        ("{\"protocol\": \"P\"}", "an Avro protocol"),
+        ("Obj\u{1}\u{4}", "an Avro data file"),
+        ("{\n\"type\" \"record\"}", "line 2, column 8: expected `:`"),
+        (&deep, "nested more than 512 deep"),
+    ];
+    for (text, cause) in cases {
+        assert_eq!(Scratch::new().pipe("schema import -", text).ends(2, &[cause]), "");
+    }
+}
+
+#[test]
+fn files_as_people_save_them_give_the_same_text() {
+    let clean = "// A comment, as Avro's own parser allows.\n{\"type\": \"record\", \"name\": \"R\",\n\"doc\": \"é\", \"fields\": []}\n";
+    for (form, bytes) in as_people_save(clean) {
+        assert_eq!(
+            Scratch::new().pipe("schema import -", bytes).text(),
+            "/// é\ntuple R {}\n",
+            "{form}"
+        );
+    }
+}

@@ -1,0 +1,18 @@
+//! Tests that run the real program.
+
+// The lint lets `#[test]` functions unwrap, but not their helpers.
+#![allow(clippy::unwrap_used)]
+
+mod avro;
+mod blobs;
+#[cfg(unix)]
+mod docs;
+mod harness;
+mod infer;
+mod inspect;
+mod program;
+mod schemas;
+mod streambase;
+#[cfg(unix)]
+mod streams;
+mod versions;
