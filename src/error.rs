@@ -204,6 +204,15 @@ impl Error {
         self
     }
 
+    /// Replaces the type name that the path starts with.
+    #[cold]
+    pub(crate) fn with_root(mut self, old: &str, new: &str) -> Self {
+        if self.0.path.starts_with(old) {
+            self.0.path.replace_range(..old.len(), new);
+        }
+        self
+    }
+
     /// Makes the offset count from `base` bytes earlier.
     pub(crate) fn shifted(mut self, base: u64) -> Self {
         self.0.offset = Some(base + self.0.offset.unwrap_or(0));

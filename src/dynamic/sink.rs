@@ -145,14 +145,17 @@ impl<'s> Sink<'s, '_> {
         mut write: impl FnMut(&mut Sink<'s, '_>, Place<'s>, Value<'f, 'b>) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let framing = Framing::of(blob);
+        // An error's offset is in `blob`, so its path starts at that blob's type.
+        let in_source = |error: Error| error.with_root(to.name(), from.name());
         if blob.kind() == BlobKind::Value {
             let value = from.view_blob(blob)?;
-            return Self::value(to, framing, buffer, |sink, place| write(sink, place, value));
+            return Self::value(to, framing, buffer, |sink, place| write(sink, place, value))
+                .map_err(in_source);
         }
         let values: Items<'f, 'b> = from.views_blob(blob)?;
         match blob.kind() {
             BlobKind::Schema => Self::schema(to, framing, buffer),
-            _ => Self::batch(to, framing, buffer, values, write),
+            _ => Self::batch(to, framing, buffer, values, write).map_err(in_source),
         }
     }
 

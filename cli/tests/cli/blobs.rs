@@ -272,9 +272,10 @@ fn a_fold_that_does_not_fit_or_a_foreign_payload_is_refused() {
 
     let routed = scratch.pipe(FOLD, scratch.orders("")).bytes();
     let payload = 1 + routed[1..].windows(4).position(|window| window == b"\xf7T\x01\0").unwrap();
-    for (damaged, status, words) in
-        [(payload + 4, 3, "expected market.Detail@"), (payload + 12, 1, ".payload: truncated")]
-    {
+    for (damaged, status, words) in [
+        (payload + 4, 3, "expected market.Detail@"),
+        (payload + 12, 1, "market.Routed.payload: truncated"),
+    ] {
         let mut routed = routed.clone();
         routed[damaged] ^= 1;
         assert_eq!(scratch.pipe(UNFOLD, routed).ends(status, &[words]), "");
