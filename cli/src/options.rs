@@ -7,6 +7,7 @@ use tuplewire::{Limits, Registry, Schema};
 
 use crate::failure::{Failure, Result};
 use crate::io::{Content, Input, Output};
+use crate::report;
 
 /// `-s`, which a command requires or not.
 #[derive(Args)]
@@ -20,6 +21,17 @@ impl<const REQUIRED: bool> SchemaArg<REQUIRED> {
     /// Returns the schemas, which are none if `-s` was not given.
     pub fn load(&self) -> Result<Registry> {
         Ok(Registry::load(&self.schemas)?)
+    }
+
+    /// Returns every version of every type. Finding none is no error, but is seldom meant.
+    pub fn load_all(&self) -> Result<Vec<Schema>> {
+        let schemas = self.load()?.schemas()?;
+        if schemas.is_empty() {
+            report::note(
+                "no type is declared; if the lines end in CR alone, a comment has taken them",
+            );
+        }
+        Ok(schemas)
     }
 }
 

@@ -34,7 +34,7 @@ pub struct Check {
 
 impl Check {
     pub fn run(self) -> Result {
-        let schemas = self.schemas.load()?.schemas()?;
+        let schemas = self.schemas.load_all()?;
         // Under this name, `-` is a file like any other and not standard output.
         match self
             .lock

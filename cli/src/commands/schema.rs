@@ -40,7 +40,7 @@ impl Command {
     pub fn run(self) -> Result {
         match self {
             Self::List(Print { what, output }) => {
-                let schemas = what.load()?.schemas()?;
+                let schemas = what.load_all()?;
                 let lines = schemas
                     .iter()
                     .map(|schema| format!("{} {}\n", schema.fingerprint(), schema.name()));

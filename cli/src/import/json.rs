@@ -76,7 +76,7 @@ fn syntax_message(kind: SyntaxErrorKind) -> &'static str {
         Kind::UnpairedSurrogatePairEscapeSequence => "the escape is half of a surrogate pair",
         Kind::IncompleteDocument => "the input ends inside a JSON value",
         Kind::TrailingData => "expected the end of the file after the JSON value",
-        _ => "expected a JSON value",
+        _ => "expected a JSON value, found other text; words such as `NaN` go in quotes",
     }
 }
 

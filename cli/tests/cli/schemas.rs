@@ -60,6 +60,10 @@ fn schema_files_as_people_save_them_load_or_name_the_cause() {
             assert_eq!(run.text(), expected, "{form}");
         }
     }
+    scratch.write("saved.tw", scratch.text("schemas/common.tw").replace('\n', "\r"));
+    for command in ["list", "check"] {
+        scratch.run(&format!("schema {command} -s saved.tw")).ends(0, &["lines end in CR alone"]);
+    }
 }
 
 #[test]

@@ -22,8 +22,8 @@ const MOST_VALUE_CHARS: usize = 100;
 
 /// Show each blob's header and, with its schema, each byte range beside its field
 ///
-/// Offsets count from the start of the input. A bad blob is marked where it goes wrong, and the
-/// blobs after it are shown if they can still be found.
+/// Offsets count from the start of the input. A bad blob is marked where it goes wrong. A bad
+/// header or checksum ends the dump; after a bad body it goes on.
 #[derive(Args)]
 #[command(after_help = "Examples:
   tuplewire inspect orders.bin
@@ -202,7 +202,7 @@ fn dump(
     Ok(verdict.err())
 }
 
-/// Leaves off the type's name, which makes it a path for `get`.
+/// Leaves off the type's name, which the blob's first line gives.
 fn short_path<'a>(schema: &Schema, path: &'a str) -> &'a str {
     path.strip_prefix(schema.name()).unwrap_or(path).trim_start_matches('.')
 }
