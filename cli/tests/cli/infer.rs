@@ -145,6 +145,23 @@ fn an_object_with_more_keys_than_a_tuple_has_fields_is_a_map() {
     let words: serde_json::Map<_, _> = (0..70_000).map(|n| (word(n), json!(n))).collect();
     let schema = assert_comes_back(&json!({"counts": words}).to_string());
     assert_eq!(schema, "tuple T {\n    counts: map<string, i64>,\n}\n");
+
+    // A key from before the object was known to be a map, and one from after.
+    let entries: String = (0..5000).map(|n| format!("\"{n}\":0,")).collect();
+    for key in [0, 4999] {
+        let sample = format!("{{\"counts\":{{{entries}\"{key}\":0}}}}");
+        Scratch::new()
+            .pipe("schema infer -t T", sample)
+            .ends(1, &[&format!("`{key}` is repeated")]);
+    }
+}
+
+#[test]
+fn a_sample_that_is_keyed_by_id_itself_stays_a_tuple_with_a_note() {
+    assert_has(
+        &assert_comes_back(r#"{"17": 1, "18": 2}"#),
+        &["can't be a blob's root", "\"17\": i64,"],
+    );
 }
 
 #[test]

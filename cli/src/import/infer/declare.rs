@@ -13,6 +13,9 @@ use super::shape::{Form, Objects, Shape};
 /// The longest name made from a key.
 const MAX_NAME_LEN: usize = 60;
 
+const ROOT_IS_NO_MAP: &str =
+    "these keys look like data, but a map can't be a blob's root; put the object in a field";
+
 /// What makes two declarations one: the name they would like, their kind and their members.
 type Identity = (String, Kind, Vec<(String, Option<Type>)>);
 
@@ -47,11 +50,15 @@ impl Declarer {
     pub fn root(mut self, samples: &Shape, name: &str) -> Result<Model, String> {
         self.taken.insert(name.to_owned());
         let place = Place { path: name.to_owned(), name: name.to_owned(), owner: "" };
+        let mut notes = Vec::new();
         let (kind, members) = match samples.form() {
             _ if samples.null => {
                 return Err("expected each sample to be a JSON object, found null".to_owned());
             }
             Ok(Form::Object(objects)) => {
+                if !objects.fields.is_empty() && maps::keyed_by_data(objects) {
+                    notes.push(ROOT_IS_NO_MAP.to_owned());
+                }
                 (Kind::Tuple, self.members(objects, &BTreeSet::new(), &place)?)
             }
             Ok(Form::Variants(bare, objects)) => (Kind::Enum, self.members(objects, bare, &place)?),
@@ -64,6 +71,7 @@ impl Declarer {
             name: name.to_owned(),
             kind,
             members,
+            notes,
             ..Declaration::default()
         });
         Ok(self.model)

@@ -14,7 +14,7 @@ pub fn values(objects: &Objects) -> Option<Shape> {
     keyed_by_data(objects).then(|| objects.common_values()).flatten()
 }
 
-fn keyed_by_data(objects: &Objects) -> bool {
+pub fn keyed_by_data(objects: &Objects) -> bool {
     let keys = || objects.fields.keys();
     if keys().all(|key| is_id(key)) {
         return true;

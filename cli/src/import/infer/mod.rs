@@ -154,26 +154,32 @@ fn observe_object(
     objects: &mut Objects,
     depth: u32,
 ) -> Result<(), InferError> {
-    let mut keys = HashSet::new();
+    objects.count += 1;
+    let (this, mut len) = (objects.count, 0);
+    // A field remembers the last object that had it. These are the keys that have no field.
+    let mut merged_keys = HashSet::new();
     reader.begin_object()?;
     while reader.has_next()? {
-        let key = reader.next_name_owned()?;
-        if keys.contains(&key) {
-            let line = json::line(reader);
-            return Err(InferError::Samples(format!(
-                "line {line}: the key {} is repeated",
-                shown(&key)
-            )));
+        let (known, merged) = (objects.fields.len(), objects.values.is_some());
+        let key = reader.next_name()?;
+        let shape = objects.entry(key);
+        let repeated = if merged {
+            !merged_keys.insert(key.to_owned())
+        } else {
+            std::mem::replace(&mut shape.last_object, this) == this
+        };
+        if repeated {
+            let (key, line) = (shown(key), json::line(reader));
+            return Err(InferError::Samples(format!("line {line}: the key {key} is repeated")));
         }
-        let known = objects.fields.len();
-        observe(reader, objects.entry(&key), depth + 1)?;
+        observe(reader, shape, depth + 1)?;
         // A sample itself is a tuple, however many keys it has: a map can't be a blob's root.
         if depth > 1 && objects.fields.len() > known {
-            objects.limit_keys();
+            let ours = objects.limit_keys().filter(|(_, shape)| shape.last_object == this);
+            merged_keys.extend(ours.map(|(key, _)| key));
         }
-        keys.insert(key);
+        len += 1;
     }
-    objects.count += 1;
-    objects.not_single |= keys.len() != 1;
+    objects.not_single |= len != 1;
     Ok(reader.end_object()?)
 }

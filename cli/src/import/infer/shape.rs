@@ -21,6 +21,8 @@ pub struct Seen<T> {
 pub struct Shape {
     /// How many values stood here, nulls included.
     pub count: u64,
+    /// For a field, the number of the last object that had it, counted from 1.
+    pub last_object: u64,
     pub null: bool,
     pub bools: Option<Seen<()>>,
     pub numbers: Option<Seen<Numbers>>,
@@ -171,15 +173,14 @@ impl Objects {
         }
     }
 
-    /// Stops keeping the keys apart when there are very many. Tried each time they double.
-    pub fn limit_keys(&mut self) {
-        if self.fields.len() >= MANY_KEYS
-            && self.fields.len().is_power_of_two()
-            && let Some(values) = self.common_values()
-        {
-            self.values = Some(values);
-            self.fields = IndexMap::new();
+    /// Stops keeping the keys apart when there are very many, and returns the fields given up.
+    ///
+    /// It tries each time that their number has doubled.
+    pub fn limit_keys(&mut self) -> impl Iterator<Item = (String, Shape)> {
+        if self.fields.len() >= MANY_KEYS && self.fields.len().is_power_of_two() {
+            self.values = self.common_values();
         }
+        self.values.is_some().then(|| std::mem::take(&mut self.fields)).into_iter().flatten()
     }
 
     fn merge(&mut self, other: &Self) {
