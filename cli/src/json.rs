@@ -3,9 +3,9 @@
 use std::io::Write;
 
 use clap::Args;
-use tuplewire::Schema;
 use tuplewire::dynamic::Value;
 use tuplewire::json::{Parser, Printer};
+use tuplewire::{Error, Schema};
 
 use crate::blobs::Stop;
 use crate::failure::{Failure, Result};
@@ -29,6 +29,16 @@ impl ParseArgs {
             None => Ok(parser),
         }
     }
+}
+
+/// Adds to an error in JSON input the flag that would let it pass.
+pub fn explain(error: Error) -> Failure {
+    const FLAGS: [(&str, &str); 2] = [
+        ("has no field", "`--ignore-unknown` passes over such fields"),
+        ("a time with no zone", "`--zone Z` takes such times as UTC"),
+    ];
+    let hint = FLAGS.iter().find(|(words, _)| error.message().contains(words));
+    hint.into_iter().fold(error.into(), |failure: Failure, (_, hint)| failure.hint(hint))
 }
 
 #[derive(Args)]

@@ -43,6 +43,7 @@ pub fn explain(error: Error, registry: &Registry) -> Failure {
     let known = |fingerprint| registry.by_fingerprint(fingerprint).ok();
     let sender = error.found().and_then(known);
     let reader = error.expected().and_then(|(_, fingerprint)| known(fingerprint));
+    let unknown_sender = error.found().is_some() && sender.is_none();
     // A mismatch with a path is that of a folded payload, which no flag converts.
     let versions =
         sender.zip(reader).filter(|(from, to)| from.name() == to.name() && error.path().is_empty());
@@ -53,6 +54,9 @@ pub fn explain(error: Error, registry: &Registry) -> Failure {
         }
         Some(Way::Dropping) => {
             failure.hint("`unpack --migrate --ignore-unknown` converts it, but drops fields")
+        }
+        None if unknown_sender => {
+            failure.hint("`-s PATH` loads schemas; `pack --embed-schema` embeds one")
         }
         _ => failure,
     }

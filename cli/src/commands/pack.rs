@@ -10,7 +10,7 @@ use tuplewire::{Blob, ErrorKind, Limits};
 
 use crate::failure::{Failure, Result};
 use crate::io::{Content, Input, Output};
-use crate::json::ParseArgs;
+use crate::json::{self, ParseArgs};
 use crate::options::{InputArg, LimitArgs, OutputArg, TypeArgs};
 
 /// Turn JSON into blobs
@@ -74,7 +74,7 @@ impl Pack {
 
 fn singles(mut reader: Reader<Input>, output: &mut Output) -> Result {
     let mut blob = Vec::new();
-    while reader.pack_next(&mut blob)? {
+    while reader.pack_next(&mut blob).map_err(json::explain)? {
         output.write_all(&blob)?;
         blob.clear();
     }
@@ -98,7 +98,7 @@ impl Batches<'_> {
 
     fn fill(&mut self, reader: &mut Reader<Input>) -> Result {
         let mut single = Vec::new();
-        while reader.pack_next(&mut single)? {
+        while reader.pack_next(&mut single).map_err(json::explain)? {
             let blob = Blob::parse_with(&single, self.limits)?;
             let mut pushed = self.batch.push_blob(blob);
             if pushed.as_ref().is_err_and(|error| error.kind() == ErrorKind::Limit) {

@@ -55,11 +55,12 @@ impl Output {
             return Err(failure.hint("use `-o FILE`, or pipe them to `tuplewire inspect`"));
         }
         let outcome = work(&mut output);
+        let cut_short = output.writer.borrow().get_ref().error.is_some();
         let (target, error) = output.close();
         match (error, target) {
-            // The verdict of a command that only reports, such as a diff, stands unread.
+            // Only a failure that the closed pipe caused goes unreported.
             (Some(error), _) if error.kind() == io::ErrorKind::BrokenPipe => match outcome {
-                Err(failure) if failure.status != Status::Data => Err(failure),
+                Err(failure) if !cut_short || failure.status != Status::Data => Err(failure),
                 _ => Err(Failure::silent(Status::Done)),
             },
             (Some(error), _) => Err(unwritable(error)),

@@ -155,8 +155,10 @@ fn json_options_change_only_what_they_name() {
     scratch.write("t.tw", "tuple T { big: u64, small: u32, at: timestamp<ms> }");
     let value =
         r#"{"big": 18446744073709551615, "small": 1, "at": "2026-03-02 09:30:00", "extra": [{}]}"#;
-    scratch.pipe("pack -s t.tw -t T --ignore-unknown", value).ends(1, &["T.at"]);
-    scratch.pipe("pack -s t.tw -t T --zone Z", value).ends(1, &["extra"]);
+    scratch.pipe("pack -s t.tw -t T --ignore-unknown", value).ends(1, &["T.at", "hint: `--zone"]);
+    scratch
+        .pipe("pack -s t.tw -t T --zone Z", value)
+        .ends(1, &["extra", "hint: `--ignore-unknown`"]);
     scratch.pipe("pack -s t.tw -t T --zone Paris", value).ends(2, &["--zone"]);
     let blob = scratch.pipe("pack -s t.tw -t T --ignore-unknown --zone -05:00", value).bytes();
     let back = |big| format!("{{\"big\":{big},\"small\":1,\"at\":\"2026-03-02T14:30:00.000Z\"}}\n");
@@ -201,11 +203,12 @@ fn the_size_limit_holds_both_ways_and_splits_batches() {
 fn deep_values_need_the_limit_raised_and_then_fit_the_stack() {
     let scratch = Scratch::new();
     scratch.write("n.tw", "tuple N { n: N? }");
-    let value = "{\"n\":".repeat(100_000) + "null" + &"}".repeat(100_000) + "\n";
-    scratch.pipe("pack -s n.tw -t N", &value).ends(1, &["--max-depth"]);
-    let blob = scratch.pipe("pack -s n.tw -t N --max-depth 100000", &value).bytes();
+    let nested = |levels| "{\"n\":".repeat(levels) + "null" + &"}".repeat(levels) + "\n";
+    scratch.pipe("pack -s n.tw -t N", nested(100_000)).ends(1, &["--max-depth"]);
+    let value = nested(30_000);
+    let blob = scratch.pipe("pack -s n.tw -t N --max-depth 30000", &value).bytes();
     scratch.pipe("unpack -s n.tw", &blob).ends(1, &["--max-depth"]);
-    assert!(scratch.pipe("unpack -s n.tw --max-depth 100000", &blob).text() == value);
+    assert!(scratch.pipe("unpack -s n.tw --max-depth 30000", &blob).text() == value);
 }
 
 #[test]

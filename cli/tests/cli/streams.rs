@@ -74,7 +74,7 @@ fn a_closed_pipe_ends_the_run_quietly() {
     scratch
         .write("many.jsonl", scratch.text(ORDERS).repeat(2000))
         .write("many.bin", scratch.orders("").repeat(2000));
-    scratch.write("other.tw", "tuple Other {}");
+    scratch.write("other.tw", "tuple Other {}").write("cut.bin", &scratch.orders("")[..200]);
     let cases = [
         (&format!("{PACK} many.jsonl")[..], 0),
         ("unpack -s schemas many.bin", 0),
@@ -83,13 +83,15 @@ fn a_closed_pipe_ends_the_run_quietly() {
         ("schema list -s schemas", 0),
         ("completions bash", 0),
         ("schema diff schemas other.tw", 3),
+        // The fault is found before the closed pipe is.
+        ("unpack -s schemas cut.bin", 1),
     ];
     for (line, status) in cases {
         // A socket that is shut down stays so, even in a child that another test forks meanwhile.
         let (ours, theirs) = std::os::unix::net::UnixStream::pair().unwrap();
         theirs.shutdown(std::net::Shutdown::Write).unwrap();
         let run = Run::of(scratch.command(line).stdout(std::os::fd::OwnedFd::from(theirs)), b"");
-        assert_eq!((run.status, run.stderr.as_str()), (Some(status), ""), "{line}");
+        assert_eq!((run.status, run.stderr.is_empty()), (Some(status), status != 1), "{line}");
         drop(ours);
     }
 }

@@ -29,7 +29,10 @@ fn a_mismatch_names_the_fields_if_the_sender_is_known() {
     let scratch = two_versions();
     let (old, new) = (version(&scratch, "v1.tw"), version(&scratch, "v2.tw"));
     let run = scratch.pipe("unpack -s v2.tw -t Event", pack(&scratch, "v1.tw", ""));
-    assert_eq!(run.ends(3, &[&new, &old["app.Event@".len()..], "load its schema files"]), "");
+    assert_eq!(
+        run.ends(3, &[&new, &old["app.Event@".len()..], "load its schema files", "`-s PATH`"]),
+        ""
+    );
 
     for command in ["unpack -s v2.tw -t Event", "get -s v2.tw -t Event id"] {
         let run = scratch.pipe(command, pack(&scratch, "v1.tw", "--embed-schema"));
