@@ -1,0 +1,225 @@
+//! The schema topic: announcing schemas, and looking fingerprints up.
+//!
+//! A schema is confirmed on the schema topic before the first of its blobs is sent. So a reader
+//! that holds a blob, and then reads the schema topic to its end, has that blob's schema if it
+//! was ever announced.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use tuplewire::{Blob, BlobKind, Fingerprint, Registry, Schema};
+
+use crate::courier::Courier;
+use crate::transport::{Outgoing, SCHEMA_TOPIC};
+use crate::{Bus, Error, ErrorKind, Message, Result, Subscriber, SubscriberOptions, rows};
+
+/// Says whether to go on waiting, given how long an outage has lasted.
+pub(crate) type Patience<'a> = &'a dyn Fn(Duration) -> bool;
+
+/// The schemas that a reader knows: its own, and those announced on a bus. Clones share them.
+#[derive(Clone)]
+pub struct Catalog(Arc<Shared>);
+
+struct Shared {
+    bus: Bus,
+    registry: Mutex<Registry>,
+    reader: Mutex<Reader>,
+}
+
+#[derive(Default)]
+struct Reader {
+    subscriber: Option<Subscriber>,
+    /// Everything announced before this time has been read.
+    current_at: Option<Instant>,
+    is_denied: bool,
+}
+
+impl Catalog {
+    /// Makes a catalog of the schemas announced on `bus`, which it reads when it needs one.
+    pub fn new(bus: &Bus) -> Self {
+        Self::with_registry(bus, Registry::new())
+    }
+
+    /// Makes a catalog that looks in `registry` first.
+    pub fn with_registry(bus: &Bus, registry: Registry) -> Self {
+        Self(Arc::new(Shared {
+            bus: bus.clone(),
+            registry: Mutex::new(registry),
+            reader: Mutex::default(),
+        }))
+    }
+
+    /// Returns the schema of `blob`. If it has to ask the bus, it waits out an outage.
+    ///
+    /// # Errors
+    /// Fails with [`ErrorKind::Mismatch`] if the fingerprint is unknown.
+    pub fn schema_of(&self, blob: Blob<'_>) -> Result<Schema> {
+        self.require(blob, Instant::now(), &|_| true)
+    }
+
+    /// Returns the schema of a blob that had arrived by the time `received`.
+    pub(crate) fn require(
+        &self,
+        blob: Blob<'_>,
+        received: Instant,
+        patient: Patience<'_>,
+    ) -> Result<Schema> {
+        match self.find(blob.fingerprint(), received, patient)? {
+            Some(schema) => Ok(schema),
+            None => Ok(self.0.registry.lock().schema_of(blob)?),
+        }
+    }
+
+    /// Looks up the fingerprint of a blob that had arrived by the time `received`.
+    pub(crate) fn find(
+        &self,
+        fingerprint: Fingerprint,
+        received: Instant,
+        patient: Patience<'_>,
+    ) -> Result<Option<Schema>> {
+        let known = || self.0.registry.lock().by_fingerprint(fingerprint).ok();
+        if let Some(schema) = known() {
+            return Ok(Some(schema));
+        }
+        let mut reader = self.0.reader.lock();
+        if !reader.is_denied && reader.current_at.is_none_or(|time| time < received) {
+            match self.catch_up(&mut reader, patient) {
+                Err(error) if error.kind() == ErrorKind::Denied => {
+                    tracing::debug!("doing without the schema topic: {error}");
+                    *reader = Reader { is_denied: true, ..Reader::default() };
+                }
+                result => result?,
+            }
+        }
+        Ok(known())
+    }
+
+    fn catch_up(&self, reader: &mut Reader, patient: Patience<'_>) -> Result<()> {
+        let (bus, began) = (&self.0.bus, Instant::now());
+        let subscriber = match &mut reader.subscriber {
+            Some(subscriber) => subscriber,
+            empty => empty.insert(bus.subscriber(SCHEMA_TOPIC, SubscriberOptions::new())?),
+        };
+        let mut wait = Duration::ZERO;
+        loop {
+            while let Some(delivery) = subscriber.recv(std::mem::take(&mut wait))? {
+                let learnt =
+                    delivery.message().payload().map(|payload| self.learn(Blob::parse(payload)?));
+                if let Some(Err(error)) = learnt {
+                    tracing::warn!(
+                        "skipping offset {} of `{SCHEMA_TOPIC}`: {error}",
+                        delivery.offset()
+                    );
+                }
+                delivery.ack();
+            }
+            if subscriber.is_caught_up() {
+                reader.current_at = Some(began);
+                return Ok(());
+            }
+            if bus.health.is_down() && !patient(began.elapsed()) {
+                return Err(Error::unavailable(format_args!("{bus}: cannot be reached")));
+            }
+            wait = Duration::from_millis(5);
+        }
+    }
+
+    /// Returns the version of a full name that a schema file declares, or else its only one.
+    pub(crate) fn current(&self, name: &str) -> Option<Schema> {
+        self.0.registry.lock().schema(name).ok()
+    }
+
+    /// Takes a blob that holds a schema.
+    pub(crate) fn learn(&self, blob: Blob<'_>) -> Result<()> {
+        self.0.registry.lock().learn(blob)?;
+        Ok(())
+    }
+
+    pub(crate) fn insert(&self, schema: &Schema) -> Result<()> {
+        self.0.registry.lock().add(schema)?;
+        Ok(())
+    }
+
+    /// Adds to a mismatch the sender's type and the fields that differ, as far as they are known.
+    pub(crate) fn explain(&self, error: tuplewire::Error) -> Error {
+        self.0.registry.lock().explain(error).into()
+    }
+}
+
+impl fmt::Debug for Catalog {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Catalog").field(&self.0.bus).finish()
+    }
+}
+
+/// Puts each schema on one bus's schema topic, once.
+pub(crate) struct Announcer {
+    bus: Bus,
+    announced: HashSet<Fingerprint>,
+}
+
+impl Announcer {
+    pub fn new(bus: &Bus) -> Self {
+        Self { bus: bus.clone(), announced: HashSet::new() }
+    }
+
+    pub fn announce(&mut self, schema: &Schema, patient: Patience<'_>) -> Result<()> {
+        let fingerprint = schema.fingerprint();
+        if self.announced.contains(&fingerprint) {
+            return Ok(());
+        }
+        if Catalog::new(&self.bus).find(fingerprint, Instant::now(), patient)?.is_none() {
+            let message =
+                Message::new(rows::schema_blob(schema)?).with_key(fingerprint.to_string());
+            let item = Outgoing { topic: SCHEMA_TOPIC.into(), message };
+            match Courier::new(&self.bus, "announce a schema").deliver_one(item, patient) {
+                // Readers with the schema's file lose nothing.
+                Err(error) if error.kind() == ErrorKind::Refused => {
+                    tracing::warn!("cannot announce `{}`: {error}", schema.name());
+                }
+                result => result?,
+            }
+        }
+        self.announced.insert(fingerprint);
+        Ok(())
+    }
+}
+
+/// Announces on a sink's bus the schemas of what a pipeline writes there.
+pub(crate) struct Relay {
+    catalog: Catalog,
+    announcer: Announcer,
+    /// The fingerprints that nobody had announced, and when that was found.
+    unknown: HashMap<Fingerprint, Instant>,
+}
+
+impl Relay {
+    const LOOK_AGAIN: Duration = Duration::from_secs(10);
+
+    pub fn new(catalog: Catalog, sink: &Bus) -> Self {
+        Self { catalog, announcer: Announcer::new(sink), unknown: HashMap::new() }
+    }
+
+    pub fn announce(&mut self, batch: &[Outgoing], patient: Patience<'_>) -> Result<()> {
+        let now = Instant::now();
+        self.unknown.retain(|_, since| now - *since < Self::LOOK_AGAIN);
+        let blobs = batch.iter().filter_map(|item| Blob::parse(item.message.payload()?).ok());
+        for fingerprint in
+            blobs.filter(|blob| blob.kind() != BlobKind::Schema).map(|blob| blob.fingerprint())
+        {
+            if self.announcer.announced.contains(&fingerprint)
+                || self.unknown.contains_key(&fingerprint)
+            {
+                continue;
+            }
+            match self.catalog.find(fingerprint, now, patient)? {
+                Some(schema) => self.announcer.announce(&schema, patient)?,
+                None => _ = self.unknown.insert(fingerprint, now),
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,35 @@
+#![doc = include_str!("../README.md")]
+
+mod bus;
+mod catalog;
+mod courier;
+mod dead_letter;
+mod error;
+mod gate;
+mod message;
+mod offsets;
+mod outage;
+mod pipeline;
+mod publisher;
+mod queue;
+mod router;
+mod rows;
+mod settings;
+mod subscriber;
+mod threads;
+mod transport;
+mod worker;
+
+pub use self::bus::Bus;
+pub use self::catalog::Catalog;
+pub use self::dead_letter::DeadLetter;
+pub use self::error::{Error, ErrorKind, Result};
+pub use self::gate::Gate;
+pub use self::message::Message;
+pub use self::offsets::{FileOffsetStore, NextOffset, OffsetStore};
+pub use self::pipeline::{BatchMode, Batching, Control, Counts, Emitter, Input, Pipeline, Stage};
+pub use self::publisher::{PublishMode, Publisher, PublisherOptions};
+pub use self::router::Router;
+pub use self::settings::Settings;
+pub use self::subscriber::{CommitMode, Delivery, Subscriber, SubscriberOptions};
+pub use self::worker::Worker;

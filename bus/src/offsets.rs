@@ -1,0 +1,190 @@
+//! Positions in a topic, and keeping them outside the broker.
+
+use std::collections::BTreeMap;
+use std::fmt::Write as _;
+use std::fs::{self, File};
+use std::io::{self, Write as _};
+use std::path::{Path, PathBuf};
+
+use crate::{Error, ErrorKind, Result};
+
+/// Where a group resumes in one partition: every earlier message is done.
+///
+/// SQLite and NATS topics have the one partition 0. Offsets start at 0, on NATS at 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NextOffset {
+    pub(crate) partition: u32,
+    pub(crate) offset: u64,
+    pub(crate) epoch: u64,
+}
+
+impl NextOffset {
+    /// Returns the partition.
+    pub fn partition(&self) -> u32 {
+        self.partition
+    }
+
+    /// Returns the offset to read next: 42 once 41 is done.
+    pub fn offset(&self) -> u64 {
+        self.offset
+    }
+
+    /// Returns a number that grows each time this subscriber is assigned the partition anew.
+    pub fn epoch(&self) -> u64 {
+        self.epoch
+    }
+}
+
+/// A second home for a group's positions, for when the broker forgets them.
+///
+/// It is written after each commit that succeeds, and read whenever a partition is assigned.
+/// Reading resumes at the later of the store's position and the broker's.
+pub trait OffsetStore: Send + Sync {
+    /// Returns the offset to read next, if one was saved.
+    ///
+    /// # Errors
+    /// An error of the kind [`ErrorKind::Unavailable`] is retried; any other stops the subscriber.
+    fn load(&self, topic: &str, group: &str, partition: u32) -> Result<Option<u64>>;
+
+    /// Saves positions that the broker has just confirmed.
+    ///
+    /// # Errors
+    /// As for [`OffsetStore::load`].
+    fn save(&self, topic: &str, group: &str, offsets: &[NextOffset]) -> Result<()>;
+}
+
+/// An [`OffsetStore`] in a text file, which several processes and groups can share.
+///
+/// The file is replaced whole and synced, so a crash leaves the old positions or the new ones.
+/// A saved position never moves back.
+#[derive(Clone, Debug)]
+pub struct FileOffsetStore {
+    path: PathBuf,
+}
+
+const FIRST_LINE: &str = "tuplewire offsets 1";
+
+type Entries = BTreeMap<(String, String, u32), u64>;
+
+impl FileOffsetStore {
+    /// Uses the file at `path`, which is created by the first save.
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into() }
+    }
+
+    fn read(&self) -> Result<Entries> {
+        let text = match fs::read_to_string(&self.path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Entries::new()),
+            text => text?,
+        };
+        let corrupt = |number: usize, expected: &str| {
+            Error::new(ErrorKind::Corrupt, format_args!("line {number}: expected `{expected}`"))
+        };
+        let mut lines = text.lines();
+        if lines.next().is_some_and(|line| line != FIRST_LINE) {
+            return Err(corrupt(1, FIRST_LINE));
+        }
+        let entry = |line: &str| match line.split(' ').collect::<Vec<_>>()[..] {
+            [topic, group, partition, offset] => {
+                let offset = u64::try_from(offset.parse::<i64>().ok()?).ok()?;
+                Some(((topic.to_owned(), group.to_owned(), partition.parse().ok()?), offset))
+            }
+            _ => None,
+        };
+        lines
+            .zip(2..)
+            .map(|(line, number)| {
+                entry(line).ok_or_else(|| corrupt(number, "TOPIC GROUP PARTITION OFFSET"))
+            })
+            .collect()
+    }
+
+    fn update(&self, topic: &str, group: &str, offsets: &[NextOffset]) -> Result<()> {
+        let lock = File::create(self.path_with(".lock")).map_err(write_error)?;
+        lock.lock()?;
+        let mut entries = self.read()?;
+        for next in offsets {
+            let saved =
+                entries.entry((topic.to_owned(), group.to_owned(), next.partition)).or_default();
+            *saved = next.offset.max(*saved);
+        }
+        let mut text = format!("{FIRST_LINE}\n");
+        for ((topic, group, partition), offset) in entries {
+            let _ = writeln!(text, "{topic} {group} {partition} {offset}");
+        }
+        self.replace(&text).map_err(write_error)
+    }
+
+    fn replace(&self, text: &str) -> io::Result<()> {
+        let draft = self.path_with(".new");
+        let mut file = File::create(&draft)?;
+        file.write_all(text.as_bytes())?;
+        file.sync_all()?;
+        fs::rename(&draft, &self.path)?;
+        if cfg!(unix) {
+            let folder = self.path.parent().filter(|folder| !folder.as_os_str().is_empty());
+            File::open(folder.unwrap_or(Path::new(".")))?.sync_all()?;
+        }
+        Ok(())
+    }
+
+    fn path_with(&self, suffix: &str) -> PathBuf {
+        let mut path = self.path.clone().into_os_string();
+        path.push(suffix);
+        path.into()
+    }
+}
+
+/// A full disk may clear; a missing folder or a denied write will not.
+fn write_error(error: io::Error) -> Error {
+    match error.kind() {
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Error::unavailable(error),
+        _ => error.into(),
+    }
+}
+
+impl OffsetStore for FileOffsetStore {
+    fn load(&self, topic: &str, group: &str, partition: u32) -> Result<Option<u64>> {
+        let entries = self.read().map_err(|error| error.at(self.path.display()))?;
+        Ok(entries.get(&(topic.to_owned(), group.to_owned(), partition)).copied())
+    }
+
+    fn save(&self, topic: &str, group: &str, offsets: &[NextOffset]) -> Result<()> {
+        self.update(topic, group, offsets).map_err(|error| error.at(self.path.display()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_late_save_does_not_move_a_position_back() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("offsets");
+        let store = FileOffsetStore::new(&path);
+        let next = |partition, offset| NextOffset { partition, offset, epoch: 1 };
+        assert_eq!(store.load("t", "g", 0).unwrap(), None);
+        store.save("t", "g", &[next(0, 42), next(1, 7)]).unwrap();
+        store.save("t", "g", &[next(0, 40)]).unwrap();
+        store.save("t", "other", &[next(0, 1)]).unwrap();
+        let text = fs::read_to_string(&path).unwrap();
+        assert_eq!(text, "tuplewire offsets 1\nt g 0 42\nt g 1 7\nt other 0 1\n");
+        assert_eq!(store.load("t", "g", 0).unwrap(), Some(42));
+    }
+
+    #[test]
+    fn another_kind_of_file_is_neither_read_nor_overwritten() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let store = FileOffsetStore::new(file.path());
+        for (text, place) in [("notes\n", "line 1"), ("tuplewire offsets 1\nt g 0 -4\n", "line 2")]
+        {
+            fs::write(file.path(), text).unwrap();
+            let error = store.load("t", "g", 0).unwrap_err();
+            assert!(
+                error.kind() == ErrorKind::Corrupt && error.to_string().contains(place),
+                "{error}"
+            );
+        }
+    }
+}

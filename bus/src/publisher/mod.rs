@@ -1,0 +1,200 @@
+//! Publishing with receipts.
+
+mod envelope;
+mod options;
+mod outbox;
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::{Mutex, MutexGuard};
+use tuplewire::{Blob, Fingerprint, Path, Schema};
+
+use self::envelope::Envelope;
+pub use self::options::{PublishMode, PublisherOptions};
+use self::outbox::{Outbox, State};
+use crate::bus::checked_name;
+use crate::catalog::Announcer;
+use crate::courier::Courier;
+use crate::threads::{Task, after};
+use crate::{Bus, Error, Message, Result, rows};
+
+/// How long a publisher that is dropped tries to store what is left.
+const LAST_COMMIT: Duration = Duration::from_secs(5);
+
+/// Sends messages to one topic, in order, and keeps each until the bus confirms it.
+///
+/// What has no receipt is sent again after a failure or a reconnect, so the topic may get it
+/// twice. An outage is waited out. Any other failure is final: every later call returns it, and
+/// [`Publisher::stored_rows`] says where to go on. Threads can share a publisher.
+///
+/// Only a commit tells that rows are stored. Dropping a publisher tries one for five seconds.
+pub struct Publisher {
+    outbox: Arc<Outbox>,
+    announcer: Mutex<Announcer>,
+    last_path: Mutex<Option<(Fingerprint, Arc<Path>)>>,
+}
+
+impl Publisher {
+    pub(crate) fn start(bus: &Bus, topic: &str, options: PublisherOptions) -> Result<Self> {
+        let outbox = Arc::new(Outbox::new(
+            checked_name("topic", topic)?,
+            options,
+            Courier::new(bus, "publish"),
+        ));
+        let background = outbox.clone();
+        // The outbox keeps the error for the next caller.
+        Task::spawn("publish", move || _ = background.run())?;
+        Ok(Self { outbox, announcer: Mutex::new(Announcer::new(bus)), last_path: Mutex::default() })
+    }
+
+    /// Sends `message` as it is, without looking at its payload. It counts as one row.
+    ///
+    /// # Errors
+    /// Fails if this or an earlier message cannot be stored.
+    pub fn send(&self, message: Message) -> Result<()> {
+        self.send_whole(message, 1)
+    }
+
+    fn send_whole(&self, message: Message, rows: u64) -> Result<()> {
+        let outbox = &*self.outbox;
+        let mut state = outbox.room()?;
+        outbox.seal(&mut state)?;
+        outbox.push(&mut state, message, rows);
+        self.sent(state, rows)
+    }
+
+    /// Validates the payload as one value or a batch of `schema`, announces the schema if it is
+    /// new, and sends the rows with the keys and in the envelopes that the options ask for.
+    ///
+    /// # Errors
+    /// Fails as [`Publisher::send`] does. If only `message` is at fault, none of it is sent and
+    /// the publisher stays usable.
+    pub fn send_rows(&self, schema: &Schema, mut message: Message) -> Result<()> {
+        let (outbox, options) = (&*self.outbox, &self.outbox.options);
+        let payload = message.payload.take().unwrap_or_default();
+        let blob = Blob::parse(&payload)?;
+        let values = schema.views_blob(blob)?;
+        let path = self.key_path(schema)?;
+        self.announce(schema)?;
+        let set_key = |message: &mut Message, row| -> Result<()> {
+            if let Some(path) = &path {
+                message.key = rows::text(path.get_in(row)?)?.map(|text| text.into_owned().into());
+            }
+            Ok(())
+        };
+        let count = values.len();
+        if options.envelope_rows <= 1 && (count <= 1 || path.is_none()) {
+            values.take(1).try_for_each(|row| set_key(&mut message, row))?;
+            message.payload = Some(payload.clone());
+            return self.send_whole(message, count as u64);
+        }
+        // A batch that is only being split by key is not regrouped with others.
+        let max_rows = if options.envelope_rows > 1 { options.envelope_rows } else { usize::MAX };
+        for (row, left) in values.zip((0..count).rev()) {
+            set_key(&mut message, row)?;
+            let mut state = outbox.room()?;
+            if state
+                .envelope
+                .as_ref()
+                .is_some_and(|open| !open.takes(row, blob, &message, options.envelope_bytes))
+            {
+                outbox.seal(&mut state)?;
+            }
+            let envelope = state.envelope.get_or_insert_with(|| {
+                outbox.work.notify_one();
+                Envelope::new(schema, blob, &message, after(options.commit_interval))
+            });
+            if envelope.push(row)? >= max_rows || (left == 0 && options.envelope_rows <= 1) {
+                outbox.seal(&mut state)?;
+            }
+            self.sent(state, 1)?;
+        }
+        Ok(())
+    }
+
+    /// Resolves the key's path, once for each run of rows of one type.
+    fn key_path(&self, schema: &Schema) -> Result<Option<Arc<Path>>> {
+        let Some(text) = &self.outbox.options.key_path else { return Ok(None) };
+        let mut last = self.last_path.lock();
+        if last.as_ref().is_none_or(|(fingerprint, _)| *fingerprint != schema.fingerprint()) {
+            let path = schema.path(text).map_err(|error| Error::config(error).at("the key"))?;
+            *last = Some((schema.fingerprint(), Arc::new(path)));
+        }
+        Ok(last.as_ref().map(|(_, path)| path.clone()))
+    }
+
+    /// Waits for whatever the mode and the periodic commit ask for.
+    fn sent(&self, mut state: MutexGuard<'_, State>, rows: u64) -> Result<()> {
+        let options = &self.outbox.options;
+        state.uncommitted_rows += rows;
+        let is_commit_due = state.uncommitted_rows >= options.commit_rows;
+        let must_wait = options.mode == PublishMode::Sync && state.is_busy();
+        drop(state);
+        match (is_commit_due, must_wait) {
+            (true, _) => self.commit(),
+            (false, true) => self.outbox.flush(),
+            (false, false) => Ok(()),
+        }
+    }
+
+    /// Stores `schema` on the bus's schema topic, unless it is there, so that readers can show,
+    /// explain and migrate its blobs. It returns once that is confirmed.
+    ///
+    /// # Errors
+    /// Fails if the bus refuses, or if an outage outlasts the limit of the options.
+    pub fn announce(&self, schema: &Schema) -> Result<()> {
+        self.announcer.lock().announce(schema, &|lasted| lasted < self.outbox.options.give_up_after)
+    }
+
+    /// Returns once every row sent before this call is stored.
+    ///
+    /// # Errors
+    /// Fails if one of them cannot be stored.
+    pub fn commit(&self) -> Result<()> {
+        self.close_envelope()?;
+        self.outbox.flush()
+    }
+
+    /// Commits, and waits for no longer than `timeout`.
+    ///
+    /// # Errors
+    /// Fails as [`Publisher::commit`] does, or with [`ErrorKind::Deadline`](crate::ErrorKind::Deadline).
+    /// That one is not final: the publisher keeps trying.
+    pub fn commit_within(&self, timeout: Duration) -> Result<()> {
+        self.close_envelope()?;
+        self.outbox.flush_by(after(timeout))
+    }
+
+    fn close_envelope(&self) -> Result<()> {
+        let mut state = self.outbox.state.lock();
+        state.uncommitted_rows = 0;
+        self.outbox.seal(&mut state)
+    }
+
+    /// Returns how many rows, from the first one sent, are confirmed. Later ones may be stored too.
+    pub fn stored_rows(&self) -> u64 {
+        self.outbox.state.lock().stored_rows
+    }
+}
+
+impl Drop for Publisher {
+    fn drop(&mut self) {
+        let had_failed = self.outbox.state.lock().error.is_some();
+        if !had_failed && let Err(error) = self.commit_within(LAST_COMMIT) {
+            tracing::warn!("dropping the publisher of `{}`: {error}", self.outbox.topic);
+        }
+        self.outbox.state.lock().closed = true;
+        self.outbox.work.notify_one();
+    }
+}
+
+impl fmt::Debug for Publisher {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Publisher")
+            .field("topic", &self.outbox.topic)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,181 @@
+//! The messages that a publisher has taken and the bus has not confirmed.
+//!
+//! They are stored in order, a batch at a time: all that has queued up while the batch before was
+//! on its way. Each of the two may fill half the buffer. The first failure is final, so the
+//! stored rows are always the first ones sent.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use parking_lot::{Condvar, Mutex, MutexGuard};
+
+use super::envelope::Envelope;
+use crate::courier::{Courier, Outcome};
+use crate::transport::Outgoing;
+use crate::{Error, ErrorKind, Message, PublishMode, PublisherOptions, Result};
+
+pub(super) struct Outbox {
+    pub topic: Arc<str>,
+    pub options: PublisherOptions,
+    pub state: Mutex<State>,
+    /// Whoever holds this stores the next batch.
+    carrier: Mutex<Carrier>,
+    /// Wakes the background thread.
+    pub work: Condvar,
+    /// Signals room in the queue, a receipt or a failure.
+    progress: Condvar,
+}
+
+struct Carrier {
+    courier: Courier,
+    batch: Batch,
+}
+
+#[derive(Default)]
+struct Batch {
+    messages: Vec<Outgoing>,
+    rows: Vec<u64>,
+}
+
+#[derive(Default)]
+pub(super) struct State {
+    pub envelope: Option<Envelope>,
+    queue: Batch,
+    queued_bytes: usize,
+    queued: u64,
+    stored: u64,
+    pub stored_rows: u64,
+    pub uncommitted_rows: u64,
+    pub error: Option<Error>,
+    pub closed: bool,
+}
+
+impl State {
+    pub fn check(&self) -> Result<()> {
+        self.error.clone().map_or(Ok(()), Err)
+    }
+
+    /// Returns whether a message is queued or on its way.
+    pub fn is_busy(&self) -> bool {
+        self.stored < self.queued
+    }
+}
+
+impl Outbox {
+    pub fn new(topic: Arc<str>, options: PublisherOptions, courier: Courier) -> Self {
+        let carrier = Mutex::new(Carrier { courier, batch: Batch::default() });
+        Self {
+            topic,
+            options,
+            state: Mutex::default(),
+            carrier,
+            work: Condvar::new(),
+            progress: Condvar::new(),
+        }
+    }
+
+    /// Waits until the queue can take a message.
+    pub fn room(&self) -> Result<MutexGuard<'_, State>> {
+        let mut state = self.state.lock();
+        let is_full = |state: &mut State| {
+            let count = state.queue.messages.len();
+            let is_over = count >= self.options.buffer_messages / 2
+                || state.queued_bytes >= self.options.buffer_bytes / 2;
+            count > 0 && is_over && state.error.is_none()
+        };
+        self.progress.wait_while(&mut state, is_full);
+        state.check()?;
+        Ok(state)
+    }
+
+    /// Queues a message that stands for `rows` rows.
+    pub fn push(&self, state: &mut State, message: Message, rows: u64) {
+        state.queued_bytes += message.size();
+        state.queued += 1;
+        state.queue.messages.push(Outgoing { topic: self.topic.clone(), message });
+        state.queue.rows.push(rows);
+        // In sync mode the sender stores it itself, which spares two changes of thread.
+        if self.options.mode == PublishMode::Async {
+            self.work.notify_one();
+        }
+    }
+
+    /// Queues the open envelope.
+    pub fn seal(&self, state: &mut State) -> Result<()> {
+        if let Some(envelope) = state.envelope.take() {
+            let (message, rows) = envelope.seal().inspect_err(|error| self.fail(state, error))?;
+            self.push(state, message, rows);
+        }
+        Ok(())
+    }
+
+    /// Stores, on this thread, everything queued so far.
+    pub fn flush(&self) -> Result<()> {
+        let mut carrier = self.carrier.lock();
+        let Carrier { courier, batch } = &mut *carrier;
+        let mut state = self.state.lock();
+        state.check()?;
+        std::mem::swap(batch, &mut state.queue);
+        state.queued_bytes = 0;
+        drop(state);
+        self.progress.notify_all();
+        let patient = |lasted| lasted < self.options.give_up_after && !self.state.lock().closed;
+        let result = courier.deliver(&batch.messages, patient, |outcome| match outcome {
+            Outcome::Stored(range) => {
+                let (messages, rows) = (range.len() as u64, batch.rows[range].iter().sum::<u64>());
+                let mut state = self.state.lock();
+                state.stored += messages;
+                state.stored_rows += rows;
+                self.progress.notify_all();
+                Ok(())
+            }
+            Outcome::Refused(_, error) => Err(error),
+        });
+        batch.messages.clear();
+        batch.rows.clear();
+        result.inspect_err(|error| self.fail(&mut self.state.lock(), error))
+    }
+
+    /// Has the background thread store everything queued so far, and waits for that.
+    pub fn flush_by(&self, deadline: Instant) -> Result<()> {
+        let mut state = self.state.lock();
+        let target = state.queued;
+        self.work.notify_one();
+        self.progress.wait_while_until(
+            &mut state,
+            |state| state.stored < target && state.error.is_none(),
+            deadline,
+        );
+        state.check()?;
+        match target.saturating_sub(state.stored) {
+            0 => Ok(()),
+            left => Err(Error::new(
+                ErrorKind::Deadline,
+                format_args!("the time ran out with {left} messages not confirmed"),
+            )),
+        }
+    }
+
+    fn fail(&self, state: &mut State, error: &Error) {
+        state.error.get_or_insert_with(|| error.clone());
+        self.progress.notify_all();
+    }
+
+    /// The background thread: stores what is queued, and seals an envelope whose time has come.
+    pub fn run(&self) -> Result<()> {
+        let mut state = self.state.lock();
+        while !state.closed {
+            let due = state.envelope.as_ref().map(|envelope| envelope.due);
+            if due.is_some_and(|due| due <= Instant::now()) {
+                self.seal(&mut state)?;
+            } else if !state.queue.messages.is_empty() {
+                MutexGuard::unlocked(&mut state, || self.flush())?;
+            } else if let Some(due) = due {
+                self.work.wait_until(&mut state, due);
+            } else {
+                self.work.wait(&mut state);
+            }
+        }
+        Ok(())
+    }
+}

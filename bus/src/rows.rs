@@ -1,0 +1,56 @@
+//! The rows inside a payload. Everything here is a call to the core crate.
+
+use std::borrow::Cow;
+
+use tuplewire::dynamic::{Batch, Builder, Data, Value};
+use tuplewire::json::Printer;
+use tuplewire::{Blob, BlobKind, Schema};
+
+use crate::{Error, ErrorKind, Message, Result};
+
+/// The most JSON that one blob may become. A few bytes can stand for very many nulls.
+const MOST_JSON: usize = 1 << 30;
+
+/// Returns the blob of a message that holds rows, and `None` for a tombstone or a schema.
+pub(crate) fn values_of(message: &Message) -> Result<Option<Blob<'_>>> {
+    Ok(message
+        .payload()
+        .map(Blob::parse)
+        .transpose()?
+        .filter(|blob| blob.kind() != BlobKind::Schema))
+}
+
+/// Returns each row as JSON.
+pub(crate) fn to_json(schema: &Schema, blob: Blob<'_>) -> Result<Vec<Vec<u8>>> {
+    let (printer, mut left) = (Printer::new(), MOST_JSON);
+    let line = |row| {
+        let mut line = Vec::new();
+        printer.write_into(row, &mut line)?;
+        let too_much =
+            || Error::new(ErrorKind::Corrupt, format_args!("its JSON is over {MOST_JSON} bytes"));
+        left = left.checked_sub(line.capacity() + size_of::<Vec<u8>>()).ok_or_else(too_much)?;
+        Ok(line)
+    };
+    schema.views_blob(blob)?.map(line).collect()
+}
+
+/// Returns a field as keys and routes spell it, or `None` if it is null or absent.
+pub(crate) fn text<'a>(value: Option<Value<'a, 'a>>) -> Result<Option<Cow<'a, str>>> {
+    let Some(value) = value else { return Ok(None) };
+    Ok(Some(match value.get() {
+        Data::String(text) | Data::Variant(text, _) => text.into(),
+        _ => Printer::new().to_string(value)?.trim_matches('"').to_owned().into(),
+    }))
+}
+
+pub(crate) fn finish(mut batch: Batch) -> Result<Vec<u8>> {
+    let mut blob = Vec::new();
+    batch.finish_into(&mut blob)?;
+    Ok(blob)
+}
+
+pub(crate) fn schema_blob(schema: &Schema) -> Result<Vec<u8>> {
+    let mut blob = Vec::new();
+    Builder::new(schema).pack_schema_into(&mut blob)?;
+    Ok(blob)
+}

@@ -1,0 +1,186 @@
+//! Client properties, from a file, the environment or code.
+//!
+//! Any value may be a secret, so an error or a `Debug` text names keys and lines, never values.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::Duration;
+use std::{env, fmt, fs};
+
+use crate::{Error, Result};
+
+/// Credentials, TLS files, retention and client properties for one [`Bus`](crate::Bus).
+///
+/// `docs/bus.md` lists the keys. A key that the transport does not know is an error when the bus
+/// is opened.
+///
+/// ```
+/// use tuplewire_bus::Settings;
+///
+/// let settings = Settings::new().set("user", "app").set("password", "hunter2");
+/// assert!(!format!("{settings:?}").contains("hunter2"));
+/// ```
+#[derive(Clone, Default)]
+pub struct Settings {
+    values: BTreeMap<String, String>,
+    from_env: bool,
+}
+
+impl Settings {
+    /// Makes empty settings.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Reads a file of `key = value` lines. Blank lines and those that start with `#` are skipped.
+    ///
+    /// # Errors
+    /// Fails if the file cannot be read, or if a line has no key or no `=`.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        fs::read_to_string(path)
+            .map_err(Error::config)
+            .and_then(|text| Self::parse(&text))
+            .map_err(|error| error.at(path.display()))
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        let mut settings = Self::new();
+        for (line, number) in text.trim_start_matches('\u{feff}').lines().map(str::trim).zip(1..) {
+            if line.is_empty() || line.starts_with('#') {
+                continue;
+            }
+            let is_key = |key: &str| {
+                !key.is_empty()
+                    && key.bytes().all(|b| b.is_ascii_alphanumeric() || b"._-".contains(&b))
+            };
+            match line.split_once('=') {
+                Some((key, value)) if is_key(key.trim()) => {
+                    settings = settings.set(key.trim(), value.trim())
+                }
+                _ => {
+                    return Err(Error::config(format_args!(
+                        "line {number}: expected `key = value`"
+                    )));
+                }
+            }
+        }
+        Ok(settings)
+    }
+
+    /// Sets one key.
+    #[must_use]
+    pub fn set(mut self, key: impl Into<String>, value: impl Into<String>) -> Self {
+        self.values.insert(key.into(), value.into());
+        self
+    }
+
+    /// Also takes the keys that are not set here from the environment, when the bus is opened.
+    ///
+    /// `TUPLEWIRE_KAFKA_TLS_CA` is the key `tls.ca` of a Kafka bus; `TUPLEWIRE_NATS_` and
+    /// `TUPLEWIRE_SQLITE_` work alike.
+    #[must_use]
+    pub fn with_env(mut self) -> Self {
+        self.from_env = true;
+        self
+    }
+
+    /// Returns the properties for the transport called `name`.
+    pub(crate) fn resolve(&self, name: &str) -> Properties {
+        let variables = env::vars_os()
+            .filter(|_| self.from_env)
+            .filter_map(|(key, value)| Some((key.into_string().ok()?, value.into_string().ok()?)));
+        self.resolve_from(name, variables)
+    }
+
+    fn resolve_from(
+        &self,
+        name: &str,
+        variables: impl Iterator<Item = (String, String)>,
+    ) -> Properties {
+        let prefix = format!("TUPLEWIRE_{}_", name.to_uppercase());
+        let inherited = variables.filter_map(|(key, value)| {
+            Some((key.strip_prefix(&prefix)?.to_lowercase().replace('_', "."), value))
+        });
+        Properties(inherited.chain(self.values.clone()).collect())
+    }
+}
+
+impl fmt::Debug for Settings {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_set().entries(self.values.keys()).finish()
+    }
+}
+
+/// The settings of one transport. It takes each key that it knows, and what is left is unknown.
+pub(crate) struct Properties(pub BTreeMap<String, String>);
+
+impl Properties {
+    pub fn text(&mut self, key: &str) -> Option<String> {
+        self.0.remove(key)
+    }
+
+    pub fn parsed<T: std::str::FromStr>(&mut self, key: &str, expected: &str) -> Result<Option<T>> {
+        let invalid = |_| Error::config(format_args!("setting `{key}`: expected {expected}"));
+        self.text(key).map(|value| value.parse().map_err(invalid)).transpose()
+    }
+
+    /// Takes a count that every transport can hold, in whichever unit it keeps it.
+    pub fn number(&mut self, key: &str) -> Result<Option<u64>> {
+        const MAX: u64 = 1 << 42;
+        match self.parsed(key, "a whole number")? {
+            Some(number) if number > MAX => {
+                Err(Error::config(format_args!("setting `{key}`: expected at most {MAX}")))
+            }
+            number => Ok(number),
+        }
+    }
+
+    /// Takes a positive time in milliseconds.
+    pub fn millis(&mut self, key: &str, default: Duration) -> Result<Duration> {
+        let millis =
+            self.parsed::<std::num::NonZeroU32>(key, "a positive number of milliseconds")?;
+        Ok(millis.map_or(default, |millis| Duration::from_millis(millis.get().into())))
+    }
+
+    /// Fails if a key was not taken.
+    pub fn finish(self) -> Result<()> {
+        match self.0.keys().next() {
+            Some(key) => {
+                Err(Error::config(format_args!("unknown setting `{key}` for this kind of bus")))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_wins_over_the_environment_of_its_own_transport() {
+        let settings = Settings::parse("# comment\n\nuser = app\npassword=a=b\r\n").unwrap();
+        let variables = [
+            ("TUPLEWIRE_NATS_USER", "other"),
+            ("TUPLEWIRE_NATS_TLS_CA", "ca.pem"),
+            ("TUPLEWIRE_KAFKA_TLS", "true"),
+        ];
+        let variables = variables.map(|(key, value)| (key.to_owned(), value.to_owned()));
+        let found = settings.resolve_from("nats", variables.into_iter()).0;
+        let found: Vec<_> = found.iter().map(|(key, value)| (&**key, &**value)).collect();
+        assert_eq!(found, [("password", "a=b"), ("tls.ca", "ca.pem"), ("user", "app")]);
+    }
+
+    #[test]
+    fn errors_do_not_echo_values() {
+        let error = Settings::parse("user = app\npassword: hunter2==").unwrap_err();
+        assert_eq!(error.to_string(), "line 2: expected `key = value`");
+        let error =
+            Settings::new().set("retention.ms", "hunter2").resolve("sqlite").number("retention.ms");
+        assert_eq!(
+            error.unwrap_err().to_string(),
+            "setting `retention.ms`: expected a whole number"
+        );
+    }
+}

@@ -1,0 +1,124 @@
+//! Telling the broker what is done: one commit at a time, each with all that is due by then.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Instant;
+
+use parking_lot::Mutex;
+
+use super::tracker::{Phase, Tracker};
+use crate::outage::{Health, Retry};
+use crate::threads::after;
+use crate::transport::{Consumer, Progress};
+use crate::{CommitMode, NextOffset, Result};
+
+pub(super) struct Committer {
+    pub tracker: Arc<Tracker>,
+    pub consumer: Arc<dyn Consumer>,
+    health: Arc<Health>,
+    /// The highest position reported for each partition. Its lock is held through a commit and
+    /// its callback, so no report overtakes another.
+    reported: Mutex<BTreeMap<u32, u64>>,
+}
+
+impl Committer {
+    pub fn new(tracker: Arc<Tracker>, consumer: Arc<dyn Consumer>, health: Arc<Health>) -> Self {
+        Self { tracker, consumer, health, reported: Mutex::default() }
+    }
+
+    /// Commits what is due, through an outage until `deadline` or until the subscriber is closed.
+    /// Any other failure stops the subscriber.
+    pub fn commit(&self, deadline: Option<Instant>) -> Result<()> {
+        let mut retry = None;
+        loop {
+            match self.try_once() {
+                Ok(()) => {
+                    retry.as_mut().map(Retry::succeeded);
+                    return Ok(());
+                }
+                Err(error) if !error.is_outage() => {
+                    self.tracker.abort(error.clone());
+                    return Err(error);
+                }
+                Err(error) => {
+                    let retry = retry.get_or_insert_with(|| Retry::new(&self.health, "commit"));
+                    retry.failed(&error);
+                    retry.pause();
+                    if self.tracker.phase() == Phase::Closed
+                        || deadline.is_some_and(|end| Instant::now() >= end)
+                    {
+                        return Err(error);
+                    }
+                }
+            }
+        }
+    }
+
+    fn try_once(&self) -> Result<()> {
+        let mut reported = self.reported.lock();
+        let progress = self.tracker.state.lock().positions.progress();
+        if progress.is_empty() {
+            return Ok(());
+        }
+        let result = self.store(&progress, &mut reported);
+        if result.is_ok() {
+            self.tracker.state.lock().positions.confirm(&progress);
+        }
+        match (&self.tracker.options.on_commit, &result) {
+            (Some(_), Ok(positions)) if positions.is_empty() => {}
+            (Some(callback), result) => callback(result.as_deref()),
+            (None, _) => {}
+        }
+        result.map(drop)
+    }
+
+    fn store(
+        &self,
+        progress: &Progress,
+        reported: &mut BTreeMap<u32, u64>,
+    ) -> Result<Vec<NextOffset>> {
+        let mut positions = self.consumer.commit(progress)?;
+        for next in &mut positions {
+            // A NATS server that was killed may have forgotten acks, but the work is still done.
+            let highest = reported.entry(next.partition).or_default();
+            *highest = next.offset.max(*highest);
+            next.offset = *highest;
+        }
+        let options = &self.tracker.options;
+        if let (Some(store), Some(group), false) =
+            (&options.offset_store, &options.group, positions.is_empty())
+        {
+            store.save(&self.tracker.topic, group, &positions)?;
+        }
+        Ok(positions)
+    }
+
+    /// Makes the background commits, if the mode has any, and then the last one.
+    pub fn run(&self) {
+        let (tracker, options) = (&self.tracker, &self.tracker.options);
+        // In strict order, NATS sends the next message only once this one is acked.
+        let interval =
+            if options.max_pending == 1 { Default::default() } else { options.commit_interval };
+        let mut state = tracker.state.lock();
+        while state.phase < Phase::Closing {
+            if options.commit_mode != CommitMode::Async {
+                tracker.stepped.wait(&mut state);
+            } else if !state.positions.is_due() {
+                tracker.progressed.wait(&mut state);
+            } else {
+                let next = after(interval);
+                if parking_lot::MutexGuard::unlocked(&mut state, || self.commit(None)).is_err() {
+                    return;
+                }
+                tracker.stepped.wait_while_until(
+                    &mut state,
+                    |state| state.phase < Phase::Closing,
+                    next,
+                );
+            }
+        }
+        drop(state);
+        // A failure is in the tracker by now, or is an outage that outlasted the shutdown.
+        let _ = self.commit(None);
+    }
+}

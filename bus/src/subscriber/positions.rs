@@ -1,0 +1,185 @@
+//! The offset cache: what is done, and how much of that the broker knows.
+//!
+//! A partition's position is its oldest unfinished offset, or one past the newest read if all is
+//! finished. So it never passes unfinished work, gaps in offsets do not matter, and only
+//! unfinished messages take memory.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use crate::NextOffset;
+use crate::transport::{Progress, Record};
+
+pub(super) enum Positions {
+    /// Nothing is ever committed.
+    Off,
+    /// The broker takes one ack a message: these are due.
+    Singles(Vec<u64>),
+    Prefixes(BTreeMap<u32, Window>),
+}
+
+pub(super) struct Window {
+    epoch: u64,
+    /// Ascending, as a partition is read in order.
+    unfinished: VecDeque<u64>,
+    end: u64,
+    committed: u64,
+}
+
+impl Window {
+    fn position(&self) -> u64 {
+        self.unfinished.front().copied().unwrap_or(self.end)
+    }
+}
+
+impl Positions {
+    pub fn read(&mut self, record: &Record) {
+        let Self::Prefixes(windows) = self else { return };
+        let fresh = || Window {
+            epoch: record.epoch,
+            unfinished: VecDeque::new(),
+            end: 0,
+            committed: record.offset,
+        };
+        let window = windows.entry(record.partition).or_insert_with(fresh);
+        // A log that was cut back is read again from the cut.
+        if window.epoch != record.epoch || record.offset < window.end {
+            *window = fresh();
+        }
+        window.unfinished.push_back(record.offset);
+        window.end = record.offset.saturating_add(1);
+    }
+
+    pub fn finish(&mut self, record: &Record) {
+        match self {
+            Self::Off => {}
+            Self::Singles(due) => due.push(record.offset),
+            Self::Prefixes(windows) => {
+                let Some(window) = windows.get_mut(&record.partition) else { return };
+                if window.epoch != record.epoch {
+                    return;
+                }
+                if window.unfinished.front() == Some(&record.offset) {
+                    window.unfinished.pop_front();
+                } else if let Ok(index) = window.unfinished.binary_search(&record.offset) {
+                    window.unfinished.remove(index);
+                }
+            }
+        }
+    }
+
+    pub fn revoke(&mut self, partition: u32) {
+        if let Self::Prefixes(windows) = self {
+            windows.remove(&partition);
+        }
+    }
+
+    pub fn is_due(&self) -> bool {
+        match self {
+            Self::Off => false,
+            Self::Singles(due) => !due.is_empty(),
+            Self::Prefixes(windows) => {
+                windows.values().any(|window| window.position() > window.committed)
+            }
+        }
+    }
+
+    /// Returns what is due. It stays due until it is confirmed.
+    pub fn progress(&self) -> Progress {
+        let mut progress = Progress::default();
+        match self {
+            Self::Off => {}
+            Self::Singles(due) => progress.singles.clone_from(due),
+            Self::Prefixes(windows) => progress.positions.extend(
+                windows.iter().filter(|(_, window)| window.position() > window.committed).map(
+                    |(&partition, window)| NextOffset {
+                        partition,
+                        offset: window.position(),
+                        epoch: window.epoch,
+                    },
+                ),
+            ),
+        }
+        progress
+    }
+
+    /// Takes the last [`Positions::progress`], once it is stored.
+    pub fn confirm(&mut self, progress: &Progress) {
+        match self {
+            Self::Off => {}
+            Self::Singles(due) => drop(due.drain(..progress.singles.len())),
+            Self::Prefixes(windows) => {
+                for next in &progress.positions {
+                    if let Some(window) =
+                        windows.get_mut(&next.partition).filter(|window| window.epoch == next.epoch)
+                    {
+                        window.committed = window.committed.max(next.offset);
+                    }
+                }
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Message;
+
+    fn record(offset: u64, epoch: u64) -> Record {
+        Record { partition: 0, offset, epoch, message: Message::new("") }
+    }
+
+    fn due(positions: &Positions) -> Option<u64> {
+        positions.progress().positions.first().map(NextOffset::offset)
+    }
+
+    #[test]
+    fn any_order_of_acks_across_gaps_commits_the_done_prefix() {
+        for seed in 0..200 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let offsets: Vec<u64> = (0..30).map(|index| index * 4 + random.u64(..4)).collect();
+            let mut positions = Positions::Prefixes(BTreeMap::new());
+            offsets.iter().for_each(|&offset| positions.read(&record(offset, 1)));
+            let mut done = vec![false; offsets.len()];
+            let mut committed = offsets[0];
+            while done.contains(&false) {
+                let index = random.usize(..offsets.len());
+                done[index] = true;
+                positions.finish(&record(offsets[index], 1));
+                let expected = done
+                    .iter()
+                    .position(|done| !done)
+                    .map_or(offsets[29] + 1, |first| offsets[first]);
+                assert_eq!(
+                    due(&positions),
+                    (expected > committed).then_some(expected),
+                    "seed {seed}"
+                );
+                if random.bool() {
+                    positions.confirm(&positions.progress());
+                    committed = expected;
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn acks_and_confirmations_of_an_old_assignment_change_nothing() {
+        let mut positions = Positions::Prefixes(BTreeMap::new());
+        (5..8).for_each(|offset| positions.read(&record(offset, 1)));
+        (5..7).for_each(|offset| positions.finish(&record(offset, 1)));
+        let late = positions.progress();
+        positions.revoke(0);
+        assert_eq!(due(&positions), None);
+
+        (5..8).for_each(|offset| positions.read(&record(offset, 2)));
+        positions.finish(&record(5, 1));
+        positions.confirm(&late);
+        assert_eq!(due(&positions), None);
+        positions.finish(&record(5, 2));
+        assert_eq!(
+            positions.progress().positions,
+            [NextOffset { partition: 0, offset: 6, epoch: 2 }]
+        );
+    }
+}

@@ -1,0 +1,172 @@
+//! Tuple trees: a source message, and everything anchored to it.
+//!
+//! A node keeps its anchors alive, so an attempt's root is dropped exactly when the last handle
+//! in its tree is acked, and that finishes the message. A handle that is not acked fails its
+//! roots first, which makes their later drop count for nothing.
+
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+
+use super::tracker::{Ticket, Tracker, Verdict};
+use crate::{Error, ErrorKind};
+
+pub(super) struct Node {
+    origin: Origin,
+    /// The largest batch that this may be part of, which halves with each batch that fails.
+    batch_limit: usize,
+    /// When its holder runs out of time, on the tracker's clock; 0 if nobody holds it.
+    pub deadline: AtomicU64,
+    /// How many inputs were handed over with it, any of which may be why it is never acked.
+    peers: AtomicUsize,
+}
+
+enum Origin {
+    Root(Arc<Tracker>, Ticket),
+    Anchored(Vec<Arc<Node>>),
+}
+
+impl Node {
+    pub fn root(tracker: Arc<Tracker>, ticket: Ticket, batch_limit: usize) -> Arc<Self> {
+        Self::new(Origin::Root(tracker, ticket), batch_limit)
+    }
+
+    fn new(origin: Origin, batch_limit: usize) -> Arc<Self> {
+        Arc::new(Self {
+            origin,
+            batch_limit,
+            deadline: AtomicU64::new(0),
+            peers: AtomicUsize::new(1),
+        })
+    }
+
+    /// Fails every root of this node. `peers` says whether the other inputs share the blame.
+    pub fn fail(&self, verdict: Verdict, reason: &Error, with_peers: bool) {
+        self.deadline.store(0, Relaxed);
+        let (mut tracker, mut tickets) = (None, Vec::new());
+        let (mut open, mut seen) = (vec![self], HashSet::new());
+        while let Some(node) = open.pop() {
+            match &node.origin {
+                Origin::Root(owner, ticket) => {
+                    tracker = Some(owner);
+                    tickets.push(*ticket);
+                }
+                Origin::Anchored(anchors) => {
+                    open.extend(
+                        anchors
+                            .iter()
+                            .filter(|anchor| seen.insert(Arc::as_ptr(anchor)))
+                            .map(|anchor| &**anchor),
+                    );
+                }
+            }
+        }
+        let suspects = tickets.len().max(if with_peers { self.peers.load(Relaxed) } else { 1 });
+        if let Some(tracker) = tracker {
+            tracker.fail(tickets, suspects, verdict, reason);
+        }
+    }
+
+    fn is_live(&self) -> bool {
+        match &self.origin {
+            Origin::Root(tracker, ticket) => tracker.is_live(*ticket),
+            Origin::Anchored(anchors) => anchors.iter().any(|anchor| anchor.is_live()),
+        }
+    }
+}
+
+impl Drop for Node {
+    fn drop(&mut self) {
+        if let Origin::Root(tracker, ticket) = &self.origin {
+            tracker.finish(*ticket);
+        }
+    }
+}
+
+/// The duty to finish one piece of a tree. Dropping it fails the tree.
+pub(crate) struct Handle {
+    node: Arc<Node>,
+    settled: bool,
+}
+
+impl Handle {
+    pub(super) fn new(node: Arc<Node>) -> Self {
+        Self { node, settled: false }
+    }
+
+    /// Makes a handle that keeps all of `anchors` unfinished until it is acked.
+    pub fn anchored_to<'a>(anchors: impl IntoIterator<Item = &'a Self>) -> Self {
+        let anchors: Vec<_> = anchors.into_iter().map(|anchor| anchor.node.clone()).collect();
+        let batch_limit =
+            anchors.iter().map(|anchor| anchor.batch_limit).min().unwrap_or(usize::MAX);
+        Self::new(Node::new(Origin::Anchored(anchors), batch_limit))
+    }
+
+    pub fn ack(mut self) {
+        self.stop_clock();
+        self.settled = true;
+    }
+
+    pub fn fail(mut self, verdict: Verdict, reason: &Error) {
+        self.settled = true;
+        self.node.fail(verdict, reason, false);
+    }
+
+    /// Starts the message timeout, for a holder that was given `peers` inputs together.
+    pub fn start_clock(&self, tracker: &Tracker, peers: usize) {
+        self.node.peers.store(peers, Relaxed);
+        tracker.watch(&self.node);
+    }
+
+    pub fn stop_clock(&self) {
+        self.node.deadline.store(0, Relaxed);
+    }
+
+    pub fn batch_limit(&self) -> usize {
+        self.node.batch_limit
+    }
+
+    /// Returns whether finishing this can still finish a message.
+    pub fn is_live(&self) -> bool {
+        self.node.is_live()
+    }
+}
+
+impl Drop for Handle {
+    fn drop(&mut self) {
+        if self.settled {
+            return;
+        }
+        let text = if std::thread::panicking() {
+            "its handler panicked"
+        } else {
+            "it was dropped without an ack"
+        };
+        let mut dropped = Some(Dropped(self.node.clone(), text));
+        let _ = POSTPONED
+            .try_with(|list| list.borrow_mut().as_mut().map(|list| list.extend(dropped.take())));
+    }
+}
+
+thread_local! {
+    static POSTPONED: RefCell<Option<Vec<Dropped>>> = const { RefCell::new(None) };
+}
+
+/// A handle that was not settled, and why. Dropping this fails its tree.
+pub(crate) struct Dropped(Arc<Node>, &'static str);
+
+impl Drop for Dropped {
+    fn drop(&mut self) {
+        self.0.fail(Verdict::Retry, &Error::new(ErrorKind::Undeliverable, self.1), true);
+    }
+}
+
+/// Runs `work`, which must not panic, and returns the handles that it dropped instead of failing
+/// them. A function that returns an error drops its arguments first, and its caller may know
+/// that no message is to blame.
+pub(crate) fn postponing_drops<T>(work: impl FnOnce() -> T) -> (T, Vec<Dropped>) {
+    let outer = POSTPONED.replace(Some(Vec::new()));
+    let result = work();
+    (result, POSTPONED.replace(outer).unwrap_or_default())
+}

@@ -1,0 +1,36 @@
+//! Background threads that can be waited for with a deadline.
+
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use crate::Result;
+
+/// A named thread. Dropping this leaves it running: a client library can block for as long as its
+/// broker is away, and a shutdown must not.
+pub(crate) struct Task(Mutex<Receiver<()>>);
+
+impl Task {
+    pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<Self> {
+        let (running, finished) = mpsc::channel();
+        thread::Builder::new().name(format!("tuplewire-{name}")).spawn(move || {
+            let _running = running;
+            work();
+        })?;
+        Ok(Self(Mutex::new(finished)))
+    }
+
+    /// Returns whether the thread ended by `deadline`.
+    pub fn wait(&self, deadline: Instant) -> bool {
+        let left = deadline.saturating_duration_since(Instant::now());
+        self.0.lock().recv_timeout(left) == Err(RecvTimeoutError::Disconnected)
+    }
+}
+
+/// Returns the time `wait` from now. A wait too long for the clock is as good as none.
+pub(crate) fn after(wait: Duration) -> Instant {
+    const DECADE: Duration = Duration::from_secs(10 * 365 * 86_400);
+    Instant::now() + wait.min(DECADE)
+}

@@ -1,0 +1,159 @@
+//! Which partitions a member owns, and where it starts in each.
+//!
+//! Every assignment has a new epoch. A commit holds the lock on the assignment from its check of
+//! the epochs to the broker's answer, so no partition is revoked in between.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+use parking_lot::Mutex;
+use rdkafka::config::RDKafkaLogLevel;
+use rdkafka::consumer::{BaseConsumer, Consumer as _, ConsumerContext, RebalanceProtocol};
+use rdkafka::error::KafkaError;
+use rdkafka::types::RDKafkaRespErr;
+use rdkafka::{ClientContext, Offset, TopicPartitionList};
+
+use super::Config;
+use super::errors::Watch;
+use crate::Result;
+use crate::transport::Subscription;
+
+pub(super) type Client = BaseConsumer<Member>;
+
+#[derive(Clone, Copy)]
+pub(super) struct Owned {
+    pub epoch: u64,
+    /// `None` for the oldest message.
+    pub start: Option<u64>,
+}
+
+pub(super) enum Change {
+    /// The group gave us these, and waits for [`Member::take`].
+    Offered(Vec<i32>),
+    Revoked(Vec<i32>),
+}
+
+pub(super) struct Member {
+    pub watch: Watch,
+    pub subscription: Subscription,
+    /// `None` until the group has answered, and again during a rebalance.
+    pub owned: Mutex<Option<BTreeMap<i32, Owned>>>,
+    pub committing: Mutex<()>,
+    /// What rebalances have left for the polling thread.
+    pub changes: Mutex<Vec<Change>>,
+    pub closing: AtomicBool,
+    epochs: Arc<AtomicU64>,
+}
+
+impl Member {
+    pub fn new(config: &Arc<Config>, subscription: Subscription, epochs: Arc<AtomicU64>) -> Self {
+        Self {
+            watch: Watch::new(config),
+            subscription,
+            owned: Mutex::default(),
+            committing: Mutex::default(),
+            changes: Mutex::default(),
+            closing: AtomicBool::new(false),
+            epochs,
+        }
+    }
+
+    pub fn list(
+        &self,
+        partitions: impl IntoIterator<Item = (i32, Offset)>,
+    ) -> Result<TopicPartitionList> {
+        let mut list = TopicPartitionList::new();
+        for (partition, offset) in partitions {
+            list.add_partition_offset(&self.subscription.topic, partition, offset)
+                .map_err(|error| self.watch.classify(&error))?;
+        }
+        Ok(list)
+    }
+
+    /// Starts reading `partitions`, each at its stored position or else at its oldest message.
+    pub fn take(&self, client: &Client, partitions: &[i32]) -> Result<()> {
+        let classify = |error| self.watch.classify(&error);
+        let mut committed =
+            self.list(partitions.iter().map(|&partition| (partition, Offset::Invalid)))?;
+        if self.subscription.group.is_some() && !partitions.is_empty() {
+            committed = client
+                .committed_offsets(committed, self.watch.config.common.timeout)
+                .map_err(classify)?;
+        }
+        let epoch = self.epochs.fetch_add(1, Ordering::Relaxed) + 1;
+        let mut taken = BTreeMap::new();
+        for entry in committed.elements() {
+            entry.error().map_err(classify)?;
+            let start = self
+                .subscription
+                .resume_at(entry.partition().cast_unsigned(), absolute(entry.offset()))?;
+            taken.insert(entry.partition(), Owned { epoch, start });
+        }
+        let list = self.list(taken.iter().map(|(&partition, owned)| {
+            (
+                partition,
+                owned.start.map_or(Offset::Beginning, |start| Offset::Offset(start.cast_signed())),
+            )
+        }))?;
+        assign(client, &list).map_err(classify)?;
+        // A partition stays paused across a rebalance.
+        client.resume(&list).map_err(classify)?;
+        self.owned.lock().get_or_insert_default().append(&mut taken);
+        Ok(())
+    }
+}
+
+pub(super) fn absolute(offset: Offset) -> Option<u64> {
+    match offset {
+        Offset::Offset(offset) => u64::try_from(offset).ok(),
+        _ => None,
+    }
+}
+
+fn is_cooperative(client: &Client) -> bool {
+    matches!(client.rebalance_protocol(), RebalanceProtocol::Cooperative)
+}
+
+/// Answers an offer. The group does nothing more for this member until it has.
+pub(super) fn assign(client: &Client, list: &TopicPartitionList) -> Result<(), KafkaError> {
+    if is_cooperative(client) { client.incremental_assign(list) } else { client.assign(list) }
+}
+
+impl ClientContext for Member {
+    fn log(&self, level: RDKafkaLogLevel, facility: &str, line: &str) {
+        self.watch.log(level, facility, line);
+    }
+
+    fn error(&self, error: KafkaError, reason: &str) {
+        self.watch.error(error, reason);
+    }
+}
+
+impl ConsumerContext for Member {
+    fn rebalance(&self, client: &Client, event: RDKafkaRespErr, list: &mut TopicPartitionList) {
+        let partitions: Vec<i32> = list.elements().iter().map(|entry| entry.partition()).collect();
+        let result = if event != RDKafkaRespErr::RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS {
+            let _no_commit_in_flight = self.committing.lock();
+            let mut owned = self.owned.lock();
+            let is_cooperative = is_cooperative(client);
+            match &mut *owned {
+                Some(owned) if is_cooperative => {
+                    owned.retain(|partition, _| !partitions.contains(partition))
+                }
+                _ => *owned = None,
+            }
+            self.changes.lock().push(Change::Revoked(partitions));
+            if is_cooperative { client.incremental_unassign(list) } else { client.unassign() }
+        } else if self.closing.load(Ordering::Relaxed) {
+            assign(client, &TopicPartitionList::new())
+        } else {
+            // Finding the positions can fail, so the polling thread does it, and tries again.
+            self.changes.lock().push(Change::Offered(partitions));
+            Ok(())
+        };
+        if let Err(error) = result {
+            tracing::warn!("rebalance: {}", self.watch.classify(&error));
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! What the three transports have in common.
+//!
+//! A transport tries once and classifies the failure. Retrying, ordering, tracking and deciding
+//! what to commit happen above it, once for all three.
+
+#[cfg(any(feature = "nats", feature = "kafka"))]
+mod broker;
+#[cfg(test)]
+mod faults;
+#[cfg(feature = "kafka")]
+mod kafka;
+#[cfg(feature = "nats")]
+mod nats;
+mod sqlite;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::{Error, Message, NextOffset, OffsetStore, Result, Settings};
+
+/// The topic on which publishers announce schemas. Retention spares it.
+pub(crate) const SCHEMA_TOPIC: &str = "tuplewire.schemas";
+
+pub(crate) fn open(address: &str, settings: &Settings) -> Result<Arc<dyn Transport>> {
+    match address.split_once("://") {
+        None => Ok(Arc::new(sqlite::Sqlite::open(address, settings.resolve("sqlite"))?)),
+        #[cfg(feature = "nats")]
+        Some(("nats", hosts)) => Ok(Arc::new(nats::Nats::new(hosts, settings.resolve("nats"))?)),
+        #[cfg(feature = "kafka")]
+        Some(("kafka", hosts)) => {
+            Ok(Arc::new(kafka::Kafka::new(hosts, settings.resolve("kafka"))?))
+        }
+        Some((scheme, _)) if ["nats", "kafka"].contains(&scheme) => {
+            Err(Error::config(format_args!(
+                "this build has no `{scheme}://` transport; build it with `--features {scheme}`"
+            )))
+        }
+        Some((scheme, _)) => Err(Error::config(format_args!(
+            "bus address: expected a file, `nats://` or `kafka://`, found `{scheme}://`"
+        ))),
+    }
+}
+
+/// Makes clients, which connect when they are first used and again after each failure.
+pub(crate) trait Transport: Send + Sync {
+    fn producer(&self) -> Box<dyn Producer>;
+    fn consumer(&self, subscription: Subscription) -> Arc<dyn Consumer>;
+}
+
+/// A message on its way to a topic.
+pub(crate) struct Outgoing {
+    pub topic: Arc<str>,
+    pub message: Message,
+}
+
+pub(crate) trait Producer: Send {
+    /// Stores a prefix of `batch`, in order, and adds its length to `stored`.
+    ///
+    /// An error is about the first message not stored. After an outage the next batch starts
+    /// with that message, and after a refusal with the one behind it, so a producer can number
+    /// messages by counting. A producer that waits for long calls `stalled` now and then, and
+    /// returns the error that it gets back.
+    fn store(
+        &mut self,
+        batch: &[Outgoing],
+        stored: &mut usize,
+        stalled: &mut dyn FnMut(Error) -> Result<()>,
+    ) -> Result<()>;
+}
+
+/// What a consumer reads, and as whom.
+#[derive(Clone)]
+pub(crate) struct Subscription {
+    pub topic: Arc<str>,
+    pub group: Option<Arc<str>>,
+    pub store: Option<Arc<dyn OffsetStore>>,
+    /// Whether anything will ever be committed.
+    #[cfg_attr(not(feature = "nats"), expect(dead_code))]
+    pub commits: bool,
+    /// Whether the group must finish each message before it is given the next.
+    #[cfg_attr(not(feature = "nats"), expect(dead_code))]
+    pub strict_order: bool,
+    /// Whether anybody looks at the positions that a commit returns.
+    #[cfg_attr(not(feature = "nats"), expect(dead_code))]
+    pub reports_positions: bool,
+}
+
+impl Subscription {
+    /// Returns the later of the broker's position and the offset store's.
+    fn resume_at(&self, partition: u32, committed: Option<u64>) -> Result<Option<u64>> {
+        let saved = match (&self.store, &self.group) {
+            (Some(store), Some(group)) => store.load(&self.topic, group, partition)?,
+            _ => None,
+        };
+        Ok(saved.max(committed))
+    }
+}
+
+/// A message as it was read.
+#[derive(Clone)]
+pub(crate) struct Record {
+    pub partition: u32,
+    pub offset: u64,
+    /// The assignment under which it was read.
+    pub epoch: u64,
+    pub message: Message,
+}
+
+pub(crate) enum Event {
+    Record(Record),
+    /// The partition may be another member's now.
+    #[cfg_attr(not(any(test, feature = "kafka")), expect(dead_code))]
+    Revoked(u32),
+}
+
+/// How much more a subscriber can hold. The last message may exceed `bytes`.
+#[derive(Clone, Copy)]
+pub(crate) struct Room {
+    pub count: usize,
+    pub bytes: usize,
+}
+
+impl Room {
+    pub const NONE: Self = Self { count: 0, bytes: 0 };
+
+    pub fn is_full(self) -> bool {
+        self.count == 0 || self.bytes == 0
+    }
+
+    pub fn take(&mut self, message: &Message) {
+        self.count = self.count.saturating_sub(1);
+        self.bytes = self.bytes.saturating_sub(message.size());
+    }
+}
+
+/// Finished work that the broker has not been told of.
+#[derive(Default)]
+pub(crate) struct Progress {
+    /// The end of each partition's done prefix.
+    pub positions: Vec<NextOffset>,
+    /// The offset of each done message, for a consumer that acks singly.
+    pub singles: Vec<u64>,
+}
+
+impl Progress {
+    pub fn is_empty(&self) -> bool {
+        self.positions.is_empty() && self.singles.is_empty()
+    }
+}
+
+/// One thread polls and closes; others may commit and measure meanwhile.
+pub(crate) trait Consumer: Send + Sync {
+    /// Appends what has happened, waiting up to about `wait` for it. Events count even if an
+    /// error follows them. With no room it only keeps the membership alive.
+    fn poll(&self, room: Room, wait: Duration, events: &mut Vec<Event>) -> Result<()>;
+
+    /// Returns whether the broker takes an ack for each message instead of a position.
+    fn acks_singly(&self) -> bool {
+        false
+    }
+
+    /// Stores progress and returns the positions that the broker now has, without those of
+    /// revoked partitions.
+    fn commit(&self, progress: &Progress) -> Result<Vec<NextOffset>>;
+
+    /// Counts the messages that `poll` has yet to return, or that another member could give
+    /// back. `None` until the consumer has joined.
+    fn backlog(&self) -> Result<Option<u64>>;
+
+    /// Gives up the membership and whatever is not committed.
+    fn close(&self);
+}

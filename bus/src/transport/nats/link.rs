@@ -1,0 +1,239 @@
+//! One connection to NATS, and requests to JetStream.
+//!
+//! A link is never mended: after a failure its owner drops it and makes another. The client's own
+//! reconnecting would hide refused credentials, and would send what is queued ahead of what was
+//! lost with the connection.
+
+use std::fmt::Display;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use async_nats::jetstream::{self, ErrorCode};
+use async_nats::{Client, ConnectErrorKind, ConnectOptions, Event, RequestErrorKind, ServerError};
+use serde_json::{Value, json};
+use tokio::runtime::{self, Runtime};
+
+use super::{Config, undotted};
+use crate::threads::Task;
+use crate::transport::SCHEMA_TOPIC;
+use crate::{Error, ErrorKind, Result};
+
+/// The client cannot be told not to reconnect, only to wait before it does.
+const NEVER: Duration = Duration::from_secs(365 * 86_400);
+const GLANCE: Duration = Duration::from_millis(1);
+const BETWEEN_GLANCES: Duration = Duration::from_millis(250);
+
+pub(super) struct Link {
+    pub client: Client,
+    pub jetstream: jetstream::Context,
+    pub config: Arc<Config>,
+    /// Why the link is of no more use, once that is so.
+    broken: Arc<OnceLock<Error>>,
+    /// Last, so that the client is dropped while its runtime lives.
+    pub runtime: Arc<Runtime>,
+}
+
+/// The stream that keeps a topic.
+#[derive(Clone)]
+pub(super) struct Stream {
+    pub name: String,
+    /// Whether it keeps nothing else, so that the topic's sequence numbers have no gaps.
+    pub exclusive: bool,
+    pub first: u64,
+    /// One past the last sequence number.
+    pub end: u64,
+}
+
+impl Link {
+    /// Connects with a thread that reads the socket all the time, as deliveries need.
+    pub fn for_reading(config: &Arc<Config>) -> Result<Self> {
+        let mut builder = runtime::Builder::new_multi_thread();
+        Self::connect(
+            config,
+            builder.worker_threads(1).thread_name("tuplewire-nats").enable_all().build()?.into(),
+        )
+    }
+
+    /// Connects so that the caller does the I/O itself, which spares each receipt two changes of
+    /// thread. Another thread looks in now and then, to answer the server's pings.
+    pub fn for_writing(config: &Arc<Config>) -> Result<Self> {
+        let runtime = Arc::new(runtime::Builder::new_current_thread().enable_all().build()?);
+        let weak = Arc::downgrade(&runtime);
+        Task::spawn("nats", move || {
+            let glance = |runtime: Arc<Runtime>| {
+                runtime.block_on(async { tokio::time::sleep(GLANCE).await })
+            };
+            while weak.upgrade().map(glance).is_some() {
+                std::thread::sleep(BETWEEN_GLANCES);
+            }
+        })?;
+        Self::connect(config, runtime)
+    }
+
+    fn connect(config: &Arc<Config>, runtime: Arc<Runtime>) -> Result<Self> {
+        let broken = Arc::new(OnceLock::new());
+        let has_connected = Arc::new(AtomicBool::new(false));
+        let delay = {
+            let has_connected = has_connected.clone();
+            move |_| if has_connected.load(Ordering::Relaxed) { NEVER } else { Duration::ZERO }
+        };
+        let (client, jetstream) = runtime.block_on(async {
+            let options = options(config, broken.clone()).await?.reconnect_delay_callback(delay);
+            let client = options.connect(&config.hosts).await.map_err(|error| {
+                let kind = match error.kind() {
+                    ConnectErrorKind::Authentication | ConnectErrorKind::AuthorizationViolation => {
+                        ErrorKind::Denied
+                    }
+                    // A handshake that is merely cut is an outage.
+                    _ if error.to_string().contains("certificate") => ErrorKind::Denied,
+                    _ if error.to_string().contains("fatal alert") => ErrorKind::Denied,
+                    ConnectErrorKind::ServerParse | ConnectErrorKind::Configuration => {
+                        ErrorKind::Config
+                    }
+                    _ => ErrorKind::Unavailable,
+                };
+                failure(config, kind, error)
+            })?;
+            has_connected.store(true, Ordering::Relaxed);
+            let mut jetstream = jetstream::with_prefix(client.clone(), &config.api);
+            jetstream.set_timeout(config.common.timeout);
+            Ok::<_, Error>((client, jetstream))
+        })?;
+        Ok(Self { client, jetstream, config: config.clone(), broken, runtime })
+    }
+
+    /// Fails if the connection was lost or the server refused a command.
+    pub fn check(&self) -> Result<()> {
+        self.broken.get().cloned().map_or(Ok(()), Err)
+    }
+
+    /// Explains a request that got no answer.
+    pub fn outage(&self, error: impl Display) -> Error {
+        self.check().err().unwrap_or_else(|| self.error(ErrorKind::Unavailable, error))
+    }
+
+    pub fn error(&self, kind: ErrorKind, error: impl Display) -> Error {
+        failure(&self.config, kind, error)
+    }
+
+    /// Asks JetStream. Returns `None` if the stream or consumer does not exist.
+    pub fn request(&self, subject: &str, body: &Value) -> Result<Option<Value>> {
+        self.check()?;
+        let body = if body.is_null() { String::new() } else { body.to_string() };
+        let request = self.client.request(format!("{}.{subject}", self.config.api), body.into());
+        let reply = self.runtime.block_on(request).map_err(|error| match error.kind() {
+            RequestErrorKind::NoResponders => {
+                self.outage("JetStream does not answer; is it enabled?")
+            }
+            _ => self.outage(error),
+        })?;
+        let mut reply: Value =
+            serde_json::from_slice(&reply.payload).map_err(|error| self.outage(error))?;
+        let Some(error) = reply.get_mut("error").map(Value::take) else { return Ok(Some(reply)) };
+        let error: jetstream::Error =
+            serde_json::from_value(error).map_err(|error| self.outage(error))?;
+        match error.error_code() {
+            ErrorCode::STREAM_NOT_FOUND | ErrorCode::CONSUMER_NOT_FOUND => Ok(None),
+            // Another client created it first; the next try finds it.
+            ErrorCode::STREAM_NAME_EXIST | ErrorCode::CONSUMER_NAME_EXIST => {
+                Err(self.outage(error))
+            }
+            ErrorCode::JETSTREAM_NOT_ENABLED_FOR_ACCOUNT
+            | ErrorCode::STREAM_REPLICAS_NOT_SUPPORTED => Err(self.error(ErrorKind::Config, error)),
+            _ if error.code() == 400 => Err(self.error(ErrorKind::Config, error)),
+            _ => Err(self.outage(error)),
+        }
+    }
+
+    pub fn find_stream(&self, topic: &str) -> Result<Option<Stream>> {
+        let names = self.request("STREAM.NAMES", &json!({ "subject": topic }))?.unwrap_or_default();
+        let Some(name) = names["streams"][0].as_str() else { return Ok(None) };
+        Ok(self.request(&format!("STREAM.INFO.{name}"), &Value::Null)?.map(|info| Stream {
+            name: name.to_owned(),
+            exclusive: info["config"]["subjects"] == json!([topic]),
+            first: number(&info["state"]["first_seq"]).max(1),
+            end: number(&info["state"]["last_seq"]).saturating_add(1),
+        }))
+    }
+
+    pub fn find_or_create_stream(&self, topic: &str) -> Result<Stream> {
+        if let Some(stream) = self.find_stream(topic)? {
+            return Ok(stream);
+        }
+        let name = undotted(topic);
+        let limit = |limit: Option<u64>| limit.filter(|_| topic != SCHEMA_TOPIC).unwrap_or(0);
+        let config = json!({
+            "name": name,
+            "subjects": [topic],
+            "storage": "file",
+            "num_replicas": self.config.common.replicas.unwrap_or(1),
+            "max_age": limit(self.config.common.retention_ms) * 1_000_000,
+            "max_msgs": limit(self.config.retention_messages),
+        });
+        self.request(&format!("STREAM.CREATE.{name}"), &config)?;
+        self.find_stream(topic)?
+            .ok_or_else(|| self.outage(format_args!("the stream `{name}` is not there yet")))
+    }
+}
+
+/// Reads a count from a reply, in which the server leaves out zeros.
+pub(super) fn number(value: &Value) -> u64 {
+    value.as_u64().unwrap_or(0)
+}
+
+fn failure(config: &Config, kind: ErrorKind, error: impl Display) -> Error {
+    config.common.secrets.error(kind, error).at(format_args!("nats://{}", config.hosts.join(",")))
+}
+
+async fn options(config: &Arc<Config>, broken: Arc<OnceLock<Error>>) -> Result<ConnectOptions> {
+    let common = &config.common;
+    let watched = config.clone();
+    let mut options = ConnectOptions::new()
+        .name(&config.client_name)
+        .require_tls(common.tls)
+        .connection_timeout(common.timeout)
+        .request_timeout(Some(common.timeout))
+        .ping_interval(config.ping_interval)
+        .event_callback(move |event| {
+            let kind = match &event {
+                Event::Disconnected | Event::Closed | Event::SlowConsumer(_) => {
+                    Some(ErrorKind::Unavailable)
+                }
+                Event::ServerError(ServerError::AuthorizationViolation) => Some(ErrorKind::Denied),
+                Event::ServerError(ServerError::Other(text)) => text
+                    .to_lowercase()
+                    .contains("permissions violation")
+                    .then_some(ErrorKind::Denied),
+                _ => None,
+            };
+            if let Some(kind) = kind {
+                broken.get_or_init(|| failure(&watched, kind, event));
+            }
+            async {}
+        });
+    if let Some((user, password)) = common.login.clone() {
+        options = options.user_and_password(user, password);
+    }
+    if let Some(token) = config.token.clone() {
+        options = options.token(token);
+    }
+    if let Some(seed) = config.nkey.clone() {
+        options = options.nkey(seed);
+    }
+    if let Some(path) = &config.credentials_file {
+        let invalid =
+            |error| common.secrets.error(ErrorKind::Config, error).at("setting `credentials.file`");
+        options = options.credentials_file(path).await.map_err(invalid)?;
+    }
+    if let Some(path) = &common.tls_ca {
+        options = options.add_root_certificates(path.into());
+    }
+    if let Some((certificate, key)) = &common.tls_identity {
+        options = options.add_client_certificate(certificate.into(), key.into());
+    }
+    if let Some(prefix) = &config.inbox_prefix {
+        options = options.custom_inbox_prefix(prefix);
+    }
+    Ok(options)
+}

@@ -1,0 +1,67 @@
+//! NATS JetStream. A topic is a subject, kept by a stream; a group is a durable pull consumer.
+
+mod consumer;
+mod headers;
+mod link;
+mod membership;
+mod producer;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::broker::{self, Common};
+use super::{Consumer, Producer, Subscription, Transport};
+use crate::Result;
+use crate::settings::Properties;
+
+pub(super) struct Nats(Arc<Config>);
+
+struct Config {
+    hosts: Vec<String>,
+    common: Common,
+    token: Option<String>,
+    nkey: Option<String>,
+    credentials_file: Option<String>,
+    client_name: String,
+    inbox_prefix: Option<String>,
+    ping_interval: Duration,
+    /// The subject under which JetStream takes requests.
+    api: String,
+    retention_messages: Option<u64>,
+}
+
+impl Nats {
+    pub fn new(hosts: &str, mut properties: Properties) -> Result<Self> {
+        let config = Config {
+            hosts: broker::hosts(hosts)?,
+            common: Common::take(&mut properties)?,
+            token: properties.text("token"),
+            nkey: properties.text("nkey"),
+            credentials_file: broker::readable_file(&mut properties, "credentials.file")?,
+            client_name: properties.text("client.id").unwrap_or_else(|| "tuplewire".to_owned()),
+            inbox_prefix: properties.text("inbox.prefix"),
+            ping_interval: properties.millis("ping.interval.ms", Duration::from_secs(20))?,
+            api: properties
+                .text("domain")
+                .map_or("$JS.API".to_owned(), |domain| format!("$JS.{domain}.API")),
+            retention_messages: properties.number("retention.messages")?,
+        };
+        properties.finish()?;
+        Ok(Self(Arc::new(config)))
+    }
+}
+
+impl Transport for Nats {
+    fn producer(&self) -> Box<dyn Producer> {
+        Box::new(producer::NatsProducer::new(self.0.clone()))
+    }
+
+    fn consumer(&self, subscription: Subscription) -> Arc<dyn Consumer> {
+        Arc::new(consumer::NatsConsumer::new(self.0.clone(), subscription))
+    }
+}
+
+/// Returns the name of a topic's stream or a group's consumer, in which NATS allows no dot.
+fn undotted(name: &str) -> String {
+    name.replace('.', "~")
+}

@@ -1,0 +1,133 @@
+//! Publishing to JetStream, with many receipts outstanding.
+//!
+//! Each message has an id that no other has, and keeps it when it is resent, so the server drops
+//! the copy if only the receipt was lost. An id is never reused for a replayed output, which may
+//! differ from the first.
+
+use std::collections::{HashSet, VecDeque};
+use std::error::Error as _;
+use std::sync::Arc;
+
+use async_nats::header::NATS_MESSAGE_ID;
+use async_nats::jetstream::context::{PublishAckFuture, PublishError, PublishErrorKind};
+use async_nats::jetstream::{self, ErrorCode};
+
+use super::link::Link;
+use super::{Config, headers};
+use crate::transport::{Outgoing, Producer};
+use crate::{Error, ErrorKind, Result};
+
+/// Under the client's own bound on outstanding receipts, at which it would wait for us.
+const WINDOW: usize = 4096;
+
+pub(super) struct NatsProducer {
+    config: Arc<Config>,
+    link: Option<Link>,
+    /// The topics known to have a stream.
+    topics: HashSet<Arc<str>>,
+    /// The random part of every id.
+    name: Option<String>,
+    /// The number of the first message of the next batch.
+    serial: u64,
+}
+
+impl NatsProducer {
+    pub fn new(config: Arc<Config>) -> Self {
+        Self { config, link: None, topics: HashSet::new(), name: None, serial: 0 }
+    }
+
+    fn publish(&mut self, batch: &[Outgoing], stored: &mut usize) -> Result<()> {
+        // A connection lost while idle is no outage yet.
+        if self.link.take_if(|link| link.check().is_err_and(|error| error.is_outage())).is_some() {
+            self.topics.clear();
+        }
+        let link = match &mut self.link {
+            Some(link) => link,
+            empty => empty.insert(Link::for_writing(&self.config)?),
+        };
+        for run in batch.chunk_by(|a, b| a.topic == b.topic) {
+            if let Some(item) = run.first().filter(|item| !self.topics.contains(&item.topic)) {
+                link.find_or_create_stream(&item.topic)?;
+                self.topics.insert(item.topic.clone());
+            }
+        }
+        let name = self.name.get_or_insert_with(|| {
+            link.client.new_inbox().rsplit('.').next().unwrap_or_default().to_owned()
+        });
+        let link = &*link;
+        link.runtime.block_on(async {
+            let mut receipts = VecDeque::new();
+            let mut unsent = Ok(());
+            for (item, serial) in batch.iter().zip(self.serial..) {
+                confirm(link, &mut receipts, WINDOW - 1, stored).await?;
+                let mut headers = headers::encode(&item.message);
+                headers.insert(NATS_MESSAGE_ID, format!("{name}{serial}"));
+                let payload = item.message.payload.clone().unwrap_or_default();
+                match link
+                    .jetstream
+                    .publish_with_headers(item.topic.to_string(), headers, payload)
+                    .await
+                {
+                    Ok(receipt) => receipts.push_back(receipt),
+                    Err(error) => {
+                        unsent = Err(classify(link, &error));
+                        break;
+                    }
+                }
+            }
+            confirm(link, &mut receipts, 0, stored).await.and(unsent)
+        })
+    }
+}
+
+/// Waits for the oldest receipts until only `keep` are outstanding.
+async fn confirm(
+    link: &Link,
+    receipts: &mut VecDeque<PublishAckFuture>,
+    keep: usize,
+    stored: &mut usize,
+) -> Result<()> {
+    while receipts.len() > keep {
+        let Some(receipt) = receipts.pop_front() else { break };
+        receipt.await.map_err(|error| classify(link, &error))?;
+        *stored += 1;
+    }
+    Ok(())
+}
+
+fn classify(link: &Link, error: &PublishError) -> Error {
+    let code =
+        error.source().and_then(|source| source.downcast_ref()).map(jetstream::Error::error_code);
+    let is_too_large = error.kind() == PublishErrorKind::MaxPayloadExceeded
+        || matches!(
+            code,
+            Some(
+                ErrorCode::STREAM_MESSAGE_EXCEEDS_MAXIMUM
+                    | ErrorCode::STREAM_HEADER_EXCEEDS_MAXIMUM
+            )
+        );
+    if is_too_large { link.error(ErrorKind::Refused, error) } else { link.outage(error) }
+}
+
+impl Producer for NatsProducer {
+    fn store(
+        &mut self,
+        batch: &[Outgoing],
+        stored: &mut usize,
+        _: &mut dyn FnMut(Error) -> Result<()>,
+    ) -> Result<()> {
+        let mut confirmed = 0;
+        let result = self.publish(batch, &mut confirmed);
+        *stored += confirmed;
+        self.serial += confirmed as u64;
+        match &result {
+            Ok(()) => {}
+            Err(error) if error.kind() == ErrorKind::Refused => self.serial += 1,
+            Err(_) => {
+                self.link = None;
+                self.topics.clear();
+            }
+        }
+        result
+    }
+}

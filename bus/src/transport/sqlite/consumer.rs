@@ -1,0 +1,209 @@
+//! Reading a topic of a bus file.
+//!
+//! A group has one active member: the one that holds the group's lock file. The system frees that
+//! lock when its holder dies, so a standby takes over at once and no lease has to run out.
+
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+use parking_lot::Mutex;
+use rusqlite::{Connection, Row};
+
+use super::file::{BusFile, Session, Sql, Topic, begin};
+use super::headers;
+use crate::transport::{Consumer, Event, Progress, Record, Room, Subscription};
+use crate::{Error, ErrorKind, Message, NextOffset, Result};
+
+/// A member keeps its one partition until it closes.
+const EPOCH: u64 = 1;
+const SHORTEST_NAP: Duration = Duration::from_micros(500);
+const LONGEST_NAP: Duration = Duration::from_millis(20);
+
+pub(super) struct SqliteConsumer {
+    subscription: Subscription,
+    lock_folder: PathBuf,
+    /// Separate connections, so that reading goes on while a commit waits for the disk.
+    reader: Mutex<Session>,
+    writer: Mutex<Session>,
+    place: Mutex<Place>,
+    nap: Mutex<Duration>,
+}
+
+#[derive(Default)]
+struct Place {
+    group_id: Option<i64>,
+    lock: Option<File>,
+    /// The offset to read next, once this member is active.
+    next: Option<i64>,
+}
+
+impl SqliteConsumer {
+    pub fn new(file: &BusFile, subscription: Subscription) -> Self {
+        Self {
+            subscription,
+            lock_folder: file.lock_folder(),
+            reader: Mutex::new(Session::new(file)),
+            writer: Mutex::new(Session::new(file)),
+            place: Mutex::default(),
+            nap: Mutex::new(SHORTEST_NAP),
+        }
+    }
+
+    /// Becomes the group's active member, unless there is one.
+    fn join(&self, connection: &mut Connection, place: &mut Place, group: &str) -> Result<()> {
+        let id = match place.group_id {
+            Some(id) => id,
+            None => *place.group_id.insert(self.register(connection, group)?),
+        };
+        let lock = fs::create_dir_all(&self.lock_folder)
+            .and_then(|()| File::create(self.lock_folder.join(id.to_string())))
+            .map_err(|error| match error.kind() {
+                io::ErrorKind::StorageFull => Error::unavailable(error),
+                _ => Error::from(error).at("the group's lock file"),
+            })?;
+        match lock.try_lock() {
+            Ok(()) => {}
+            Err(TryLockError::WouldBlock) => return Ok(()),
+            Err(TryLockError::Error(error)) => return Err(error.into()),
+        }
+        let next = self.subscription.resume_at(0, Some(committed(connection, id)?))?;
+        place.next = next.map(|next| i64::try_from(next).unwrap_or(i64::MAX));
+        place.lock = Some(lock);
+        Ok(())
+    }
+
+    /// Returns the group's id. A new group starts at the oldest message.
+    fn register(&self, connection: &mut Connection, group: &str) -> Result<i64> {
+        let transaction = begin(connection)?;
+        let topic = Topic::find_or_create(&transaction, &self.subscription.topic)?;
+        let insert = "INSERT OR IGNORE INTO groups (topic, name, next_offset) VALUES (?, ?, ?)";
+        transaction.execute(insert, (topic.id, group, topic.first)).sql()?;
+        let query = "SELECT id FROM groups WHERE topic = ? AND name = ?";
+        let id = transaction.query_row(query, (topic.id, group), |row| row.get(0)).sql()?;
+        transaction.commit().sql()?;
+        Ok(id)
+    }
+
+    fn fetch(
+        &self,
+        connection: &mut Connection,
+        mut room: Room,
+        events: &mut Vec<Event>,
+    ) -> Result<()> {
+        let name = &self.subscription.topic;
+        let mut place = self.place.lock();
+        if let (Some(group), None) = (&self.subscription.group, &place.lock) {
+            self.join(connection, &mut place, group)?;
+            if place.lock.is_none() {
+                return Ok(());
+            }
+        }
+        // One snapshot for the topic's range and its messages.
+        let snapshot = connection.transaction().sql()?;
+        let Some(topic) = Topic::find(&snapshot, name)? else { return Ok(()) };
+        let next = place.next.get_or_insert(topic.first);
+        if *next < topic.first {
+            return Err(Error::overtaken(name, next.cast_unsigned(), topic.first.cast_unsigned()));
+        }
+        if *next > topic.next {
+            return Err(Error::beyond_end(name, next.cast_unsigned(), topic.next.cast_unsigned()));
+        }
+        let query = "SELECT offset, key, headers, payload FROM messages \
+                     WHERE topic = ? AND offset >= ? ORDER BY offset";
+        let mut query = snapshot.prepare_cached(query).sql()?;
+        let mut rows = query.query((topic.id, *next)).sql()?;
+        while *next < topic.next && !room.is_full() {
+            let message =
+                rows.next().sql()?.and_then(|row| message_at(row, *next)).ok_or_else(|| {
+                    let text = format_args!(
+                        "topic `{name}`: the message at offset {next} is missing or malformed"
+                    );
+                    Error::new(ErrorKind::Corrupt, text)
+                })?;
+            room.take(&message);
+            let record =
+                Record { partition: 0, offset: next.cast_unsigned(), epoch: EPOCH, message };
+            events.push(Event::Record(record));
+            *next += 1;
+        }
+        Ok(())
+    }
+}
+
+fn committed(connection: &Connection, group_id: i64) -> Result<u64> {
+    let query = "SELECT max(next_offset, 0) FROM groups WHERE id = ?";
+    connection.query_row(query, [group_id], |row| row.get(0)).map(i64::cast_unsigned).sql()
+}
+
+fn message_at(row: &Row<'_>, offset: i64) -> Option<Message> {
+    let column = |index| row.get_ref(index).ok()?.as_blob_or_null().ok();
+    (row.get::<_, i64>(0).ok()? == offset).then_some(())?;
+    Some(Message {
+        key: column(1)?.map(Bytes::copy_from_slice),
+        headers: headers::decode(column(2)?.unwrap_or_default())?,
+        payload: column(3)?.map(Bytes::copy_from_slice),
+    })
+}
+
+impl Consumer for SqliteConsumer {
+    fn poll(&self, room: Room, wait: Duration, events: &mut Vec<Event>) -> Result<()> {
+        if room.is_full() {
+            return Ok(());
+        }
+        // No other process can wake this one, so look again: soon after a message, rarely when idle.
+        let began = Instant::now();
+        let mut nap = self.nap.lock();
+        loop {
+            self.reader.lock().run(|connection| self.fetch(connection, room, events))?;
+            if !events.is_empty() {
+                *nap = SHORTEST_NAP;
+                return Ok(());
+            }
+            std::thread::sleep(*nap);
+            *nap = LONGEST_NAP.min(*nap * 2);
+            if began.elapsed() >= wait {
+                return Ok(());
+            }
+        }
+    }
+
+    fn commit(&self, progress: &Progress) -> Result<Vec<NextOffset>> {
+        let group_id = {
+            let place = self.place.lock();
+            place.lock.as_ref().and(place.group_id)
+        };
+        let (Some(id), Some(&next)) = (group_id, progress.positions.first()) else {
+            return Ok(Vec::new());
+        };
+        self.writer.lock().run(|connection| {
+            let update = "UPDATE groups SET next_offset = max(next_offset, ?) WHERE id = ?";
+            connection.prepare_cached(update).sql()?.execute((next.offset.cast_signed(), id)).sql()
+        })?;
+        Ok(vec![next])
+    }
+
+    fn backlog(&self) -> Result<Option<u64>> {
+        self.reader.lock().run(|connection| {
+            let place = self.place.lock();
+            let topic = Topic::find(connection, &self.subscription.topic)?;
+            let (first, end) = topic.map_or((0, 0), |topic| (topic.first, topic.next));
+            let next = match (place.next, place.group_id) {
+                (Some(next), _) => next.cast_unsigned(),
+                (None, Some(id)) => committed(connection, id)?,
+                (None, None) if self.subscription.group.is_some() => return Ok(None),
+                (None, None) => first.cast_unsigned(),
+            };
+            Ok(Some(end.cast_unsigned().saturating_sub(next)))
+        })
+    }
+
+    fn close(&self) {
+        if let Some(lock) = self.place.lock().lock.take() {
+            // A child process that is being spawned shares the descriptor, so closing is not enough.
+            let _ = lock.unlock();
+        }
+    }
+}

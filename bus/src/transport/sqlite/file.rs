@@ -1,0 +1,247 @@
+//! The file format, and connections to a file.
+//!
+//! A topic's messages have the offsets `first_offset..next_offset`, with no gaps.
+
+use std::fs;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use rusqlite::{
+    Connection, ErrorCode, OpenFlags, OptionalExtension, Transaction, TransactionBehavior,
+};
+
+use crate::settings::Properties;
+use crate::{Error, ErrorKind, Result};
+
+/// `TWBS`, which tells a bus from any other SQLite file.
+const APPLICATION_ID: i32 = 0x5457_4253;
+const FORMAT_VERSION: i32 = 1;
+
+const TABLES: &str = "
+CREATE TABLE settings (name TEXT PRIMARY KEY, value INTEGER NOT NULL) STRICT;
+CREATE TABLE topics (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    first_offset INTEGER NOT NULL DEFAULT 0,
+    next_offset INTEGER NOT NULL DEFAULT 0
+) STRICT;
+CREATE TABLE messages (
+    topic INTEGER NOT NULL,
+    offset INTEGER NOT NULL,
+    stored_ms INTEGER NOT NULL,
+    key BLOB,
+    headers BLOB,
+    payload BLOB,
+    PRIMARY KEY (topic, offset)
+) STRICT;
+CREATE TABLE groups (
+    id INTEGER PRIMARY KEY,
+    topic INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    next_offset INTEGER NOT NULL,
+    UNIQUE (topic, name)
+) STRICT;";
+
+pub(super) const RETENTION_MS: &str = "retention.ms";
+pub(super) const RETENTION_MESSAGES: &str = "retention.messages";
+
+#[derive(Clone)]
+pub(super) struct BusFile {
+    /// With links resolved, so that every process finds the same lock files.
+    path: PathBuf,
+    /// How long to wait for another writer before that counts as an outage.
+    timeout: Duration,
+    /// Retention settings to record in the file.
+    retention: Vec<(&'static str, i64)>,
+}
+
+impl BusFile {
+    pub fn open(path: &str, mut properties: Properties) -> Result<Self> {
+        let timeout = properties.millis("timeout.ms", Duration::from_secs(5))?;
+        let mut retention = Vec::new();
+        for key in [RETENTION_MS, RETENTION_MESSAGES] {
+            retention.extend(properties.number(key)?.map(|value| (key, value.cast_signed())));
+        }
+        properties.finish()?;
+        if path.is_empty() {
+            return Err(Error::config("bus address: expected a file, found nothing"));
+        }
+        let located = |error: std::io::Error| Error::from(error).at(path);
+        // Closing any descriptor of a file drops this process's SQLite locks on it, so SQLite alone
+        // may open it. An absolute path is never taken for `:memory:` or a URI.
+        let absolute = std::path::absolute(path).map_err(located)?;
+        Connection::open(&absolute).map_err(|error| Error::new(ErrorKind::Io, error))?;
+        let file = Self { path: fs::canonicalize(absolute).map_err(located)?, timeout, retention };
+        match file.connect() {
+            Err(error) if !error.is_outage() => Err(error.at(path)),
+            _ => Ok(file),
+        }
+    }
+
+    /// Returns the folder that holds a lock file for each group.
+    pub fn lock_folder(&self) -> PathBuf {
+        let mut path = self.path.clone().into_os_string();
+        path.push("-locks");
+        path.into()
+    }
+
+    fn connect(&self) -> Result<Connection> {
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let mut connection = Connection::open_with_flags(&self.path, flags).sql()?;
+        connection.busy_timeout(self.timeout.min(Duration::from_secs(86_400))).sql()?;
+        // Look before writing anything: the file may be someone else's.
+        let is_new = is_blank(&connection)?;
+        self.enter_wal_mode(&connection)?;
+        connection
+            .execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA journal_size_limit = 16777216")
+            .sql()?;
+        if is_new || !self.retention.is_empty() {
+            let transaction = begin(&mut connection)?;
+            if is_blank(&transaction)? {
+                transaction.execute_batch(TABLES).sql()?;
+                transaction.pragma_update(None, "application_id", APPLICATION_ID).sql()?;
+                transaction.pragma_update(None, "user_version", FORMAT_VERSION).sql()?;
+            }
+            for setting in &self.retention {
+                transaction
+                    .execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", *setting)
+                    .sql()?;
+            }
+            transaction.commit().sql()?;
+        }
+        Ok(connection)
+    }
+
+    /// SQLite does not wait for the lock that this takes when two processes create one file.
+    fn enter_wal_mode(&self, connection: &Connection) -> Result<()> {
+        let began = Instant::now();
+        loop {
+            match connection.pragma_update(None, "journal_mode", "WAL") {
+                Err(error)
+                    if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy)
+                        && began.elapsed() < self.timeout =>
+                {
+                    std::thread::sleep(Duration::from_millis(5));
+                }
+                result => return result.sql(),
+            }
+        }
+    }
+}
+
+/// Returns whether the file holds nothing yet, and fails if it holds anything but a known bus.
+fn is_blank(connection: &Connection) -> Result<bool> {
+    let query = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) \
+                 FROM pragma_application_id, pragma_user_version";
+    let found: (i32, i32, i32) = connection.query_row(query, [], |row| row.try_into()).sql()?;
+    match found {
+        (0, 0, 0) => Ok(true),
+        (APPLICATION_ID, FORMAT_VERSION, _) => Ok(false),
+        (APPLICATION_ID, version, _) => Err(Error::new(
+            ErrorKind::Corrupt,
+            format_args!(
+                "expected bus format {FORMAT_VERSION}, found format {version}; upgrade tuplewire"
+            ),
+        )),
+        _ => Err(Error::new(
+            ErrorKind::Corrupt,
+            "expected a bus, found another program's SQLite database",
+        )),
+    }
+}
+
+/// A connection that is made when it is first needed.
+pub(super) struct Session {
+    file: BusFile,
+    connection: Option<Connection>,
+}
+
+impl Session {
+    pub fn new(file: &BusFile) -> Self {
+        Self { file: file.clone(), connection: None }
+    }
+
+    pub fn run<T>(&mut self, work: impl FnOnce(&mut Connection) -> Result<T>) -> Result<T> {
+        let result = match &mut self.connection {
+            Some(connection) => work(connection),
+            empty => self.file.connect().and_then(|connection| work(empty.insert(connection))),
+        };
+        result.map_err(|error| error.at(self.file.path.display()))
+    }
+}
+
+/// Takes the write lock at once: SQLite does not wait when a reader turns into a writer.
+pub(super) fn begin(connection: &mut Connection) -> Result<Transaction<'_>> {
+    connection.transaction_with_behavior(TransactionBehavior::Immediate).sql()
+}
+
+pub(super) struct Topic {
+    pub id: i64,
+    pub first: i64,
+    pub next: i64,
+}
+
+impl Topic {
+    pub fn find(connection: &Connection, name: &str) -> Result<Option<Self>> {
+        connection
+            .prepare_cached("SELECT id, first_offset, next_offset FROM topics WHERE name = ?")
+            .sql()?
+            .query_row([name], |row| {
+                Ok(Self { id: row.get(0)?, first: row.get(1)?, next: row.get(2)? })
+            })
+            .optional()
+            .sql()?
+            .map(Self::checked)
+            .transpose()
+    }
+
+    pub fn find_or_create(transaction: &Transaction<'_>, name: &str) -> Result<Self> {
+        if let Some(topic) = Self::find(transaction, name)? {
+            return Ok(topic);
+        }
+        transaction.execute("INSERT INTO topics (name) VALUES (?)", [name]).sql()?;
+        Ok(Self { id: transaction.last_insert_rowid(), first: 0, next: 0 })
+    }
+
+    /// Leaves room to count on without overflow.
+    fn checked(self) -> Result<Self> {
+        if 0 <= self.first && self.first <= self.next && self.next < i64::MAX / 2 {
+            return Ok(self);
+        }
+        Err(Error::new(
+            ErrorKind::Corrupt,
+            format_args!(
+                "expected a topic's range of offsets, found {}..{}",
+                self.first, self.next
+            ),
+        ))
+    }
+}
+
+/// Sorts SQLite's errors into ours. A `From` impl would make `rusqlite` part of the public API.
+pub(super) trait Sql<T> {
+    fn sql(self) -> Result<T>;
+}
+
+impl<T> Sql<T> for rusqlite::Result<T> {
+    fn sql(self) -> Result<T> {
+        self.map_err(|error| {
+            let kind = match error.sqlite_error_code() {
+                Some(
+                    ErrorCode::DatabaseBusy
+                    | ErrorCode::DatabaseLocked
+                    | ErrorCode::DiskFull
+                    | ErrorCode::SystemIoFailure
+                    | ErrorCode::FileLockingProtocolFailed
+                    | ErrorCode::OutOfMemory,
+                ) => ErrorKind::Unavailable,
+                Some(ErrorCode::TooBig) => ErrorKind::Refused,
+                Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly | ErrorCode::PermissionDenied) => {
+                    ErrorKind::Io
+                }
+                _ => ErrorKind::Corrupt,
+            };
+            Error::new(kind, error)
+        })
+    }
+}

@@ -1,0 +1,31 @@
+//! The embedded transport: one SQLite file, which processes on one machine can share.
+
+mod consumer;
+mod file;
+mod headers;
+mod producer;
+
+use std::sync::Arc;
+
+use self::file::BusFile;
+use super::{Consumer, Producer, Subscription, Transport};
+use crate::Result;
+use crate::settings::Properties;
+
+pub(super) struct Sqlite(BusFile);
+
+impl Sqlite {
+    pub fn open(path: &str, properties: Properties) -> Result<Self> {
+        BusFile::open(path, properties).map(Self)
+    }
+}
+
+impl Transport for Sqlite {
+    fn producer(&self) -> Box<dyn Producer> {
+        Box::new(producer::SqliteProducer::new(&self.0))
+    }
+
+    fn consumer(&self, subscription: Subscription) -> Arc<dyn Consumer> {
+        Arc::new(consumer::SqliteConsumer::new(&self.0, subscription))
+    }
+}

@@ -1,0 +1,133 @@
+//! Bookkeeping that trusts nothing but what the buses hold.
+
+use std::collections::HashSet;
+
+use crate::{Site, Stored};
+
+/// The topics of one pipeline.
+pub struct Route {
+    /// The source topic.
+    pub source: String,
+    /// The group that reads it.
+    pub group: String,
+    /// The dead-letter topic, beside the source.
+    pub dead: String,
+    /// The sink topic.
+    pub sink: String,
+}
+
+impl Route {
+    /// Names the topics and the group for `site`.
+    pub fn on(site: &Site) -> Self {
+        Self {
+            source: site.name("in"),
+            group: site.name("group"),
+            dead: site.name("dead"),
+            sink: site.name("out"),
+        }
+    }
+}
+
+/// Where the rows of a drained pipeline are, each once and in the order of its first arrival.
+#[derive(Debug)]
+pub struct Account {
+    /// The rows of the sink.
+    pub delivered: Vec<String>,
+    /// The rows of the dead-letter topic.
+    pub dead: Vec<String>,
+}
+
+/// The rows that a test offered to a publisher, and how many of them it was told are stored.
+pub struct Ledger {
+    offered: Vec<String>,
+    confirmed: usize,
+    rows_of: fn(&[u8]) -> Vec<String>,
+}
+
+impl Ledger {
+    /// Makes a ledger of distinct rows. `rows_of` lists those of one payload.
+    pub fn new(offered: Vec<String>, rows_of: fn(&[u8]) -> Vec<String>) -> Self {
+        assert_eq!(
+            offered.iter().collect::<HashSet<_>>().len(),
+            offered.len(),
+            "rows must be distinct"
+        );
+        Self { offered, confirmed: 0, rows_of }
+    }
+
+    /// Returns the rows that are not confirmed yet.
+    pub fn unconfirmed(&self) -> &[String] {
+        &self.offered[self.confirmed..]
+    }
+
+    /// Notes that the publisher confirmed the next `count` rows.
+    pub fn confirm(&mut self, count: usize) {
+        self.confirmed += count;
+        assert!(self.confirmed <= self.offered.len(), "more rows are confirmed than were offered");
+    }
+
+    /// Checks, at any moment, that the group's positions pass no unfinished row, and that no row
+    /// was changed on its way.
+    ///
+    /// # Errors
+    /// Describes the first breach.
+    pub fn check_positions(&self, source: &Site, sink: &Site, route: &Route) -> Result<(), String> {
+        self.audit(source, sink, route).map(drop)
+    }
+
+    /// Checks the positions, that every confirmed row has arrived, and that nothing is left to do.
+    ///
+    /// # Errors
+    /// Describes the first breach.
+    pub fn check_drained(
+        &self,
+        source: &Site,
+        sink: &Site,
+        route: &Route,
+    ) -> Result<Account, String> {
+        let (account, waiting) = self.audit(source, sink, route)?;
+        let arrived: HashSet<_> = account.delivered.iter().chain(&account.dead).collect();
+        if let Some(row) = self.offered[..self.confirmed].iter().find(|row| !arrived.contains(row))
+        {
+            return Err(format!(
+                "lost: the confirmed row {row:.80} is in neither the sink nor the dead letters"
+            ));
+        }
+        if waiting > 0 {
+            return Err(format!("not drained: {waiting} messages are not committed"));
+        }
+        Ok(account)
+    }
+
+    /// Also returns the number of source messages at or past the positions.
+    fn audit(&self, source: &Site, sink: &Site, route: &Route) -> Result<(Account, usize), String> {
+        // The positions first: whatever they pass must have been finished before they were read.
+        let positions = source.positions(&route.source, &route.group);
+        let account = Account {
+            delivered: self.rows(&sink.dump(&route.sink)),
+            dead: self.rows(&source.dump(&route.dead)),
+        };
+        let arrived: HashSet<_> = account.delivered.iter().chain(&account.dead).collect();
+        let offered: HashSet<_> = self.offered.iter().collect();
+        if let Some(row) = arrived.difference(&offered).next() {
+            return Err(format!("changed: the row {row:.80} was never published"));
+        }
+        let is_passed = |message: &Stored| {
+            positions.get(&message.partition).is_some_and(|&next| message.offset < next)
+        };
+        let (passed, waiting): (Vec<_>, Vec<_>) =
+            source.dump(&route.source).into_iter().partition(is_passed);
+        if let Some(row) = self.rows(&passed).iter().find(|row| !arrived.contains(row)) {
+            return Err(format!(
+                "passed: the positions {positions:?} are beyond the unfinished row {row:.80}"
+            ));
+        }
+        Ok((account, waiting.len()))
+    }
+
+    fn rows(&self, messages: &[Stored]) -> Vec<String> {
+        let mut seen = HashSet::new();
+        let rows = messages.iter().flat_map(|message| (self.rows_of)(&message.payload));
+        rows.filter(|row| seen.insert(row.clone())).collect()
+    }
+}

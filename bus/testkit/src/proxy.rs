@@ -1,0 +1,87 @@
+//! A TCP relay that loses answers.
+
+use std::io::{Read, Write};
+use std::net::{Shutdown, TcpListener, TcpStream};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::thread;
+
+/// Relays connections to a server, and on request swallows an answer and cuts its connection.
+pub struct Proxy {
+    pub(crate) address: String,
+    shared: Arc<Shared>,
+}
+
+#[derive(Default)]
+struct Shared {
+    wanted: AtomicU64,
+    dropped: AtomicU64,
+}
+
+impl Proxy {
+    /// The text by which a request that carries messages is known.
+    pub const BAIT: &str = "<bait>";
+
+    pub(crate) fn start(server: String) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let proxy =
+            Self { address: listener.local_addr().unwrap().to_string(), shared: Arc::default() };
+        let shared = proxy.shared.clone();
+        thread::spawn(move || {
+            for client in listener.incoming().flatten() {
+                if let Ok(server) = TcpStream::connect(&server) {
+                    relay(client, server, shared.clone());
+                }
+            }
+        });
+        proxy
+    }
+
+    /// Lets the next request that holds [`Proxy::BAIT`] reach the server, but not its answer return.
+    pub fn drop_next_receipt(&self) {
+        self.shared.wanted.fetch_add(1, SeqCst);
+    }
+
+    /// Returns how many answers were swallowed.
+    pub fn dropped(&self) -> u64 {
+        self.shared.dropped.load(SeqCst)
+    }
+}
+
+fn relay(client: TcpStream, server: TcpStream, shared: Arc<Shared>) {
+    let doomed = Arc::new(AtomicU64::new(0));
+    let (from, to, marks, counts) =
+        (client.try_clone().unwrap(), server.try_clone().unwrap(), doomed.clone(), shared.clone());
+    thread::spawn(move || {
+        copy(from, to, |bytes| {
+            let has_bait =
+                bytes.windows(Proxy::BAIT.len()).any(|window| window == Proxy::BAIT.as_bytes());
+            let is_spared = marks.load(SeqCst) == 0;
+            if has_bait
+                && is_spared
+                && counts.wanted.fetch_update(SeqCst, SeqCst, |n| n.checked_sub(1)).is_ok()
+            {
+                marks.store(1, SeqCst);
+            }
+            true
+        });
+    });
+    thread::spawn(move || {
+        copy(server, client, |_| {
+            let doomed = doomed.load(SeqCst);
+            shared.dropped.fetch_add(doomed, SeqCst);
+            doomed == 0
+        });
+    });
+}
+
+fn copy(mut from: TcpStream, mut to: TcpStream, mut passes: impl FnMut(&[u8]) -> bool) {
+    let mut buffer = vec![0; 1 << 16];
+    let _ = to.set_nodelay(true);
+    while let Ok(length @ 1..) = from.read(&mut buffer) {
+        if !passes(&buffer[..length]) || to.write_all(&buffer[..length]).is_err() {
+            break;
+        }
+    }
+    let _ = (from.shutdown(Shutdown::Both), to.shutdown(Shutdown::Both));
+}

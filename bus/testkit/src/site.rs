@@ -1,0 +1,182 @@
+//! One bus under test, seen from outside the product.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tempfile::TempDir;
+
+use crate::Proxy;
+
+/// The account on a [`Secure`] listener.
+pub const USER: &str = "app";
+/// Its password.
+pub const PASSWORD: &str = "correct-horse";
+
+/// Which transport a [`Site`] runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// A file.
+    Sqlite,
+    /// A `nats-server` of its own.
+    Nats,
+    /// The one Kafka broker of this process.
+    Kafka,
+}
+
+/// A message as the bus holds it.
+#[derive(Clone, Debug)]
+pub struct Stored {
+    /// Its partition.
+    pub partition: u32,
+    /// Its offset.
+    pub offset: u64,
+    /// Its payload, which is empty for a tombstone.
+    pub payload: Vec<u8>,
+}
+
+/// A listener that wants TLS, a client certificate, [`USER`] and [`PASSWORD`].
+pub struct Secure {
+    /// Its bus address.
+    pub address: String,
+    /// The folder of `ca.pem`, `stranger.pem`, `client.pem` and `client.key`.
+    pub certificates: PathBuf,
+}
+
+pub(crate) trait Server: Send + Sync {
+    fn address(&self) -> String;
+    fn dump(&self, topic: &str) -> Vec<Stored>;
+    fn positions(&self, topic: &str, group: &str) -> BTreeMap<u32, u64>;
+    fn go_down(&mut self);
+    fn come_back(&mut self);
+
+    /// Waits until no other test uses the server.
+    fn reserve(&mut self) {}
+
+    /// Removes the oldest messages of partition 0, as retention would.
+    fn keep_only(&self, topic: &str, count: u64);
+
+    fn proxy(&mut self) -> (String, Arc<Proxy>) {
+        panic!("only a broker has a proxy")
+    }
+
+    fn secure(&mut self) -> Secure {
+        panic!("only a broker has TLS")
+    }
+
+    /// Creates a topic for which the broker itself refuses messages over `bytes`.
+    fn create_limited(&self, _topic: &str, _bytes: usize) {
+        panic!("only a broker limits messages by topic")
+    }
+}
+
+/// A bus for one test, and a scratch folder.
+pub struct Site {
+    kind: Kind,
+    server: Box<dyn Server>,
+    prefix: String,
+    folder: TempDir,
+}
+
+impl Site {
+    fn new(kind: Kind, server: impl FnOnce(&Path) -> Box<dyn Server>) -> Self {
+        let folder = TempDir::new().unwrap();
+        Self {
+            kind,
+            server: server(folder.path()),
+            prefix: format!("t{:x}", fastrand::u32(..)),
+            folder,
+        }
+    }
+
+    /// Names a file that does not exist yet.
+    pub fn sqlite() -> Self {
+        Self::new(Kind::Sqlite, |folder| Box::new(crate::sqlite::Sqlite::new(folder)))
+    }
+
+    /// Starts a `nats-server`.
+    pub fn nats() -> Self {
+        Self::new(Kind::Nats, |folder| Box::new(crate::nats::Nats::start(folder)))
+    }
+
+    /// Shares this process's Kafka broker, which the first call starts.
+    #[cfg(feature = "kafka")]
+    pub fn kafka() -> Self {
+        Self::new(Kind::Kafka, |_| Box::new(crate::kafka::Kafka::share()))
+    }
+
+    /// Returns the transport.
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    /// Returns the bus address.
+    pub fn address(&self) -> String {
+        self.server.address()
+    }
+
+    /// Returns a name for a topic or a group that no other test uses.
+    pub fn name(&self, name: &str) -> String {
+        format!("{}.{name}", self.prefix)
+    }
+
+    /// Returns a path in the scratch folder.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    /// Returns the offset of a topic's first message.
+    pub fn first_offset(&self) -> u64 {
+        u64::from(self.kind == Kind::Nats)
+    }
+
+    /// Reads all of `topic`, in order within each partition.
+    pub fn dump(&self, topic: &str) -> Vec<Stored> {
+        self.server.dump(topic)
+    }
+
+    /// Returns the next offset of each partition for which `group` has one.
+    pub fn positions(&self, topic: &str, group: &str) -> BTreeMap<u32, u64> {
+        self.server.positions(topic, group)
+    }
+
+    /// Returns how many messages from the start of partition 0 the group has committed.
+    pub fn committed(&self, topic: &str, group: &str) -> u64 {
+        self.positions(topic, group).get(&0).map_or(0, |next| next - self.first_offset())
+    }
+
+    /// Waits until this test has the server to itself, as it must to take it down.
+    pub fn reserve(&mut self) {
+        self.server.reserve();
+    }
+
+    /// Kills the broker with SIGKILL, or takes the file's write lock.
+    pub fn go_down(&mut self) {
+        self.server.go_down();
+    }
+
+    /// Ends the outage.
+    pub fn come_back(&mut self) {
+        self.server.come_back();
+    }
+
+    /// Has retention keep the last `count` messages of `topic`. SQLite does so at its next write.
+    pub fn keep_only(&self, topic: &str, count: u64) {
+        self.server.keep_only(topic, count);
+    }
+
+    /// Returns another address of the broker, and the proxy behind it.
+    pub fn proxy(&mut self) -> (String, Arc<Proxy>) {
+        self.server.proxy()
+    }
+
+    /// Returns the broker's protected listener. NATS restarts, and then has no other.
+    pub fn secure(&mut self) -> Secure {
+        self.server.secure()
+    }
+
+    /// Creates a topic for which the broker itself refuses messages over `bytes`.
+    pub fn create_limited(&self, topic: &str, bytes: usize) {
+        self.server.create_limited(topic, bytes);
+    }
+}

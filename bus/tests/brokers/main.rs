@@ -1,0 +1,18 @@
+//! The tests that need real servers. `scripts/test-bus` provides them.
+
+#![expect(clippy::unwrap_used, reason = "the suite's functions are tests")]
+
+#[macro_use]
+#[path = "../conformance/mod.rs"]
+mod conformance;
+mod full_disk;
+mod network;
+
+conformance!([nats, kafka] {
+    network::tls_and_credentials_work_and_wrong_ones_are_no_outage,
+    network::any_of_several_hosts_will_do,
+    network::dropped_receipts_are_made_up_for_without_duplicates,
+    network::a_message_that_the_sink_refuses_is_dead_lettered_alone,
+    network::a_refusal_ends_publishing_after_the_rows_before_it,
+    network::settings_that_are_unknown_or_unsafe_are_refused,
+});

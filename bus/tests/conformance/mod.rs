@@ -1,0 +1,48 @@
+//! What every transport must do. Each test binary includes this and names its transports.
+
+pub mod blobs;
+pub mod commits;
+pub mod faults;
+pub mod groups;
+pub mod messages;
+pub mod replays;
+pub mod schemas;
+pub mod support;
+pub mod trees;
+
+/// Runs the suite, and `more`, on each of the listed kinds of site.
+macro_rules! conformance {
+    ($kinds:tt { $($more:tt)* }) => {
+        use conformance::{commits, faults, groups, messages, replays, schemas, trees};
+
+        tuplewire_testkit::on_each!($kinds {
+            messages::payloads_keys_headers_and_tombstones_cross_a_pipeline_unchanged,
+            messages::a_reader_may_come_before_its_topic,
+            messages::a_sync_send_returns_only_once_stored,
+            messages::a_small_buffer_slows_the_sender_and_keeps_the_order,
+            commits::a_restart_after_41_resumes_at_42,
+            commits::an_offset_store_stands_in_for_a_forgotten_group,
+            commits::acks_out_of_order_never_pass_unfinished_work,
+            commits::a_sync_ack_returns_only_once_committed,
+            commits::manual_and_none_commit_nothing_by_themselves,
+            commits::a_position_beyond_the_end_is_an_error,
+            replays::a_failed_dropped_or_timed_out_message_comes_again,
+            replays::a_dead_letter_keeps_its_message_and_can_be_sent_back,
+            replays::without_a_dead_letter_topic_the_pipeline_stops_there,
+            replays::pending_messages_are_bounded_by_count_and_bytes,
+            replays::one_pending_message_is_strict_order,
+            replays::without_tracking_nothing_is_replayed,
+            groups::a_member_that_joins_and_leaves_with_work_in_flight_loses_nothing,
+            groups::a_stalled_member_keeps_its_messages_and_goes_on,
+            groups::retention_overtaking_a_group_is_loud,
+            groups::retention_overtaking_a_running_reader_is_loud,
+            trees::trees_span_stages_and_parallel_workers,
+            trees::the_ledger_catches_an_early_ack,
+            schemas::envelopes_close_by_rows_bytes_key_and_time,
+            schemas::a_gate_explains_and_migrates_through_the_schema_topic,
+            schemas::a_pipeline_announces_on_its_sink_what_was_announced_on_its_source,
+            faults::an_outage_longer_than_the_message_timeout_blames_nobody,
+            $($more)*
+        });
+    };
+}

@@ -1,0 +1,13 @@
+//! The tests that need no server.
+
+#![expect(clippy::unwrap_used, reason = "the suite's functions are tests")]
+
+#[macro_use]
+#[path = "../conformance/mod.rs"]
+mod conformance;
+mod batches;
+mod file;
+mod routing;
+mod workers;
+
+conformance!([sqlite] {});

@@ -1,0 +1,101 @@
+//! Filtering and choosing topics by a field's value.
+
+use tuplewire_bus::{Catalog, DeadLetter, Message, Router};
+use tuplewire_testkit::{Route, Site};
+
+use crate::conformance::blobs::*;
+use crate::conformance::support::*;
+
+const ORDER: &str = "tuple Order { id: u8, side: Side, to: Place? } tuple Place { region: string } enum Side { buy, sell }";
+
+fn order(id: u8, side: &str, region: Option<&str>) -> String {
+    let to = region.map_or("null".to_owned(), |region| format!(r#"{{"region":"{region}"}}"#));
+    format!(r#"{{"id":{id},"side":"{side}","to":{to}}}"#)
+}
+
+fn orders() -> [String; 5] {
+    [
+        order(0, "buy", Some("eu")),
+        order(1, "sell", Some("us")),
+        order(2, "buy", None),
+        order(3, "sell", Some("eu")),
+        order(4, "buy", Some("jp")),
+    ]
+}
+
+#[test]
+fn rows_go_to_the_topic_of_their_value_and_envelopes_are_split() {
+    for envelope in [1, 4] {
+        let (site, schema, rows) = (Site::sqlite(), schema(ORDER), orders());
+        let (bus, route) = (open(&site), Route::on(&site));
+        publish_typed(&bus, &route.source, &schema, &rows, envelope);
+        let router = Router::new(&Catalog::new(&bus), "to.region")
+            .route("eu", "europe")
+            .unwrap()
+            .discard("null");
+        drain(pipeline(&bus, &route, member(&route)).stage(router)).unwrap();
+        assert_eq!(envelopes(&site, "europe", &schema).concat(), [&*rows[0], &rows[3]]);
+        assert_eq!(envelopes(&site, &route.sink, &schema).concat(), [&*rows[1], &rows[4]]);
+        assert_eq!(site.dump("europe").len(), if envelope == 1 { 2 } else { 1 });
+    }
+}
+
+#[test]
+fn filters_compare_variants_and_numbers_and_keep_keys_and_headers() {
+    let (site, schema, rows) = (Site::sqlite(), schema(ORDER), orders());
+    let (bus, route) = (open(&site), Route::on(&site));
+    publish_typed(&bus, "elsewhere", &schema, &rows[..1], 1);
+    let mut messages: Vec<_> =
+        rows.iter().map(|row| message(&schema, row).with_key("k").with_header("h", "v")).collect();
+    messages.push(Message::tombstone("k"));
+    publish(&bus, &route.source, messages.clone());
+    publish_typed(
+        &bus,
+        &route.source,
+        &crate::conformance::blobs::schema(ROW),
+        &json_rows(0..1),
+        1,
+    );
+    let catalog = Catalog::new(&bus);
+    let buys = Router::new(&catalog, "side").keep("buy").discard_others();
+    drain(
+        pipeline(&bus, &route, member(&route))
+            .stage(buys)
+            .stage(Router::new(&catalog, "id").discard("2")),
+    )
+    .unwrap();
+    assert_eq!(look(&bus, &route.sink, 3), [0, 4, 5].map(|index| messages[index].clone()));
+    assert_eq!(site.dump(&route.sink).len(), 3);
+    // A type without the field is a mistake to be seen, not a row to be dropped.
+    let letter = &look(&bus, &route.dead, 1)[0];
+    assert!(DeadLetter::from_message(letter).unwrap().reason().contains("side"));
+}
+
+#[test]
+fn keys_come_from_a_field_and_a_batch_never_mixes_them() {
+    let (site, schema, rows) = (Site::sqlite(), schema(ORDER), orders());
+    let bus = open(&site);
+    publish_typed(&bus, "batch", &schema, &[0, 2, 1].map(|index| rows[index].clone()), 3);
+    let keyed = |topic: &str, path: &str, message: Message| {
+        let publisher =
+            bus.publisher(topic, tuplewire_bus::PublisherOptions::new().key_path(path)).unwrap();
+        publisher.send_rows(&schema, message).and_then(|()| publisher.commit())?;
+        let key =
+            |message: &Message| message.key().map(|key| String::from_utf8(key.to_vec()).unwrap());
+        Ok::<Vec<_>, tuplewire_bus::Error>(
+            look(&bus, topic, site.dump(topic).len()).iter().map(key).collect(),
+        )
+    };
+    let batch = || look(&bus, "batch", 1).remove(0);
+    assert_eq!(
+        keyed("sides", "side", batch()).unwrap(),
+        ["buy", "sell"].map(|key| Some(key.to_owned()))
+    );
+    assert_eq!(envelopes(&site, "sides", &schema), [vec![&*rows[0], &rows[2]], vec![&rows[1]]]);
+    assert_eq!(
+        keyed("regions", "to.region", batch()).unwrap(),
+        [Some("eu".to_owned()), None, Some("us".to_owned())]
+    );
+    assert_eq!(keyed("ids", "id", message(&schema, &rows[4])).unwrap(), [Some("4".to_owned())]);
+    assert_eq!(keyed("none", "idd", batch()).unwrap_err().kind(), tuplewire_bus::ErrorKind::Config);
+}
