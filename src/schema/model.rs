@@ -10,7 +10,7 @@ use super::type_ref::TypeRef;
 use crate::precision::decimal_size;
 use crate::scalar::time::TimeUnit;
 use crate::wire::elements::Entry;
-use crate::wire::rules::{self, KeyOrder};
+use crate::wire::rules::KeyOrder;
 use crate::wire::table::Shape;
 
 /// An index into a `TypeSet`. A named type has the same one in both its tables.

@@ -2,5 +2,23 @@
 
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
+mod dice;
+mod model;
 mod support;
+
+mod allocations;
+mod blobs;
+mod builder;
+mod changes;
+mod codegen;
+mod fold;
+mod generated;
+mod json;
+mod layers;
+mod paths;
+mod properties;
+mod registry;
+mod schemas;
+mod serde;
+mod streams;
 mod vectors;

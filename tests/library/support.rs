@@ -1,6 +1,11 @@
 //! What several test modules share.
 
-use tuplewire::{Error, Registry, Schema, json};
+use std::path::Path;
+use std::{fs, io};
+
+use example_messages::market::Order;
+use tempfile::TempDir;
+use tuplewire::{Error, ErrorKind, Registry, Schema, json};
 
 /// Returns the type `T` of a schema text.
 pub fn schema(text: &str) -> Schema {
@@ -27,4 +32,44 @@ pub fn to_json(schema: &Schema, blob: &[u8]) -> String {
 
 pub fn unhex(hex: &str) -> Vec<u8> {
     (0..hex.len()).step_by(2).map(|at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap()).collect()
+}
+
+/// Returns the error's kind and message.
+pub fn failure<T: std::fmt::Debug>(result: Result<T, Error>) -> (ErrorKind, String) {
+    let error = result.unwrap_err();
+    (error.kind(), error.to_string())
+}
+
+/// Asserts that `result` failed with `kind` and a message that holds `words`.
+#[track_caller]
+pub fn assert_fails<T: std::fmt::Debug>(result: Result<T, Error>, kind: ErrorKind, words: &str) {
+    let (found, message) = failure(result);
+    assert!(found == kind && message.contains(words), "{found:?}: {message}");
+}
+
+/// Returns the first order of the examples, as a blob.
+pub fn order_blob() -> Vec<u8> {
+    let orders = include_str!("../../examples/data/orders.jsonl");
+    pack(&Schema::of::<Order>().unwrap(), orders.lines().next().unwrap())
+}
+
+/// Returns a new folder that holds `files`.
+pub fn folder<N: AsRef<Path>, C: AsRef<[u8]>>(files: impl IntoIterator<Item = (N, C)>) -> TempDir {
+    let folder = TempDir::new().unwrap();
+    for (name, content) in files {
+        let path = folder.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+    folder
+}
+
+/// Hands out its bytes one at a time, and is interrupted before each.
+pub struct Trickle<'a>(pub &'a [u8], pub bool);
+
+impl io::Read for Trickle<'_> {
+    fn read(&mut self, target: &mut [u8]) -> io::Result<usize> {
+        self.1 = !self.1;
+        if self.1 { Err(io::ErrorKind::Interrupted.into()) } else { self.0.read(&mut target[..1]) }
+    }
 }

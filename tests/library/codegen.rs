@@ -1,0 +1,70 @@
+//! The generator itself.
+
+use tuplewire::SchemaError;
+use tuplewire::codegen::Config;
+
+use crate::support::folder;
+
+fn generate(text: &str) -> Result<String, SchemaError> {
+    Config::new().generate([folder([("a.tw", text)]).path()])
+}
+
+#[test]
+fn a_collision_names_both_sides() {
+    for (text, words) in [
+        ("tuple Foo {} tuple FooView {}", ["`FooView` and `Foo`", "Rust name `FooView`"]),
+        (
+            "tuple Foo { s: string } enum FooParts { a }",
+            ["`FooParts` and `Foo`", "Rust name `FooParts`"],
+        ),
+        (
+            "tuple a.foo_bar {} tuple A.FooBar {}",
+            ["`A.FooBar` and `a.foo_bar`", "Rust name `FooBar`"],
+        ),
+        ("tuple T { fooBar: u8, foo_bar: u8 }", ["`foo_bar` and `fooBar`", "a.tw:1:23"]),
+        ("enum T { on, ON }", ["`ON` and `on`", "Rust name `On`"]),
+    ] {
+        let error = generate(text).unwrap_err().to_string();
+        assert!(words.iter().all(|words| error.contains(words)), "{error}");
+    }
+    assert!(generate("enum Foo { a } tuple FooView {}").is_ok());
+}
+
+#[test]
+fn output_has_the_comments_no_unsafe_and_no_trace_of_the_files_order() {
+    let (a, b) = (
+        "/// An a.\ntuple A {\n  /// Its b.\n  b: B, /// Not about c.\n  c: u8 }\n",
+        "enum B {\n/// The one.\nx }\n",
+    );
+    let code = generate(&format!("{a}{b}")).unwrap();
+    assert_eq!(code, generate(&format!("{b}{a}")).unwrap());
+    assert_eq!(
+        ["/// An a.", "/// Its b.", "/// The one.", "Not about c", "unsafe"]
+            .map(|words| code.matches(words).count()),
+        [1, 2, 1, 0, 0]
+    );
+}
+
+#[test]
+fn output_grows_linearly_within_its_budget() {
+    let fields: String = ["u32", "string", "f64?", "list<u16>"]
+        .iter()
+        .cycle()
+        .zip(0..20)
+        .map(|(ty, n)| format!("f{n}: {ty},"))
+        .collect();
+    let lines = |count: usize| {
+        generate(&(0..count).map(|n| format!("tuple T{n} {{ {fields} }}")).collect::<String>())
+            .unwrap()
+            .lines()
+            .count()
+    };
+    let (one, many) = (lines(1), lines(20));
+    assert!(one <= 420 && many <= 20 * one, "{one} and {many} lines");
+}
+
+#[test]
+fn a_deep_namespace_is_no_trouble() {
+    let code = generate(&format!("tuple {}T {{}}", "a.".repeat(500))).unwrap();
+    assert_eq!(code.matches("pub mod a {").count(), 500);
+}

@@ -1,0 +1,204 @@
+//! Using generated types.
+
+use std::collections::{BTreeMap, HashMap};
+
+use example_messages::common::{Customer, CustomerParts};
+use example_messages::market::{
+    DetailParts, Event, EventParts, EventView, LineParts, Order, OrderParts, Side,
+};
+use test_fixtures::generated::{self as awkward, kinds};
+use test_fixtures::{cases, same_verdict};
+use tuplewire::prelude::*;
+use tuplewire::{ErrorKind, Iter, Limits, List, Schema};
+
+use crate::support::{assert_fails, order_blob, to_json};
+
+#[test]
+fn fields_can_be_read_in_any_order_and_twice() {
+    let blob = order_blob();
+    let order = Order::view(&blob).unwrap();
+    for _ in 0..2 {
+        assert_eq!((order.source(), order.revision(), order.side()), ("gateway-1", 1, Side::Buy));
+        assert_eq!(
+            (order.tags().get("gift"), order.tags().get("gif"), order.tags().len()),
+            (Some("no"), None, 2)
+        );
+        assert_eq!(order.lines().get(1).unwrap().price().to_string(), "7.2500");
+        assert_eq!((order.customer().email(), order.id()), (Some("orders@books.example"), 1001));
+        assert_eq!(order.placed().to_string(), "2026-03-02T09:30:00.000250Z");
+    }
+    assert_eq!(format!("{order:?}"), format!("{:?}", Order::from(order)));
+}
+
+#[test]
+fn lists_iterate_from_both_ends_and_skip() {
+    let texts =
+        kinds::Texts { all: (0..600).map(|n| n.to_string()).collect(), ..Default::default() };
+    let numbers = kinds::Numbers { all: (0..600).collect(), ..Default::default() };
+    let (texts, numbers) = (texts.pack().unwrap(), numbers.pack().unwrap());
+    fn sampled<'a, T: tuplewire::Type>(list: List<'a, T>) -> (Vec<T::View<'a>>, usize) {
+        let mut items = list.iter();
+        let found = [
+            items.next_back(),
+            items.nth(300),
+            items.next(),
+            items.next_back(),
+            list.get(7),
+            list.get(600),
+            list.get(usize::MAX),
+        ];
+        assert!(items.clone().nth(usize::MAX).is_none());
+        (found.into_iter().flatten().collect(), items.len())
+    }
+    assert_eq!(
+        sampled(kinds::Texts::view(&texts).unwrap().all()),
+        (vec!["599", "300", "301", "598", "7"], 296)
+    );
+    assert_eq!(
+        sampled(kinds::Numbers::view(&numbers).unwrap().all()),
+        (vec![599, 300, 301, 598, 7], 296)
+    );
+}
+
+#[test]
+fn borrowed_parts_pack_to_the_same_bytes() {
+    let blob = order_blob();
+    let view = Order::view(&blob).unwrap();
+    let (customer, rows) = (view.customer(), [("PEN-01", 12, "1.5"), ("INK-BLUE", 3, "7.25")]);
+    let parts = OrderParts {
+        id: 1001,
+        placed: view.placed(),
+        side: Side::Buy,
+        limit: view.limit(),
+        customer: CustomerParts {
+            id: customer.id(),
+            name: "Harbour Books",
+            region: "emea",
+            email: customer.email(),
+        },
+        lines: Iter(rows.iter().filter(|row| row.1 > 0).map(|&(sku, qty, price)| LineParts {
+            sku,
+            qty,
+            price: price.parse().unwrap(),
+        })),
+        tags: [("gift", "no"), ("channel", "web")],
+        source: "gateway-1",
+        revision: 1,
+    };
+    assert_eq!(parts.pack().unwrap(), blob);
+
+    let event = EventParts::Placed(&parts).pack().unwrap();
+    assert_eq!(event, Event::Placed(view.into()).pack().unwrap());
+    assert_eq!(Event::view(&event).unwrap(), EventView::Placed(view));
+}
+
+#[test]
+fn views_are_forwarded_and_embedded_as_a_fresh_encoding() {
+    let blob = order_blob();
+    let (view, owned) = (Order::view(&blob).unwrap(), Order::unpack(&blob).unwrap());
+    assert_eq!(view.customer().pack().unwrap(), owned.customer.pack().unwrap());
+    let from_views =
+        DetailParts { customer: view.customer(), lines: view.lines(), tags: view.tags() };
+    let unsorted: HashMap<_, _> = owned.tags.iter().collect();
+    assert_eq!(
+        from_views.pack().unwrap(),
+        DetailParts { customer: &owned.customer, lines: &owned.lines[..], tags: unsorted }
+            .pack()
+            .unwrap()
+    );
+
+    let repeated = DetailParts {
+        customer: Customer::default(),
+        lines: view.lines(),
+        tags: Iter([("a", "1"), ("b", ""), ("a", "2")]),
+    };
+    assert_fails(repeated.pack(), ErrorKind::Value, "market.Detail.tags: expected each key");
+}
+
+#[test]
+fn recursive_types_are_boxed_and_read_lazily() {
+    use kinds::{Expr, ExprView, Pair};
+    let pair = Pair { left: Expr::Maybe(None), right: Expr::Number(7) };
+    let blob = Expr::Not(Box::new(Expr::Both(Box::new(pair)))).pack().unwrap();
+    let ExprView::Not(inner) = Expr::view(&blob).unwrap() else { panic!("expected `not`") };
+    let ExprView::Both(pair) = inner.get() else { panic!("expected `both`") };
+    assert_eq!(pair.right(), ExprView::Number(7));
+    let level: kinds::LevelView = kinds::Level::view(&kinds::Level::On(3).pack().unwrap()).unwrap();
+    assert_eq!(level, kinds::LevelView::On(3));
+}
+
+#[test]
+fn sixteen_megabytes_of_arrays_stay_off_the_stack() {
+    let work = || {
+        let mut large = kinds::Large {
+            page: Some(Box::new([1; 2000])),
+            rows: vec![Box::new([2; 4096])],
+            ..Default::default()
+        };
+        large.image[799][19_999] = 3;
+        let blob = large.pack().unwrap();
+        kinds::Large::view(&blob).unwrap().image().get(799).unwrap().get(19_999)
+    };
+    assert_eq!(
+        std::thread::Builder::new().stack_size(512 << 10).spawn(work).unwrap().join().unwrap(),
+        Some(3)
+    );
+}
+
+#[test]
+fn every_default_is_a_value() {
+    for (case, schema) in cases() {
+        assert!(same_verdict(case, schema, &(case.default)().unwrap(), Limits::new()));
+    }
+}
+
+#[test]
+fn awkward_names_keep_their_json_names() {
+    let inner = awkward::Box {
+        super_: 1,
+        _id: 2,
+        id: 3,
+        ue9: 4,
+        _1st: 5,
+        u22: 6,
+        camel_case: 7,
+        ..Default::default()
+    };
+    let text = awkward::String {
+        r#type: "t".into(),
+        self_: 1,
+        crate_: None,
+        r#gen: vec![],
+        view: true,
+        two_words: inner,
+    };
+    let blob = text.pack().unwrap();
+    assert!(awkward::String::view(&blob).unwrap().view());
+    let json = to_json(&Schema::of::<awkward::String>().unwrap(), &blob);
+    assert!(json.starts_with(r#"{"type":"t","self":1,"crate":null,"gen":"","view":true,"two words":{"next":null,"super":1,"_id":2,"id":3,"é":4,"1st":5,"#));
+    assert_eq!(serde_json::to_string(&text).unwrap(), json.replace(r#""gen":"""#, r#""gen":[]"#));
+
+    let new = BTreeMap::from([("k".into(), awkward::Default::Self_)]);
+    let blob = awkward::Vec { len: 2, new, into: 3, ..Default::default() }.pack().unwrap();
+    let view = awkward::Vec::view(&blob).unwrap();
+    assert_eq!(
+        (view.len(), view.into(), view.new().get("k")),
+        (2, 3, Some(awkward::DefaultView::Self_))
+    );
+    assert!(
+        to_json(&Schema::of::<awkward::Vec>().unwrap(), &blob).contains(r#""new":{"k":"Self"}"#)
+    );
+}
+
+#[test]
+fn times_convert_to_and_from_the_standard_ones() {
+    use std::time::{Duration, SystemTime, UNIX_EPOCH};
+    let time: tuplewire::Timestamp<tuplewire::Millis> =
+        (UNIX_EPOCH - Duration::from_micros(1500)).try_into().unwrap();
+    assert_eq!(
+        (time.count(), SystemTime::try_from(time).unwrap()),
+        (-2, UNIX_EPOCH - Duration::from_millis(2))
+    );
+    assert!(tuplewire::Duration::<tuplewire::Nanos>::try_from(Duration::MAX).is_err());
+    assert!(Duration::try_from(tuplewire::Duration::<tuplewire::Micros>::new(-1)).is_err());
+}
