@@ -12,27 +12,32 @@ require() {
     return 1
 }
 
-# install_cargo_tool CRATE VERSION: builds it into target/tools, unless that version is on the path.
+# install_cargo_tool CRATE VERSION [FLAG...]: builds it into target/tools, unless it is on the path.
 install_cargo_tool() {
-    "$1" --version 2>/dev/null | grep -qF " $2" && return
-    CARGO_PROFILE_DEV_DEBUG=false cargo install "$1" --version "$2" --locked --debug --root target/tools
+    [[ $("$1" --version 2>/dev/null) == *" $2"* ]] && return
+    CARGO_PROFILE_DEV_DEBUG=false \
+        cargo install --quiet "$1" --version "$2" --locked --debug --root target/tools "${@:3}"
 }
 
-# conda_rust VERSION: prints the folder of conda-forge's build of that toolchain, installing it first.
-conda_rust() {
+# use_rust VERSION: makes that toolchain, with clippy and rustfmt, the one in use.
+use_rust() {
     local prefix="$PWD/target/tools/rust-$1"
-    if [ ! -x "$prefix/bin/cargo" ]; then
-        command -v micromamba >/dev/null || return
-        micromamba create -q -y -p "$prefix" -c conda-forge "rust=$1" >&2 || return
+    if command -v micromamba >/dev/null; then
+        [ -x "$prefix/bin/cargo" ] || micromamba create -q -y -p "$prefix" -c conda-forge "rust=$1"
+        # Only these, as the folder also has a C toolchain.
+        mkdir -p "$prefix/only-rust"
+        ln -sf "$prefix"/bin/{cargo,cargo-clippy,cargo-fmt,clippy-driver,rustc,rustdoc,rustfmt} "$prefix/only-rust"
+        export PATH="$prefix/only-rust:$PATH"
+    elif command -v rustup >/dev/null; then
+        rustup toolchain install "$1" --profile minimal --component clippy,rustfmt
+        export RUSTUP_TOOLCHAIN=$1
+    else
+        echo "Rust $1 is needed: install rustup or micromamba and run this again" >&2
+        return 1
     fi
-    echo "$prefix/bin"
 }
 
 require_lints() {
     cargo clippy --version >/dev/null 2>&1 && cargo fmt --version >/dev/null 2>&1 && return
-    rustup component add clippy rustfmt && return
-    local folder
-    folder=$(conda_rust 1.95) && export PATH="$folder:$PATH" && return
-    echo "clippy and rustfmt are missing: install them and run this again" >&2
-    return 1
+    use_rust 1.95
 }

@@ -90,6 +90,12 @@ pub use self::{
     schema::diff::Difference,
 };
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/schemas.md")]
+#[doc = include_str!("../docs/rust.md")]
+#[doc = include_str!("../docs/changing-a-schema.md")]
+mod manual {}
+
 /// The traits and the packer that generated types are used through.
 pub mod prelude {
     pub use crate::{Message, Pack, Packer};

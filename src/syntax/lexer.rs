@@ -29,10 +29,9 @@ pub(super) struct Token<'t> {
 impl Token<'_> {
     /// Returns the `///` lines before this token, less their marks.
     pub(super) fn doc(&self) -> Option<Arc<str>> {
-        // What follows other text on its line is about that text.
-        let own_lines =
-            self.trivia.split('\n').skip(usize::from(self.trivia.len() < self.span.start as usize));
-        let lines: Vec<&str> = own_lines
+        let lines: Vec<&str> = self
+            .trivia
+            .lines()
             .filter_map(|line| line.trim().strip_prefix("///"))
             .filter(|line| !line.starts_with('/'))
             .map(|line| line.strip_prefix(' ').unwrap_or(line))

@@ -33,13 +33,13 @@ fn a_collision_names_both_sides() {
 #[test]
 fn output_has_the_comments_no_unsafe_and_no_trace_of_the_files_order() {
     let (a, b) = (
-        "/// An a.\ntuple A {\n  /// Its b.\n  b: B, /// Not about c.\n  c: u8 }\n",
+        "/// An a.\ntuple A {\n  /// Its b.\n  b: B, // No doc.\n  c: u8 }\n",
         "enum B {\n/// The one.\nx }\n",
     );
     let code = generate(&format!("{a}{b}")).unwrap();
     assert_eq!(code, generate(&format!("{b}{a}")).unwrap());
     assert_eq!(
-        ["/// An a.", "/// Its b.", "/// The one.", "Not about c", "unsafe"]
+        ["/// An a.", "/// Its b.", "/// The one.", "No doc", "unsafe"]
             .map(|words| code.matches(words).count()),
         [1, 2, 1, 0, 0]
     );
