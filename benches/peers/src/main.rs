@@ -1,0 +1,77 @@
+//! Times tuplewire beside its peers, and turns the output into tables and a chart.
+//!
+//! `scripts/bench` builds and runs this; `docs/performance.md` has the method.
+
+mod chart;
+mod measure;
+mod memory;
+mod report;
+mod results;
+mod targets;
+
+use std::process::ExitCode;
+
+use crate::measure::{Effort, Filter};
+use crate::results::Results;
+
+const USAGE: &str = "\
+usage: bench-peers [--quick | --check] [-w WORKLOADS] [-o OPERATIONS] [-l LIBRARIES]
+       bench-peers --spin PASSES [-w WORKLOADS] [-o OPERATIONS] [-l LIBRARIES]
+       bench-peers (targets | tables | chart) RESULTS.tsv
+       bench-peers memory PROGRAM
+
+The first form prints `workload operation library nanoseconds bytes`, per message; --check only
+checks each library's results. The second repeats operations untimed, for a profiler. The filters
+take names with commas between them.";
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    match run(&arguments) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(message) => {
+            eprintln!("{message}");
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn run(arguments: &[String]) -> Result<(), String> {
+    if let [command, path] = arguments {
+        let render = match command.as_str() {
+            "memory" => {
+                print!("{}", memory::render(path).map_err(|error| format!("{path}: {error}"))?);
+                return Ok(());
+            }
+            "targets" => targets::render,
+            "tables" => report::render,
+            "chart" => chart::render,
+            _ => return time(arguments),
+        };
+        let text = std::fs::read_to_string(path).map_err(|error| format!("{path}: {error}"))?;
+        print!("{}", render(&Results::parse(&text)?));
+        return Ok(());
+    }
+    time(arguments)
+}
+
+fn time(arguments: &[String]) -> Result<(), String> {
+    let mut effort = Effort::Full;
+    let mut filter = Filter::default();
+    let mut arguments = arguments.iter();
+    while let Some(flag) = arguments.next() {
+        let mut value = || arguments.next().ok_or(USAGE);
+        let names = |list: &String| list.split(',').map(str::to_owned).collect();
+        match flag.as_str() {
+            "--quick" => effort = Effort::Quick,
+            "--check" => effort = Effort::Check,
+            "--spin" => effort = Effort::Spin(value()?.parse().map_err(|_| USAGE)?),
+            "-w" => filter.workloads = names(value()?),
+            "-o" => filter.operations = names(value()?),
+            "-l" => filter.libraries = names(value()?),
+            _ => return Err(USAGE.to_owned()),
+        }
+    }
+    let mut cases = bench_ours::cases();
+    cases.extend(bench_others::cases());
+    measure::run(cases, &filter, effort)
+}

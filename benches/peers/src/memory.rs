@@ -1,0 +1,64 @@
+//! The peak memory of the `tuplewire` program while a gigabyte streams through it. Linux only.
+
+use std::io::{self, Write};
+use std::process::{Command, Stdio};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use bench_workloads::Workload;
+use bench_workloads::model::Player;
+
+const INPUT: usize = 1_000_000_000;
+const TARGET_MIB: f64 = 32.0;
+
+/// Runs `program` each way and returns a Markdown table.
+pub fn render(program: &str) -> io::Result<String> {
+    let (json, blobs) = bench_ours::json_lines_and_blobs(&Player::set(0));
+    let mut table = "| Command | Input | Speed | Peak memory | Target | Met |\n".to_owned();
+    table += "|---|---|--:|--:|--:|---|\n";
+    for (command, kind, input) in [("pack", "JSON Lines", json), ("unpack", "blobs", blobs)] {
+        let start = Instant::now();
+        let peak = peak_kib(program, command, &input)? as f64 / 1024.0;
+        let speed = INPUT as f64 / 1e6 / start.elapsed().as_secs_f64();
+        let met = crate::targets::verdict(peak < TARGET_MIB);
+        table += &format!(
+            "| `tuplewire {command}` | 1 GB of {kind} | {speed:.0} MB/s | {peak:.1} MiB \
+             | {TARGET_MIB} MiB | {met} |\n"
+        );
+    }
+    Ok(table)
+}
+
+/// Feeds `input` to the command over and over, and returns its peak resident memory.
+fn peak_kib(program: &str, command: &str, input: &[u8]) -> io::Result<u64> {
+    let mut child = Command::new(program)
+        .args([command, "-s", bench_ours::SCHEMAS, "-t", Player::TYPE])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .spawn()?;
+    let mut stdin = child.stdin.take().expect("standard input is piped");
+    thread::scope(|scope| {
+        let repeats = INPUT.div_ceil(input.len());
+        let feeder = scope.spawn(move || (0..repeats).try_for_each(|_| stdin.write_all(input)));
+        // The kernel keeps the high-water mark, but only while the process lives.
+        let mut peak = None;
+        let status = loop {
+            if let Some(status) = child.try_wait()? {
+                break status;
+            }
+            peak = high_water_mark(child.id()).or(peak);
+            thread::sleep(Duration::from_millis(1));
+        };
+        if !status.success() {
+            return Err(io::Error::other(format!("`{command}` ended with {status}")));
+        }
+        feeder.join().expect("the feeder does not panic")?;
+        peak.ok_or_else(|| io::Error::other("/proc shows no peak memory on this system"))
+    })
+}
+
+fn high_water_mark(process: u32) -> Option<u64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    line.split_whitespace().next()?.parse().ok()
+}

@@ -1,0 +1,27 @@
+//! The benchmark's messages, their seeded generators and the shape of a timed case.
+//!
+//! Nothing here depends on tuplewire.
+
+mod case;
+mod generate;
+pub mod model;
+mod random;
+mod touch;
+
+pub use case::{Case, Library, OPERATIONS, case};
+pub use generate::Workload;
+pub use touch::{Touch, touch_all};
+
+/// Calls `$function::<W>($argument)` for every workload `W`, in the order of the tables.
+#[macro_export]
+macro_rules! for_each_workload {
+    ($function:ident($argument:expr)) => {{
+        $function::<$crate::model::Log>($argument);
+        $function::<$crate::model::Player>($argument);
+        $function::<$crate::model::Contacts>($argument);
+        $function::<$crate::model::Order>($argument);
+        $function::<$crate::model::Tick>($argument);
+        $function::<$crate::model::Mesh>($argument);
+        $function::<$crate::model::LogBatch>($argument);
+    }};
+}
