@@ -6,7 +6,7 @@
 
 use super::sink::{Place, Sink};
 use crate::error::{Error, fail};
-use crate::schema::model::{Decl, Kind, Ty};
+use crate::schema::model::{Decl, Kind, Member, Ty};
 use crate::wire::{table, validated};
 
 impl<'s> Sink<'s, '_> {
@@ -15,22 +15,14 @@ impl<'s> Sink<'s, '_> {
     pub(crate) fn tuple(&mut self, place: Place<'s>, found: &str) -> Result<TupleFrame<'s>, Error> {
         let place = self.present(place)?;
         let Kind::Tuple(id) = place.ty.kind else { return Err(self.wrong(place, &found)) };
-        let at = (place.ty.fixed != 0).then_some(place.at);
-        self.open_tuple(self.set.decl(id), at, place.inside()?)
-    }
-
-    #[inline(always)]
-    fn open_tuple(
-        &mut self,
-        decl: &'s Decl,
-        at: Option<usize>,
-        depth: u32,
-    ) -> Result<TupleFrame<'s>, Error> {
-        let start = at.unwrap_or(self.out.len());
-        if at.is_none() {
+        let (decl, depth) = (self.set.decl(id), place.inside()?);
+        let mut start = place.at;
+        if place.ty.fixed == 0 {
+            start = self.out.len();
             self.out.put_zeros(decl.shape.fixed_len)?;
         }
-        Ok(TupleFrame { decl, start, base: self.scratch.starts.len(), depth, next: 0, marks: None })
+        let base = self.scratch.starts.len();
+        Ok(TupleFrame { decl, in_order: &decl.members, start, base, depth, next: 0, marks: None })
     }
 
     /// Opens a list or an array.
@@ -41,7 +33,7 @@ impl<'s> Sink<'s, '_> {
             Kind::List(element) => Ok(self.rows(self.set.ty(element), place.inside()?)),
             Kind::Array(element, len) => {
                 let list = self.rows(self.set.ty(element), place.inside()?);
-                Ok(ListFrame { start: place.at, array_len: len as usize, ..list })
+                Ok(ListFrame { start: place.at, array_len: len as usize, stride: 0, ..list })
             }
             _ => Err(self.wrong(place, &found)),
         }
@@ -57,6 +49,7 @@ impl<'s> Sink<'s, '_> {
             depth,
             count: 0,
             array_len: 0,
+            stride: element.fixed as usize,
         }
     }
 
@@ -84,11 +77,22 @@ impl<'s> Sink<'s, '_> {
     /// Writes the offsets noted from index `first` on as a table, and drops all from `base` on.
     #[inline(always)]
     fn write_table(&mut self, parent: usize, base: usize, first: usize) -> Result<(), Error> {
-        if let Some(ends @ [_, ..]) = self.scratch.starts.get(first..) {
-            table::write(&mut self.out, parent, ends)?;
+        if first < self.scratch.starts.len() {
+            self.write_entries(parent, first)?;
         }
         self.scratch.starts.truncate(base);
         Ok(())
+    }
+
+    #[inline(never)]
+    fn write_entries(&mut self, parent: usize, first: usize) -> Result<(), Error> {
+        table::write(&mut self.out, parent, &self.scratch.starts[first..])
+    }
+
+    /// Returns the place of `member` in the tuple or map entry that starts at `start`.
+    #[inline(always)]
+    fn place_of(member: &'s Member, start: usize, depth: u32) -> Place<'s> {
+        Place::new(&member.ty, start + member.place as usize, depth)
     }
 
     /// Rewrites the parts whose bounds are noted from `base` on, in the order of
@@ -121,6 +125,8 @@ impl<'s> Sink<'s, '_> {
 
 pub(crate) struct TupleFrame<'s> {
     pub(crate) decl: &'s Decl,
+    /// All the fields while they come in order, and none after that.
+    in_order: &'s [Member],
     start: usize,
     /// Where its offsets begin in the scratch space.
     base: usize,
@@ -141,22 +147,44 @@ impl<'s> TupleFrame<'s> {
         }
     }
 
-    /// Returns the place of field `index`, which the caller fills before any other call.
+    /// Returns the field that comes next, if all so far have come in order.
+    #[inline(always)]
+    pub(crate) fn expected(&self) -> Option<&'s Member> {
+        self.in_order.get(self.next)
+    }
+
+    /// Notes that field `index` comes now, and returns it.
+    #[inline(always)]
+    pub(crate) fn take(
+        &mut self,
+        sink: &mut Sink<'s, '_>,
+        index: usize,
+    ) -> Result<&'s Member, Error> {
+        let member = match self.expected() {
+            Some(member) if index == self.next => member,
+            _ => self.mark(sink, index)?,
+        };
+        self.next = index + 1;
+        Ok(member)
+    }
+
+    /// Returns the place of the field just taken, which the caller fills before any other call.
+    #[inline(always)]
+    pub(crate) fn place(&self, sink: &mut Sink<'s, '_>, member: &'s Member) -> Place<'s> {
+        if member.ty.fixed == 0 {
+            sink.note_start(self.start);
+        }
+        Sink::place_of(member, self.start, self.depth)
+    }
+
+    /// Takes field `index` and returns its place.
     #[inline(always)]
     pub(crate) fn field(
         &mut self,
         sink: &mut Sink<'s, '_>,
         index: usize,
     ) -> Result<Place<'s>, Error> {
-        if index != self.next || self.marks.is_some() {
-            self.mark(sink, index)?;
-        }
-        self.next = index + 1;
-        let member = &self.decl.members[index];
-        if member.ty.fixed == 0 {
-            sink.note_start(self.start);
-        }
-        Ok(Place { ty: &member.ty, at: self.start + member.place as usize, depth: self.depth })
+        self.take(sink, index).map(|member| self.place(sink, member))
     }
 
     /// Fills field `index`, and adds its name to any error.
@@ -184,18 +212,19 @@ impl<'s> TupleFrame<'s> {
     }
 
     #[inline(never)]
-    fn mark(&mut self, sink: &mut Sink<'s, '_>, index: usize) -> Result<(), Error> {
+    fn mark(&mut self, sink: &mut Sink<'s, '_>, index: usize) -> Result<&'s Member, Error> {
+        self.in_order = &[];
         let at = self.marks(sink) + index;
         let number = (sink.scratch.starts.len() - self.base) as u32 + 1;
         match std::mem::replace(&mut sink.scratch.marks[at], number) {
-            0 => Ok(()),
+            0 => Ok(&self.decl.members[index]),
             _ => Err(fail!(Value, "expected this field once, found it twice")),
         }
     }
 
     #[inline(always)]
     pub(crate) fn finish(&mut self, sink: &mut Sink<'s, '_>) -> Result<(), Error> {
-        if self.next != self.decl.members.len() || self.marks.is_some() {
+        if self.next != self.in_order.len() {
             return self.finish_out_of_order(sink);
         }
         sink.write_table(self.start, self.base, self.base + 1)
@@ -241,6 +270,8 @@ pub(crate) struct ListFrame<'s> {
     pub(crate) count: usize,
     /// Zero for a list.
     array_len: usize,
+    /// The size of the elements of a list, if it is fixed; else zero.
+    stride: usize,
 }
 
 impl<'s> ListFrame<'s> {
@@ -249,19 +280,19 @@ impl<'s> ListFrame<'s> {
     pub(crate) fn next(&mut self, sink: &mut Sink<'s, '_>) -> Result<Place<'s>, Error> {
         let index = self.count;
         self.count += 1;
-        if self.array_len != 0 {
-            if index == self.array_len {
-                return Err(fail!(Value, "expected {index} elements, found more"));
-            }
-            let at = self.start + index * self.element.fixed as usize;
-            return Ok(Place { ty: self.element, at, depth: self.depth });
-        }
-        if self.element.fixed == 0 {
+        let mut at = sink.out.len();
+        if self.stride != 0 {
+            sink.out.put_zeros(self.stride)?;
+        } else if self.array_len == 0 {
             // Empty elements take no room until their table is written.
             sink.out.ensure_allowed(self.count)?;
             sink.note_start(self.start);
+        } else if index < self.array_len {
+            at = self.start + index * self.element.fixed as usize;
+        } else {
+            return Err(wrong_length(index, &"more"));
         }
-        sink.reserve(self.element, self.depth)
+        Ok(Place::new(self.element, at, self.depth))
     }
 
     /// Fills the next element, and adds its index to any error.
@@ -278,7 +309,8 @@ impl<'s> ListFrame<'s> {
     #[inline(always)]
     pub(crate) fn finish(&self, sink: &mut Sink<'s, '_>) -> Result<(), Error> {
         if self.count < self.array_len {
-            return Err(fail!(Value, "expected {} elements, found {}", self.array_len, self.count));
+            let found = self.count;
+            return Err(wrong_length(self.array_len, &found));
         }
         if self.element.fixed != 0 {
             return Ok(());
@@ -288,14 +320,19 @@ impl<'s> ListFrame<'s> {
     }
 }
 
+#[cold]
+fn wrong_length(expected: usize, found: &dyn std::fmt::Display) -> Error {
+    fail!(Value, "expected {expected} elements, found {found}")
+}
+
 pub(crate) struct MapFrame<'s> {
     entry: &'s Decl,
     start: usize,
     base: usize,
     depth: u32,
     count: usize,
-    /// The entry that has its key and waits for its value.
-    open: Option<TupleFrame<'s>>,
+    /// The start of the entry that has its key and waits for its value.
+    open: Option<usize>,
 }
 
 impl<'s> MapFrame<'s> {
@@ -310,8 +347,10 @@ impl<'s> MapFrame<'s> {
             return Err(unpaired());
         }
         sink.note_start(self.start);
-        let entry = self.open.insert(sink.open_tuple(self.entry, None, self.depth)?);
-        entry.fill(sink, 0, write).map_err(|error| error.in_item(self.count))
+        let start = *self.open.insert(sink.out.len());
+        sink.out.put_zeros(self.entry.shape.fixed_len)?;
+        let place = Sink::place_of(&self.entry.members[0], start, self.depth);
+        write(sink, place).map_err(|error| error.in_field("key").in_item(self.count))
     }
 
     /// Ends the entry with its value.
@@ -321,10 +360,15 @@ impl<'s> MapFrame<'s> {
         sink: &mut Sink<'s, 'o>,
         write: impl FnOnce(&mut Sink<'s, 'o>, Place<'s>) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let mut entry = self.open.take().ok_or_else(unpaired)?;
-        entry.fill(sink, 1, write).map_err(|error| error.in_item(self.count))?;
+        let start = self.open.take().ok_or_else(unpaired)?;
+        let key_end = (sink.out.len() - start) as u32;
+        let place = Sink::place_of(&self.entry.members[1], start, self.depth);
+        write(sink, place).map_err(|error| error.in_field("value").in_item(self.count))?;
         self.count += 1;
-        entry.finish(sink)
+        match self.entry.shape.variable_count {
+            2 => table::write(&mut sink.out, start, &[key_end]),
+            _ => Ok(()),
+        }
     }
 
     pub(crate) fn finish(&self, sink: &mut Sink<'s, '_>) -> Result<(), Error> {

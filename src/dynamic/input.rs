@@ -42,17 +42,31 @@ macro_rules! inputs {
     )*};
 }
 
-macro_rules! integers {
-    ($($type:ty)*) => {
-        inputs!($([] $type: |value, sink, place| sink.integer(place, value as i128);)*);
+/// A number in a slot of its own type needs no conversion.
+macro_rules! numbers {
+    ($($type:ty, $kind:ident, $convert:ident as $wide:ty;)*) => {
+        inputs!($([] $type: |value, sink, place| match place.ty.kind {
+            Kind::$kind => sink.exactly(place, Kind::$kind, value.to_le_bytes()),
+            _ => sink.$convert(place, value as $wide),
+        };)*);
     };
 }
-integers!(u8 u16 u32 u64 usize i8 i16 i32 i64);
+numbers! {
+    u8, U8, integer as i128;
+    u16, U16, integer as i128;
+    u32, U32, integer as i128;
+    u64, U64, integer as i128;
+    i8, I8, integer as i128;
+    i16, I16, integer as i128;
+    i32, I32, integer as i128;
+    i64, I64, integer as i128;
+    f32, F32, f32 as f32;
+    f64, F64, f64 as f64;
+}
 
 inputs! {
     [] bool: |value, sink, place| sink.exactly(place, Kind::Bool, [value.into()]);
-    [] f32: |value, sink, place| sink.f32(place, value);
-    [] f64: |value, sink, place| sink.f64(place, value);
+    [] usize: |value, sink, place| sink.integer(place, value as i128);
     [] &str: |value, sink, place| sink.text(place, value, None);
     [] &String: |value, sink, place| sink.text(place, value, None);
     [] &[u8]: |value, sink, place| sink.bytes(place, value);

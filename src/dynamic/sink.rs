@@ -17,6 +17,7 @@ use crate::scalar::uuid::Uuid;
 use crate::schema::Schema;
 use crate::schema::diagnostic::did_you_mean;
 use crate::schema::model::{Decl, Kind, Ty, TypeSet};
+use crate::schema::type_ref::TypeRef;
 use crate::wire::blob::{Blob, BlobKind};
 use crate::wire::frame::Framing;
 use crate::wire::raw::Out;
@@ -74,9 +75,10 @@ impl Scratch {
 pub(crate) struct Place<'s> {
     pub(crate) ty: &'s Ty,
     /// The position of a fixed-size value.
-    pub(super) at: usize,
-    /// The levels that the value may have.
-    pub(crate) depth: u32,
+    pub(crate) at: usize,
+    /// The levels that the value may have. A whole word, as a load that spans a
+    /// narrower store and its padding stalls.
+    pub(crate) depth: usize,
 }
 
 pub(crate) struct Sink<'s, 'o> {
@@ -197,7 +199,7 @@ impl<'s> Sink<'s, '_> {
         if let Some(size) = ty.size() {
             self.out.put_zeros(size)?;
         }
-        Ok(Place { ty, at, depth })
+        Ok(Place::new(ty, at, depth))
     }
 
     #[inline(always)]
@@ -208,7 +210,7 @@ impl<'s> Sink<'s, '_> {
     /// Overwrites the place of a value of `N` bytes.
     #[inline(always)]
     pub(crate) fn store<const N: usize>(&mut self, place: Place<'s>, bytes: [u8; N]) {
-        self.slot(place.at, N).copy_from_slice(&bytes);
+        self.out.patch(place.at, bytes);
     }
 
     /// Marks an optional as present and returns the place of its value; returns
@@ -222,13 +224,18 @@ impl<'s> Sink<'s, '_> {
             return Ok(Place { ty, at: place.at + 1, ..place });
         }
         self.out.put(&[PRESENT])?;
-        self.reserve(ty, place.depth)
+        self.reserve(ty, place.depth())
     }
 
-    #[cold]
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn wrong(&self, place: Place<'s>, found: &dyn fmt::Display) -> Error {
-        fail!(Value, "expected {}, found {found}", self.set.with(place.ty))
+        // Only the type goes to the cold code, so that a place can stay in registers.
+        #[cold]
+        #[inline(never)]
+        fn wrong(expected: TypeRef<'_>, found: &dyn fmt::Display) -> Error {
+            fail!(Value, "expected {expected}, found {found}")
+        }
+        wrong(self.set.with(place.ty), found)
     }
 
     /// Null is all zeros or no bytes, so there is nothing to write.
@@ -386,7 +393,7 @@ impl<'s> Sink<'s, '_> {
             return Err(self.wrong(place, &format_args!("{other}{}", value.ty)));
         }
         let Some(value) = value.present() else { return self.null(place) };
-        value.expect_depth(place.depth)?;
+        value.expect_depth(place.depth())?;
         let place = self.present(place)?;
         self.copy(place, value.bytes)
     }
@@ -447,11 +454,22 @@ impl<'s> Sink<'s, '_> {
     }
 }
 
-impl Place<'_> {
+impl<'s> Place<'s> {
+    #[inline(always)]
+    pub(super) fn new(ty: &'s Ty, at: usize, depth: u32) -> Self {
+        Self { ty, at, depth: depth as usize }
+    }
+
+    /// Returns the levels that the value may have.
+    #[inline(always)]
+    pub(crate) fn depth(self) -> u32 {
+        self.depth as u32
+    }
+
     /// Returns the levels left inside a tuple, list, map or payload here.
     #[inline(always)]
     pub(super) fn inside(self) -> Result<u32, Error> {
-        self.depth.checked_sub(1).ok_or_else(Error::too_deep)
+        self.depth().checked_sub(1).ok_or_else(Error::too_deep)
     }
 }
 

@@ -111,7 +111,7 @@ impl Options {
                     lexer.colon()?;
                     self.value(lexer, sink, place)
                 })?,
-                None => lexer.colon().and_then(|()| lexer.skip_value(place.depth - 1))?,
+                None => lexer.colon().and_then(|()| lexer.skip_value(place.depth() - 1))?,
             }
         }
         tuple.finish(sink)

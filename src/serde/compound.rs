@@ -3,11 +3,11 @@
 use ::serde::ser::{self, Serialize};
 
 use super::error::Failure;
-use super::ser::{Forms, Step, in_variant, index_of, write};
+use super::ser::{Forms, Step, in_variant, index_of, is_named, write};
 use crate::dynamic::frames::{ListFrame, MapFrame, TupleFrame, unpaired};
 use crate::dynamic::sink::{self, Sink};
 use crate::error::{Error, fail};
-use crate::schema::model::{Kind, Ty};
+use crate::schema::model::{Kind, Member, Ty};
 use crate::wire::{raw, validated};
 
 pub(super) struct Compound<'a, 's, 'o, F> {
@@ -22,8 +22,6 @@ pub(super) enum Sequence<'s> {
     List(ListFrame<'s>),
     /// A Rust tuple, by position.
     Tuple(TupleFrame<'s>),
-    /// `bytes`, from a sequence of `u8`.
-    Bytes,
 }
 
 pub(super) enum Keyed<'s> {
@@ -34,12 +32,11 @@ pub(super) enum Keyed<'s> {
 impl<'s> Compound<'_, 's, '_, Sequence<'s>> {
     #[inline(always)]
     fn element(&mut self, value: &(impl Serialize + ?Sized)) -> Step {
-        const BYTE: &Ty = &Ty::leaf(Kind::U8);
         let Self { sink, forms, frame, variant } = self;
         // One call of `write`, so that the element's code stands here once.
         let place = match frame {
             Sequence::List(list) => list.next(sink),
-            Sequence::Bytes => sink.reserve(BYTE, 0),
+
             Sequence::Tuple(tuple) if tuple.next < tuple.decl.members.len() => {
                 tuple.field(sink, tuple.next)
             }
@@ -49,7 +46,6 @@ impl<'s> Compound<'_, 's, '_, Sequence<'s>> {
             let error = match frame {
                 Sequence::List(list) => error.in_item(list.count - 1),
                 Sequence::Tuple(tuple) => error.in_field(&tuple.decl.members[tuple.next - 1].name),
-                Sequence::Bytes => error,
             };
             in_variant(error, *variant)
         })
@@ -63,7 +59,6 @@ impl<'s> Compound<'_, 's, '_, Sequence<'s>> {
                 tuple.finish(self.sink)
             }
             Sequence::Tuple(tuple) => Err(wrong_count(tuple)),
-            Sequence::Bytes => Ok(()),
         }
         .map_err(|error| in_variant(error, self.variant))
     }
@@ -73,6 +68,52 @@ impl<'s> Compound<'_, 's, '_, Sequence<'s>> {
 fn wrong_count(tuple: &TupleFrame<'_>) -> Error {
     let (name, count) = (&tuple.decl.name, tuple.decl.members.len());
     fail!(Value, "expected the {count} fields of {name}, found a Rust tuple of another length")
+}
+
+impl<'s> ser::SerializeSeq for Compound<'_, 's, '_, ListFrame<'s>> {
+    type Ok = ();
+    type Error = Failure;
+
+    #[inline(always)]
+    fn serialize_element<T: Serialize + ?Sized>(&mut self, value: &T) -> Step {
+        let place = self.frame.next(self.sink);
+        place
+            .and_then(|place| write(value, self.sink, place, self.forms))
+            .map_err(|error| error.in_item(self.frame.count - 1).into())
+    }
+
+    #[inline(always)]
+    fn end(self) -> Step {
+        Ok(self.frame.finish(self.sink)?)
+    }
+}
+
+impl<'s> Compound<'_, 's, '_, TupleFrame<'s>> {
+    #[inline(always)]
+    fn field(
+        &mut self,
+        name: &'static str,
+        value: &(impl Serialize + ?Sized),
+    ) -> Result<(), Error> {
+        let member = match self.frame.expected() {
+            Some(member) if is_named(member, name) => {
+                self.frame.take(self.sink, self.frame.next)?
+            }
+            _ => take_by_name(&mut self.frame, self.sink, name)?,
+        };
+        let place = self.frame.place(self.sink, member);
+        write(value, self.sink, place, self.forms).map_err(|error| error.in_field(name))
+    }
+}
+
+#[inline(never)]
+fn take_by_name<'s>(
+    frame: &mut TupleFrame<'s>,
+    sink: &mut Sink<'s, '_>,
+    name: &'static str,
+) -> Result<&'s Member, Error> {
+    let index = index_of(frame.decl, frame.next, "field", name)?;
+    frame.take(sink, index).map_err(|error| error.in_field(name))
 }
 
 macro_rules! sequences {
@@ -94,7 +135,7 @@ macro_rules! sequences {
     )*};
 }
 sequences! {
-    SerializeSeq serialize_element;
+
     SerializeTuple serialize_element;
     SerializeTupleStruct serialize_field;
     SerializeTupleVariant serialize_field;
@@ -108,9 +149,7 @@ macro_rules! structures {
 
             #[inline(always)]
             fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Step {
-                index_of(self.frame.decl, self.frame.next, "field", name)
-                    .and_then(|index| self.frame.fill(self.sink, index, |sink, place| write(value, sink, place, self.forms)))
-                    .map_err(|error| in_variant(error, self.variant))
+                self.field(name, value).map_err(|error| in_variant(error, self.variant))
             }
 
             #[inline(always)]

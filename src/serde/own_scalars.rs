@@ -2,6 +2,7 @@
 
 use crate::error::{Error, fail};
 use crate::scalar::serde::{DATE, PREFIX, UUID, decimal_name, duration_name, timestamp_name};
+use crate::scalar::time::TimeUnit;
 use crate::schema::model::Kind;
 use crate::schema::type_ref::TypeRef;
 
@@ -11,18 +12,41 @@ use crate::schema::type_ref::TypeRef;
 /// Fails for a time of another kind or unit, whose count would be misread.
 #[inline(always)]
 pub(super) fn is_bare(name: &'static str, ty: TypeRef<'_>) -> Result<bool, Error> {
-    let Some(rust_type) = name.strip_prefix(PREFIX) else { return Ok(false) };
-    let is_time =
-        || ["Date", "Timestamp", "Duration"].iter().any(|time| rust_type.starts_with(time));
+    // The name is a constant, so all but one of these comparisons fold away.
+    let same = match ty.required().ty.kind {
+        Kind::Uuid => name == UUID,
+        Kind::Date => name == DATE,
+        Kind::Timestamp(unit) => UNITS.iter().any(|&it| name == timestamp_name(it) && it == unit),
+        Kind::Duration(unit) => UNITS.iter().any(|&it| name == duration_name(it) && it == unit),
+        Kind::Decimal { precision, scale } => is_decimal_name(name, precision, scale),
+        _ => return Ok(false),
+    };
+    if same || !name.starts_with(PREFIX) {
+        Ok(same)
+    } else {
+        refuse_other_time(name, ty).map(|()| false)
+    }
+}
+
+const UNITS: [TimeUnit; 3] = [TimeUnit::Millis, TimeUnit::Micros, TimeUnit::Nanos];
+
+#[inline(always)]
+fn is_decimal_name(name: &'static str, precision: u8, scale: u8) -> bool {
+    let by_size = |precision| {
+        name.len() == decimal_name(precision, 0).len() + usize::from(scale)
+            && decimal_name(precision, 38).starts_with(name)
+    };
+    if precision <= 18 { by_size(18) } else { by_size(38) }
+}
+
+#[cold]
+fn refuse_other_time(name: &str, ty: TypeRef<'_>) -> Result<(), Error> {
+    let rust_type = name.trim_start_matches(PREFIX);
+    let is_time = ["Date", "Timestamp", "Duration"].iter().any(|time| rust_type.starts_with(time));
     match ty.required().ty.kind {
-        Kind::Uuid if name == UUID => Ok(true),
-        Kind::Date if name == DATE => Ok(true),
-        Kind::Timestamp(unit) if name == timestamp_name(unit) => Ok(true),
-        Kind::Duration(unit) if name == duration_name(unit) => Ok(true),
-        Kind::Decimal { precision, scale } if name == decimal_name(precision, scale) => Ok(true),
-        Kind::Date | Kind::Timestamp(_) | Kind::Duration(_) if is_time() => {
+        Kind::Date | Kind::Timestamp(_) | Kind::Duration(_) if is_time => {
             Err(fail!(Value, "the schema has {ty}, but the Rust type is {rust_type}"))
         }
-        _ => Ok(false),
+        _ => Ok(()),
     }
 }

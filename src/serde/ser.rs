@@ -11,10 +11,11 @@ use ::serde::ser::{self, Serialize};
 use super::compound::{Compound, Keyed, Sequence};
 use super::error::Failure;
 use super::own_scalars;
-use crate::dynamic::frames::TupleFrame;
+use crate::dynamic::frames::{ListFrame, TupleFrame};
 use crate::dynamic::sink::{self, Place, Sink};
 use crate::error::Error;
-use crate::schema::model::{Decl, Kind, Member};
+use crate::precision::decimal_fits;
+use crate::schema::model::{Decl, Kind, Member, Ty};
 
 pub(super) type Step = Result<(), Failure>;
 
@@ -48,7 +49,7 @@ struct Serializer<'a, 's, 'o> {
 
 /// Tells whether `name` is the member's; after the first time, by its address.
 #[inline(always)]
-fn is_named(member: &Member, name: &'static str) -> bool {
+pub(super) fn is_named(member: &Member, name: &'static str) -> bool {
     let address = name.as_ptr().addr();
     member.name.len() == name.len()
         && (member.known_name.load(Relaxed) == address || learn_name(member, name))
@@ -107,6 +108,27 @@ impl<'a, 's, 'o> Serializer<'a, 's, 'o> {
         Ok(())
     }
 
+    /// Runs `write`, the way for a value that is not of its place's very type.
+    ///
+    /// That takes this serializer in pieces. Passed whole, it would be built in
+    /// memory before the test that makes the call unnecessary.
+    #[inline(always)]
+    fn unusual<T>(self, value: T, write: impl FnOnce(Self, T) -> Step) -> Step {
+        #[cold]
+        #[inline(never)]
+        fn call<'a, 's, 'o, T>(
+            (sink, forms): (&'a mut Sink<'s, 'o>, &'a Forms),
+            (ty, at): (&'s Ty, usize),
+            depth: usize,
+            value: T,
+            write: impl FnOnce(Serializer<'a, 's, 'o>, T) -> Step,
+        ) -> Step {
+            write(Serializer { sink, place: Place { ty, at, depth }, forms }, value)
+        }
+        let Self { sink, place: Place { ty, at, depth }, forms } = self;
+        call((sink, forms), (ty, at), depth, value, write)
+    }
+
     #[inline(never)]
     fn integer(self, value: i128) -> Step {
         if self.forms.bare.get() {
@@ -138,23 +160,28 @@ impl<'a, 's, 'o> Serializer<'a, 's, 'o> {
         Ok(Compound { sink: self.sink, forms: self.forms, frame, variant })
     }
 
+    /// Opens a list, an array, or `bytes` as a list of `u8`.
+    #[inline(always)]
+    fn list(&mut self) -> Result<ListFrame<'s>, Error> {
+        const BYTE: &Ty = &Ty::leaf(Kind::U8);
+        let place = self.sink.present(self.place)?;
+        match place.ty.kind {
+            Kind::Bytes => Ok(self.sink.rows(BYTE, 0)),
+            _ => self.sink.list(place, "a sequence"),
+        }
+    }
+
     #[inline(always)]
     fn sequence(
-        self,
-        may_be_tuple: bool,
+        mut self,
         variant: Option<&'static str>,
     ) -> Result<Compound<'a, 's, 'o, Sequence<'s>>, Failure> {
         let frame = match self.kind() {
-            Kind::Bytes => self.sink.present(self.place).map(|_| Sequence::Bytes)?,
-            Kind::Tuple(_) if may_be_tuple => {
+            Kind::Tuple(_) => {
                 self.ungathered("fields with no names")?;
                 Sequence::Tuple(self.sink.tuple(self.place, "a sequence")?)
             }
-            _ => Sequence::List(
-                self.sink
-                    .list(self.place, "a sequence")
-                    .map_err(|error| in_variant(error, variant))?,
-            ),
+            _ => Sequence::List(self.list().map_err(|error| in_variant(error, variant))?),
         };
         Ok(Compound { sink: self.sink, forms: self.forms, frame, variant })
     }
@@ -176,8 +203,7 @@ macro_rules! numbers {
                 self.sink.store(self.place, $value.to_le_bytes());
                 return Ok(());
             }
-            let $this = self;
-            $other
+            self.unusual($value, |$this, $value| $other)
         }
     )*};
 }
@@ -185,10 +211,10 @@ macro_rules! numbers {
 impl<'a, 's, 'o> ser::Serializer for Serializer<'a, 's, 'o> {
     type Ok = ();
     type Error = Failure;
-    type SerializeSeq = Compound<'a, 's, 'o, Sequence<'s>>;
-    type SerializeTuple = Self::SerializeSeq;
-    type SerializeTupleStruct = Self::SerializeSeq;
-    type SerializeTupleVariant = Self::SerializeSeq;
+    type SerializeSeq = Compound<'a, 's, 'o, ListFrame<'s>>;
+    type SerializeTuple = Compound<'a, 's, 'o, Sequence<'s>>;
+    type SerializeTupleStruct = Self::SerializeTuple;
+    type SerializeTupleVariant = Self::SerializeTuple;
     type SerializeMap = Compound<'a, 's, 'o, Keyed<'s>>;
     type SerializeStruct = Compound<'a, 's, 'o, TupleFrame<'s>>;
     type SerializeStructVariant = Self::SerializeStruct;
@@ -206,9 +232,27 @@ impl<'a, 's, 'o> ser::Serializer for Serializer<'a, 's, 'o> {
         serialize_i8 i8, I8, |this, value| this.integer(value.into());
         serialize_i16 i16, I16, |this, value| this.integer(value.into());
         serialize_i32 i32, I32, |this, value| this.integer(value.into());
-        serialize_i64 i64, I64, |this, value| this.integer(value.into());
+
         serialize_f32 f32, F32, |this, value| Ok(this.sink.f32(this.place, value)?);
         serialize_f64 f64, F64, |this, value| Ok(this.sink.f64(this.place, value)?);
+    }
+
+    /// This is also the bare form of times and of most decimals.
+    #[inline(always)]
+    fn serialize_i64(self, value: i64) -> Step {
+        let fits = match self.place.ty.kind {
+            Kind::I64 => true,
+            Kind::Timestamp(_) | Kind::Duration(_) => self.forms.bare.get(),
+            Kind::Decimal { precision: precision @ ..=18, .. } => {
+                self.forms.bare.get() && decimal_fits(value.into(), precision)
+            }
+            _ => false,
+        };
+        if fits {
+            self.sink.store(self.place, value.to_le_bytes());
+            return Ok(());
+        }
+        self.unusual(value, |this, value| this.integer(value.into()))
     }
 
     fn serialize_i128(self, value: i128) -> Step {
@@ -230,19 +274,28 @@ impl<'a, 's, 'o> ser::Serializer for Serializer<'a, 's, 'o> {
 
     #[inline(always)]
     fn serialize_bool(self, value: bool) -> Step {
-        Ok(self.sink.exactly(self.place, Kind::Bool, [value.into()])?)
+        if self.place.ty.kind == Kind::Bool {
+            self.sink.store(self.place, [value.into()]);
+            return Ok(());
+        }
+        self.unusual(value, |this, value| {
+            Ok(this.sink.exactly(this.place, Kind::Bool, [value.into()])?)
+        })
     }
 
     fn serialize_char(self, value: char) -> Step {
         self.serialize_str(value.encode_utf8(&mut [0; 4]))
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_str(self, text: &str) -> Step {
-        if self.place.ty.kind != Kind::String {
-            self.note_time(false)?;
+        if self.place.ty.kind == Kind::String {
+            return Ok(self.sink.out.put_short(text.as_bytes())?);
         }
-        Ok(self.sink.text(self.place, text, None)?)
+        self.unusual(text, |this, text| {
+            this.note_time(false)?;
+            Ok(this.sink.text(this.place, text, None)?)
+        })
     }
 
     #[inline]
@@ -278,13 +331,22 @@ impl<'a, 's, 'o> ser::Serializer for Serializer<'a, 's, 'o> {
         self.serialize_unit()
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_unit_variant(self, _: &'static str, index: u32, name: &'static str) -> Step {
-        if self.kind() == Kind::String {
-            return self.serialize_str(name);
+        if let Ty { kind: Kind::Enum(id), fixed: 1, .. } = *self.place.ty
+            && let Some(variant) = self.sink.set.decl(id).members.get(index as usize)
+            && is_named(variant, name)
+        {
+            self.sink.store(self.place, [index as u8]);
+            return Ok(());
         }
-        let (place, decl) = self.sink.enumeration(self.place)?;
-        Ok(self.sink.bare_variant(place, decl, index_of(decl, index as usize, "variant", name)?)?)
+        self.unusual((index as usize, name), |this, (index, name)| {
+            if this.kind() == Kind::String {
+                return this.serialize_str(name);
+            }
+            let (place, decl) = this.sink.enumeration(this.place)?;
+            Ok(this.sink.bare_variant(place, decl, index_of(decl, index, "variant", name)?)?)
+        })
     }
 
     #[inline(always)]
@@ -293,11 +355,8 @@ impl<'a, 's, 'o> ser::Serializer for Serializer<'a, 's, 'o> {
         name: &'static str,
         value: &T,
     ) -> Step {
-        if !own_scalars::is_bare(name, self.sink.set.with(self.place.ty))? {
-            return value.serialize(self);
-        }
         let forms = self.forms;
-        forms.bare.set(true);
+        forms.bare.set(own_scalars::is_bare(name, self.sink.set.with(self.place.ty))?);
         let written = value.serialize(self);
         forms.bare.set(false);
         written
@@ -317,13 +376,13 @@ impl<'a, 's, 'o> ser::Serializer for Serializer<'a, 's, 'o> {
     }
 
     #[inline(always)]
-    fn serialize_seq(self, _: Option<usize>) -> Result<Self::SerializeSeq, Failure> {
-        self.sequence(false, None)
+    fn serialize_seq(mut self, _: Option<usize>) -> Result<Self::SerializeSeq, Failure> {
+        Ok(Compound { frame: self.list()?, sink: self.sink, forms: self.forms, variant: None })
     }
 
     #[inline(always)]
-    fn serialize_tuple(self, _: usize) -> Result<Self::SerializeSeq, Failure> {
-        self.sequence(true, None)
+    fn serialize_tuple(self, _: usize) -> Result<Self::SerializeTuple, Failure> {
+        self.sequence(None)
     }
 
     #[inline]
@@ -331,8 +390,8 @@ impl<'a, 's, 'o> ser::Serializer for Serializer<'a, 's, 'o> {
         self,
         _: &'static str,
         _: usize,
-    ) -> Result<Self::SerializeSeq, Failure> {
-        self.sequence(true, None)
+    ) -> Result<Self::SerializeTuple, Failure> {
+        self.sequence(None)
     }
 
     fn serialize_tuple_variant(
@@ -341,8 +400,8 @@ impl<'a, 's, 'o> ser::Serializer for Serializer<'a, 's, 'o> {
         index: u32,
         name: &'static str,
         _: usize,
-    ) -> Result<Self::SerializeSeq, Failure> {
-        self.variant(index, name)?.sequence(true, Some(name))
+    ) -> Result<Self::SerializeTuple, Failure> {
+        self.variant(index, name)?.sequence(Some(name))
     }
 
     #[inline]

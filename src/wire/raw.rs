@@ -29,10 +29,10 @@ pub(crate) fn to_str(bytes: &[u8]) -> Option<&str> {
 /// One comparison per write covers both the capacity and the size limit.
 ///
 /// Invariants:
-/// 1. `len <= cap <= limit <= isize::MAX`.
-/// 2. Unless the target is `Count`, `base` is valid for `cap` bytes, borrowed
-///    exclusively for `'a`, and its first `len` bytes are initialised.
-/// 3. If the target is `Count`, `len == cap` and `base` is at address 1.
+/// 1. `len` and `cap` are at most `limit`, which is at most `isize::MAX`.
+/// 2. `base` is valid for `cap` bytes, borrowed exclusively for `'a`. Unless the
+///    target is `Count`, `len <= cap` and the first `len` bytes are initialised.
+/// 3. If the target is `Count`, `cap` is 0 and `base` is dangling.
 /// 4. A target `Vec` keeps its own length, at most `len`, until `commit`. So
 ///    an error or a panic leaves it as it was.
 pub(crate) struct Out<'a> {
@@ -42,6 +42,8 @@ pub(crate) struct Out<'a> {
     limit: usize,
     target: Target<'a>,
 }
+
+type Room<'a> = (&'a mut [MaybeUninit<u8>], usize);
 
 enum Target<'a> {
     Vec(&'a mut Vec<u8>),
@@ -113,17 +115,33 @@ impl<'a> Out<'a> {
         }
     }
 
-    /// Returns the next `size` bytes, or `None` if they were only counted.
+    /// Overwrites `N` bytes of a target that stores them, from position `at` on.
+    #[cfg(feature = "std")]
     #[inline(always)]
-    fn room(&mut self, size: usize) -> Result<Option<&mut [MaybeUninit<u8>]>, Error> {
-        if size > self.cap - self.len && !self.grow(size)? {
+    pub(crate) fn patch<const N: usize>(&mut self, at: usize, bytes: [u8; N]) {
+        debug_assert!(at + N <= self.len);
+        assert!(at.checked_add(N).is_some_and(|end| end <= self.cap));
+        // SAFETY: `N` bytes at `at` must be valid and exclusive. The line above
+        // found them below `cap`: invariant 2. An array of bytes needs no alignment.
+        unsafe { self.base.wrapping_add(at).cast::<[u8; N]>().write(bytes) };
+    }
+
+    /// Returns the next `size` bytes and the length after them, or `None` if they
+    /// were only counted.
+    ///
+    /// The caller stores that length once it has initialised the bytes. Adding to
+    /// `len` then would mean loading it again, since any write might have changed it.
+    #[inline(always)]
+    fn room(&mut self, size: usize) -> Result<Option<Room<'_>>, Error> {
+        let len = self.len;
+        let end = len.wrapping_add(size);
+        if (end < len || end > self.cap) && !self.grow(size)? {
             return Ok(None);
         }
-        let start = self.base.wrapping_add(self.len).cast();
-        // SAFETY: `size` bytes at `start` must be valid and exclusive. The test
-        // above, or `grow`, put them below `cap`: invariant 2. When counting,
-        // `size` is 0 here and `start` is not null: invariants 3 and 1.
-        Ok(Some(unsafe { slice::from_raw_parts_mut(start, size) }))
+        // SAFETY: `size` bytes at `len` must be valid and exclusive. The test
+        // above, or `grow`, put them below `cap`: invariant 2.
+        let room = unsafe { slice::from_raw_parts_mut(self.base.wrapping_add(len).cast(), size) };
+        Ok(Some((room, end)))
     }
 
     /// Raises `cap` to `len + size` at least, or counts `size` and returns `false`.
@@ -153,7 +171,7 @@ impl<'a> Out<'a> {
                 Err(fail!(BufferTooSmall, "the blob needs more than the buffer's {size} bytes"))
             }
             Target::Count => {
-                (self.len, self.cap) = (needed, needed);
+                self.len = needed;
                 Ok(false)
             }
         }
@@ -162,9 +180,9 @@ impl<'a> Out<'a> {
     /// Appends `bytes`, whose length is a constant or likely large.
     #[inline(always)]
     pub(crate) fn put(&mut self, bytes: &[u8]) -> Result<(), Error> {
-        if let Some(room) = self.room(bytes.len())? {
+        if let Some((room, end)) = self.room(bytes.len())? {
             copy(room, bytes);
-            self.len += bytes.len();
+            self.len = end;
         }
         Ok(())
     }
@@ -173,7 +191,7 @@ impl<'a> Out<'a> {
     #[inline(always)]
     pub(crate) fn put_short(&mut self, bytes: &[u8]) -> Result<(), Error> {
         let size = bytes.len();
-        if let Some(room) = self.room(size)? {
+        if let Some((room, end)) = self.room(size)? {
             // Overlapping pieces beat a call to `memcpy`, and few size classes
             // mean few mispredicted branches.
             if size > 16 {
@@ -185,7 +203,7 @@ impl<'a> Out<'a> {
                     room[at].write(bytes[at]);
                 }
             }
-            self.len += size;
+            self.len = end;
         }
         Ok(())
     }
@@ -197,22 +215,35 @@ impl<'a> Out<'a> {
         size: usize,
         fill: impl FnOnce(&mut [u8]),
     ) -> Result<(), Error> {
-        if let Some(room) = self.room(size)? {
+        if let Some((room, end)) = self.room(size)? {
             fill(zeroed(room));
-            self.len += size;
+            self.len = end;
         }
         Ok(())
     }
 
     /// Appends `size` zeros, where `size` is no constant and likely small.
+    ///
+    /// It may write zeros after them too, so it is not for a caller's slice.
     #[cfg(feature = "std")]
     #[inline(always)]
     pub(crate) fn put_zeros(&mut self, size: usize) -> Result<(), Error> {
-        const ZEROS: [u8; 64] = [0; 64];
-        match ZEROS.get(..size) {
-            Some(zeros) => self.put_short(zeros),
-            None => self.put_with(size, |_| {}),
+        const BLOCK: usize = 32;
+        let len = self.len;
+        if size > BLOCK || len + BLOCK > self.cap {
+            return self.put_zeros_exactly(size);
         }
+        // SAFETY: `BLOCK` bytes at `len` must be valid and exclusive. The test
+        // above found them below `cap`: invariant 2.
+        unsafe { self.base.wrapping_add(len).write_bytes(0, BLOCK) };
+        self.len = len + size;
+        Ok(())
+    }
+
+    #[cfg(feature = "std")]
+    #[inline(never)]
+    fn put_zeros_exactly(&mut self, size: usize) -> Result<(), Error> {
+        self.put_with(size, |_| {})
     }
 
     /// Appends a slot of `size` zeros for each item and lets `fill` overwrite
@@ -225,12 +256,12 @@ impl<'a> Out<'a> {
         mut fill: impl FnMut(&mut [u8], &T),
     ) -> Result<(), Error> {
         let total = size.saturating_mul(items.len());
-        if let Some(room) = self.room(total)? {
+        if let Some((room, end)) = self.room(total)? {
             // `room` holds exactly one chunk for each item.
             for (slot, item) in room.chunks_exact_mut(size).zip(items) {
                 fill(zeroed(slot), item);
             }
-            self.len += total;
+            self.len = end;
         }
         Ok(())
     }
