@@ -293,7 +293,7 @@ pub struct Items<'s, 'b> {
 impl<'s, 'b> Items<'s, 'b> {
     #[inline(always)]
     pub(super) fn new(ty: TypeRef<'s>, bytes: &'b [u8], depth: u32) -> Self {
-        Self { ty, depth, elements: validated(Elements::open(bytes, ty.size())), only: None }
+        Self { ty, depth, elements: Elements::of_valid(bytes, ty.size()), only: None }
     }
 
     pub(super) fn one(value: Value<'s, 'b>) -> Self {
@@ -334,7 +334,7 @@ pub struct Entries<'s, 'b> {
 impl<'s, 'b> Iterator for Entries<'s, 'b> {
     type Item = (Value<'s, 'b>, Value<'s, 'b>);
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         let entry = self.entry.entry();
         let (key, value) = validated(entry.split(self.elements.next(entry.size())?));

@@ -1,5 +1,6 @@
 //! The insides of lists, tuples, maps and enums, as serde's visitors take them.
 
+use std::marker::PhantomData;
 use std::slice;
 
 use ::serde::de::value::StrDeserializer;
@@ -8,11 +9,11 @@ use ::serde::de::{self, DeserializeSeed, Deserializer as _, Visitor};
 use super::de::Deserializer;
 use super::error::Failure;
 use super::guess::{Attempt, Guess};
-use crate::dynamic::{self, Items, Value};
+use crate::dynamic::{self, Value};
 use crate::error::fail;
-use crate::schema::model::{Id, Member};
+use crate::schema::model::{Id, Member, Ty};
 use crate::wire::table::Table;
-use crate::wire::validated;
+use crate::wire::{elements, rules, validated};
 
 #[cold]
 fn left_over(count: usize) -> Failure {
@@ -24,54 +25,78 @@ fn unpaired() -> Failure {
     dynamic::frames::unpaired().into()
 }
 
+/// Gives a sequence to a visitor, which serde's own `&mut` would do without inlining.
+struct Lent<'r, S>(&'r mut S);
+
+macro_rules! sequences {
+    ($($name:ident)*) => {$(
+        impl<'b> de::SeqAccess<'b> for Lent<'_, $name<'_, 'b>> {
+            type Error = Failure;
+
+            #[inline(always)]
+            fn next_element_seed<S: DeserializeSeed<'b>>(&mut self, seed: S) -> Result<Option<S::Value>, Failure> {
+                self.0.read_next(seed)
+            }
+
+            #[inline(always)]
+            fn next_element<T: de::Deserialize<'b>>(&mut self) -> Result<Option<T>, Failure> {
+                self.0.read_next(PhantomData)
+            }
+
+            #[inline(always)]
+            fn size_hint(&self) -> Option<usize> {
+                Some(self.0.len())
+            }
+        }
+    )*};
+}
+sequences!(Elements InOrder);
+
 pub(super) struct Elements<'a, 'b> {
-    items: Items<'a, 'b>,
-    attempt: &'a Attempt,
+    element: &'a Ty,
+    size: Option<usize>,
+    elements: elements::Elements<'b>,
+    attempt: &'a Attempt<'a>,
     taken: usize,
 }
 
 impl<'a, 'b> Elements<'a, 'b> {
     #[inline(always)]
     pub(super) fn visit<V: Visitor<'b>>(
-        items: Items<'a, 'b>,
-        attempt: &'a Attempt,
+        list: Deserializer<'a, 'b>,
+        element: Id,
         visitor: V,
     ) -> Result<V::Value, Failure> {
-        let mut elements = Self { items, attempt, taken: 0 };
-        let value = visitor.visit_seq(&mut elements)?;
-        if elements.items.next().is_some() {
-            Err(left_over(1 + elements.items.len()))
-        } else {
-            Ok(value)
+        let element = list.attempt.set.ty(element);
+        let size = element.size();
+        let elements = elements::Elements::of_valid(list.bytes, size);
+        let mut this = Self { element, size, elements, attempt: list.attempt, taken: 0 };
+        let value = visitor.visit_seq(Lent(&mut this));
+        if value.is_ok() && !this.elements.is_empty(size) {
+            return Err(left_over(this.len()));
         }
+        value
     }
-}
-
-impl<'b> de::SeqAccess<'b> for Elements<'_, 'b> {
-    type Error = Failure;
 
     #[inline(always)]
-    fn next_element_seed<S: DeserializeSeed<'b>>(
-        &mut self,
-        seed: S,
-    ) -> Result<Option<S::Value>, Failure> {
-        let Some(item) = self.items.next() else { return Ok(None) };
+    fn len(&self) -> usize {
+        self.elements.len(self.size)
+    }
+
+    #[inline(always)]
+    fn read_next<S: DeserializeSeed<'b>>(&mut self, seed: S) -> Result<Option<S::Value>, Failure> {
+        let Some(bytes) = self.elements.next(self.size) else { return Ok(None) };
         self.taken += 1;
-        match seed.deserialize(Deserializer::new(item, self.attempt)) {
+        match seed.deserialize(Deserializer { ty: self.element, bytes, attempt: self.attempt }) {
             Ok(value) => Ok(Some(value)),
             Err(failure) => Err(failure.0.in_item(self.taken - 1).into()),
         }
-    }
-
-    #[inline(always)]
-    fn size_hint(&self) -> Option<usize> {
-        Some(self.items.len())
     }
 }
 
 /// A tuple's fields in order, with its table read once.
 pub(super) struct InOrder<'a, 'b> {
-    tuple: Deserializer<'a, 'b>,
+    attempt: &'a Attempt<'a>,
     members: slice::Iter<'a, Member>,
     table: Table<'b>,
 }
@@ -79,11 +104,11 @@ pub(super) struct InOrder<'a, 'b> {
 impl<'a, 'b> InOrder<'a, 'b> {
     #[inline(always)]
     fn new(tuple: Deserializer<'a, 'b>, id: Id) -> Self {
-        let decl = tuple.value.ty.set.decl(id);
+        let decl = tuple.attempt.set.decl(id);
         Self {
-            tuple,
+            attempt: tuple.attempt,
             members: decl.members.iter(),
-            table: validated(decl.shape.table(tuple.value.bytes).ok()),
+            table: decl.shape.table_of_valid(tuple.bytes),
         }
     }
 
@@ -93,54 +118,51 @@ impl<'a, 'b> InOrder<'a, 'b> {
         id: Id,
         visitor: V,
     ) -> Result<V::Value, Failure> {
-        let mut fields = Self::new(tuple, id);
-        let value = visitor.visit_seq(&mut fields)?;
-        if fields.members.len() > 0 { Err(left_over(fields.members.len())) } else { Ok(value) }
+        let mut this = Self::new(tuple, id);
+        let value = visitor.visit_seq(Lent(&mut this));
+        if value.is_ok() && this.len() > 0 {
+            return Err(left_over(this.len()));
+        }
+        value
     }
 
     #[inline(always)]
-    fn next(&mut self) -> Option<(&'a Member, Value<'a, 'b>)> {
+    fn len(&self) -> usize {
+        self.members.len()
+    }
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<(&'a Member, &'b [u8])> {
         let member = self.members.next()?;
+        let at = member.place as usize;
         let bytes = match member.ty.size() {
-            Some(size) => {
-                self.table.content.get(member.place as usize..member.place as usize + size)
-            }
+            Some(size) => self.table.content.get(at..at + size),
             None => self.table.next_field(),
         };
-        Some((member, self.tuple.value.child(member, validated(bytes))))
+        Some((member, validated(bytes)))
     }
 
     #[inline(always)]
-    fn read<S: DeserializeSeed<'b>>(
-        &self,
-        (member, value): (&Member, Value<'a, 'b>),
-        seed: S,
-    ) -> Result<S::Value, Failure> {
-        let attempt = self.tuple.attempt;
-        seed.deserialize(Deserializer::new(value, attempt)).map_err(|failure| {
-            if value.is_null() {
-                attempt.refuse_null(member);
-            }
-            failure.0.in_field(&member.name).into()
-        })
+    fn read_next<S: DeserializeSeed<'b>>(&mut self, seed: S) -> Result<Option<S::Value>, Failure> {
+        let Some((member, bytes)) = self.next() else { return Ok(None) };
+        match seed.deserialize(Deserializer { ty: &member.ty, bytes, attempt: self.attempt }) {
+            Ok(value) => Ok(Some(value)),
+            Err(failure) => Err(in_field(failure, member, bytes, self.attempt)),
+        }
     }
 }
 
-impl<'b> de::SeqAccess<'b> for InOrder<'_, 'b> {
-    type Error = Failure;
+fn is_null(member: &Member, bytes: &[u8]) -> bool {
+    member.ty.is_optional() && rules::present(bytes).is_none()
+}
 
-    #[inline(always)]
-    fn next_element_seed<S: DeserializeSeed<'b>>(
-        &mut self,
-        seed: S,
-    ) -> Result<Option<S::Value>, Failure> {
-        let Some(field) = self.next() else { return Ok(None) };
-        self.read(field, seed).map(Some)
+#[cold]
+#[inline(never)]
+fn in_field(failure: Failure, member: &Member, bytes: &[u8], attempt: &Attempt<'_>) -> Failure {
+    if is_null(member, bytes) {
+        attempt.refuse_null(member);
     }
-
-    fn size_hint(&self) -> Option<usize> {
-        Some(self.members.len())
-    }
+    failure.0.in_field(&member.name).into()
 }
 
 /// A tuple's fields by name.
@@ -148,7 +170,7 @@ pub(super) struct Named<'a, 'b> {
     fields: InOrder<'a, 'b>,
     /// The names that the Rust type knows, if it has told.
     wanted: Option<&'static [&'static str]>,
-    pending: Option<(&'a Member, Value<'a, 'b>)>,
+    pending: Option<(&'a Member, &'b [u8])>,
 }
 
 impl<'a, 'b> Named<'a, 'b> {
@@ -162,7 +184,7 @@ impl<'a, 'b> Named<'a, 'b> {
 
     /// A null may stand for a field that the Rust type lacks or has skipped.
     fn wants_null(&self, member: &Member) -> bool {
-        let attempt = self.fields.tuple.attempt;
+        let attempt = self.fields.attempt;
         !attempt.has_refused(member)
             && self.wanted.map_or_else(
                 || attempt.guess(Guess::NullsAreWanted),
@@ -173,7 +195,7 @@ impl<'a, 'b> Named<'a, 'b> {
     fn advance(&mut self) -> Option<&'a str> {
         self.pending = loop {
             match self.fields.next() {
-                Some((member, value)) if value.is_null() && !self.wants_null(member) => {}
+                Some((member, bytes)) if is_null(member, bytes) && !self.wants_null(member) => {}
                 field => break field,
             }
         };
@@ -192,20 +214,23 @@ impl<'b> de::MapAccess<'b> for Named<'_, 'b> {
     }
 
     fn next_value_seed<S: DeserializeSeed<'b>>(&mut self, seed: S) -> Result<S::Value, Failure> {
-        self.fields.read(self.pending.take().ok_or_else(unpaired)?, seed)
+        let ((member, bytes), attempt) =
+            (self.pending.take().ok_or_else(unpaired)?, self.fields.attempt);
+        let value = seed.deserialize(Deserializer { ty: &member.ty, bytes, attempt });
+        value.map_err(|failure| in_field(failure, member, bytes, attempt))
     }
 }
 
 pub(super) struct Entries<'a, 'b> {
     entries: dynamic::Entries<'a, 'b>,
-    attempt: &'a Attempt,
-    pending: Option<Value<'a, 'b>>,
+    attempt: &'a Attempt<'a>,
+    pending: Option<Deserializer<'a, 'b>>,
     taken: usize,
 }
 
 impl<'a, 'b> Entries<'a, 'b> {
     #[inline]
-    pub(super) fn new(entries: dynamic::Entries<'a, 'b>, attempt: &'a Attempt) -> Self {
+    pub(super) fn new(entries: dynamic::Entries<'a, 'b>, attempt: &'a Attempt<'a>) -> Self {
         Self { entries, attempt, pending: None, taken: 0 }
     }
 
@@ -213,10 +238,10 @@ impl<'a, 'b> Entries<'a, 'b> {
     fn read<S: DeserializeSeed<'b>>(
         &self,
         side: &str,
-        value: Value<'a, 'b>,
+        value: Deserializer<'a, 'b>,
         seed: S,
     ) -> Result<S::Value, Failure> {
-        let read = seed.deserialize(Deserializer::new(value, self.attempt));
+        let read = seed.deserialize(value);
         read.map_err(|failure| failure.0.in_field(side).in_item(self.taken - 1).into())
     }
 }
@@ -224,17 +249,18 @@ impl<'a, 'b> Entries<'a, 'b> {
 impl<'b> de::MapAccess<'b> for Entries<'_, 'b> {
     type Error = Failure;
 
-    #[inline]
+    #[inline(always)]
     fn next_key_seed<S: DeserializeSeed<'b>>(
         &mut self,
         seed: S,
     ) -> Result<Option<S::Value>, Failure> {
         let Some((key, value)) = self.entries.next() else { return Ok(None) };
+        let [key, value] = [key, value].map(|side| Deserializer::new(side, self.attempt));
         (self.pending, self.taken) = (Some(value), self.taken + 1);
         self.read("key", key, seed).map(Some)
     }
 
-    #[inline]
+    #[inline(always)]
     fn next_value_seed<S: DeserializeSeed<'b>>(&mut self, seed: S) -> Result<S::Value, Failure> {
         let value = self.pending.take().ok_or_else(unpaired)?;
         self.read("value", value, seed)
@@ -249,12 +275,16 @@ impl<'b> de::MapAccess<'b> for Entries<'_, 'b> {
 pub(super) struct Variant<'a, 'b> {
     name: &'a str,
     payload: Option<Value<'a, 'b>>,
-    attempt: &'a Attempt,
+    attempt: &'a Attempt<'a>,
 }
 
 impl<'a, 'b> Variant<'a, 'b> {
     #[inline]
-    pub(super) fn new(name: &'a str, payload: Option<Value<'a, 'b>>, attempt: &'a Attempt) -> Self {
+    pub(super) fn new(
+        name: &'a str,
+        payload: Option<Value<'a, 'b>>,
+        attempt: &'a Attempt<'a>,
+    ) -> Self {
         Self { name, payload, attempt }
     }
 

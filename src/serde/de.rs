@@ -14,41 +14,66 @@ use crate::error::{Error, fail};
 use crate::name::Name;
 use crate::scalar::{Text, calendar, decimal};
 use crate::schema::diagnostic::closest;
-use crate::schema::model::{Decl, Id, Kind};
+use crate::schema::model::{Decl, Id, Kind, Ty};
 use crate::wire::{first, raw, validated};
 
+/// Four whole words: one is made for every value, and often passed through memory.
 #[derive(Clone, Copy)]
 pub(super) struct Deserializer<'a, 'b> {
-    pub(super) value: Value<'a, 'b>,
-    pub(super) attempt: &'a Attempt,
-    /// Inside one of this crate's scalars, which is of this very type.
-    bare: bool,
+    pub(super) ty: &'a Ty,
+    pub(super) bytes: &'b [u8],
+    pub(super) attempt: &'a Attempt<'a>,
 }
 
 impl<'a, 'b> Deserializer<'a, 'b> {
     #[inline(always)]
-    pub(super) fn new(value: Value<'a, 'b>, attempt: &'a Attempt) -> Self {
-        Self { value, attempt, bare: false }
+    pub(super) fn new(value: Value<'a, 'b>, attempt: &'a Attempt<'a>) -> Self {
+        Self { ty: value.ty.ty, bytes: value.bytes, attempt }
+    }
+
+    /// The value never goes to a writer, so its depth does not matter.
+    #[inline(always)]
+    pub(super) fn value(&self) -> Value<'a, 'b> {
+        Value { ty: self.attempt.set.with(self.ty), bytes: self.bytes, depth: u32::MAX }
     }
 
     /// Looks through an optional that is not null.
     #[inline(always)]
     fn unwrapped(self) -> Self {
-        Self { value: self.value.present().unwrap_or(self.value), ..self }
+        self.value().present().map_or(self, |value| Self::new(value, self.attempt))
     }
 
     #[inline(always)]
     fn kind(&self) -> Kind {
-        self.value.ty.ty.kind
+        self.ty.kind
+    }
+
+    /// Runs `read`, the way for a value that is not of the very type asked for.
+    ///
+    /// That takes this deserializer in pieces. Passed whole, it would be built in
+    /// memory before the test that makes the call unnecessary.
+    #[inline(always)]
+    fn unusual<R>(self, read: impl FnOnce(Self) -> R) -> R {
+        #[cold]
+        #[inline(never)]
+        fn call<'a, 'b, R>(
+            ty: &'a Ty,
+            bytes: &'b [u8],
+            attempt: &'a Attempt<'a>,
+            read: impl FnOnce(Deserializer<'a, 'b>) -> R,
+        ) -> R {
+            read(Deserializer { ty, bytes, attempt })
+        }
+        call(self.ty, self.bytes, self.attempt, read)
     }
 
     /// For a visitor of integers, where the value is of another type than it asked for.
     #[inline(never)]
     fn integer<V: Visitor<'b>>(self, visitor: V) -> Result<V::Value, Failure> {
-        match self.value.get() {
+        match self.value().get() {
             Data::Date(date) => visitor.visit_i64(date.days().into()),
             Data::Timestamp(count, _) => visitor.visit_i64(count),
-            Data::Decimal(mantissa, _) if self.bare => match mantissa.try_into() {
+            Data::Decimal(mantissa, _) if self.attempt.bare.get() => match mantissa.try_into() {
                 Ok(narrow) => visitor.visit_i64(narrow),
                 Err(_) => visitor.visit_i128(mantissa),
             },
@@ -73,20 +98,17 @@ impl<'a, 'b> Deserializer<'a, 'b> {
     fn as_bytes(&self) -> Option<&'b [u8]> {
         match self.kind() {
             Kind::List(element) | Kind::Array(element, _)
-                if self.value.ty.set.ty(element).kind == Kind::U8 =>
+                if self.attempt.set.ty(element).kind == Kind::U8 =>
             {
-                Some(self.value.bytes)
+                Some(self.bytes)
             }
-            Kind::Bytes => Some(self.value.bytes),
+            Kind::Bytes => Some(self.bytes),
             _ => None,
         }
     }
 
     fn byte_sequence<V: Visitor<'b>>(&self, visitor: V) -> Result<V::Value, Failure> {
-        de::Deserializer::deserialize_any(
-            SeqDeserializer::new(self.value.bytes.iter().copied()),
-            visitor,
-        )
+        de::Deserializer::deserialize_any(SeqDeserializer::new(self.bytes.iter().copied()), visitor)
     }
 
     #[inline(always)]
@@ -135,8 +157,8 @@ macro_rules! numbers {
         #[inline(always)]
         fn $method<V: Visitor<'b>>(self, visitor: V) -> Result<V::Value, Failure> {
             match self.kind() {
-                Kind::$kind => visitor.$visit($type::from_le_bytes(first(self.value.bytes))),
-                _ => self.$other(visitor),
+                Kind::$kind => visitor.$visit($type::from_le_bytes(first(self.bytes))),
+                _ => self.unusual(|this| this.$other(visitor)),
             }
         }
     )*};
@@ -156,7 +178,7 @@ impl<'b> de::Deserializer<'b> for Deserializer<'_, 'b> {
 
     #[inline(always)]
     fn is_human_readable(&self) -> bool {
-        !self.bare
+        !self.attempt.bare.get()
     }
 
     /// Follows the schema, in the forms of the JSON mapping.
@@ -166,7 +188,7 @@ impl<'b> de::Deserializer<'b> for Deserializer<'_, 'b> {
         if let Kind::Tuple(id) = this.kind() {
             return this.by_name(id, None, visitor);
         }
-        match this.value.get() {
+        match this.value().get() {
             Data::Bool(value) => visitor.visit_bool(value),
             Data::Unsigned(value) => visitor.visit_u64(value),
             Data::Signed(value) | Data::Duration(value, _) => visitor.visit_i64(value),
@@ -186,10 +208,10 @@ impl<'b> de::Deserializer<'b> for Deserializer<'_, 'b> {
             Data::Bytes(_) | Data::List(_) if this.as_bytes().is_some() => {
                 match self.attempt.guess(Guess::BytesAreSequences) {
                     true => this.byte_sequence(visitor),
-                    false => visitor.visit_borrowed_bytes(this.value.bytes),
+                    false => visitor.visit_borrowed_bytes(this.bytes),
                 }
             }
-            Data::List(items) => Elements::visit(items, self.attempt, visitor),
+            Data::List(_) => this.deserialize_seq(visitor),
             Data::Map(entries) => visitor.visit_map(Entries::new(entries, self.attempt)),
             Data::Variant(name, None) => visitor.visit_str(name),
             Data::Variant(name, payload) => {
@@ -207,7 +229,7 @@ impl<'b> de::Deserializer<'b> for Deserializer<'_, 'b> {
         deserialize_i8 visit_i8 i8 I8 integer;
         deserialize_i16 visit_i16 i16 I16 integer;
         deserialize_i32 visit_i32 i32 I32 integer;
-        deserialize_i64 visit_i64 i64 I64 integer;
+
         deserialize_f64 visit_f64 f64 F64 deserialize_any;
         deserialize_f32 visit_f32 f32 F32 narrowed;
     }
@@ -224,27 +246,44 @@ impl<'b> de::Deserializer<'b> for Deserializer<'_, 'b> {
         deserialize_tuple_struct(&'static str, usize) positional;
     }
 
+    /// This is also the bare form of times and of most decimals.
     #[inline(always)]
-    fn deserialize_bool<V: Visitor<'b>>(self, visitor: V) -> Result<V::Value, Failure> {
-        match self.kind() {
-            Kind::Bool => visitor.visit_bool(first(self.value.bytes) != [0]),
-            _ => self.deserialize_any(visitor),
+    fn deserialize_i64<V: Visitor<'b>>(self, visitor: V) -> Result<V::Value, Failure> {
+        let fits = match self.kind() {
+            Kind::I64 | Kind::Timestamp(_) | Kind::Duration(_) => true,
+            Kind::Decimal { precision: ..=18, .. } => self.attempt.bare.get(),
+            _ => false,
+        };
+        match fits {
+            true => visitor.visit_i64(i64::from_le_bytes(first(self.bytes))),
+            false => self.unusual(|this| this.integer(visitor)),
         }
     }
 
-    #[inline]
+    #[inline(always)]
+    fn deserialize_bool<V: Visitor<'b>>(self, visitor: V) -> Result<V::Value, Failure> {
+        match self.kind() {
+            Kind::Bool => visitor.visit_bool(first(self.bytes) != [0]),
+            _ => self.unusual(|this| this.deserialize_any(visitor)),
+        }
+    }
+
+    #[inline(always)]
     fn deserialize_str<V: Visitor<'b>>(self, visitor: V) -> Result<V::Value, Failure> {
         match self.kind() {
-            Kind::String => visitor.visit_borrowed_str(validated(raw::to_str(self.value.bytes))),
+            Kind::String => visitor.visit_borrowed_str(validated(raw::to_str(self.bytes))),
             // Text was asked for, so no other attempt's guess may stand in for it.
-            _ => Deserializer::new(self.value, &Attempt::default()).deserialize_any(visitor),
+            _ => self.unusual(|this| {
+                Deserializer { attempt: &Attempt::new(this.attempt.set), ..this }
+                    .deserialize_any(visitor)
+            }),
         }
     }
 
     #[inline]
     fn deserialize_bytes<V: Visitor<'b>>(self, visitor: V) -> Result<V::Value, Failure> {
         let this = self.unwrapped();
-        match this.as_bytes().or((this.kind() == Kind::Uuid).then_some(this.value.bytes)) {
+        match this.as_bytes().or((this.kind() == Kind::Uuid).then_some(this.bytes)) {
             Some(bytes) => visitor.visit_borrowed_bytes(bytes),
             None => this.deserialize_any(visitor),
         }
@@ -252,14 +291,14 @@ impl<'b> de::Deserializer<'b> for Deserializer<'_, 'b> {
 
     #[inline(always)]
     fn deserialize_option<V: Visitor<'b>>(self, visitor: V) -> Result<V::Value, Failure> {
-        match self.value.present() {
-            Some(value) => visitor.visit_some(Self { value, ..self }),
+        match self.value().present() {
+            Some(value) => visitor.visit_some(Self::new(value, self.attempt)),
             None => visitor.visit_none(),
         }
     }
 
     fn deserialize_unit<V: Visitor<'b>>(self, visitor: V) -> Result<V::Value, Failure> {
-        match self.value.get() {
+        match self.value().get() {
             Data::Tuple(fields) if fields.len() == 0 => visitor.visit_unit(),
             _ => self.deserialize_any(visitor),
         }
@@ -271,8 +310,11 @@ impl<'b> de::Deserializer<'b> for Deserializer<'_, 'b> {
         name: &'static str,
         visitor: V,
     ) -> Result<V::Value, Failure> {
-        visitor
-            .visit_newtype_struct(Self { bare: own_scalars::is_bare(name, self.value.ty)?, ..self })
+        let bare = &self.attempt.bare;
+        bare.set(own_scalars::is_bare(name, self.value().ty)?);
+        let value = visitor.visit_newtype_struct(self);
+        bare.set(false);
+        value
     }
 
     #[inline(always)]
@@ -280,10 +322,12 @@ impl<'b> de::Deserializer<'b> for Deserializer<'_, 'b> {
         let this = self.unwrapped();
         match this.kind() {
             Kind::List(element) | Kind::Array(element, _) => {
-                Elements::visit(this.value.items(element), self.attempt, visitor)
+                Elements::visit(this, element, visitor)
             }
-            Kind::Bytes => this.byte_sequence(visitor),
-            _ => this.deserialize_any(visitor),
+            _ => this.unusual(|this| match this.kind() {
+                Kind::Bytes => this.byte_sequence(visitor),
+                _ => this.deserialize_any(visitor),
+            }),
         }
     }
 
@@ -291,7 +335,7 @@ impl<'b> de::Deserializer<'b> for Deserializer<'_, 'b> {
     fn deserialize_map<V: Visitor<'b>>(self, visitor: V) -> Result<V::Value, Failure> {
         match self.kind() {
             Kind::Map(entry) => {
-                visitor.visit_map(Entries::new(self.value.entries(entry), self.attempt))
+                visitor.visit_map(Entries::new(self.value().entries(entry), self.attempt))
             }
             _ => self.deserialize_any(visitor),
         }
@@ -305,14 +349,16 @@ impl<'b> de::Deserializer<'b> for Deserializer<'_, 'b> {
         visitor: V,
     ) -> Result<V::Value, Failure> {
         let this = self.unwrapped();
-        let Kind::Tuple(id) = this.kind() else { return this.not_a_sequence(visitor) };
-        if in_order(this.value.ty.set.decl(id), fields)?
+        let Kind::Tuple(id) = this.kind() else {
+            return this.unusual(|this| this.not_a_sequence(visitor));
+        };
+        if in_order(this.attempt.set.decl(id), fields)?
             && !self.attempt.has_refused_any()
             && self.attempt.guess(Guess::StructsTakeSequences)
         {
             return InOrder::visit(this, id, visitor);
         }
-        this.by_name(id, Some(fields), visitor)
+        this.unusual(|this| this.by_name(id, Some(fields), visitor))
     }
 
     #[inline]
@@ -325,11 +371,11 @@ impl<'b> de::Deserializer<'b> for Deserializer<'_, 'b> {
         let this = self.unwrapped();
         match this.kind() {
             Kind::Enum(id) => {
-                let (_, variant, payload) = this.value.variant(id);
+                let (_, variant, payload) = this.value().variant(id);
                 visitor.visit_enum(Variant::new(&variant.name, payload, self.attempt))
             }
             Kind::String => {
-                visitor.visit_enum(StrDeserializer::new(validated(this.value.as_str())))
+                visitor.visit_enum(StrDeserializer::new(validated(this.value().as_str())))
             }
             _ => this.deserialize_any(visitor),
         }
@@ -345,7 +391,7 @@ impl<'b> Deserializer<'_, 'b> {
     /// Serde would round an `f64` for an `f32` without a word.
     #[inline(never)]
     fn narrowed<V: Visitor<'b>>(self, visitor: V) -> Result<V::Value, Failure> {
-        match self.value.get() {
+        match self.value().get() {
             Data::F64(value) if f64::from(value as f32) != value && !value.is_nan() => {
                 Err(fail!(Value, "expected an f32, found an f64 that would need rounding").into())
             }

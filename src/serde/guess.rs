@@ -6,7 +6,7 @@
 
 use std::cell::{Cell, RefCell};
 
-use crate::schema::model::Member;
+use crate::schema::model::{Member, TypeSet};
 
 #[derive(Clone, Copy)]
 pub(super) enum Guess {
@@ -20,22 +20,34 @@ pub(super) enum Guess {
     BytesAreSequences = 8,
 }
 
-#[derive(Default)]
-pub(super) struct Attempt {
+/// What all the deserializers of one pass share.
+pub(super) struct Attempt<'s> {
+    pub(super) set: &'s TypeSet,
+    /// Inside one of this crate's scalars, which is of the value's very type.
+    pub(super) bare: Cell<bool>,
     /// Sets of guesses: those to turn round, and those that have mattered.
     turned: u8,
     made: Cell<u8>,
+    /// Whether there are any of the following.
+    has_refused: Cell<bool>,
     /// Null fields whose Rust type is no `Option`, by address.
     refused_nulls: RefCell<Vec<usize>>,
 }
 
-impl Attempt {
+impl<'s> Attempt<'s> {
+    #[inline(always)]
+    pub(super) fn new(set: &'s TypeSet) -> Self {
+        let (bare, made, has_refused, refused_nulls) = Default::default();
+        Self { set, bare, turned: 0, made, has_refused, refused_nulls }
+    }
+
     /// Runs `read` until it succeeds, or returns the error of the first guesses.
     #[inline(always)]
     pub(super) fn until_one_fits<T, E>(
+        set: &'s TypeSet,
         mut read: impl FnMut(&Self) -> Result<T, E>,
     ) -> Result<T, E> {
-        let (mut attempt, mut first_error) = (Self::default(), None);
+        let (mut attempt, mut first_error) = (Self::new(set), None);
         loop {
             let refused = attempt.refused_nulls.get_mut().len();
             let error = match read(&attempt) {
@@ -72,6 +84,7 @@ impl Attempt {
     /// Notes that the Rust type did not take the null in `field`.
     #[cold]
     pub(super) fn refuse_null(&self, field: &Member) {
+        self.has_refused.set(true);
         if !self.has_refused(field) {
             self.refused_nulls.borrow_mut().push(std::ptr::from_ref(field).addr());
         }
@@ -83,6 +96,6 @@ impl Attempt {
 
     #[inline(always)]
     pub(super) fn has_refused_any(&self) -> bool {
-        !self.refused_nulls.borrow().is_empty()
+        self.has_refused.get()
     }
 }

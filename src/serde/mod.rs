@@ -107,7 +107,7 @@ impl Codec {
     /// As [`Schema::view`], or, naming the field, if the value does not fit `T`.
     #[inline]
     pub fn unpack<'b, T: Deserialize<'b>>(&self, bytes: &'b [u8]) -> Result<T, Error> {
-        self.schema.view_blob(Blob::parse_with(bytes, self.framing.limits)?)?.deserialize()
+        self.schema.view_within(bytes, self.framing.limits)?.deserialize()
     }
 
     /// As [`unpack`](Codec::unpack), for each value of a blob of one value or a batch.
@@ -132,7 +132,9 @@ impl<'b> Value<'_, 'b> {
     /// Fails, naming the field, if the value does not fit `T`.
     #[inline]
     pub fn deserialize<T: Deserialize<'b>>(self) -> Result<T, Error> {
-        Attempt::until_one_fits(|attempt| T::deserialize(de::Deserializer::new(self, attempt)))
-            .map_err(|error| error.0.under(&self.ty.to_string()))
+        Attempt::until_one_fits(self.ty.set, |attempt| {
+            T::deserialize(de::Deserializer::new(self, attempt))
+        })
+        .map_err(|error| error.0.under(&self.ty.to_string()))
     }
 }

@@ -7,6 +7,13 @@ use core::cmp::Ordering;
 use super::rules::KeyOrder;
 use super::table::{Flaw, Shape, Table, Width};
 
+/// Tells whether `bytes` is a whole number of elements. Most sizes need no division.
+#[inline(always)]
+pub(crate) fn is_whole(bytes: &[u8], size: usize) -> bool {
+    let below = size.wrapping_sub(1);
+    if size & below == 0 { bytes.len() & below == 0 } else { bytes.len().is_multiple_of(size) }
+}
+
 /// The elements of a list or array, fixed-size or not.
 ///
 /// Methods take the elements' `size` so that it folds where it is a constant.
@@ -18,20 +25,33 @@ impl<'a> Elements<'a> {
     #[inline(always)]
     pub(crate) fn open(bytes: &'a [u8], size: Option<usize>) -> Option<Self> {
         match size {
-            Some(size) => bytes.len().is_multiple_of(size).then_some(Table {
-                content: bytes,
-                entries: &[],
-                start: 0,
-                width: Width::One,
-            }),
-            None => Table::of_list(bytes).ok(),
+            Some(size) => is_whole(bytes, size).then(|| Self::of_valid(bytes, Some(size))),
+            None => Table::of_list(bytes).ok().map(Self),
         }
-        .map(Self)
+    }
+
+    /// Opens a list that has been validated.
+    #[inline(always)]
+    pub(crate) fn of_valid(bytes: &'a [u8], size: Option<usize>) -> Self {
+        Self(match size {
+            Some(_) => Table { content: bytes, entries: &[], start: 0, width: Width::One },
+            None => super::validated(Table::of_list(bytes).ok()),
+        })
     }
 
     #[inline(always)]
     pub(crate) fn len(&self, size: Option<usize>) -> usize {
-        size.map_or(self.0.len(), |size| self.0.content.len().checked_div(size).unwrap_or(0))
+        match size {
+            Some(size) if size.is_power_of_two() => self.0.content.len() >> size.trailing_zeros(),
+            Some(size) => self.0.content.len().checked_div(size).unwrap_or(0),
+            None => self.0.len(),
+        }
+    }
+
+    #[cfg(all(feature = "std", feature = "serde"))]
+    #[inline(always)]
+    pub(crate) fn is_empty(&self, size: Option<usize>) -> bool {
+        if size.is_some() { self.0.content.is_empty() } else { self.0.entries.is_empty() }
     }
 
     /// Returns element `index`, unless there is none or its entries are unsound.

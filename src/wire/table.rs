@@ -127,6 +127,27 @@ impl Shape {
         self.open(bytes, |table| table)
     }
 
+    /// Returns the table of a validated tuple, without asking whether its width is the writer's.
+    #[inline(always)]
+    pub(crate) fn table_of_valid(self, bytes: &[u8]) -> Table<'_> {
+        self.open_valid(bytes, |table| table)
+    }
+
+    #[inline(always)]
+    pub(crate) fn open_valid<'a, R>(self, bytes: &'a [u8], read: impl FnOnce(Table<'a>) -> R) -> R {
+        let count = self.variable_count.saturating_sub(1);
+        Width::to_read(
+            bytes.len(),
+            #[inline(always)]
+            |width| {
+                let content = bytes.len().checked_sub(count << width as u32);
+                let (content, entries) =
+                    super::validated(content.and_then(|at| bytes.split_at_checked(at)));
+                read(Table { content, entries, start: self.fixed_len, width })
+            },
+        )
+    }
+
     /// Returns variable field number `index`, checking only its own two entries.
     #[inline(always)]
     pub(crate) fn field(self, bytes: &[u8], index: usize) -> Option<&[u8]> {
