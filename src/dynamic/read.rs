@@ -3,6 +3,7 @@
 use super::validate;
 use super::value::{Items, Value};
 use crate::error::Error;
+use crate::limits::Limits;
 use crate::schema::Schema;
 use crate::schema::type_ref::TypeRef;
 use crate::wire::blob::{Blob, BlobKind};
@@ -17,7 +18,28 @@ impl Schema {
     /// Fails if the blob is damaged, is of another schema, or is a batch.
     #[inline]
     pub fn view<'b>(&self, bytes: &'b [u8]) -> Result<Value<'_, 'b>, Error> {
-        self.view_blob(Blob::parse(bytes)?)
+        self.view_within(bytes, Limits::new())
+    }
+
+    /// Takes the usual blob, whose header is known beforehand, without parsing it.
+    #[inline]
+    pub(crate) fn view_within<'b>(
+        &self,
+        bytes: &'b [u8],
+        limits: Limits,
+    ) -> Result<Value<'_, 'b>, Error> {
+        let (ty, depth) = (self.ty(), limits.depth);
+        match Blob::plain_body(bytes, self.fingerprint(), limits) {
+            Some(bytes) if validate::check(&self.set, ty.ty, bytes, depth) => {
+                Ok(Value { ty, bytes, depth })
+            }
+            _ => self.unusual_body(bytes, limits).map(|bytes| Value { ty, bytes, depth }),
+        }
+    }
+
+    #[inline(never)]
+    fn unusual_body<'b>(&self, bytes: &'b [u8], limits: Limits) -> Result<&'b [u8], Error> {
+        Ok(self.view_blob(Blob::parse_with(bytes, limits)?)?.bytes)
     }
 
     /// As [`view`](Schema::view), for a blob that is already parsed.

@@ -1,13 +1,23 @@
 //! The fast validator for run-time schemas, which answers yes or no.
 
 use crate::schema::model::{Decl, Kind, Ty, TypeSet};
-use crate::schema::plan::{Plan, Step};
+use crate::schema::plan::{Plan, Presence, Step};
+use crate::wire::elements::{self, is_whole};
 use crate::wire::table::Table;
 use crate::wire::{rules, text};
 
 /// Tells whether `bytes` is a value of `ty` with at most `depth` levels.
-#[inline]
+#[inline(always)]
 pub(crate) fn check(set: &TypeSet, ty: &Ty, bytes: &[u8], depth: u32) -> bool {
+    match ty.kind {
+        Kind::Tuple(id) if ty.fixed == 0 => check_tuple(set, set.decl(id), bytes, depth),
+        Kind::List(element) => depth > 0 && check_all(set, set.ty(element), bytes, depth - 1),
+        _ => check_other(set, ty, bytes, depth),
+    }
+}
+
+#[inline(never)]
+fn check_other(set: &TypeSet, ty: &Ty, bytes: &[u8], depth: u32) -> bool {
     match ty.kind {
         Kind::String => text::is_utf8(bytes),
         Kind::Bytes => true,
@@ -16,19 +26,14 @@ pub(crate) fn check(set: &TypeSet, ty: &Ty, bytes: &[u8], depth: u32) -> bool {
                 && depth >= ty.depth.into()
                 && faults(set, ty, bytes) == 0
         }
-        Kind::Tuple(id) => check_tuple(set, set.decl(id), bytes, depth),
-        Kind::List(element) => depth > 0 && check_all(set, set.ty(element), bytes, depth - 1),
-        _ => check_other(set, ty, bytes, depth),
-    }
-}
-
-fn check_other(set: &TypeSet, ty: &Ty, bytes: &[u8], depth: u32) -> bool {
-    match ty.kind {
         Kind::Optional(inner) => rules::optional(bytes)
             .is_some_and(|value| value.is_none_or(|value| check(set, set.ty(inner), value, depth))),
         Kind::Map(entry) => {
             let entry = set.decl(entry);
             let [key_ty, value_ty] = [0, 1].map(|side| &entry.members[side].ty);
+            if key_ty.kind == Kind::String && value_ty.kind == Kind::String {
+                return depth > 0 && elements::check_text_map(bytes);
+            }
             depth > 0
                 && entry.entry().check_all(bytes, entry.key_order(), |key, value| {
                     check(set, key_ty, key, 0) && check(set, value_ty, value, depth - 1)
@@ -58,86 +63,163 @@ pub(crate) fn check_all(set: &TypeSet, element: &Ty, bytes: &[u8], depth: u32) -
                 && (depth >= element.depth.into() || bytes.is_empty())
                 && faults_of_all(set, element, bytes) == 0
         }
-        (Kind::Tuple(id), _) => {
-            let decl = set.decl(id);
-            Table::of_list(bytes).is_ok_and(|table| {
-                table.check_all(|item| check_tuple_inline(set, decl, item, depth))
-            })
-        }
+        (Kind::Tuple(id), _) => check_tuples(set, set.decl(id), bytes, depth),
         _ => Table::of_list(bytes)
             .is_ok_and(|table| table.check_all(|item| check(set, element, item, depth))),
     }
 }
 
-/// Most sizes are powers of two, which need no division.
-#[inline(always)]
-fn is_whole(bytes: &[u8], size: usize) -> bool {
-    if size & (size - 1) == 0 {
-        bytes.len() & (size - 1) == 0
-    } else {
-        bytes.len().is_multiple_of(size)
-    }
-}
-
-fn check_tuple(set: &TypeSet, decl: &Decl, bytes: &[u8], depth: u32) -> bool {
-    check_tuple_inline(set, decl, bytes, depth)
-}
-
-#[inline(always)]
-fn check_tuple_inline(set: &TypeSet, decl: &Decl, bytes: &[u8], depth: u32) -> bool {
-    let Ok(mut table) = decl.shape.table(bytes) else { return false };
-    if depth < decl.plan.depth || plan_faults(set, &decl.plan, bytes) != 0 {
+/// Checks a list of tuples with variable fields, choosing the loop once for all.
+#[inline(never)]
+fn check_tuples(set: &TypeSet, decl: &Decl, bytes: &[u8], depth: u32) -> bool {
+    let (Ok(list), plan, shape) = (Table::of_list(bytes), &decl.plan, decl.shape) else {
         return false;
+    };
+    if depth < plan.depth {
+        return bytes.is_empty();
     }
-    let depth = depth - 1;
-    for step in &decl.plan.steps {
-        let valid = match *step {
-            Step::Text { count, optional } => check_text(&mut table, count, optional),
-            Step::PlainList { size, levels } => table.next_field().is_some_and(|list| {
-                is_whole(list, size as usize) && (depth > levels || depth > 0 && list.is_empty())
-            }),
-            Step::Field(ref ty) => {
-                table.next_field().is_some_and(|field| check(set, ty, field, depth))
-            }
-        };
-        if !valid {
-            return false;
-        }
+    match plan.only_text {
+        // One string, and so no table.
+        Some(0) if shape.variable_count == 1 => list.check_all(
+            #[inline(always)]
+            |item| {
+                item.get(shape.fixed_len..).is_some_and(text::is_utf8)
+                    && has_no_faults(set, plan, item)
+            },
+        ),
+        Some(optional) => list.check_all(
+            #[inline(always)]
+            |item| check_text_tuple(set, decl, optional, item),
+        ),
+        None => list.check_all(
+            #[inline(always)]
+            |item| check_steps(set, decl, item, depth - 1),
+        ),
     }
-    true
 }
 
-/// Checks the next `count` fields, which are `string` or, by the bits of `optional`, `string?`.
-#[inline(always)]
-fn check_text(table: &mut Table<'_>, count: u32, optional: u64) -> bool {
-    let mut again = *table;
-    for index in 0..count {
-        match table.next_field() {
-            Some(field) if optional >> index & 1 == 0 || rules::optional(field).is_some() => {}
-            _ => return false,
+#[inline(never)]
+fn check_tuple(set: &TypeSet, decl: &Decl, bytes: &[u8], depth: u32) -> bool {
+    depth >= decl.plan.depth
+        && match decl.plan.only_text {
+            Some(optional) => check_text_tuple(set, decl, optional, bytes),
+            None => check_any_tuple(set, decl, bytes, depth - 1),
         }
-    }
-    let start = again.start;
-    let cuts = (1..count).map_while(|_| Some(again.next_end()? - start));
-    table.content.get(start..table.start).is_some_and(|run| text::is_utf8_run(run, cuts))
 }
 
-/// Checks the fixed-size fields at the start of `tuple`.
+#[inline(never)]
+fn check_any_tuple(set: &TypeSet, decl: &Decl, bytes: &[u8], depth: u32) -> bool {
+    check_steps(set, decl, bytes, depth)
+}
+
+/// Checks a tuple whose variable fields are one run of text.
 #[inline(always)]
-fn plan_faults(set: &TypeSet, plan: &Plan, tuple: &[u8]) -> u64 {
-    let field =
-        |offset: u32, size: u32| tuple.get(offset as usize..offset as usize + size as usize);
+fn check_text_tuple(set: &TypeSet, decl: &Decl, optional: u64, bytes: &[u8]) -> bool {
+    let count = decl.shape.variable_count as u32;
+    let text = decl.shape.open(
+        bytes,
+        #[inline(always)]
+        |table| table.ok().and_then(|table| text_run(&mut { table }, count, optional)),
+    );
+    text.is_some_and(|run| text::is_ascii(run) || check_all_text(decl, bytes))
+        && has_no_faults(set, &decl.plan, bytes)
+}
+
+#[inline(never)]
+fn check_all_text(decl: &Decl, bytes: &[u8]) -> bool {
+    let table = decl.shape.table_of_valid(bytes);
+    table.content.get(table.start..).is_some_and(|run| check_beyond_ascii(run, table))
+}
+
+/// Checks a tuple whose fields may have `depth` levels.
+#[inline(always)]
+fn check_steps(set: &TypeSet, decl: &Decl, bytes: &[u8], depth: u32) -> bool {
+    let steps = decl.shape.open(
+        bytes,
+        #[inline(always)]
+        |table| {
+            table.is_ok_and(
+                #[inline(always)]
+                |mut table| {
+                    for step in &decl.plan.steps {
+                        if !check_step(set, step, &mut table, depth) {
+                            return false;
+                        }
+                    }
+                    true
+                },
+            )
+        },
+    );
+    steps && has_no_faults(set, &decl.plan, bytes)
+}
+
+#[inline(always)]
+fn check_step(set: &TypeSet, step: &Step, table: &mut Table<'_>, depth: u32) -> bool {
+    if let Step::Text { count, optional } = *step {
+        let before = *table;
+        let Some(run) = text_run(table, count, optional) else { return false };
+        return text::is_ascii(run) || check_beyond_ascii(run, Table { ..before });
+    }
+    let Some(field) = table.next_field() else { return false };
+    match *step {
+        Step::PlainList { size, levels } => {
+            is_whole(field, size as usize) && (depth > levels || depth > 0 && field.is_empty())
+        }
+        Step::Bools => depth > 0 && text::ends_in_bools(&table.content[..table.start], field.len()),
+        Step::Field(ref ty) => check(set, ty, field, depth),
+        Step::Text { .. } => false,
+    }
+}
+
+/// Takes the next `count` fields, which are `string` or, by the bits of `optional`,
+/// `string?`; returns them together if their entries and presence bytes are sound.
+#[inline(always)]
+fn text_run<'a>(table: &mut Table<'a>, count: u32, mut optional: u64) -> Option<&'a [u8]> {
+    let start = table.start;
+    for _ in 0..count {
+        let field = table.next_field()?;
+        if optional & 1 != 0 {
+            rules::optional(field)?;
+        }
+        optional >>= 1;
+    }
+    table.content.get(start..table.start)
+}
+
+/// Checks the text of the fields that come next in `table` and fill `run`.
+#[inline(never)]
+fn check_beyond_ascii(run: &[u8], mut table: Table<'_>) -> bool {
+    let start = table.start;
+    let cuts = std::iter::from_fn(|| table.next_end()?.checked_sub(start));
+    text::is_utf8_run(run, cuts.take_while(|&cut| cut < run.len()))
+}
+
+#[inline(always)]
+fn has_no_faults(set: &TypeSet, plan: &Plan, tuple: &[u8]) -> bool {
+    !plan.has_faults || plan_faults(set, plan, tuple) == Some(0)
+}
+
+/// Checks the fixed-size fields at the start of `tuple`; `None` if it is too short.
+#[inline(always)]
+fn plan_faults(set: &TypeSet, plan: &Plan, tuple: &[u8]) -> Option<u64> {
+    let word = |at: u32| {
+        Some(u64::from_le_bytes(*tuple.get(at as usize..at as usize + 8)?.first_chunk()?))
+    };
     let mut found = 0;
     for &(offset, greatest) in &plan.bytes {
-        found |= u64::from(tuple.get(offset as usize).is_none_or(|&byte| byte > greatest));
+        found |= u64::from(*tuple.get(offset as usize)? > greatest);
     }
-    for &(offset, size) in &plan.optionals {
-        found |= field(offset, size).map_or(1, rules::presence_faults);
+    for &Presence { flag, word: at, mask } in &plan.optionals {
+        found |= rules::flag_faults(*tuple.get(flag as usize)?, word(at)? & mask);
+    }
+    for &(offset, too_great) in &plan.decimals {
+        found |= u64::from(word(offset)?.cast_signed().unsigned_abs() >= too_great);
     }
     for (offset, ty) in &plan.others {
-        found |= field(*offset, ty.fixed).map_or(1, |bytes| faults(set, ty, bytes));
+        found |= faults(set, ty, tuple.get(*offset as usize..)?.get(..ty.fixed as usize)?);
     }
-    found
+    Some(found)
 }
 
 /// Checks a fixed-size value. The schema's limit on nesting bounds the recursion.
@@ -152,7 +234,7 @@ fn faults(set: &TypeSet, ty: &Ty, bytes: &[u8]) -> u64 {
                 | bytes.get(1..).map_or(1, |value| faults(set, set.ty(inner), value))
         }
         Kind::Array(element, _) => faults_of_all(set, set.ty(element), bytes),
-        Kind::Tuple(id) => plan_faults(set, &set.decl(id).plan, bytes),
+        Kind::Tuple(id) => plan_faults(set, &set.decl(id).plan, bytes).unwrap_or(1),
         _ => 1,
     }
 }

@@ -3,6 +3,7 @@
 //! The run-time validator interprets a plan; code generation unrolls it.
 
 use super::model::{Decl, Kind, Ty, TypeSet};
+use crate::precision::power_of_ten;
 
 #[derive(Debug, Default)]
 pub(crate) struct Plan {
@@ -10,12 +11,28 @@ pub(crate) struct Plan {
     pub(crate) depth: u32,
     /// Bools and one-byte enums: the offset and the greatest value.
     pub(crate) bytes: Vec<(u32, u8)>,
-    /// Optional scalars: the offset and the size.
-    pub(crate) optionals: Vec<(u32, u32)>,
+    /// Optional scalars whose value lies in one word of the fixed-size fields.
+    pub(crate) optionals: Vec<Presence>,
+    /// Decimals of 8 bytes: the offset and the least magnitude that is too great.
+    pub(crate) decimals: Vec<(u32, u64)>,
     /// The other fixed-size values that can be invalid, by offset.
     pub(crate) others: Vec<(u32, Ty)>,
     /// The variable fields, in order.
     pub(crate) steps: Vec<Step>,
+    /// Whether any fixed-size field can be invalid.
+    pub(crate) has_faults: bool,
+    /// If every variable field is text: a bit for each that is optional.
+    pub(crate) only_text: Option<u64>,
+}
+
+/// Where an optional scalar lies.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Presence {
+    /// The offset of the presence byte.
+    pub(crate) flag: u32,
+    /// The offset of 8 bytes that hold the value, and its bits among theirs.
+    pub(crate) word: u32,
+    pub(crate) mask: u64,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -30,6 +47,8 @@ pub(crate) enum Step {
         size: u32,
         levels: u32,
     },
+    /// A `list<bool>`.
+    Bools,
     Field(Ty),
 }
 
@@ -44,22 +63,33 @@ impl Plan {
             if field.ty.fixed == 0 {
                 plan.add_variable(set, &field.ty);
             } else {
-                plan.add_fixed(set, &field.ty, field.place);
+                plan.add_fixed(set, &field.ty, field.place, decl.shape.fixed_len as u32);
             }
+        }
+        plan.has_faults =
+            plan.bytes.len() + plan.optionals.len() + plan.decimals.len() + plan.others.len() > 0;
+        if let [Step::Text { optional, .. }] = *plan.steps {
+            plan.only_text = Some(optional);
         }
         plan
     }
 
-    fn add_fixed(&mut self, set: &TypeSet, ty: &Ty, offset: u32) {
+    fn add_fixed(&mut self, set: &TypeSet, ty: &Ty, offset: u32, fixed_len: u32) {
         match ty.kind {
             _ if ty.plain => {}
             Kind::Bool => self.bytes.push((offset, 1)),
             Kind::Enum(id) if ty.fixed == 1 => {
                 self.bytes.push((offset, (set.decl(id).members.len() - 1) as u8));
             }
-            Kind::Optional(inner) => {
-                self.optionals.push((offset, ty.fixed));
-                self.add_fixed(set, set.ty(inner), offset + 1);
+            Kind::Decimal { precision, .. } if ty.fixed == 8 => {
+                self.decimals.push((offset, power_of_ten(precision) as u64));
+            }
+            Kind::Optional(inner) if ty.fixed <= 9 && fixed_len >= 8 => {
+                let (value, size) = (offset + 1, ty.fixed - 1);
+                let word = value.min(fixed_len - 8);
+                let mask = u64::MAX >> (64 - 8 * size) << (8 * (value - word));
+                self.optionals.push(Presence { flag: offset, word, mask });
+                self.add_fixed(set, set.ty(inner), value, fixed_len);
             }
             _ => self.others.push((offset, *ty)),
         }
@@ -78,6 +108,9 @@ impl Plan {
                 let element = set.ty(element);
                 self.steps
                     .push(Step::PlainList { size: element.fixed, levels: element.depth.into() });
+            }
+            (_, Kind::List(element)) if set.ty(element).kind == Kind::Bool => {
+                self.steps.push(Step::Bools)
             }
             _ => self.steps.push(Step::Field(*ty)),
         }

@@ -52,7 +52,7 @@ pub trait Message: Type + Decode<Self> {
     /// Fails if the blob is damaged, is of another schema, or is a batch.
     #[inline]
     fn view(bytes: &[u8]) -> Result<Self::View<'_>, Error> {
-        let body = match Blob::plain_body(bytes, Self::FINGERPRINT) {
+        let body = match Blob::plain_body(bytes, Self::FINGERPRINT, Limits::new()) {
             Some(body) => body,
             None => unusual_body(bytes, Self::NAME, Self::FINGERPRINT)?,
         };

@@ -177,13 +177,18 @@ impl<'a> Blob<'a> {
     }
 
     /// Returns the body if `bytes` is one value of `fingerprint`, with no
-    /// checksum and within the default limits: the usual case, in one comparison.
+    /// checksum and within `limits`: the usual case, in one comparison.
     #[inline(always)]
-    pub(crate) fn plain_body(bytes: &'a [u8], fingerprint: Fingerprint) -> Option<&'a [u8]> {
+    pub(crate) fn plain_body(
+        bytes: &'a [u8],
+        fingerprint: Fingerprint,
+        limits: Limits,
+    ) -> Option<&'a [u8]> {
         let (found, body) = bytes.split_first_chunk()?;
         let body_len = body.len() as u32;
         let header = Header { kind: BlobKind::Value, checksum: false, fingerprint, body_len };
-        (body.len() <= Limits::new().body as usize && *found == header.to_bytes()).then_some(body)
+        (body.len() <= limits.body as usize && !limits.checksum && *found == header.to_bytes())
+            .then_some(body)
     }
 
     /// Returns what the body holds.

@@ -6,6 +6,7 @@ use core::cmp::Ordering;
 
 use super::rules::KeyOrder;
 use super::table::{Flaw, Shape, Table, Width};
+use super::text;
 
 /// Tells whether `bytes` is a whole number of elements. Most sizes need no division.
 #[inline(always)]
@@ -174,4 +175,22 @@ impl Entry {
             ),
         }
     }
+}
+
+/// Tells whether `bytes` is a `map<string, string>`.
+///
+/// A short entry's table is a byte below 128, so one test for ASCII usually covers them all.
+#[inline(never)]
+pub(crate) fn check_text_map(bytes: &[u8]) -> bool {
+    const ENTRY: Entry = Entry { key: None, value: None };
+    let Ok(entries) = Table::of_list(bytes) else { return false };
+    let (is_ascii, mut last) = (text::is_ascii(entries.content), None);
+    entries.check_all(
+        #[inline(always)]
+        |entry| {
+            let Some((key, value)) = ENTRY.split(entry) else { return false };
+            (is_ascii || text::is_utf8(key) && text::is_utf8(value))
+                && KeyOrder::Text.ascends(&mut last, key)
+        },
+    )
 }

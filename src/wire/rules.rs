@@ -80,6 +80,12 @@ pub(crate) fn decimal_faults(bytes: &[u8], precision: u8) -> u64 {
 pub(crate) fn presence_faults(bytes: &[u8]) -> u64 {
     let Some((&presence, value)) = bytes.split_first() else { return 1 };
     let bits = if value.len() <= 8 { unsigned(value) } else { (!text::are_zeros(value)).into() };
+    flag_faults(presence, bits)
+}
+
+/// As `presence_faults`, given the presence byte and a word that is zero if the value is.
+#[inline(always)]
+pub(crate) fn flag_faults(presence: u8, bits: u64) -> u64 {
     let presence = u64::from(presence);
     (presence >> 1) | (bits & presence.wrapping_sub(1))
 }

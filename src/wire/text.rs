@@ -51,6 +51,23 @@ pub(crate) fn are_bools(bytes: &[u8]) -> bool {
     merged(bytes) & 0xFEFE_FEFE_FEFE_FEFE == 0
 }
 
+/// Tells whether the last `count` of `bytes` are each 0 or 1.
+///
+/// The bytes before them let it load a whole block and mask it, with no branch on `count`.
+#[inline(always)]
+pub(crate) fn ends_in_bools(bytes: &[u8], count: usize) -> bool {
+    const BLOCK: usize = 32;
+    static MASKS: [[u8; BLOCK]; 2] = [[0; BLOCK], [0xFE; BLOCK]];
+    let masks = MASKS.as_flattened().get(count..).and_then(<[u8]>::first_chunk::<BLOCK>);
+    let (Some(block), Some(masks)) = (bytes.last_chunk::<BLOCK>(), masks) else {
+        return are_bools(&bytes[bytes.len() - count..]);
+    };
+    let words = block.as_chunks().0.iter().zip(masks.as_chunks().0);
+    words.fold(0, |found, (word, mask)| {
+        found | u64::from_ne_bytes(*word) & u64::from_ne_bytes(*mask)
+    }) == 0
+}
+
 #[inline(always)]
 pub(crate) fn are_zeros(bytes: &[u8]) -> bool {
     merged(bytes) == 0
@@ -79,6 +96,23 @@ pub(crate) fn is_utf8_run(run: &[u8], mut cuts: impl Iterator<Item = usize>) -> 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_the_last_bytes_must_be_bools() {
+        for size in 0..70 {
+            for at in 0..size {
+                let mut bytes = alloc::vec![1; size];
+                bytes[at] = 2;
+                for count in 0..=size {
+                    assert_eq!(
+                        ends_in_bools(&bytes, count),
+                        at < size - count,
+                        "{at}, {count}, {size}"
+                    );
+                }
+            }
+        }
+    }
 
     #[test]
     fn every_byte_of_every_length_is_looked_at() {
