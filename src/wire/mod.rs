@@ -13,6 +13,7 @@ pub(crate) mod raw;
 pub(crate) mod rules;
 pub(crate) mod table;
 pub(crate) mod text;
+mod utf8;
 pub(crate) mod walk;
 
 /// Unwraps what validation has already established.

@@ -11,7 +11,7 @@ use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 use core::{ptr, slice};
 
-use super::text;
+use super::{text, utf8};
 use crate::error::{Error, fail};
 
 /// Returns `bytes` as a string if they are UTF-8.
@@ -21,7 +21,16 @@ pub(crate) fn to_str(bytes: &[u8]) -> Option<&str> {
         // SAFETY: `bytes` must be UTF-8. The line above found it to be ASCII.
         return Some(unsafe { core::str::from_utf8_unchecked(bytes) });
     }
-    text::to_str_beyond_ascii(bytes)
+    to_str_beyond_ascii(bytes)
+}
+
+#[inline(never)]
+pub(super) fn to_str_beyond_ascii(bytes: &[u8]) -> Option<&str> {
+    if bytes.len() >= 64 {
+        return simdutf8::basic::from_utf8(bytes).ok();
+    }
+    // SAFETY: `bytes` must be UTF-8, which `is_valid` has just found.
+    utf8::is_valid(bytes).then(|| unsafe { core::str::from_utf8_unchecked(bytes) })
 }
 
 /// An append-only cursor over a `Vec`'s spare capacity, a slice, or nothing.

@@ -1,6 +1,6 @@
 //! Word-wide tests over short runs of bytes: ASCII, UTF-8 and bools.
 
-use super::raw::load_quarters;
+use super::raw::{load_quarters, to_str_beyond_ascii};
 
 /// Returns a word in which a bit is set at each place where some byte has it.
 #[inline(always)]
@@ -76,11 +76,6 @@ pub(crate) fn are_zeros(bytes: &[u8]) -> bool {
 #[inline(always)]
 pub(crate) fn is_utf8(bytes: &[u8]) -> bool {
     is_ascii(bytes) || to_str_beyond_ascii(bytes).is_some()
-}
-
-#[inline(never)]
-pub(super) fn to_str_beyond_ascii(bytes: &[u8]) -> Option<&str> {
-    simdutf8::basic::from_utf8(bytes).ok()
 }
 
 /// Tells whether `run` is UTF-8 with a character boundary at each of `cuts`.
