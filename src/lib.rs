@@ -134,7 +134,9 @@ pub mod __private {
         pub use crate::typed::list::boxed_array;
         #[cfg(feature = "serde")]
         pub use crate::typed::serde::{Same, Way};
-        pub use crate::typed::tuple::{Fields, choice_faults, faults, fixed, own, put, variable};
+        pub use crate::typed::tuple::{
+            Fields, choice_faults, faults, fixed, own, put, tuple, variable,
+        };
         pub use crate::typed::variant::{check_payload, lazy, no_variant, put_index, variant};
         pub use crate::typed::writer::{Writer, enter};
         pub use crate::wire::table::Shape;

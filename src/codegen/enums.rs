@@ -84,6 +84,7 @@ impl Enum<'_> {
         let (layout, describe, read) =
             (scope.layout(), scope.describe(&self.variants), self.read(&owned));
         let put = quote!(
+            #[inline]
             fn put(&self, slot: &mut [u8]) {
                 v1::put_index(slot, *self as usize);
             }
@@ -247,6 +248,7 @@ impl Enum<'_> {
             }
         });
         quote! {
+            #[inline]
             fn encode(&self, writer: &mut v1::Writer<'_>, depth: u32) -> v1::Step {
                 match self { #(#arms),* }
             }

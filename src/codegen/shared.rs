@@ -89,7 +89,6 @@ impl Scope<'_> {
         let owned = self.item("");
         quote! {
             impl #generics ::tuplewire::Encode<self::#owned> for #source {
-                #[inline]
                 #method
             }
             impl #generics ::tuplewire::Pack for #source {

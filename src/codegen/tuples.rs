@@ -7,6 +7,7 @@ use super::analysis::has_parts;
 use super::docs;
 use super::shared::allowed_on_types;
 use super::types::{self, RustMember, Scope, is_text_or_bytes, number};
+use crate::schema::model::Kind;
 use crate::schema::plan::Step;
 
 pub(super) fn generate(scope: Scope<'_>) -> TokenStream {
@@ -21,12 +22,14 @@ pub(super) fn generate(scope: Scope<'_>) -> TokenStream {
 
     let copy = match scope.schema.ty().size() {
         Some(_) => quote!(
+            #[inline]
             fn put(&self, slot: &mut [u8]) {
                 slot.copy_from_slice(self.bytes);
             }
         ),
         None => quote! {
-            fn encode(&self, writer: &mut v1::Writer<'_>, depth: u32) -> v1::Step {
+                #[inline]
+                fn encode(&self, writer: &mut v1::Writer<'_>, depth: u32) -> v1::Step {
                 writer.copy::<self::#owned>(self.bytes, depth)
             }
         },
@@ -203,6 +206,7 @@ impl<'a> Tuple<'a> {
                 quote!(#[inline] fn faults(bytes: &[u8]) -> u64 { let mut faults = 0; #(#faults)* faults })
             }
         };
+        let fixed_len = number(scope.schema.decl().shape.fixed_len);
         let check = scope.schema.ty().size().is_none().then(|| self.check(!faults.is_empty()));
         quote! {
             impl ::tuplewire::Type for #owned {
@@ -212,10 +216,23 @@ impl<'a> Tuple<'a> {
                 #check
                 #[inline]
                 fn read(bytes: &[u8]) -> #view<'_> {
-                    #view { bytes }
+                    #view { bytes: v1::tuple(bytes, #fixed_len) }
                 }
                 #describe
             }
+        }
+    }
+
+    /// A small tuple with no other inside it belongs in the loop of its list.
+    fn inline(&self) -> TokenStream {
+        let is_leaf = |field: &RustMember<'_>| match field.ty.required().ty.kind {
+            Kind::List(element) => field.ty.set.ty(element).scalar,
+            kind => matches!(kind, Kind::String | Kind::Bytes),
+        };
+        if self.fields.len() <= 16 && self.variable().count() <= 2 && self.variable().all(is_leaf) {
+            quote!(#[cfg_attr(not(debug_assertions), inline(always))])
+        } else {
+            quote!(#[inline])
         }
     }
 
@@ -244,9 +261,10 @@ impl<'a> Tuple<'a> {
             number(decl.shape.variable_count),
             number(decl.plan.depth),
         );
+        let inline = self.inline();
         let faults = has_faults.then(|| quote!(&&<Self as ::tuplewire::Type>::faults(bytes) == 0));
         quote! {
-            #[inline]
+            #inline
             fn check(bytes: &[u8], depth: u32) -> bool {
                 let v1::Option::Some(fields) = v1::Fields::<#count>::open(bytes, #fixed_len) else { return false };
                 let mut valid = depth >= #depth #faults;
@@ -269,10 +287,11 @@ impl<'a> Tuple<'a> {
                 None => quote!(#ident: fields.own::<#marker, _>(#place)),
             }
         });
+        let inline = self.inline();
         let argument = if self.fields.is_empty() { quote!(_) } else { quote!(view) };
         quote! {
             impl v1::Decode<Self> for #owned {
-                #[inline]
+                #inline
                 fn decode(#argument: #view<'_>) -> Self {
                     #table
                     Self { #(#fields),* }
@@ -290,14 +309,16 @@ impl<'a> Tuple<'a> {
         });
         let slot = if decl.shape.fixed_len == 0 { quote!(_) } else { quote!(slot) };
         if scope.schema.ty().size().is_some() {
-            return quote!(fn put(&self, #slot: &mut [u8]) { #(#puts)* });
+            return quote!(#[inline] fn put(&self, #slot: &mut [u8]) { #(#puts)* });
         }
         let ends = self.variable().map(|RustMember { member, ident, ty }| {
             let (name, marker) = (&*member.name, scope.marker(*ty));
             quote!(writer.field::<#marker>(#name, &self.#ident, depth)?)
         });
         let (fixed_len, depth) = (number(decl.shape.fixed_len), number(decl.plan.depth));
+        let inline = self.inline();
         quote! {
+            #inline
             fn encode(&self, writer: &mut v1::Writer<'_>, depth: u32) -> v1::Step {
                 let depth = v1::enter(depth, #depth)?;
                 let start = writer.begin(#fixed_len, |#slot| { #(#puts)* })?;

@@ -9,7 +9,7 @@ use core::ops::Deref;
 
 use super::describe::Description;
 use super::writer::{Writer, enter};
-use super::{Decode, Encode, Type, faults_of_all, size_of};
+use super::{Decode, Encode, Hint, Type, faults_of_all, size_of};
 use crate::error::Error;
 use crate::wire::elements::Elements;
 use crate::wire::validated;
@@ -31,7 +31,7 @@ impl<'a, T: Type> List<'a, T> {
 
     #[inline(always)]
     fn elements(&self) -> Elements<'a> {
-        validated(Elements::open(self.bytes, T::SIZE))
+        Elements::of_valid(self.bytes, T::SIZE)
     }
 
     /// Returns the number of elements.
@@ -179,6 +179,7 @@ impl<T: Type> Type for Vec<T> {
     type View<'a> = List<'a, T>;
     const SIZE: Option<usize> = None;
     const DEPTH: u32 = T::DEPTH.saturating_add(1);
+    const HINT: Hint = if matches!(T::HINT, Hint::Bool) { Hint::BoolList } else { Hint::None };
 
     #[inline(always)]
     fn check(bytes: &[u8], depth: u32) -> bool {

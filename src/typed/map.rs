@@ -11,9 +11,9 @@ use core::marker::PhantomData;
 use super::describe::Description;
 use super::list::Iter;
 use super::writer::{Writer, enter};
-use super::{Decode, Encode, Type};
+use super::{Decode, Encode, Hint, Type};
 use crate::error::Error;
-use crate::wire::elements::{Elements, Entry};
+use crate::wire::elements::{Elements, Entry, check_text_map};
 use crate::wire::rules::KeyOrder;
 use crate::wire::validated;
 use crate::wire::walk::Form;
@@ -84,7 +84,7 @@ impl<'a, K: Key, V: Type> Map<'a, K, V> {
     /// Returns the keys and values in key order.
     #[inline(always)]
     pub fn iter(&self) -> MapIter<'a, K, V> {
-        let entries = validated(Elements::open(self.bytes, entry::<K, V>().size()));
+        let entries = Elements::of_valid(self.bytes, entry::<K, V>().size());
         MapIter { entries, types: PhantomData }
     }
 }
@@ -168,6 +168,9 @@ impl<K: Key, V: Type> Type for BTreeMap<K, V> {
 
     #[inline]
     fn check(bytes: &[u8], depth: u32) -> bool {
+        if K::HINT == Hint::Text && V::HINT == Hint::Text {
+            return depth > 0 && check_text_map(bytes);
+        }
         depth > 0
             && entry::<K, V>().check_all(bytes, K::ORDER, |key, value| {
                 K::check(key, 0) && V::check(value, depth - 1)

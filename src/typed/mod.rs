@@ -56,6 +56,10 @@ pub trait Type: Sized + 'static {
     #[doc(hidden)]
     const PLAIN: bool = false;
 
+    /// Lets a container of this type check it more quickly.
+    #[doc(hidden)]
+    const HINT: Hint = Hint::None;
+
     /// For a fixed size: returns zero if `bytes`, which has that size, is valid.
     #[doc(hidden)]
     #[inline(always)]
@@ -80,8 +84,13 @@ pub trait Type: Sized + 'static {
                     && (depth >= Self::DEPTH || bytes.is_empty())
                     && faults_of_all::<Self>(bytes) == 0
             }
-            None => Elements::open(bytes, None)
-                .is_some_and(|elements| elements.check_all(None, |item| Self::check(item, depth))),
+            None => Elements::open(bytes, None).is_some_and(|elements| {
+                elements.check_all(
+                    None,
+                    #[inline(always)]
+                    |item| Self::check(item, depth),
+                )
+            }),
         }
     }
 
@@ -91,6 +100,15 @@ pub trait Type: Sized + 'static {
 
     #[doc(hidden)]
     fn describe() -> Description;
+}
+
+/// The types that their containers treat specially.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hint {
+    None,
+    Bool,
+    BoolList,
+    Text,
 }
 
 #[inline(always)]

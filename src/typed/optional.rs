@@ -1,5 +1,7 @@
 //! `T?`, which is fixed-size for a scalar and variable otherwise.
 
+use core::hint::select_unpredictable;
+
 use super::describe::Description;
 use super::writer::Writer;
 use super::{Decode, Encode, Type, check_fixed, encode_fixed};
@@ -30,7 +32,13 @@ impl<T: Type> Type for Option<T> {
 
     #[inline(always)]
     fn read(bytes: &[u8]) -> Self::View<'_> {
-        rules::present(bytes).map(T::read)
+        match bytes {
+            // A null is a valid value too, so reading it needs no branch.
+            [presence, value @ ..] if T::SCALAR => {
+                select_unpredictable(*presence != 0, Some(T::read(value)), None)
+            }
+            _ => rules::present(bytes).map(T::read),
+        }
     }
 
     fn describe() -> Description {
@@ -41,10 +49,18 @@ impl<T: Type> Type for Option<T> {
 impl<T: Type, E: Encode<T>> Encode<Option<T>> for Option<E> {
     #[inline(always)]
     fn put(&self, slot: &mut [u8]) {
-        if let (Some(value), [presence, rest @ ..]) = (self, slot) {
-            *presence = PRESENT;
-            value.put(rest);
+        let [presence, rest @ ..] = slot else { return };
+        *presence = if self.is_some() { PRESENT } else { 0 };
+        // Through a word, so that the choice between a value and zeros is no branch.
+        let mut word = [0; 8];
+        match (self, word.get_mut(..rest.len())) {
+            (Some(value), None) => return value.put(rest),
+            (None, None) => return,
+            (Some(value), Some(draft)) => value.put(draft),
+            (None, Some(_)) => {}
         }
+        let bits = select_unpredictable(self.is_some(), u64::from_ne_bytes(word), 0);
+        rest.copy_from_slice(&bits.to_ne_bytes()[..rest.len()]);
     }
 
     #[inline(always)]

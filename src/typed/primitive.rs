@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use super::describe::Description;
 use super::writer::Writer;
-use super::{Decode, Encode, Type};
+use super::{Decode, Encode, Hint, Type};
 use crate::error::Error;
 use crate::precision::decimal_size;
 use crate::scalar::decimal::Decimal;
@@ -87,7 +87,9 @@ plain!([] Date, 4, |bytes| Self::from_days(i32::from_le_bytes(bytes)), |date: Se
 plain!([U: Unit] Timestamp<U>, 8, |bytes| Self::new(i64::from_le_bytes(bytes)), |time: Self| time.count().to_le_bytes(), {});
 plain!([U: Unit] Duration<U>, 8, |bytes| Self::new(i64::from_le_bytes(bytes)), |span: Self| span.count().to_le_bytes(), {});
 
-scalar!([] bool, 1, Form::Bool, |bytes| first(bytes) != [0], |value, slot| slot.copy_from_slice(&[value.into()]), {
+scalar!([] bool, 1, Form::Bool, |bytes| first::<1>(bytes)[0] & 1 == 1, |value, slot| slot.copy_from_slice(&[value.into()]), {
+    const HINT: Hint = Hint::Bool;
+
     #[inline(always)]
     fn faults(bytes: &[u8]) -> u64 {
         rules::choice_faults(bytes, 2)
@@ -111,6 +113,7 @@ scalar!([const P: u8, const S: u8] Decimal<P, S>, decimal_size(Self::PRECISION),
 impl Type for String {
     type View<'a> = &'a str;
     const SIZE: Option<usize> = None;
+    const HINT: Hint = Hint::Text;
 
     #[inline(always)]
     fn check(bytes: &[u8], _: u32) -> bool {

@@ -1,8 +1,14 @@
 //! The steps that a generated tuple is made of.
 
-use super::{Decode, Encode, Type, size_of};
+use super::{Decode, Encode, Hint, Type, size_of};
 use crate::wire::table::Shape;
 use crate::wire::{rules, text, validated};
+
+/// Returns a tuple's bytes, after the one test of their length that its accessors then share.
+#[inline(always)]
+pub fn tuple(bytes: &[u8], fixed_len: usize) -> &[u8] {
+    validated((bytes.len() >= fixed_len).then_some(bytes))
+}
 
 /// Reads the fixed-size field at `offset`.
 #[inline(always)]
@@ -13,7 +19,11 @@ pub fn fixed<T: Type>(tuple: &[u8], offset: usize) -> T::View<'_> {
 /// Reads variable field number `index`.
 #[inline(always)]
 pub fn variable<T: Type>(tuple: &[u8], shape: Shape, index: usize) -> T::View<'_> {
-    T::read(validated(shape.field(tuple, index)))
+    T::read(shape.open_valid(
+        tuple,
+        #[inline(always)]
+        |table| validated(table.part(index)),
+    ))
 }
 
 /// Checks the fixed-size field at `offset`.
@@ -85,7 +95,13 @@ impl<'a, const N: usize> Fields<'a, N> {
     /// Checks one field and its entry.
     #[inline(always)]
     pub fn check<T: Type>(&self, index: usize, depth: u32) -> bool {
-        self.span(index, index).is_some_and(|bytes| T::check(bytes, depth))
+        let Some(bytes) = self.span(index, index) else { return false };
+        match T::HINT {
+            Hint::BoolList => {
+                depth > 0 && text::ends_in_bools(&self.content[..self.ends[index]], bytes.len())
+            }
+            _ => T::check(bytes, depth),
+        }
     }
 
     /// Checks the entries and the text of adjacent `string` and `string?` fields.

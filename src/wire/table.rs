@@ -128,6 +128,7 @@ impl Shape {
     }
 
     /// Returns the table of a validated tuple, without asking whether its width is the writer's.
+    #[cfg(feature = "std")]
     #[inline(always)]
     pub(crate) fn table_of_valid(self, bytes: &[u8]) -> Table<'_> {
         self.open_valid(bytes, |table| table)
@@ -149,6 +150,7 @@ impl Shape {
     }
 
     /// Returns variable field number `index`, checking only its own two entries.
+    #[cfg(feature = "std")]
     #[inline(always)]
     pub(crate) fn field(self, bytes: &[u8], index: usize) -> Option<&[u8]> {
         self.open(
