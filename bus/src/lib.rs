@@ -33,3 +33,9 @@ pub use self::router::Router;
 pub use self::settings::Settings;
 pub use self::subscriber::{CommitMode, Delivery, Subscriber, SubscriberOptions};
 pub use self::worker::Worker;
+
+/// Runs the Rust examples of the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/bus.md")]
+#[doc = include_str!("../../docs/workers.md")]
+struct Manual;

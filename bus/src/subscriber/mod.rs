@@ -154,7 +154,7 @@ impl Subscriber {
         self.committer.commit(None)
     }
 
-    /// Asks the bus how many messages are still to be read. Returns `None` while that is unknown:
+    /// Asks the bus how many messages are still to be read here, or to be committed by other members. Returns `None` while that is unknown:
     /// before the subscriber has joined, during a rebalance or in an outage.
     pub fn lag(&self) -> Option<u64> {
         self.last_lag

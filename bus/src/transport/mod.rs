@@ -75,7 +75,7 @@ pub(crate) struct Subscription {
     pub group: Option<Arc<str>>,
     pub store: Option<Arc<dyn OffsetStore>>,
     /// Whether anything will ever be committed.
-    #[cfg_attr(not(feature = "nats"), expect(dead_code))]
+    #[cfg_attr(not(any(feature = "nats", feature = "kafka")), expect(dead_code))]
     pub commits: bool,
     /// Whether the group must finish each message before it is given the next.
     #[cfg_attr(not(feature = "nats"), expect(dead_code))]

@@ -86,6 +86,13 @@ impl Ledger {
         route: &Route,
     ) -> Result<Account, String> {
         let (account, waiting) = self.audit(source, sink, route)?;
+        if let Some(first) = waiting.first() {
+            let (count, rows) = (waiting.len(), self.rows(&waiting[..1]).concat());
+            return Err(format!(
+                "not drained: {count} messages are not committed, from offset {}: {rows:.80}",
+                first.offset
+            ));
+        }
         let arrived: HashSet<_> = account.delivered.iter().chain(&account.dead).collect();
         if let Some(row) = self.offered[..self.confirmed].iter().find(|row| !arrived.contains(row))
         {
@@ -93,14 +100,16 @@ impl Ledger {
                 "lost: the confirmed row {row:.80} is in neither the sink nor the dead letters"
             ));
         }
-        if waiting > 0 {
-            return Err(format!("not drained: {waiting} messages are not committed"));
-        }
         Ok(account)
     }
 
-    /// Also returns the number of source messages at or past the positions.
-    fn audit(&self, source: &Site, sink: &Site, route: &Route) -> Result<(Account, usize), String> {
+    /// Also returns the source messages at or past the positions.
+    fn audit(
+        &self,
+        source: &Site,
+        sink: &Site,
+        route: &Route,
+    ) -> Result<(Account, Vec<Stored>), String> {
         // The positions first: whatever they pass must have been finished before they were read.
         let positions = source.positions(&route.source, &route.group);
         let account = Account {
@@ -122,7 +131,7 @@ impl Ledger {
                 "passed: the positions {positions:?} are beyond the unfinished row {row:.80}"
             ));
         }
-        Ok((account, waiting.len()))
+        Ok((account, waiting))
     }
 
     fn rows(&self, messages: &[Stored]) -> Vec<String> {

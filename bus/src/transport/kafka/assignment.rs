@@ -71,24 +71,39 @@ impl Member {
         Ok(list)
     }
 
+    /// Asks for the group's position in each of `partitions`.
+    pub fn committed(
+        &self,
+        client: &Client,
+        partitions: &[i32],
+    ) -> Result<BTreeMap<i32, Option<u64>>> {
+        let classify = |error| self.watch.classify(&error);
+        let mut list =
+            self.list(partitions.iter().map(|&partition| (partition, Offset::Invalid)))?;
+        if self.subscription.group.is_some() && !partitions.is_empty() {
+            list = client
+                .committed_offsets(list, self.watch.config.common.timeout)
+                .map_err(classify)?;
+        }
+        let entries = list.elements().into_iter();
+        entries
+            .map(|entry| {
+                entry
+                    .error()
+                    .map(|()| (entry.partition(), absolute(entry.offset())))
+                    .map_err(classify)
+            })
+            .collect()
+    }
+
     /// Starts reading `partitions`, each at its stored position or else at its oldest message.
     pub fn take(&self, client: &Client, partitions: &[i32]) -> Result<()> {
         let classify = |error| self.watch.classify(&error);
-        let mut committed =
-            self.list(partitions.iter().map(|&partition| (partition, Offset::Invalid)))?;
-        if self.subscription.group.is_some() && !partitions.is_empty() {
-            committed = client
-                .committed_offsets(committed, self.watch.config.common.timeout)
-                .map_err(classify)?;
-        }
         let epoch = self.epochs.fetch_add(1, Ordering::Relaxed) + 1;
         let mut taken = BTreeMap::new();
-        for entry in committed.elements() {
-            entry.error().map_err(classify)?;
-            let start = self
-                .subscription
-                .resume_at(entry.partition().cast_unsigned(), absolute(entry.offset()))?;
-            taken.insert(entry.partition(), Owned { epoch, start });
+        for (partition, committed) in self.committed(client, partitions)? {
+            let start = self.subscription.resume_at(partition.cast_unsigned(), committed)?;
+            taken.insert(partition, Owned { epoch, start });
         }
         let list = self.list(taken.iter().map(|(&partition, owned)| {
             (

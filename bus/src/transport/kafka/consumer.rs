@@ -13,8 +13,8 @@ use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 use rdkafka::message::{BorrowedMessage, Headers};
 use rdkafka::{Message as _, Offset, TopicPartitionList};
 
-use super::assignment::{Change, Client, Member, Owned, absolute, assign};
-use super::{CONSUMER_DEFAULTS, CONSUMER_RULES, Config, topics};
+use super::assignment::{Change, Client, Member, Owned, assign};
+use super::{CONSUMER_DEFAULTS, CONSUMER_RULES, Config, extents, topics};
 use crate::transport::{Consumer, Event, Progress, Record, Room, Subscription};
 use crate::{Error, ErrorKind, Message, NextOffset, Result};
 
@@ -169,7 +169,7 @@ impl KafkaConsumer {
             error.rdkafka_error_code(),
             Some(Code::AutoOffsetReset | Code::OffsetOutOfRange)
         ) {
-            for extent in self.extents(client)?.unwrap_or_default() {
+            for extent in extents::owned(client)?.unwrap_or_default() {
                 let topic = &self.subscription.topic;
                 if extent.next < extent.first {
                     return Err(Error::overtaken(topic, extent.next, extent.first));
@@ -195,42 +195,6 @@ impl KafkaConsumer {
             (_, error) => Err(error),
         }
     }
-
-    /// Measures each owned partition. `None` while the assignment is unknown.
-    fn extents(&self, client: &Client) -> Result<Option<Vec<Extent>>> {
-        let (member, topic) = (client.context(), &*self.subscription.topic);
-        let classify = |error| member.watch.classify(&error);
-        let Some(owned) = member.owned.lock().clone() else { return Ok(None) };
-        if owned.is_empty() {
-            return Ok(Some(Vec::new()));
-        }
-        // Asked for these two times, the broker answers with the ends of each partition.
-        let ends = |end: Offset| {
-            let list = member.list(owned.keys().map(|&partition| (partition, end)))?;
-            client.offsets_for_times(list, self.config.common.timeout).map_err(classify)
-        };
-        let (firsts, ends, positions) =
-            (ends(Offset::Beginning)?, ends(Offset::End)?, client.position().map_err(classify)?);
-        let extent = |(&partition, owned): (&i32, &Owned)| {
-            let of = |list: &TopicPartitionList| {
-                absolute(list.find_partition(topic, partition)?.offset())
-            };
-            let first = of(&firsts)?;
-            Some(Extent {
-                first,
-                next: of(&positions).or(owned.start).unwrap_or(first),
-                end: of(&ends)?,
-            })
-        };
-        Ok(owned.iter().map(extent).collect())
-    }
-}
-
-/// A partition's offsets, and the next that this member reads.
-struct Extent {
-    first: u64,
-    next: u64,
-    end: u64,
 }
 
 /// Pauses or resumes fetching, and returns whether to poll. A member that does not poll for long
@@ -351,9 +315,7 @@ impl Consumer for KafkaConsumer {
             )?;
             return Ok(partitions.is_none().then_some(0));
         }
-        let extents = self.extents(&client)?;
-        Ok(extents
-            .map(|extents| extents.iter().map(|extent| extent.end.abs_diff(extent.next)).sum()))
+        extents::backlog(&client)
     }
 
     fn close(&self) {

@@ -3,6 +3,7 @@
 mod assignment;
 mod consumer;
 mod errors;
+mod extents;
 mod producer;
 mod topics;
 

@@ -37,6 +37,8 @@ pub(super) struct NatsConsumer {
     puller: Mutex<Puller>,
     /// The reply subject of each message that is not acked, by stream sequence.
     held: Mutex<BTreeMap<u64, Subject>>,
+    /// Held while acks are under way, as the server's count and `held` disagree meanwhile.
+    acking: Mutex<()>,
 }
 
 #[derive(Clone)]
@@ -75,6 +77,7 @@ impl NatsConsumer {
             standing: Mutex::new(Standing::Away),
             puller: Mutex::default(),
             held: Mutex::default(),
+            acking: Mutex::default(),
         }
     }
 
@@ -162,7 +165,7 @@ impl NatsConsumer {
             session.last = mark;
         }
         if member.is_shared {
-            if mark.stream < member.floor && !self.held.lock().contains_key(&mark.stream) {
+            if mark.stream < member.done_before && !self.held.lock().contains_key(&mark.stream) {
                 *result = answer(&member.link, vec![subject], ACK, false);
                 return None;
             }
@@ -305,6 +308,7 @@ impl Consumer for NatsConsumer {
         let Standing::Member(member) = self.standing.lock().clone() else {
             return Err(crate::Error::unavailable("not connected to NATS"));
         };
+        let _acking = self.acking.lock();
         let held = self.held.lock();
         let subjects =
             progress.singles.iter().filter_map(|offset| held.get(offset).cloned()).collect();
@@ -330,6 +334,7 @@ impl Consumer for NatsConsumer {
                 Ok(link.find_stream(&self.subscription.topic)?.is_none().then_some(0))
             }
             Standing::Member(member) => {
+                let _no_acks = self.acking.lock();
                 let ours = self.held.lock().len() as u64;
                 let info = member.info()?;
                 let others = number(&info["num_ack_pending"]).saturating_sub(ours);

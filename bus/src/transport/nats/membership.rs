@@ -46,8 +46,10 @@ pub(super) struct Membership {
     pub ack_wait: Duration,
     /// The last delivery before joining.
     pub joined_at: Mark,
-    /// Messages before this are done, whatever the server thinks.
+    /// Where reading goes on.
     pub floor: u64,
+    /// The offset store's position. Messages before it are done, whatever the server thinks.
+    pub done_before: u64,
 }
 
 impl Membership {
@@ -107,6 +109,7 @@ impl Membership {
             ack_wait: Duration::from_nanos(number(&config["ack_wait"])),
             joined_at,
             floor,
+            done_before: subscription.resume_at(0, None)?.unwrap_or(0),
             stream,
             link,
         }))
