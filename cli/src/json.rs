@@ -53,7 +53,11 @@ pub struct PrintArgs {
 
 impl PrintArgs {
     pub fn lines(&self) -> Lines {
-        Lines(Printer::new().pretty(self.pretty).quote_64(self.quote_64))
+        Lines(self.printer())
+    }
+
+    pub fn printer(&self) -> Printer {
+        Printer::new().pretty(self.pretty).quote_64(self.quote_64)
     }
 }
 

@@ -1,6 +1,7 @@
 //! The `tuplewire` program. `docs/cli.md` is its manual.
 
 mod blobs;
+mod bus;
 mod commands;
 mod failure;
 mod import;

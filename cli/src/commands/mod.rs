@@ -57,6 +57,9 @@ enum Command {
     /// Generate code from schemas
     #[command(subcommand)]
     Gen(generate::Command),
+    Pub(crate::bus::Pub),
+    Sub(crate::bus::Sub),
+    Bridge(Box<crate::bus::Bridge>),
     Completions(completions::Completions),
 }
 
@@ -71,6 +74,9 @@ impl Program {
             Command::Unfold(command) => command.run(),
             Command::Schema(command) => command.run(),
             Command::Gen(command) => command.run(),
+            Command::Pub(command) => command.run(),
+            Command::Sub(command) => command.run(),
+            Command::Bridge(command) => command.run(),
             Command::Completions(command) => command.run(),
         }
     }

@@ -1,0 +1,193 @@
+//! `tuplewire bridge`.
+
+use std::fs;
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, ValueHint};
+use tuplewire_bus::{Catalog, Control, DeadLetter, Emitter, Input, Pipeline, SubscriberOptions};
+
+use super::options::{ReadArgs, open, positive_seconds, seconds};
+use super::run::{BEAT, LogArgs, Stop};
+use super::stages::StageArgs;
+use crate::failure::{Failure, Result};
+use crate::options::SchemaArg;
+
+const DELIVERY: &str = "Delivery";
+
+/// Move messages from one topic to another, at least once
+///
+/// On the way a message can be checked, migrated, filtered, given to a worker and routed, in that
+/// order. SIGINT and SIGTERM drain and commit; after any other end, run the same command again.
+#[derive(Args)]
+#[command(after_help = "Examples:
+  tuplewire bridge --from bus.db --from-topic orders --to nats://localhost:4222 --to-topic orders --group up
+  tuplewire bridge --from bus.db --from-topic orders --to bus.db --to-topic priced --group price \\
+      -s schemas -t market.Order --dead-letter orders.dead --batch-size 100 -- python3 price.py")]
+pub struct Bridge {
+    /// The source: a SQLite file, nats://HOST:PORT[,...] or kafka://HOST:PORT[,...]
+    #[arg(long, value_name = "BUS", value_hint = ValueHint::FilePath)]
+    from: String,
+    /// The topic to read
+    #[arg(long, value_name = "TOPIC")]
+    from_topic: String,
+    /// The source's file of `key = value` lines: credentials, TLS, retention and client properties
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    from_settings: Option<PathBuf>,
+    /// The sink's bus
+    #[arg(long, value_name = "BUS", value_hint = ValueHint::FilePath)]
+    to: String,
+    /// The topic to write
+    #[arg(long, value_name = "TOPIC")]
+    to_topic: String,
+    /// The sink's settings
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    to_settings: Option<PathBuf>,
+    /// The name under which the position is kept; bridges with one name share the work
+    #[arg(long)]
+    group: String,
+    #[command(flatten)]
+    schemas: SchemaArg<false>,
+    /// Admit only this type, validated; repeatable. Without it, any blob is forwarded
+    #[arg(short = 't', long = "type", value_name = "NAME", requires = "schemas")]
+    types: Vec<String>,
+    #[command(flatten)]
+    read: ReadArgs,
+    /// Forward dead letters as the messages that they were
+    #[arg(long)]
+    send_back: bool,
+    /// How often the counts are logged
+    #[arg(long, value_name = "SECONDS", value_parser = positive_seconds, default_value = "10")]
+    report_every: Duration,
+    #[command(flatten)]
+    log: LogArgs,
+    #[command(flatten)]
+    delivery: DeliveryArgs,
+    #[command(flatten)]
+    stages: StageArgs,
+}
+
+#[derive(Args)]
+struct DeliveryArgs {
+    /// The most messages that are read and not done; 1 is strict order [default: 8192]
+    #[arg(long, value_name = "N", help_heading = DELIVERY)]
+    max_pending: Option<NonZeroUsize>,
+    /// Stop reading while pending messages hold this many bytes [default: 64 MiB]
+    #[arg(long, value_name = "N", help_heading = DELIVERY)]
+    max_pending_bytes: Option<NonZeroUsize>,
+    /// Give a message up once it has failed alone this often [default: 5]
+    #[arg(long, value_name = "N", help_heading = DELIVERY)]
+    max_attempts: Option<NonZeroU32>,
+    /// How long the worker may take to answer [default: 30]
+    #[arg(long, value_name = "SECONDS", value_parser = positive_seconds, help_heading = DELIVERY)]
+    message_timeout: Option<Duration>,
+    /// Commit each message as it is read, and replay nothing: at most once
+    #[arg(long, help_heading = DELIVERY)]
+    no_tracking: bool,
+    /// How long a stop may take [default: 30]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = DELIVERY)]
+    shutdown_timeout: Option<Duration>,
+}
+
+impl DeliveryArgs {
+    fn apply(&self, options: SubscriberOptions) -> SubscriberOptions {
+        type Options = SubscriberOptions;
+        let options =
+            self.max_pending.map(usize::from).into_iter().fold(options, Options::max_pending);
+        let options = self
+            .max_pending_bytes
+            .map(usize::from)
+            .into_iter()
+            .fold(options, Options::max_pending_bytes);
+        let options =
+            self.max_attempts.map(u32::from).into_iter().fold(options, Options::max_attempts);
+        let options = self.message_timeout.into_iter().fold(options, Options::message_timeout);
+        self.shutdown_timeout
+            .into_iter()
+            .fold(options, Options::shutdown_timeout)
+            .tracking(!self.no_tracking)
+    }
+}
+
+impl Bridge {
+    pub fn run(self) -> Result {
+        let registry = self.schemas.load()?;
+        let types =
+            self.types.iter().map(|name| registry.schema(name)).collect::<Result<Vec<_>, _>>()?;
+        let out_type = self.stages.out_type(&registry)?;
+        let stop = self.log.start()?;
+        let source = open(&self.from, self.from_settings.as_deref())?;
+        let sink = open(&self.to, self.to_settings.as_deref())?;
+        self.refuse_loop()?;
+        let catalog = Catalog::with_registry(&source, registry);
+        let gate = self.read.gate(&catalog, &types)?;
+        let stages = self.stages.build(&catalog, &types, out_type.as_ref())?;
+
+        let options = self.delivery.apply(self.read.options(Some(&self.group)));
+        let mut pipeline =
+            Pipeline::new(source.subscriber(&self.from_topic, options)?, &sink, &self.to_topic)?
+                .catalog(&catalog);
+        if self.send_back {
+            pipeline = pipeline.stage(send_back);
+        }
+        pipeline = stages.add_to(pipeline.stage(gate));
+        pipeline = self.read.until_idle.into_iter().fold(pipeline, Pipeline::until_idle);
+
+        let control = pipeline.control();
+        watch(&control, stop, self.report_every)
+            .map_err(|error| Failure::io("start a thread", &error))?;
+        let outcome = pipeline.run();
+        report(&control);
+        outcome.map(drop).map_err(|error| self.read.explain(error))
+    }
+
+    fn refuse_loop(&self) -> Result {
+        let file = |address| fs::canonicalize(address).ok();
+        let is_one_bus = self.from == self.to
+            || file(&self.from).is_some_and(|from| Some(from) == file(&self.to));
+        if is_one_bus
+            && self.stages.topics().chain([&self.to_topic]).any(|topic| *topic == self.from_topic)
+        {
+            return Err(Failure::usage(format_args!(
+                "this bridge would feed `{}` into itself without end",
+                self.from_topic
+            )));
+        }
+        Ok(())
+    }
+}
+
+fn send_back(input: Input, out: &Emitter) -> tuplewire_bus::Result<()> {
+    match DeadLetter::from_message(input.message()).map(|letter| letter.to_original()) {
+        Some(original) => out.emit([&input], original).map(|()| input.ack()),
+        None => {
+            input.reject("expected a dead letter, found another message");
+            Ok(())
+        }
+    }
+}
+
+/// Starts a thread for the signals and one for the reports, which can wait for a broker.
+fn watch(control: &Control, stop: Stop, report_every: Duration) -> std::io::Result<()> {
+    let (stopped, reported) = (control.clone(), control.clone());
+    std::thread::Builder::new().spawn(move || {
+        while !stop.is_wanted() {
+            std::thread::sleep(BEAT);
+        }
+        tracing::info!("stopping; a second signal does so at once");
+        stopped.stop();
+    })?;
+    std::thread::Builder::new().spawn(move || {
+        loop {
+            std::thread::sleep(report_every);
+            report(&reported);
+        }
+    })?;
+    Ok(())
+}
+
+fn report(control: &Control) {
+    let lag = control.lag().map_or("?".to_owned(), |lag| lag.to_string());
+    tracing::info!("{} lag={lag}", control.counts());
+}

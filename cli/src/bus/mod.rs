@@ -1,0 +1,27 @@
+//! The commands that use a bus. `docs/bus.md` is their manual.
+
+mod bridge;
+mod options;
+mod publish;
+mod run;
+mod stages;
+mod subscribe;
+mod view;
+
+pub use bridge::Bridge;
+pub use publish::Pub;
+pub use subscribe::Sub;
+use tuplewire_bus::ErrorKind;
+
+use crate::failure::{Failure, Status};
+
+impl From<tuplewire_bus::Error> for Failure {
+    fn from(error: tuplewire_bus::Error) -> Self {
+        let status = match error.kind() {
+            ErrorKind::Config => Status::Usage,
+            ErrorKind::Mismatch => Status::Mismatch,
+            _ => Status::Data,
+        };
+        Self::new(status, error)
+    }
+}

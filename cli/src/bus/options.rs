@@ -1,0 +1,110 @@
+//! The arguments that the bus commands share.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::{Args, ValueEnum, ValueHint};
+use tuplewire::Schema;
+use tuplewire_bus::{Bus, Catalog, CommitMode, FileOffsetStore, Gate, Settings, SubscriberOptions};
+
+use crate::failure::{Failure, Result};
+
+/// `--bus` and `--topic`.
+#[derive(Args)]
+pub struct TopicArgs {
+    /// A SQLite file, nats://HOST:PORT[,...] or kafka://HOST:PORT[,...]
+    #[arg(long, value_hint = ValueHint::FilePath)]
+    bus: String,
+    /// The topic
+    #[arg(long)]
+    pub topic: String,
+    /// A file of `key = value` lines: credentials, TLS, retention and client properties
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    settings: Option<PathBuf>,
+}
+
+impl TopicArgs {
+    pub fn open(&self) -> Result<Bus> {
+        open(&self.bus, self.settings.as_deref())
+    }
+}
+
+pub fn open(address: &str, settings: Option<&Path>) -> Result<Bus> {
+    let settings = settings.map(Settings::from_file).transpose()?.unwrap_or_default();
+    Ok(Bus::open_with(address, &settings.with_env())?)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Commit {
+    /// In the background, and at the end
+    Async,
+    /// Before more messages are read
+    Sync,
+    /// Never
+    None,
+}
+
+/// How `sub` and `bridge` read. Each has a `--group` and a `-s` of its own.
+#[derive(Args)]
+pub struct ReadArgs {
+    /// Convert other versions to the type of -t, or to the one in -s, if nothing is lost
+    #[arg(long, requires = "schemas")]
+    migrate: bool,
+    /// With --migrate, drop the fields that the reader's version does not have
+    #[arg(long, requires = "migrate")]
+    ignore_unknown: bool,
+    /// Send bad messages to this topic of the source bus, instead of stopping at one
+    #[arg(long, value_name = "TOPIC", requires = "group")]
+    pub dead_letter: Option<String>,
+    /// Stop once nothing has been left to read for this long
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub until_idle: Option<Duration>,
+    /// When the group's position is stored
+    #[arg(long, value_name = "MODE", default_value = "async")]
+    pub commit: Commit,
+    /// Also keep the group's positions in this file
+    #[arg(long, value_name = "FILE", requires = "group", value_hint = ValueHint::FilePath)]
+    offset_store: Option<PathBuf>,
+}
+
+impl ReadArgs {
+    pub fn options(&self, group: Option<&str>) -> SubscriberOptions {
+        let options = SubscriberOptions::new().commit_mode(match self.commit {
+            Commit::Async => CommitMode::Async,
+            Commit::Sync => CommitMode::Sync,
+            Commit::None => CommitMode::None,
+        });
+        let options = group.into_iter().fold(options, SubscriberOptions::group);
+        let options = self.dead_letter.iter().fold(options, SubscriberOptions::dead_letter);
+        self.offset_store
+            .iter()
+            .map(FileOffsetStore::new)
+            .fold(options, SubscriberOptions::offset_store)
+    }
+
+    pub fn gate(&self, catalog: &Catalog, types: &[Schema]) -> Result<Gate> {
+        let gate = Gate::new(catalog).migrate(self.migrate).ignore_unknown(self.ignore_unknown);
+        Ok(types.iter().try_fold(gate, Gate::admit)?)
+    }
+
+    /// Reports the error that stopped a reader, with the way past a bad message.
+    pub fn explain(&self, error: tuplewire_bus::Error) -> Failure {
+        use tuplewire_bus::ErrorKind::{Mismatch, Undeliverable};
+        match (error.kind(), &self.dead_letter) {
+            (Mismatch | Undeliverable, None) => Failure::from(error)
+                .hint("a group with --dead-letter TOPIC sets such a message aside and goes on"),
+            _ => error.into(),
+        }
+    }
+}
+
+pub fn seconds(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.ok_or_else(|| "expected a number of seconds, such as 30 or 0.5".to_owned())
+}
+
+pub fn positive_seconds(text: &str) -> Result<Duration, String> {
+    Some(seconds(text)?)
+        .filter(|time| !time.is_zero())
+        .ok_or_else(|| "expected more than 0 seconds".to_owned())
+}

@@ -1,0 +1,139 @@
+//! `tuplewire sub`.
+
+use std::io::Write;
+use std::time::{Duration, Instant};
+
+use clap::Args;
+use tuplewire_bus::{Catalog, Delivery, Subscriber};
+
+use super::options::{Commit, ReadArgs, TopicArgs};
+use super::run::{BEAT, LogArgs, Stop};
+use super::view::{Form, Shown, View};
+use crate::failure::Result;
+use crate::io::{Content, Output};
+use crate::json::PrintArgs;
+use crate::options::ExpectArgs;
+
+/// The most messages that are written and not yet flushed and acked.
+const UNFLUSHED: usize = 1024;
+const IDLE_CHECK: Duration = Duration::from_millis(100);
+
+/// Print a topic's rows as JSON, one line each
+///
+/// A message is acked once its lines are written. Schemas come from -s, or from the bus.
+#[derive(Args)]
+#[command(after_help = "Examples:
+  tuplewire sub --bus bus.db --topic orders --count 10
+  tuplewire sub --bus bus.db --topic orders --group billing -s schemas -t market.Order --migrate
+  tuplewire sub --bus bus.db --topic orders.dead --dead-letters --until-idle 0")]
+pub struct Sub {
+    #[command(flatten)]
+    topic: TopicArgs,
+    /// Read from this group's position, and move it; without one, only look
+    #[arg(long)]
+    group: Option<String>,
+    #[command(flatten)]
+    expect: ExpectArgs,
+    #[command(flatten)]
+    read: ReadArgs,
+    /// Stop after N lines or blobs
+    #[arg(long, value_name = "N")]
+    count: Option<u64>,
+    /// Write the blobs themselves
+    #[arg(long, conflicts_with_all = ["meta", "dead_letters", "pretty", "quote_64"])]
+    raw: bool,
+    /// Wrap each row with its partition, offset, key and headers
+    #[arg(long, conflicts_with = "dead_letters")]
+    meta: bool,
+    /// Print each dead letter's reason and origin, and its rows if they can be read
+    #[arg(long)]
+    dead_letters: bool,
+    #[command(flatten)]
+    json: PrintArgs,
+    #[command(flatten)]
+    log: LogArgs,
+}
+
+impl Sub {
+    pub fn run(self) -> Result {
+        let (registry, ty) = self.expect.load()?;
+        let stop = self.log.start()?;
+        let bus = self.topic.open()?;
+        let catalog = Catalog::with_registry(&bus, registry);
+        let form = match (self.raw, self.meta, self.dead_letters) {
+            (true, _, _) => Form::Raw,
+            (_, true, _) => Form::Meta,
+            (_, _, true) => Form::DeadLetters,
+            _ => Form::Rows,
+        };
+        let gate = self.read.gate(&catalog, ty.as_slice())?;
+        let view = View {
+            form,
+            gate,
+            catalog,
+            printer: self.json.printer(),
+            left: self.count.unwrap_or(u64::MAX),
+        };
+        // A slow reader of the output is no fault of a message.
+        let options = self.read.options(self.group.as_deref()).message_timeout(Duration::MAX);
+        Output::with(None, if self.raw { Content::Blobs } else { Content::Text }, |output| {
+            let subscriber = bus.subscriber(&self.topic.topic, options)?;
+            let copied = self.copy(&subscriber, view, &stop, output);
+            let closed = subscriber.close();
+            copied.and(closed.map_err(|error| self.read.explain(error)))
+        })
+    }
+
+    /// Copies until it is told to stop. If the subscriber fails, closing it gives the error.
+    fn copy(
+        &self,
+        subscriber: &Subscriber,
+        mut view: View,
+        stop: &Stop,
+        output: &mut Output,
+    ) -> Result {
+        let most = if self.read.commit == Commit::Sync { 1 } else { UNFLUSHED };
+        let mut written = Vec::new();
+        let (mut idle_since, mut checked) = (None, Instant::now());
+        while view.left > 0 && !stop.is_wanted() {
+            let Ok(delivery) =
+                subscriber.recv(if written.is_empty() { BEAT } else { Duration::ZERO })
+            else {
+                break;
+            };
+            if let Some(delivery) = delivery {
+                idle_since = None;
+                match view.show(&delivery, output)? {
+                    Shown::Whole => written.push(delivery),
+                    Shown::Partly => break,
+                    Shown::Refused(error) => {
+                        settle(&mut written, output)?;
+                        delivery.refuse(error);
+                    }
+                }
+                if written.len() >= most {
+                    settle(&mut written, output)?;
+                }
+            } else if !written.is_empty() {
+                settle(&mut written, output)?;
+            } else if let Some(idle) =
+                self.read.until_idle.filter(|_| checked.elapsed() >= IDLE_CHECK)
+            {
+                idle_since =
+                    subscriber.is_caught_up().then(|| idle_since.unwrap_or_else(Instant::now));
+                checked = Instant::now();
+                if idle_since.is_some_and(|since| since.elapsed() >= idle) {
+                    break;
+                }
+            }
+        }
+        settle(&mut written, output)
+    }
+}
+
+/// Acks messages once their lines have left this process.
+fn settle(written: &mut Vec<Delivery>, output: &mut Output) -> Result {
+    output.flush()?;
+    written.drain(..).for_each(Delivery::ack);
+    Ok(())
+}

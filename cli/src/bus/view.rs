@@ -1,0 +1,161 @@
+//! How `sub` shows a message.
+
+use std::io::{self, Write};
+
+use serde_json::{Value, json};
+use tuplewire::dynamic::Items;
+use tuplewire::json::Printer;
+use tuplewire::{Blob, BlobKind, Schema};
+use tuplewire_bus::{Catalog, DeadLetter, Delivery, Error, ErrorKind, Gate, Message};
+
+use crate::failure::Result;
+use crate::io::Output;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    Rows,
+    Raw,
+    Meta,
+    DeadLetters,
+}
+
+pub enum Shown {
+    Whole,
+    /// The count ran out inside an envelope.
+    Partly,
+    /// Nothing was written, because the message is bad.
+    Refused(Error),
+}
+
+pub struct View {
+    pub form: Form,
+    pub gate: Gate,
+    pub catalog: Catalog,
+    pub printer: Printer,
+    /// How many more lines or blobs are wanted.
+    pub left: u64,
+}
+
+impl View {
+    pub fn show(&mut self, delivery: &Delivery, output: &mut Output) -> Result<Shown> {
+        let opened = self.open(delivery.message());
+        let rows = match &opened {
+            Ok(Some((message, Some(schema)))) => {
+                schema.views(message.payload().unwrap_or_default()).map(Some).map_err(Error::from)
+            }
+            Ok(_) => Ok(None),
+            Err(error) if matches!(error.kind(), ErrorKind::Mismatch | ErrorKind::Corrupt) => {
+                Err(error.clone())
+            }
+            Err(error) => return Err(error.clone().into()),
+        };
+        match (self.form, rows) {
+            (Form::DeadLetters, rows) => {
+                return self.dead_letter(delivery, rows.ok().flatten(), output);
+            }
+            (_, Err(error)) => return Ok(Shown::Refused(error)),
+            (Form::Raw, _) => {
+                if let Some(blob) =
+                    opened.iter().flatten().find_map(|(message, _)| message.payload())
+                {
+                    output.write_all(blob)?;
+                    self.left -= 1;
+                }
+            }
+            (Form::Meta, Ok(None)) if delivery.message().payload().is_none() => {
+                write_origin(delivery, output)?;
+                output.write_all(b"null}\n")?;
+                self.left -= 1;
+            }
+            (form, Ok(rows)) => {
+                for row in rows.into_iter().flatten() {
+                    let Some(left) = self.left.checked_sub(1) else { return Ok(Shown::Partly) };
+                    self.left = left;
+                    if form == Form::Meta {
+                        write_origin(delivery, output)?;
+                    }
+                    self.printer.write(row, output)?;
+                    output.write_all(if form == Form::Meta { b"}\n" } else { b"\n" })?;
+                }
+            }
+        }
+        Ok(Shown::Whole)
+    }
+
+    /// Returns the message as the gate passes it and, if it has rows to print, their schema.
+    fn open(&mut self, message: &Message) -> Result<Option<(Message, Option<Schema>)>, Error> {
+        let Some(message) = self.gate.check(message)? else { return Ok(None) };
+        let blob =
+            message.payload().filter(|_| self.form != Form::Raw).map(Blob::parse).transpose()?;
+        let schema = blob
+            .filter(|blob| blob.kind() != BlobKind::Schema)
+            .map(|blob| self.catalog.schema_of(blob))
+            .transpose()?;
+        Ok(Some((message, schema)))
+    }
+
+    fn dead_letter(
+        &mut self,
+        delivery: &Delivery,
+        rows: Option<Items<'_, '_>>,
+        output: &mut Output,
+    ) -> Result<Shown> {
+        let Some(letter) = DeadLetter::from_message(delivery.message()) else {
+            return Ok(Shown::Refused(Error::new(
+                ErrorKind::Corrupt,
+                "expected a dead letter, found another message",
+            )));
+        };
+        let fields = [
+            ("reason", json!(letter.reason())),
+            ("topic", json!(letter.topic())),
+            ("group", json!(letter.group())),
+            ("partition", json!(letter.partition())),
+            ("offset", json!(letter.offset())),
+            ("attempts", json!(letter.attempts())),
+            ("key", json!(delivery.message().key().map(text))),
+        ];
+        open_object(fields, "rows", output)?;
+        match rows {
+            None => output.write_all(b"null")?,
+            Some(rows) => {
+                output.write_all(b"[")?;
+                for (index, row) in rows.enumerate() {
+                    output.write_all(if index == 0 { b"" } else { b"," })?;
+                    self.printer.write(row, output)?;
+                }
+                output.write_all(b"]")?;
+            }
+        }
+        output.write_all(b"}\n")?;
+        self.left -= 1;
+        Ok(Shown::Whole)
+    }
+}
+
+fn write_origin(delivery: &Delivery, output: &mut Output) -> io::Result<()> {
+    let message = delivery.message();
+    let fields = [
+        ("partition", json!(delivery.partition())),
+        ("offset", json!(delivery.offset())),
+        ("key", json!(message.key().map(text))),
+        ("headers", message.headers().map(|(name, value)| json!([name, text(value)])).collect()),
+    ];
+    open_object(fields, "row", output)
+}
+
+/// Writes an object up to the value of its `last` field, which the caller streams.
+fn open_object<const N: usize>(
+    fields: [(&str, Value); N],
+    last: &str,
+    output: &mut Output,
+) -> io::Result<()> {
+    output.write_all(b"{")?;
+    fields.iter().try_for_each(|(name, value)| write!(output, "\"{name}\":{value},"))?;
+    write!(output, "\"{last}\":")
+}
+
+/// Returns a string if `bytes` are UTF-8, and otherwise an array of numbers.
+fn text(bytes: &[u8]) -> Value {
+    str::from_utf8(bytes).map_or_else(|_| json!(bytes), |text| json!(text))
+}

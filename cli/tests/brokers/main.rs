@@ -1,0 +1,17 @@
+//! `pub`, `sub` and `bridge` as real processes, over real servers. `scripts/test-bus` provides them.
+
+#![cfg(unix)]
+#![expect(clippy::unwrap_used, reason = "the helpers run inside tests")]
+
+#[path = "../bus/kills.rs"]
+mod kills;
+#[path = "../bus/process.rs"]
+mod process;
+mod secrets;
+
+tuplewire_testkit::on_each!([nats, kafka] {
+    kills::no_confirmed_row_is_lost_whoever_is_killed,
+    kills::two_bridges_in_one_group_survive_each_other,
+    secrets::credentials_come_from_a_file_or_the_environment_and_are_never_shown,
+    secrets::a_stop_during_an_outage_ends_with_an_error,
+});
