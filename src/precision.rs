@@ -1,12 +1,12 @@
 //! The size and range of a decimal of a given precision.
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) const fn decimal_size(precision: u8) -> usize {
     if precision <= 18 { 8 } else { 16 }
 }
 
 /// Returns 10 to the power of `digits`, or the largest number above 38.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) const fn power_of_ten(digits: u8) -> u128 {
     const POWERS: [u128; 39] = {
         let mut powers = [1; 39];
@@ -20,7 +20,7 @@ pub(crate) const fn power_of_ten(digits: u8) -> u128 {
     if digits as usize >= POWERS.len() { u128::MAX } else { POWERS[digits as usize] }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) const fn decimal_fits(mantissa: i128, precision: u8) -> bool {
     mantissa.unsigned_abs() < power_of_ten(precision)
 }

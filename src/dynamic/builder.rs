@@ -108,7 +108,7 @@ impl<'s, 'o> Slot<'_, 's, 'o> {
         self.sink.set.with(self.place.ty)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn write(self, write: impl FnOnce(&mut Sink<'s, 'o>, Place<'s>) -> Step) -> Step {
         write(self.sink, self.place)?;
         self.filled.set(true);

@@ -11,7 +11,7 @@ use crate::wire::{table, validated};
 
 impl<'s> Sink<'s, '_> {
     /// Opens a tuple; `found` describes what the caller has, should `place` be no tuple.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn tuple(&mut self, place: Place<'s>, found: &str) -> Result<TupleFrame<'s>, Error> {
         let place = self.present(place)?;
         let Kind::Tuple(id) = place.ty.kind else { return Err(self.wrong(place, &found)) };
@@ -26,7 +26,7 @@ impl<'s> Sink<'s, '_> {
     }
 
     /// Opens a list or an array.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn list(&mut self, place: Place<'s>, found: &str) -> Result<ListFrame<'s>, Error> {
         let place = self.present(place)?;
         match place.ty.kind {
@@ -40,7 +40,7 @@ impl<'s> Sink<'s, '_> {
     }
 
     /// Opens a list that is no level of its own.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn rows(&mut self, element: &'s Ty, depth: u32) -> ListFrame<'s> {
         ListFrame {
             element,
@@ -69,13 +69,13 @@ impl<'s> Sink<'s, '_> {
         })
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn note_start(&mut self, parent: usize) {
         self.scratch.starts.push((self.out.len() - parent) as u32);
     }
 
     /// Writes the offsets noted from index `first` on as a table, and drops all from `base` on.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn write_table(&mut self, parent: usize, base: usize, first: usize) -> Result<(), Error> {
         if first < self.scratch.starts.len() {
             self.write_entries(parent, first)?;
@@ -90,7 +90,7 @@ impl<'s> Sink<'s, '_> {
     }
 
     /// Returns the place of `member` in the tuple or map entry that starts at `start`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn place_of(member: &'s Member, start: usize, depth: u32) -> Place<'s> {
         Place::new(&member.ty, start + member.place as usize, depth)
     }
@@ -139,7 +139,7 @@ pub(crate) struct TupleFrame<'s> {
 
 impl<'s> TupleFrame<'s> {
     /// Returns the index of the field `name`, at once if it comes in order.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn find(&self, name: &str) -> Option<usize> {
         match self.decl.members.get(self.next) {
             Some(member) if *member.name == *name => Some(self.next),
@@ -148,13 +148,13 @@ impl<'s> TupleFrame<'s> {
     }
 
     /// Returns the field that comes next, if all so far have come in order.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn expected(&self) -> Option<&'s Member> {
         self.in_order.get(self.next)
     }
 
     /// Notes that field `index` comes now, and returns it.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn take(
         &mut self,
         sink: &mut Sink<'s, '_>,
@@ -169,7 +169,7 @@ impl<'s> TupleFrame<'s> {
     }
 
     /// Returns the place of the field just taken, which the caller fills before any other call.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn place(&self, sink: &mut Sink<'s, '_>, member: &'s Member) -> Place<'s> {
         if member.ty.fixed == 0 {
             sink.note_start(self.start);
@@ -178,7 +178,7 @@ impl<'s> TupleFrame<'s> {
     }
 
     /// Takes field `index` and returns its place.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn field(
         &mut self,
         sink: &mut Sink<'s, '_>,
@@ -188,7 +188,7 @@ impl<'s> TupleFrame<'s> {
     }
 
     /// Fills field `index`, and adds its name to any error.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn fill<'o>(
         &mut self,
         sink: &mut Sink<'s, 'o>,
@@ -222,7 +222,7 @@ impl<'s> TupleFrame<'s> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn finish(&mut self, sink: &mut Sink<'s, '_>) -> Result<(), Error> {
         if self.next != self.in_order.len() {
             return self.finish_out_of_order(sink);
@@ -276,7 +276,7 @@ pub(crate) struct ListFrame<'s> {
 
 impl<'s> ListFrame<'s> {
     /// Returns the place of the next element, which the caller fills before any other call.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn next(&mut self, sink: &mut Sink<'s, '_>) -> Result<Place<'s>, Error> {
         let index = self.count;
         self.count += 1;
@@ -296,7 +296,7 @@ impl<'s> ListFrame<'s> {
     }
 
     /// Fills the next element, and adds its index to any error.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn fill<'o>(
         &mut self,
         sink: &mut Sink<'s, 'o>,
@@ -306,7 +306,7 @@ impl<'s> ListFrame<'s> {
         written.map_err(|error| error.in_item(self.count - 1))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn finish(&self, sink: &mut Sink<'s, '_>) -> Result<(), Error> {
         if self.count < self.array_len {
             let found = self.count;

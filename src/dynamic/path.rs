@@ -59,7 +59,7 @@ pub(super) enum Step {
 struct Damaged;
 
 impl Step {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn take<'b>(&self, bytes: &'b [u8]) -> Result<Option<&'b [u8]>, Damaged> {
         match *self {
             Self::Present { size: None } => rules::optional(bytes),

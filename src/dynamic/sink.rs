@@ -193,7 +193,7 @@ impl<'s> Sink<'s, '_> {
     }
 
     /// Makes a place at the end.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn reserve(&mut self, ty: &'s Ty, depth: u32) -> Result<Place<'s>, Error> {
         let at = self.out.len();
         if let Some(size) = ty.size() {
@@ -202,20 +202,20 @@ impl<'s> Sink<'s, '_> {
         Ok(Place::new(ty, at, depth))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn slot(&mut self, at: usize, size: usize) -> &mut [u8] {
         &mut self.out.written()[at..at + size]
     }
 
     /// Overwrites the place of a value of `N` bytes.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn store<const N: usize>(&mut self, place: Place<'s>, bytes: [u8; N]) {
         self.out.patch(place.at, bytes);
     }
 
     /// Marks an optional as present and returns the place of its value; returns
     /// any other place as it is. Every method below starts with this.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn present(&mut self, place: Place<'s>) -> Result<Place<'s>, Error> {
         let Kind::Optional(inner) = place.ty.kind else { return Ok(place) };
         let ty = self.set.ty(inner);
@@ -227,7 +227,7 @@ impl<'s> Sink<'s, '_> {
         self.reserve(ty, place.depth())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn wrong(&self, place: Place<'s>, found: &dyn fmt::Display) -> Error {
         // Only the type goes to the cold code, so that a place can stay in registers.
         #[cold]
@@ -239,13 +239,13 @@ impl<'s> Sink<'s, '_> {
     }
 
     /// Null is all zeros or no bytes, so there is nothing to write.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn null(&self, place: Place<'s>) -> Result<(), Error> {
         if place.ty.is_optional() { Ok(()) } else { Err(self.wrong(place, &"null")) }
     }
 
     /// Writes a scalar that only a place of `kind` takes.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn exactly<const N: usize>(
         &mut self,
         place: Place<'s>,
@@ -322,7 +322,7 @@ impl<'s> Sink<'s, '_> {
     /// Writes a string, or what the text spells: a uuid, time, decimal or bare variant.
     ///
     /// `zone`, in seconds east of UTC, serves for a timestamp that names none.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn text(
         &mut self,
         place: Place<'s>,
@@ -373,7 +373,7 @@ impl<'s> Sink<'s, '_> {
     }
 
     /// Writes the encoding of a value that is known to fit `place`, optional or not.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn copy(&mut self, place: Place<'s>, encoded: &[u8]) -> Result<(), Error> {
         match place.ty.size() {
             Some(size) => self.slot(place.at, size).copy_from_slice(encoded),
@@ -455,19 +455,19 @@ impl<'s> Sink<'s, '_> {
 }
 
 impl<'s> Place<'s> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn new(ty: &'s Ty, at: usize, depth: u32) -> Self {
         Self { ty, at, depth: depth as usize }
     }
 
     /// Returns the levels that the value may have.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn depth(self) -> u32 {
         self.depth as u32
     }
 
     /// Returns the levels left inside a tuple, list, map or payload here.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn inside(self) -> Result<u32, Error> {
         self.depth().checked_sub(1).ok_or_else(Error::too_deep)
     }

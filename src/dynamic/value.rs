@@ -81,7 +81,7 @@ impl<'s, 'b> Value<'s, 'b> {
     }
 
     /// Returns the value of an optional unless it is null, and any other as it is.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn present(self) -> Option<Self> {
         match self.ty.ty.kind {
             Kind::Optional(inner) => Some(Self {
@@ -93,13 +93,13 @@ impl<'s, 'b> Value<'s, 'b> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn child(&self, member: &'s Member, bytes: &'b [u8]) -> Self {
         Self { ty: self.ty.set.with(&member.ty), bytes, depth: self.depth.saturating_sub(1) }
     }
 
     /// For a tuple of `shape`: its field `member`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn member(&self, member: &'s Member, shape: Shape) -> Self {
         self.child(member, validated(member.bytes_in(self.bytes, shape)))
     }
@@ -114,7 +114,7 @@ impl<'s, 'b> Value<'s, 'b> {
     }
 
     /// For a list or array of `element`: its elements.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn items(&self, element: Id) -> Items<'s, 'b> {
         Items::new(self.ty.set.get(element), self.bytes, self.depth.saturating_sub(1))
     }
@@ -131,14 +131,14 @@ impl<'s, 'b> Value<'s, 'b> {
     }
 
     /// For the tuple `id`: its fields.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn fields(&self, id: Id) -> Fields<'s, 'b> {
         let decl = self.ty.set.decl(id);
         Fields { tuple: *self, shape: decl.shape, members: decl.members.iter() }
     }
 
     /// Returns what the value holds.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn get(&self) -> Data<'s, 'b> {
         let Some(value @ Self { bytes, .. }) = self.present() else { return Data::Null };
         let count = || i64::from_le_bytes(first(bytes));
@@ -291,7 +291,7 @@ pub struct Items<'s, 'b> {
 }
 
 impl<'s, 'b> Items<'s, 'b> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn new(ty: TypeRef<'s>, bytes: &'b [u8], depth: u32) -> Self {
         Self { ty, depth, elements: Elements::of_valid(bytes, ty.size()), only: None }
     }
@@ -304,7 +304,7 @@ impl<'s, 'b> Items<'s, 'b> {
 impl<'s, 'b> Iterator for Items<'s, 'b> {
     type Item = Value<'s, 'b>;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next(&mut self) -> Option<Self::Item> {
         let bytes = self.elements.next(self.ty.size()).or_else(|| self.only.take())?;
         Some(Value { ty: self.ty, bytes, depth: self.depth })
@@ -334,7 +334,7 @@ pub struct Entries<'s, 'b> {
 impl<'s, 'b> Iterator for Entries<'s, 'b> {
     type Item = (Value<'s, 'b>, Value<'s, 'b>);
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next(&mut self) -> Option<Self::Item> {
         let entry = self.entry.entry();
         let (key, value) = validated(entry.split(self.elements.next(entry.size())?));
@@ -362,7 +362,7 @@ pub struct Fields<'s, 'b> {
 impl<'s, 'b> Iterator for Fields<'s, 'b> {
     type Item = (&'s str, Value<'s, 'b>);
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next(&mut self) -> Option<Self::Item> {
         let member = self.members.next()?;
         Some((&member.name, self.tuple.member(member, self.shape)))

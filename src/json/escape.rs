@@ -1,7 +1,7 @@
 //! The escapes of JSON strings.
 
 /// Returns how many bytes stand before the first quote, backslash or control character.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn plain_len(bytes: &[u8]) -> usize {
     const ONES: u64 = u64::MAX / 255;
     let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word;

@@ -18,7 +18,7 @@ pub(super) trait Source {
 }
 
 impl Source for &[u8] {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn data(&self) -> &[u8] {
         self
     }
@@ -35,7 +35,7 @@ pub(super) struct Stream<'a> {
 }
 
 impl Source for Stream<'_> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn data(&self) -> &[u8] {
         self.buffer.data()
     }
@@ -100,7 +100,7 @@ impl<S: Source> Lexer<S> {
     }
 
     /// Moves to the next token and returns its first byte.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn peek(&mut self) -> Result<Option<u8>, Error> {
         self.position.token = self.position.at;
         match self.source.data().get(self.position.at) {
@@ -147,7 +147,7 @@ impl<S: Source> Lexer<S> {
     }
 
     /// Moves past the byte that `peek` returned.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn bump(&mut self) {
         self.position.at += 1;
     }
@@ -165,7 +165,7 @@ impl<S: Source> Lexer<S> {
     }
 
     /// Moves to the next item of an array or object; `false` is past its `close`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn next_item(&mut self, first: &mut bool, close: u8) -> Result<bool, Error> {
         let is_first = std::mem::replace(first, false);
         match self.peek()? {
@@ -187,7 +187,7 @@ impl<S: Source> Lexer<S> {
     }
 
     /// Reads the name of an object's member.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn key(&mut self) -> Result<&str, Error> {
         if self.peek()? != Some(b'"') {
             return Err(self.unexpected("a name in double quotes"));
@@ -196,7 +196,7 @@ impl<S: Source> Lexer<S> {
     }
 
     /// Moves past the next token if it is `"name"`, spelled with no escape.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn skip_key(&mut self, name: &str) -> Result<bool, Error> {
         self.peek()?;
         let rest = &self.source.data()[self.position.at..];
@@ -208,7 +208,7 @@ impl<S: Source> Lexer<S> {
         Ok(found)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn colon(&mut self) -> Result<(), Error> {
         if self.peek()? != Some(b':') {
             return Err(self.unexpected("`:`"));
@@ -231,7 +231,7 @@ impl<S: Source> Lexer<S> {
         raw::to_str(text).ok_or_else(|| fail!(Syntax, "expected a string of Unicode text, found bytes that are none; save the file as UTF-8"))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn find_string(&mut self) -> Result<(Range<usize>, bool), Error> {
         let (mut len, mut has_escapes) = (1, false);
         loop {
@@ -265,7 +265,7 @@ impl<S: Source> Lexer<S> {
     }
 
     /// Reads the number or word that `peek` has just seen.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn atom(&mut self) -> Result<Atom<'_>, Error> {
         loop {
             let rest = &self.source.data()[self.position.at..];
@@ -327,9 +327,9 @@ static IN_ATOM: [bool; 256] = {
     table
 };
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn is_number(text: &[u8]) -> bool {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn after_digits(text: &[u8]) -> Option<&[u8]> {
         let count = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
         (count > 0).then(|| &text[count..])

@@ -195,7 +195,7 @@ fn number<'s>(text: &[u8], sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
 }
 
 /// Reads the usual integer, of 19 digits at most, which cannot overflow.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn short_integer(text: &[u8]) -> Option<i128> {
     let digits = text.strip_prefix(b"-").unwrap_or(text);
     if digits.len() > 19 {

@@ -114,12 +114,12 @@ struct Run<'a, 'w> {
 }
 
 impl Run<'_, '_> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn push(&mut self, bytes: &[u8]) {
         self.text.extend_from_slice(bytes);
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn check_room(&mut self) -> Step {
         if self.text.len() > self.full { self.make_room() } else { Ok(()) }
     }

@@ -83,7 +83,7 @@ impl Kind {
     }
 
     /// Returns the least and greatest value of an integer type.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn integer_range(self) -> Option<(i64, u64)> {
         Some(match self {
             Self::U8 => (0, u8::MAX.into()),
@@ -99,7 +99,7 @@ impl Kind {
     }
 
     /// The same, with the times that are counts of a unit.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn count_range(self) -> Option<(i64, u64)> {
         match self {
             Self::Date => Self::I32,
@@ -159,12 +159,12 @@ impl Ty {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn size(&self) -> Option<usize> {
         (self.fixed != 0).then_some(self.fixed as usize)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn is_optional(&self) -> bool {
         matches!(self.kind, Kind::Optional(_))
     }
@@ -188,7 +188,7 @@ pub(crate) struct Member {
 
 impl Member {
     /// Returns this field's bytes in a tuple of `shape`, if its way there is sound.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn bytes_in<'a>(&self, tuple: &'a [u8], shape: Shape) -> Option<&'a [u8]> {
         match self.ty.size() {
             Some(size) => tuple.get(self.place as usize..)?.get(..size),
@@ -242,7 +242,7 @@ impl Decl {
     }
 
     /// For a map's entry: its layout.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn entry(&self) -> Entry {
         Entry { key: self.members[0].ty.size(), value: self.members[1].ty.size() }
     }
@@ -264,22 +264,22 @@ pub(crate) struct TypeSet {
 }
 
 impl TypeSet {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn ty(&self, id: Id) -> &Ty {
         &self.types[id as usize]
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn decl(&self, id: Id) -> &Decl {
         &self.decls[id as usize]
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn get(&self, id: Id) -> TypeRef<'_> {
         self.with(self.ty(id))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn with<'s>(&'s self, ty: &'s Ty) -> TypeRef<'s> {
         TypeRef { set: self, ty }
     }

@@ -33,17 +33,17 @@ macro_rules! sequences {
         impl<'b> de::SeqAccess<'b> for Lent<'_, $name<'_, 'b>> {
             type Error = Failure;
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn next_element_seed<S: DeserializeSeed<'b>>(&mut self, seed: S) -> Result<Option<S::Value>, Failure> {
                 self.0.read_next(seed)
             }
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn next_element<T: de::Deserialize<'b>>(&mut self) -> Result<Option<T>, Failure> {
                 self.0.read_next(PhantomData)
             }
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn size_hint(&self) -> Option<usize> {
                 Some(self.0.len())
             }
@@ -61,7 +61,7 @@ pub(super) struct Elements<'a, 'b> {
 }
 
 impl<'a, 'b> Elements<'a, 'b> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn visit<V: Visitor<'b>>(
         list: Deserializer<'a, 'b>,
         element: Id,
@@ -78,12 +78,12 @@ impl<'a, 'b> Elements<'a, 'b> {
         value
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn len(&self) -> usize {
         self.elements.len(self.size)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn read_next<S: DeserializeSeed<'b>>(&mut self, seed: S) -> Result<Option<S::Value>, Failure> {
         let Some(bytes) = self.elements.next(self.size) else { return Ok(None) };
         self.taken += 1;
@@ -102,7 +102,7 @@ pub(super) struct InOrder<'a, 'b> {
 }
 
 impl<'a, 'b> InOrder<'a, 'b> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn new(tuple: Deserializer<'a, 'b>, id: Id) -> Self {
         let decl = tuple.attempt.set.decl(id);
         Self {
@@ -112,7 +112,7 @@ impl<'a, 'b> InOrder<'a, 'b> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn visit<V: Visitor<'b>>(
         tuple: Deserializer<'a, 'b>,
         id: Id,
@@ -126,12 +126,12 @@ impl<'a, 'b> InOrder<'a, 'b> {
         value
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn len(&self) -> usize {
         self.members.len()
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next(&mut self) -> Option<(&'a Member, &'b [u8])> {
         let member = self.members.next()?;
         let at = member.place as usize;
@@ -142,7 +142,7 @@ impl<'a, 'b> InOrder<'a, 'b> {
         Some((member, validated(bytes)))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn read_next<S: DeserializeSeed<'b>>(&mut self, seed: S) -> Result<Option<S::Value>, Failure> {
         let Some((member, bytes)) = self.next() else { return Ok(None) };
         match seed.deserialize(Deserializer { ty: &member.ty, bytes, attempt: self.attempt }) {
@@ -234,7 +234,7 @@ impl<'a, 'b> Entries<'a, 'b> {
         Self { entries, attempt, pending: None, taken: 0 }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn read<S: DeserializeSeed<'b>>(
         &self,
         side: &str,
@@ -249,7 +249,7 @@ impl<'a, 'b> Entries<'a, 'b> {
 impl<'b> de::MapAccess<'b> for Entries<'_, 'b> {
     type Error = Failure;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next_key_seed<S: DeserializeSeed<'b>>(
         &mut self,
         seed: S,
@@ -260,7 +260,7 @@ impl<'b> de::MapAccess<'b> for Entries<'_, 'b> {
         self.read("key", key, seed).map(Some)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next_value_seed<S: DeserializeSeed<'b>>(&mut self, seed: S) -> Result<S::Value, Failure> {
         let value = self.pending.take().ok_or_else(unpaired)?;
         self.read("value", value, seed)

@@ -30,7 +30,7 @@ pub(super) enum Keyed<'s> {
 }
 
 impl<'s> Compound<'_, 's, '_, Sequence<'s>> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn element(&mut self, value: &(impl Serialize + ?Sized)) -> Step {
         let Self { sink, forms, frame, variant } = self;
         // One call of `write`, so that the element's code stands here once.
@@ -51,7 +51,7 @@ impl<'s> Compound<'_, 's, '_, Sequence<'s>> {
         })
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn finish(mut self) -> Step {
         match &mut self.frame {
             Sequence::List(list) => list.finish(self.sink),
@@ -74,7 +74,7 @@ impl<'s> ser::SerializeSeq for Compound<'_, 's, '_, ListFrame<'s>> {
     type Ok = ();
     type Error = Failure;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn serialize_element<T: Serialize + ?Sized>(&mut self, value: &T) -> Step {
         let place = self.frame.next(self.sink);
         place
@@ -82,14 +82,14 @@ impl<'s> ser::SerializeSeq for Compound<'_, 's, '_, ListFrame<'s>> {
             .map_err(|error| error.in_item(self.frame.count - 1).into())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn end(self) -> Step {
         Ok(self.frame.finish(self.sink)?)
     }
 }
 
 impl<'s> Compound<'_, 's, '_, TupleFrame<'s>> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn field(
         &mut self,
         name: &'static str,
@@ -122,12 +122,12 @@ macro_rules! sequences {
             type Ok = ();
             type Error = Failure;
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Step {
                 self.element(value)
             }
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn end(self) -> Step {
                 self.finish()
             }
@@ -147,12 +147,12 @@ macro_rules! structures {
             type Ok = ();
             type Error = Failure;
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Step {
                 self.field(name, value).map_err(|error| in_variant(error, self.variant))
             }
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn end(mut self) -> Step {
                 self.frame.finish(self.sink).map_err(|error| in_variant(error, self.variant))
             }

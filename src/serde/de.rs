@@ -26,24 +26,24 @@ pub(super) struct Deserializer<'a, 'b> {
 }
 
 impl<'a, 'b> Deserializer<'a, 'b> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn new(value: Value<'a, 'b>, attempt: &'a Attempt<'a>) -> Self {
         Self { ty: value.ty.ty, bytes: value.bytes, attempt }
     }
 
     /// The value never goes to a writer, so its depth does not matter.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn value(&self) -> Value<'a, 'b> {
         Value { ty: self.attempt.set.with(self.ty), bytes: self.bytes, depth: u32::MAX }
     }
 
     /// Looks through an optional that is not null.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn unwrapped(self) -> Self {
         self.value().present().map_or(self, |value| Self::new(value, self.attempt))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn kind(&self) -> Kind {
         self.ty.kind
     }
@@ -52,7 +52,7 @@ impl<'a, 'b> Deserializer<'a, 'b> {
     ///
     /// That takes this deserializer in pieces. Passed whole, it would be built in
     /// memory before the test that makes the call unnecessary.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn unusual<R>(self, read: impl FnOnce(Self) -> R) -> R {
         #[cold]
         #[inline(never)]
@@ -94,7 +94,7 @@ impl<'a, 'b> Deserializer<'a, 'b> {
     }
 
     /// Returns the bytes of `bytes`, or of a list or array of `u8`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn as_bytes(&self) -> Option<&'b [u8]> {
         match self.kind() {
             Kind::List(element) | Kind::Array(element, _)
@@ -111,7 +111,7 @@ impl<'a, 'b> Deserializer<'a, 'b> {
         de::Deserializer::deserialize_any(SeqDeserializer::new(self.bytes.iter().copied()), visitor)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn by_name<V: Visitor<'b>>(
         self,
         id: Id,
@@ -123,7 +123,7 @@ impl<'a, 'b> Deserializer<'a, 'b> {
 }
 
 /// Tells whether `fields` are the tuple's, in order; after the first time, by their address.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn in_order(decl: &Decl, fields: &'static [&'static str]) -> Result<bool, Error> {
     let known = |slot: usize| decl.known_fields[slot].load(Relaxed) == fields.as_ptr().addr();
     if known(0) && fields.len() == decl.members.len() {
@@ -154,7 +154,7 @@ fn learn_fields(decl: &Decl, fields: &'static [&'static str]) -> Result<bool, Er
 
 macro_rules! numbers {
     ($($method:ident $visit:ident $type:ident $kind:ident $other:ident;)*) => {$(
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         fn $method<V: Visitor<'b>>(self, visitor: V) -> Result<V::Value, Failure> {
             match self.kind() {
                 Kind::$kind => visitor.$visit($type::from_le_bytes(first(self.bytes))),
@@ -166,7 +166,7 @@ macro_rules! numbers {
 
 macro_rules! same_as {
     ($($method:ident($($ignored:ty),*) $other:ident;)*) => {$(
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         fn $method<V: Visitor<'b>>(self, $(_: $ignored,)* visitor: V) -> Result<V::Value, Failure> {
             self.$other(visitor)
         }
@@ -176,7 +176,7 @@ macro_rules! same_as {
 impl<'b> de::Deserializer<'b> for Deserializer<'_, 'b> {
     type Error = Failure;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn is_human_readable(&self) -> bool {
         !self.attempt.bare.get()
     }
@@ -247,7 +247,7 @@ impl<'b> de::Deserializer<'b> for Deserializer<'_, 'b> {
     }
 
     /// This is also the bare form of times and of most decimals.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn deserialize_i64<V: Visitor<'b>>(self, visitor: V) -> Result<V::Value, Failure> {
         let fits = match self.kind() {
             Kind::I64 | Kind::Timestamp(_) | Kind::Duration(_) => true,
@@ -260,7 +260,7 @@ impl<'b> de::Deserializer<'b> for Deserializer<'_, 'b> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn deserialize_bool<V: Visitor<'b>>(self, visitor: V) -> Result<V::Value, Failure> {
         match self.kind() {
             Kind::Bool => visitor.visit_bool(first(self.bytes) != [0]),
@@ -268,7 +268,7 @@ impl<'b> de::Deserializer<'b> for Deserializer<'_, 'b> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn deserialize_str<V: Visitor<'b>>(self, visitor: V) -> Result<V::Value, Failure> {
         match self.kind() {
             Kind::String => visitor.visit_borrowed_str(validated(raw::to_str(self.bytes))),
@@ -289,7 +289,7 @@ impl<'b> de::Deserializer<'b> for Deserializer<'_, 'b> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn deserialize_option<V: Visitor<'b>>(self, visitor: V) -> Result<V::Value, Failure> {
         match self.value().present() {
             Some(value) => visitor.visit_some(Self::new(value, self.attempt)),
@@ -304,7 +304,7 @@ impl<'b> de::Deserializer<'b> for Deserializer<'_, 'b> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn deserialize_newtype_struct<V: Visitor<'b>>(
         self,
         name: &'static str,
@@ -317,7 +317,7 @@ impl<'b> de::Deserializer<'b> for Deserializer<'_, 'b> {
         value
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn deserialize_seq<V: Visitor<'b>>(self, visitor: V) -> Result<V::Value, Failure> {
         let this = self.unwrapped();
         match this.kind() {
@@ -341,7 +341,7 @@ impl<'b> de::Deserializer<'b> for Deserializer<'_, 'b> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn deserialize_struct<V: Visitor<'b>>(
         self,
         _: &'static str,
@@ -381,7 +381,7 @@ impl<'b> de::Deserializer<'b> for Deserializer<'_, 'b> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn deserialize_ignored_any<V: Visitor<'b>>(self, visitor: V) -> Result<V::Value, Failure> {
         visitor.visit_unit()
     }
@@ -410,7 +410,7 @@ impl<'b> Deserializer<'_, 'b> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn positional<V: Visitor<'b>>(self, visitor: V) -> Result<V::Value, Failure> {
         let this = self.unwrapped();
         match this.kind() {

@@ -35,14 +35,14 @@ pub(super) struct Attempt<'s> {
 }
 
 impl<'s> Attempt<'s> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn new(set: &'s TypeSet) -> Self {
         let (bare, made, has_refused, refused_nulls) = Default::default();
         Self { set, bare, turned: 0, made, has_refused, refused_nulls }
     }
 
     /// Runs `read` until it succeeds, or returns the error of the first guesses.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn until_one_fits<T, E>(
         set: &'s TypeSet,
         mut read: impl FnMut(&Self) -> Result<T, E>,
@@ -75,7 +75,7 @@ impl<'s> Attempt<'s> {
     }
 
     /// Tells whether `guess` holds in this attempt.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn guess(&self, guess: Guess) -> bool {
         self.made.set(self.made.get() | guess as u8);
         self.turned & guess as u8 == 0
@@ -94,7 +94,7 @@ impl<'s> Attempt<'s> {
         self.refused_nulls.borrow().contains(&std::ptr::from_ref(field).addr())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn has_refused_any(&self) -> bool {
         self.has_refused.get()
     }

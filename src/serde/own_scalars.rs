@@ -10,7 +10,7 @@ use crate::schema::type_ref::TypeRef;
 ///
 /// # Errors
 /// Fails for a time of another kind or unit, whose count would be misread.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn is_bare(name: &'static str, ty: TypeRef<'_>) -> Result<bool, Error> {
     // The name is a constant, so all but one of these comparisons fold away.
     let same = match ty.required().ty.kind {
@@ -30,7 +30,7 @@ pub(super) fn is_bare(name: &'static str, ty: TypeRef<'_>) -> Result<bool, Error
 
 const UNITS: [TimeUnit; 3] = [TimeUnit::Millis, TimeUnit::Micros, TimeUnit::Nanos];
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn is_decimal_name(name: &'static str, precision: u8, scale: u8) -> bool {
     let by_size = |precision| {
         name.len() == decimal_name(precision, 0).len() + usize::from(scale)

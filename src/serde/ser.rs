@@ -31,7 +31,7 @@ pub(super) struct Forms {
     bare: Cell<bool>,
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn write<'s>(
     value: &(impl Serialize + ?Sized),
     sink: &mut Sink<'s, '_>,
@@ -48,7 +48,7 @@ struct Serializer<'a, 's, 'o> {
 }
 
 /// Tells whether `name` is the member's; after the first time, by its address.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn is_named(member: &Member, name: &'static str) -> bool {
     let address = name.as_ptr().addr();
     member.name.len() == name.len()
@@ -65,7 +65,7 @@ fn learn_name(member: &Member, name: &'static str) -> bool {
 }
 
 /// Returns the index of a field or variant, which is likely `guess`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn index_of(
     decl: &Decl,
     guess: usize,
@@ -79,7 +79,7 @@ pub(super) fn index_of(
 }
 
 impl<'a, 's, 'o> Serializer<'a, 's, 'o> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn kind(&self) -> Kind {
         self.sink.set.with(self.place.ty).required().ty.kind
     }
@@ -98,7 +98,7 @@ impl<'a, 's, 'o> Serializer<'a, 's, 'o> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn note_time(&self, counted: bool) -> Step {
         let is_time =
             self.forms.gathered.get() && matches!(self.kind(), Kind::Date | Kind::Timestamp(_));
@@ -112,7 +112,7 @@ impl<'a, 's, 'o> Serializer<'a, 's, 'o> {
     ///
     /// That takes this serializer in pieces. Passed whole, it would be built in
     /// memory before the test that makes the call unnecessary.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn unusual<T>(self, value: T, write: impl FnOnce(Self, T) -> Step) -> Step {
         #[cold]
         #[inline(never)]
@@ -150,7 +150,7 @@ impl<'a, 's, 'o> Serializer<'a, 's, 'o> {
         Ok(Self { place, ..self })
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn structure(
         self,
         variant: Option<&'static str>,
@@ -161,7 +161,7 @@ impl<'a, 's, 'o> Serializer<'a, 's, 'o> {
     }
 
     /// Opens a list, an array, or `bytes` as a list of `u8`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn list(&mut self) -> Result<ListFrame<'s>, Error> {
         const BYTE: &Ty = &Ty::leaf(Kind::U8);
         let place = self.sink.present(self.place)?;
@@ -171,7 +171,7 @@ impl<'a, 's, 'o> Serializer<'a, 's, 'o> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn sequence(
         mut self,
         variant: Option<&'static str>,
@@ -197,7 +197,7 @@ pub(super) fn in_variant(error: Error, variant: Option<&'static str>) -> Failure
 
 macro_rules! numbers {
     ($($method:ident $type:ty, $kind:ident, |$this:ident, $value:ident| $other:expr;)*) => {$(
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         fn $method(self, $value: $type) -> Step {
             if self.place.ty.kind == Kind::$kind {
                 self.sink.store(self.place, $value.to_le_bytes());
@@ -219,7 +219,7 @@ impl<'a, 's, 'o> ser::Serializer for Serializer<'a, 's, 'o> {
     type SerializeStruct = Compound<'a, 's, 'o, TupleFrame<'s>>;
     type SerializeStructVariant = Self::SerializeStruct;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn is_human_readable(&self) -> bool {
         !self.forms.bare.get()
     }
@@ -238,7 +238,7 @@ impl<'a, 's, 'o> ser::Serializer for Serializer<'a, 's, 'o> {
     }
 
     /// This is also the bare form of times and of most decimals.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn serialize_i64(self, value: i64) -> Step {
         let fits = match self.place.ty.kind {
             Kind::I64 => true,
@@ -272,7 +272,7 @@ impl<'a, 's, 'o> ser::Serializer for Serializer<'a, 's, 'o> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn serialize_bool(self, value: bool) -> Step {
         if self.place.ty.kind == Kind::Bool {
             self.sink.store(self.place, [value.into()]);
@@ -287,7 +287,7 @@ impl<'a, 's, 'o> ser::Serializer for Serializer<'a, 's, 'o> {
         self.serialize_str(value.encode_utf8(&mut [0; 4]))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn serialize_str(self, text: &str) -> Step {
         if self.place.ty.kind == Kind::String {
             return Ok(self.sink.out.put_short(text.as_bytes())?);
@@ -306,13 +306,13 @@ impl<'a, 's, 'o> ser::Serializer for Serializer<'a, 's, 'o> {
         Ok(self.sink.bytes(self.place, bytes)?)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn serialize_none(self) -> Step {
         Ok(self.sink.null(self.place)?)
     }
 
     /// The inner place is never optional, so `Some(None)` fails rather than come back as `None`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Step {
         let place = self.sink.present(self.place)?;
         value.serialize(Self { place, ..self })
@@ -331,7 +331,7 @@ impl<'a, 's, 'o> ser::Serializer for Serializer<'a, 's, 'o> {
         self.serialize_unit()
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn serialize_unit_variant(self, _: &'static str, index: u32, name: &'static str) -> Step {
         if let Ty { kind: Kind::Enum(id), fixed: 1, .. } = *self.place.ty
             && let Some(variant) = self.sink.set.decl(id).members.get(index as usize)
@@ -349,7 +349,7 @@ impl<'a, 's, 'o> ser::Serializer for Serializer<'a, 's, 'o> {
         })
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn serialize_newtype_struct<T: Serialize + ?Sized>(
         self,
         name: &'static str,
@@ -375,12 +375,12 @@ impl<'a, 's, 'o> ser::Serializer for Serializer<'a, 's, 'o> {
             .map_err(|failure| in_variant(failure.0, Some(name)))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn serialize_seq(mut self, _: Option<usize>) -> Result<Self::SerializeSeq, Failure> {
         Ok(Compound { frame: self.list()?, sink: self.sink, forms: self.forms, variant: None })
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn serialize_tuple(self, _: usize) -> Result<Self::SerializeTuple, Failure> {
         self.sequence(None)
     }
@@ -416,7 +416,7 @@ impl<'a, 's, 'o> ser::Serializer for Serializer<'a, 's, 'o> {
         Ok(Compound { sink: self.sink, forms: self.forms, frame, variant: None })
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn serialize_struct(self, _: &'static str, _: usize) -> Result<Self::SerializeStruct, Failure> {
         self.structure(None)
     }

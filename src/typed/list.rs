@@ -24,12 +24,12 @@ pub struct List<'a, T> {
 }
 
 impl<'a, T: Type> List<'a, T> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn new(bytes: &'a [u8]) -> Self {
         Self { bytes, element: PhantomData }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn elements(&self) -> Elements<'a> {
         Elements::of_valid(self.bytes, T::SIZE)
     }
@@ -53,7 +53,7 @@ impl<'a, T: Type> List<'a, T> {
     }
 
     /// Returns the elements in order.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn iter(&self) -> ListIter<'a, T> {
         ListIter { elements: self.elements(), element: PhantomData }
     }
@@ -76,7 +76,7 @@ impl<'a, T: Type> List<'a, T> {
         self.decode_into(target);
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn decode_into<O: Decode<T>>(&self, target: &mut Vec<O>) {
         // Both iterators have a length that `extend` trusts, so it checks the
         // capacity once.
@@ -119,7 +119,7 @@ impl<'a, T: Type> IntoIterator for List<'a, T> {
     type Item = T::View<'a>;
     type IntoIter = ListIter<'a, T>;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn into_iter(self) -> ListIter<'a, T> {
         self.iter()
     }
@@ -134,7 +134,7 @@ pub struct ListIter<'a, T> {
 impl<'a, T: Type> Iterator for ListIter<'a, T> {
     type Item = T::View<'a>;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next(&mut self) -> Option<Self::Item> {
         self.elements.next(T::SIZE).map(T::read)
     }
@@ -181,12 +181,12 @@ impl<T: Type> Type for Vec<T> {
     const DEPTH: u32 = T::DEPTH.saturating_add(1);
     const HINT: Hint = if matches!(T::HINT, Hint::Bool) { Hint::BoolList } else { Hint::None };
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn check(bytes: &[u8], depth: u32) -> bool {
         depth > 0 && T::check_all(bytes, depth - 1)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn read(bytes: &[u8]) -> List<'_, T> {
         List::new(bytes)
     }
@@ -208,7 +208,7 @@ impl<T: Type, O: Decode<T>> Decode<Vec<T>> for Vec<O> {
 macro_rules! slices {
     ($([$($generics:tt)*] $source:ty;)*) => {$(
         impl<T: Type, E: Encode<T>, $($generics)*> Encode<Vec<T>> for $source {
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn encode(&self, writer: &mut Writer<'_>, depth: u32) -> Result<(), Error> {
                 E::encode_all(self, writer, enter(depth, 1)?)
             }
@@ -255,7 +255,7 @@ impl<T: Type, const N: usize> Array<'_, T, N> {
 impl<'a, T, const N: usize> Deref for Array<'a, T, N> {
     type Target = List<'a, T>;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn deref(&self) -> &List<'a, T> {
         &self.0
     }
@@ -288,7 +288,7 @@ impl<'a, T: Type, const N: usize> IntoIterator for Array<'a, T, N> {
     type Item = T::View<'a>;
     type IntoIter = ListIter<'a, T>;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn into_iter(self) -> ListIter<'a, T> {
         self.iter()
     }
@@ -300,12 +300,12 @@ impl<T: Type, const N: usize> Type for [T; N] {
     const DEPTH: u32 = T::DEPTH + 1;
     const PLAIN: bool = T::PLAIN;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn faults(bytes: &[u8]) -> u64 {
         faults_of_all::<T>(bytes)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn read(bytes: &[u8]) -> Array<'_, T, N> {
         Array(List::new(bytes))
     }
@@ -316,7 +316,7 @@ impl<T: Type, const N: usize> Type for [T; N] {
 }
 
 impl<T: Type, E: Encode<T>, const N: usize> Encode<[T; N]> for [E; N] {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn put(&self, slot: &mut [u8]) {
         for (slot, item) in slot.chunks_exact_mut(size_of::<T>()).zip(self) {
             item.put(slot);
@@ -332,7 +332,7 @@ impl<T: Type, const N: usize> Encode<[T; N]> for Array<'_, T, N> {
 }
 
 impl<T: Type, O: Decode<T>, const N: usize> Decode<[T; N]> for [O; N] {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn decode(view: Array<'_, T, N>) -> Self {
         let size = size_of::<T>();
         let bytes = &view.bytes[..N * size];

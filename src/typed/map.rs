@@ -50,7 +50,7 @@ macro_rules! integer_keys {
 integer_keys!(Unsigned: u8 u16 u32 u64);
 integer_keys!(Signed: i8 i16 i32 i64);
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn entry<K: Type, V: Type>() -> Entry {
     Entry { key: K::SIZE, value: V::SIZE }
 }
@@ -82,7 +82,7 @@ impl<'a, K: Key, V: Type> Map<'a, K, V> {
     }
 
     /// Returns the keys and values in key order.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn iter(&self) -> MapIter<'a, K, V> {
         let entries = Elements::of_valid(self.bytes, entry::<K, V>().size());
         MapIter { entries, types: PhantomData }
@@ -116,7 +116,7 @@ impl<'a, K: Key, V: Type> IntoIterator for Map<'a, K, V> {
     type Item = (K::View<'a>, V::View<'a>);
     type IntoIter = MapIter<'a, K, V>;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn into_iter(self) -> MapIter<'a, K, V> {
         self.iter()
     }
@@ -131,7 +131,7 @@ pub struct MapIter<'a, K, V> {
 impl<'a, K: Key, V: Type> Iterator for MapIter<'a, K, V> {
     type Item = (K::View<'a>, V::View<'a>);
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next(&mut self) -> Option<Self::Item> {
         let entry = entry::<K, V>();
         let (key, value) = validated(entry.split(self.entries.next(entry.size())?));
@@ -177,7 +177,7 @@ impl<K: Key, V: Type> Type for BTreeMap<K, V> {
             })
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn read(bytes: &[u8]) -> Map<'_, K, V> {
         Map { bytes, types: PhantomData }
     }
@@ -210,7 +210,7 @@ impl<K: Key, V: Type> Encode<BTreeMap<K, V>> for Map<'_, K, V> {
 }
 
 /// Writes entries whose keys ascend. Every `Encode` of a key type orders as the format does.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn encode_sorted<K: Key, V: Type>(
     entries: impl Iterator<Item = (impl Encode<K>, impl Encode<V>)>,
     writer: &mut Writer<'_>,
@@ -260,7 +260,7 @@ impl<K, V> Pair for (K, V) {
     type Key = K;
     type Value = V;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn split(self) -> (K, V) {
         self
     }
@@ -270,7 +270,7 @@ impl<'a, K, V> Pair for &'a (K, V) {
     type Key = &'a K;
     type Value = &'a V;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn split(self) -> (&'a K, &'a V) {
         (&self.0, &self.1)
     }

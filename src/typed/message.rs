@@ -124,7 +124,7 @@ fn unusual_body<'a>(
     body_of(Blob::parse(bytes)?, name, fingerprint)
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn view_body<T: Message>(body: &[u8], depth: u32) -> Result<T::View<'_>, Error> {
     if T::check(body, depth) {
         return Ok(T::read(body));

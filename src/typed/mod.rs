@@ -62,14 +62,14 @@ pub trait Type: Sized + 'static {
 
     /// For a fixed size: returns zero if `bytes`, which has that size, is valid.
     #[doc(hidden)]
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn faults(_bytes: &[u8]) -> u64 {
         (!Self::PLAIN).into()
     }
 
     /// Tells whether `bytes` is a value of at most `depth` levels.
     #[doc(hidden)]
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn check(bytes: &[u8], depth: u32) -> bool {
         check_fixed::<Self>(bytes, depth)
     }
@@ -87,7 +87,7 @@ pub trait Type: Sized + 'static {
             None => Elements::open(bytes, None).is_some_and(|elements| {
                 elements.check_all(
                     None,
-                    #[inline(always)]
+                    #[cfg_attr(not(debug_assertions), inline(always))]
                     |item| Self::check(item, depth),
                 )
             }),
@@ -111,17 +111,17 @@ pub enum Hint {
     Text,
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn size_of<T: Type>() -> usize {
     validated(T::SIZE)
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn check_fixed<T: Type>(bytes: &[u8], depth: u32) -> bool {
     T::SIZE == Some(bytes.len()) && depth >= T::DEPTH && T::faults(bytes) == 0
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn faults_of_all<T: Type>(bytes: &[u8]) -> u64 {
     if T::PLAIN {
         return 0;
@@ -151,7 +151,7 @@ pub trait Encode<T: Type> {
 
     /// Appends the value, which may have `depth` levels.
     #[doc(hidden)]
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn encode(&self, writer: &mut Writer<'_>, depth: u32) -> Result<(), Error> {
         encode_fixed(self, writer, depth)
     }
@@ -172,7 +172,7 @@ pub trait Encode<T: Type> {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn encode_fixed<T: Type>(
     value: &(impl Encode<T> + ?Sized),
     writer: &mut Writer<'_>,
@@ -187,12 +187,12 @@ fn encode_fixed<T: Type>(
 macro_rules! encode_through {
     ($($pointer:ty),*) => {$(
         impl<T: Type, E: Encode<T> + ?Sized> Encode<T> for $pointer {
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn put(&self, slot: &mut [u8]) {
                 E::put(self, slot);
             }
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn encode(&self, writer: &mut Writer<'_>, depth: u32) -> Result<(), Error> {
                 E::encode(self, writer, depth)
             }

@@ -17,12 +17,12 @@ impl<T: Type> Type for Option<T> {
     };
     const DEPTH: u32 = T::DEPTH;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn faults(bytes: &[u8]) -> u64 {
         rules::presence_faults(bytes) | bytes.get(1..).map_or(1, T::faults)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn check(bytes: &[u8], depth: u32) -> bool {
         if T::SCALAR {
             return check_fixed::<Self>(bytes, depth);
@@ -30,7 +30,7 @@ impl<T: Type> Type for Option<T> {
         rules::optional(bytes).is_some_and(|value| value.is_none_or(|value| T::check(value, depth)))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn read(bytes: &[u8]) -> Self::View<'_> {
         match bytes {
             // A null is a valid value too, so reading it needs no branch.
@@ -47,7 +47,7 @@ impl<T: Type> Type for Option<T> {
 }
 
 impl<T: Type, E: Encode<T>> Encode<Option<T>> for Option<E> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn put(&self, slot: &mut [u8]) {
         let [presence, rest @ ..] = slot else { return };
         *presence = if self.is_some() { PRESENT } else { 0 };
@@ -63,7 +63,7 @@ impl<T: Type, E: Encode<T>> Encode<Option<T>> for Option<E> {
         rest.copy_from_slice(&bits.to_ne_bytes()[..rest.len()]);
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn encode(&self, writer: &mut Writer<'_>, depth: u32) -> Result<(), Error> {
         if T::SCALAR {
             return encode_fixed(self, writer, depth);
@@ -75,7 +75,7 @@ impl<T: Type, E: Encode<T>> Encode<Option<T>> for Option<E> {
 }
 
 impl<T: Type, O: Decode<T>> Decode<Option<T>> for Option<O> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn decode(view: Option<T::View<'_>>) -> Self {
         view.map(O::decode)
     }

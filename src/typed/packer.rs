@@ -47,7 +47,7 @@ impl<P: Pack + ?Sized> Pack for &P {
     type Message = P::Message;
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn pack<'a, T: Message>(
     framing: Framing,
     mut writer: Writer<'a>,
@@ -64,7 +64,7 @@ fn pack<'a, T: Message>(
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn pack_one<'a, P: Pack + ?Sized>(
     framing: Framing,
     spill: &'a mut Vec<u32>,

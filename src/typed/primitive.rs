@@ -27,7 +27,7 @@ macro_rules! scalar {
             const SCALAR: bool = true;
             $($check)*
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn read($bytes: &[u8]) -> Self {
                 $read
             }
@@ -38,7 +38,7 @@ macro_rules! scalar {
         }
 
         impl<$($generics)*> Encode<$type> for $type {
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn put(&self, $slot: &mut [u8]) {
                 let $value = *self;
                 $put;
@@ -47,7 +47,7 @@ macro_rules! scalar {
         }
 
         impl<$($generics)*> Decode<$type> for $type {
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn decode(view: Self) -> Self {
                 view
             }
@@ -68,7 +68,7 @@ macro_rules! plain {
 macro_rules! as_memory {
     () => {
         #[cfg(target_endian = "little")]
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         fn encode_all(items: &[Self], writer: &mut Writer<'_>, _: u32) -> Result<(), Error> {
             writer.out.put_short(bytemuck::cast_slice(items))
         }
@@ -90,12 +90,12 @@ plain!([U: Unit] Duration<U>, 8, |bytes| Self::new(i64::from_le_bytes(bytes)), |
 scalar!([] bool, 1, Form::Bool, |bytes| first::<1>(bytes)[0] & 1 == 1, |value, slot| slot.copy_from_slice(&[value.into()]), {
     const HINT: Hint = Hint::Bool;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn faults(bytes: &[u8]) -> u64 {
         rules::choice_faults(bytes, 2)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn check_all(bytes: &[u8], _: u32) -> bool {
         text::are_bools(bytes)
     }
@@ -104,7 +104,7 @@ scalar!([] bool, 1, Form::Bool, |bytes| first::<1>(bytes)[0] & 1 == 1, |value, s
 scalar!([const P: u8, const S: u8] Decimal<P, S>, decimal_size(Self::PRECISION),
     Form::Decimal { precision: P },
     |bytes| Self(rules::signed(bytes)), |value, slot| rules::store(slot, value.0), {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn faults(bytes: &[u8]) -> u64 {
         rules::decimal_faults(bytes, P)
     }
@@ -115,7 +115,7 @@ impl Type for String {
     const SIZE: Option<usize> = None;
     const HINT: Hint = Hint::Text;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn check(bytes: &[u8], _: u32) -> bool {
         text::is_utf8(bytes)
     }
@@ -125,7 +125,7 @@ impl Type for String {
         Table::of_list(bytes).is_ok_and(Table::check_strings)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn read(bytes: &[u8]) -> &str {
         validated(raw::to_str(bytes))
     }
@@ -152,12 +152,12 @@ impl Type for Bytes {
     type View<'a> = &'a [u8];
     const SIZE: Option<usize> = None;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn check(_: &[u8], _: u32) -> bool {
         true
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn read(bytes: &[u8]) -> &[u8] {
         bytes
     }
@@ -177,7 +177,7 @@ impl Decode<Bytes> for Vec<u8> {
 macro_rules! contiguous {
     ($([$($generics:tt)*] $source:ty => $type:ty, $as_bytes:ident;)*) => {$(
         impl<$($generics)*> Encode<$type> for $source {
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn encode(&self, writer: &mut Writer<'_>, _: u32) -> Result<(), Error> {
                 writer.out.put_short(self.$as_bytes())
             }

@@ -5,47 +5,47 @@ use crate::wire::table::Shape;
 use crate::wire::{rules, text, validated};
 
 /// Returns a tuple's bytes, after the one test of their length that its accessors then share.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn tuple(bytes: &[u8], fixed_len: usize) -> &[u8] {
     validated((bytes.len() >= fixed_len).then_some(bytes))
 }
 
 /// Reads the fixed-size field at `offset`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn fixed<T: Type>(tuple: &[u8], offset: usize) -> T::View<'_> {
     T::read(validated(tuple.get(offset..offset + size_of::<T>())))
 }
 
 /// Reads variable field number `index`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn variable<T: Type>(tuple: &[u8], shape: Shape, index: usize) -> T::View<'_> {
     T::read(shape.open_valid(
         tuple,
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         |table| validated(table.part(index)),
     ))
 }
 
 /// Checks the fixed-size field at `offset`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn faults<T: Type>(tuple: &[u8], offset: usize) -> u64 {
     tuple.get(offset..offset + size_of::<T>()).map_or(1, T::faults)
 }
 
 /// Checks a tuple with no fields (one choice), or an enum without payloads.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn choice_faults(bytes: &[u8], choices: usize) -> u64 {
     rules::choice_faults(bytes, choices)
 }
 
 /// Writes the fixed-size field at `offset`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn put<T: Type>(tuple: &mut [u8], offset: usize, value: &(impl Encode<T> + ?Sized)) {
     value.put(&mut tuple[offset..offset + size_of::<T>()]);
 }
 
 /// Copies a value out of its blob.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn own<T: Type, O: Decode<T>>(view: T::View<'_>) -> O {
     O::decode(view)
 }
@@ -59,11 +59,11 @@ pub struct Fields<'a, const N: usize> {
 
 impl<'a, const N: usize> Fields<'a, N> {
     /// Reads the table, if there is one. The entries may be unsound.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn open(bytes: &'a [u8], fixed_len: usize) -> Option<Self> {
         Shape::new(fixed_len, N).open(
             bytes,
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             |table| {
                 let table = table.ok()?;
                 let mut ends = [table.content.len(); N];
@@ -76,24 +76,24 @@ impl<'a, const N: usize> Fields<'a, N> {
     }
 
     /// Reads the table of a validated tuple.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn of(bytes: &'a [u8], fixed_len: usize) -> Self {
         validated(Self::open(bytes, fixed_len))
     }
 
     /// Returns the fields from `first` to `last`, together.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn span(&self, first: usize, last: usize) -> Option<&'a [u8]> {
         self.content.get(self.start(first)..self.ends[last])
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn start(&self, index: usize) -> usize {
         index.checked_sub(1).map_or(self.fixed_len, |before| self.ends[before])
     }
 
     /// Checks one field and its entry.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn check<T: Type>(&self, index: usize, depth: u32) -> bool {
         let Some(bytes) = self.span(index, index) else { return false };
         match T::HINT {
@@ -107,7 +107,7 @@ impl<'a, const N: usize> Fields<'a, N> {
     /// Checks the entries and the text of adjacent `string` and `string?` fields.
     ///
     /// A presence byte is ASCII, so it does not break the run.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn check_text(&self, first: usize, last: usize) -> bool {
         let start = self.start(first);
         let ordered = (first..last + 1).fold(true, |ok, at| ok & (self.start(at) <= self.ends[at]));
@@ -116,13 +116,13 @@ impl<'a, const N: usize> Fields<'a, N> {
     }
 
     /// Checks the presence byte of a `string?` in a run of text.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn check_presence(&self, index: usize) -> bool {
         self.span(index, index).and_then(rules::optional).is_some()
     }
 
     /// Copies one field of a validated tuple out of its blob.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn own<T: Type, O: Decode<T>>(&self, index: usize) -> O {
         O::decode(T::read(validated(self.span(index, index))))
     }

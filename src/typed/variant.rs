@@ -9,25 +9,25 @@ use crate::error::Error;
 use crate::wire::{not_validated, rules};
 
 /// Returns the index and the payload; an index out of range if there is none.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn variant(bytes: &[u8], variants: usize) -> (usize, &[u8]) {
     rules::variant(bytes, variants).unwrap_or((usize::MAX, bytes))
 }
 
 /// Stands for an index that validation has ruled out.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn no_variant() -> ! {
     not_validated()
 }
 
 /// Checks a payload, which is a level of its own.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn check_payload<T: Type>(payload: &[u8], depth: u32) -> bool {
     depth > 0 && T::check(payload, depth - 1)
 }
 
 /// Writes the index of an enum without payloads.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn put_index(slot: &mut [u8], index: usize) {
     rules::store(slot, index as i128);
 }
@@ -35,13 +35,13 @@ pub fn put_index(slot: &mut [u8], index: usize) {
 #[allow(clippy::missing_errors_doc, reason = "each fails when a limit or the buffer ends")]
 impl Writer<'_> {
     /// Appends a variant without a payload.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn bare(&mut self, index: usize, variants: usize) -> Result<(), Error> {
         self.out.put_with(rules::index_size(variants), |slot| put_index(slot, index))
     }
 
     /// Appends a variant and its payload.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn variant<T: Type>(
         &mut self,
         index: usize,

@@ -22,7 +22,7 @@ pub struct Writer<'a> {
 ///
 /// # Errors
 /// Fails if `depth` is less.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn enter(depth: u32, needed: u32) -> Result<u32, Error> {
     if depth < needed.max(1) {
         return Err(Error::too_deep());
@@ -33,7 +33,7 @@ pub fn enter(depth: u32, needed: u32) -> Result<u32, Error> {
 #[allow(clippy::missing_errors_doc, reason = "each fails when a limit or the buffer ends")]
 impl Writer<'_> {
     /// Starts a tuple with its `size` bytes of fixed-size fields; returns its start.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn begin(&mut self, size: usize, fill: impl FnOnce(&mut [u8])) -> Result<usize, Error> {
         let start = self.out.len();
         self.out.put_with(size, fill)?;
@@ -41,7 +41,7 @@ impl Writer<'_> {
     }
 
     /// Appends a variable field; returns its end.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn field<T: Type>(
         &mut self,
         name: &'static str,
@@ -55,7 +55,7 @@ impl Writer<'_> {
     }
 
     /// Ends the tuple at `start`, given the ends of all its variable fields.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn end<const N: usize>(&mut self, start: usize, ends: [usize; N]) -> Result<(), Error> {
         let mut entries = [0; N];
         for (entry, end) in entries.iter_mut().zip(ends) {
@@ -78,7 +78,7 @@ impl Writer<'_> {
     }
 
     /// Appends a list whose elements have `size`, calling `encode` for each.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn list<I>(
         &mut self,
         size: Option<usize>,

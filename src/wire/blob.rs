@@ -48,7 +48,7 @@ pub(crate) struct Header {
 }
 
 impl Header {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn to_bytes(self) -> [u8; HEADER_LEN] {
         let kind = self.kind as u8 | if self.checksum { CHECKSUM_FLAG } else { 0 };
         let start = u32::from_le_bytes([MAGIC[0], MAGIC[1], VERSION, kind]);
@@ -84,7 +84,7 @@ impl Header {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn kind_of(byte: u8) -> Option<BlobKind> {
     [BlobKind::Value, BlobKind::Batch, BlobKind::Schema]
         .get(usize::from(byte & !CHECKSUM_FLAG))
@@ -178,7 +178,7 @@ impl<'a> Blob<'a> {
 
     /// Returns the body if `bytes` is one value of `fingerprint`, with no
     /// checksum and within `limits`: the usual case, in one comparison.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn plain_body(
         bytes: &'a [u8],
         fingerprint: Fingerprint,

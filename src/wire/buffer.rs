@@ -13,7 +13,7 @@ pub(crate) struct ReadBuffer {
 }
 
 impl ReadBuffer {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn data(&self) -> &[u8] {
         &self.bytes[..self.filled]
     }

@@ -9,7 +9,7 @@ use super::table::{Flaw, Shape, Table, Width};
 use super::text;
 
 /// Tells whether `bytes` is a whole number of elements. Most sizes need no division.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn is_whole(bytes: &[u8], size: usize) -> bool {
     let below = size.wrapping_sub(1);
     if size & below == 0 { bytes.len() & below == 0 } else { bytes.len().is_multiple_of(size) }
@@ -23,7 +23,7 @@ pub(crate) fn is_whole(bytes: &[u8], size: usize) -> bool {
 pub(crate) struct Elements<'a>(Table<'a>);
 
 impl<'a> Elements<'a> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn open(bytes: &'a [u8], size: Option<usize>) -> Option<Self> {
         match size {
             Some(size) => is_whole(bytes, size).then(|| Self::of_valid(bytes, Some(size))),
@@ -32,7 +32,7 @@ impl<'a> Elements<'a> {
     }
 
     /// Opens a list that has been validated.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn of_valid(bytes: &'a [u8], size: Option<usize>) -> Self {
         Self(match size {
             Some(_) => Table { content: bytes, entries: &[], start: 0, width: Width::One },
@@ -40,7 +40,7 @@ impl<'a> Elements<'a> {
         })
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn len(&self, size: Option<usize>) -> usize {
         match size {
             Some(size) if size.is_power_of_two() => self.0.content.len() >> size.trailing_zeros(),
@@ -50,13 +50,13 @@ impl<'a> Elements<'a> {
     }
 
     #[cfg(all(feature = "std", feature = "serde"))]
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn is_empty(&self, size: Option<usize>) -> bool {
         if size.is_some() { self.0.content.is_empty() } else { self.0.entries.is_empty() }
     }
 
     /// Returns element `index`, unless there is none or its entries are unsound.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn get(&self, index: usize, size: Option<usize>) -> Option<&'a [u8]> {
         match size {
             Some(size) => self.0.content.get(index.checked_mul(size)?..)?.get(..size),
@@ -65,7 +65,7 @@ impl<'a> Elements<'a> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn next(&mut self, size: Option<usize>) -> Option<&'a [u8]> {
         match size {
             Some(size) => self.0.content.split_off(..size),
@@ -92,7 +92,7 @@ impl<'a> Elements<'a> {
     }
 
     /// Tells whether all entries are sound and `check` accepts every element.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn check_all(
         self,
         size: Option<usize>,
@@ -113,13 +113,13 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn size(self) -> Option<usize> {
         self.key?.checked_add(self.value?)
     }
 
     /// Tells whether `bytes` is a map whose keys ascend and whose entries `check` accepts.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn check_all(
         self,
         bytes: &[u8],
@@ -160,14 +160,14 @@ impl Entry {
     }
 
     /// Returns the key and the value.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn split(self, bytes: &[u8]) -> Option<(&[u8], &[u8])> {
         match (self.key, self.value) {
             (Some(key), _) => bytes.split_at_checked(key),
             (None, Some(value)) => bytes.split_at_checked(value).map(|(value, key)| (key, value)),
             (None, None) => Shape::new(0, 2).open(
                 bytes,
-                #[inline(always)]
+                #[cfg_attr(not(debug_assertions), inline(always))]
                 |table| {
                     let table = table.ok()?;
                     table.content.split_at_checked(table.end(0))
@@ -186,7 +186,7 @@ pub(crate) fn check_text_map(bytes: &[u8]) -> bool {
     let Ok(entries) = Table::of_list(bytes) else { return false };
     let (is_ascii, mut last) = (text::is_ascii(entries.content), None);
     entries.check_all(
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         |entry| {
             let Some((key, value)) = ENTRY.split(entry) else { return false };
             (is_ascii || text::is_utf8(key) && text::is_utf8(value))

@@ -23,19 +23,19 @@ impl Framing {
         Self { limits: blob.limits, checksum: blob.has_checksum() }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn has_checksum(self) -> bool {
         self.checksum || self.limits.checksum
     }
 
     /// Returns how many bytes a header and a body may take together.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn room(self) -> usize {
         (self.limits.body as usize).saturating_add(HEADER_LEN)
     }
 
     /// Writes a header without its length, and returns where it starts.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn begin(
         self,
         out: &mut Out<'_>,
@@ -49,7 +49,7 @@ impl Framing {
     }
 
     /// Completes the blob that starts at `start`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn end(self, out: &mut Out<'_>, start: usize) -> Result<(), Error> {
         // `room` keeps the length within `u32`.
         let body_len = (out.len() - start - HEADER_LEN) as u32;
@@ -60,7 +60,7 @@ impl Framing {
     }
 
     /// Completes and commits the blob that starts at `start`; returns its length.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn finish(self, mut out: Out<'_>, start: usize) -> Result<usize, Error> {
         self.end(&mut out, start)?;
         let len = out.len() - start;

@@ -21,7 +21,7 @@ pub(crate) mod walk;
 /// Views exist only over validated bytes, so no input reaches the panic. It is
 /// a panic rather than a default because a validator's bug must not become a
 /// wrong value.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn validated<T>(value: Option<T>) -> T {
     match value {
         Some(value) => value,
@@ -36,7 +36,7 @@ pub(crate) fn not_validated() -> ! {
 }
 
 /// Returns the first `N` bytes of a validated value.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn first<const N: usize>(bytes: &[u8]) -> [u8; N] {
     *validated(bytes.first_chunk())
 }

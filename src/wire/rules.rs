@@ -14,7 +14,7 @@ use crate::precision::decimal_fits;
 pub(crate) const PRESENT: u8 = 1;
 
 /// Reads a little-endian integer of 1, 2, 4 or 8 bytes.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn unsigned(bytes: &[u8]) -> u64 {
     match *bytes {
         [a] => a.into(),
@@ -25,7 +25,7 @@ pub(crate) fn unsigned(bytes: &[u8]) -> u64 {
 }
 
 /// Reads a two's complement integer of 1, 2, 4, 8 or 16 bytes.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn signed(bytes: &[u8]) -> i128 {
     match *bytes {
         [a] => a.cast_signed().into(),
@@ -37,7 +37,7 @@ pub(crate) fn signed(bytes: &[u8]) -> i128 {
 }
 
 /// Stores the low bytes of `value` in all of `slot`, which has 1, 2, 4, 8 or 16.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn store(slot: &mut [u8], value: i128) {
     match slot.len() {
         1 => slot.copy_from_slice(&[value as u8]),
@@ -49,25 +49,25 @@ pub(crate) fn store(slot: &mut [u8], value: i128) {
 }
 
 /// Returns the size of the index of an enum with `variants` variants.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) const fn index_size(variants: usize) -> usize {
     if variants > 256 { 2 } else { 1 }
 }
 
 /// Returns an enum's index, which may be out of range, and its payload.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn variant(bytes: &[u8], variants: usize) -> Option<(usize, &[u8])> {
     let (index, payload) = bytes.split_at_checked(index_size(variants))?;
     Some((unsigned(index) as usize, payload))
 }
 
 /// Checks a bool (2 choices), an empty tuple (1) or an enum without payloads.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn choice_faults(bytes: &[u8], choices: usize) -> u64 {
     (unsigned(bytes) >= choices as u64).into()
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn decimal_faults(bytes: &[u8], precision: u8) -> u64 {
     (!decimal_fits(signed(bytes), precision)).into()
 }
@@ -76,7 +76,7 @@ pub(crate) fn decimal_faults(bytes: &[u8], precision: u8) -> u64 {
 ///
 /// Zeros are a valid value of every scalar, so the caller checks the scalar
 /// whether it is present or not, with no branch.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn presence_faults(bytes: &[u8]) -> u64 {
     let Some((&presence, value)) = bytes.split_first() else { return 1 };
     let bits = if value.len() <= 8 { unsigned(value) } else { (!text::are_zeros(value)).into() };
@@ -84,14 +84,14 @@ pub(crate) fn presence_faults(bytes: &[u8]) -> u64 {
 }
 
 /// As `presence_faults`, given the presence byte and a word that is zero if the value is.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn flag_faults(presence: u8, bits: u64) -> u64 {
     let presence = u64::from(presence);
     (presence >> 1) | (bits & presence.wrapping_sub(1))
 }
 
 /// Splits a variable optional: `Some(None)` is null, `None` a bad presence byte.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn optional(bytes: &[u8]) -> Option<Option<&[u8]>> {
     match bytes {
         [] => Some(None),
@@ -101,7 +101,7 @@ pub(crate) fn optional(bytes: &[u8]) -> Option<Option<&[u8]>> {
 }
 
 /// Returns the value of a valid optional, fixed-size or not, unless it is null.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn present(bytes: &[u8]) -> Option<&[u8]> {
     optional(bytes).flatten()
 }
@@ -118,7 +118,7 @@ pub enum KeyOrder {
 }
 
 impl KeyOrder {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn compare(self, a: &[u8], b: &[u8]) -> Ordering {
         match self {
             // Most keys differ in their first byte, which saves a call to `memcmp`.
@@ -129,7 +129,7 @@ impl KeyOrder {
     }
 
     /// Tells whether `key` may follow `last`, and makes it the last.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn ascends<'a>(self, last: &mut Option<&'a [u8]>, key: &'a [u8]) -> bool {
         last.replace(key).is_none_or(|last| self.compare(last, key).is_lt())
     }

@@ -16,7 +16,7 @@ pub(crate) enum Width {
 
 impl Width {
     /// The writer's rule: the width for `count` entries after `content` bytes.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn to_write(content: usize, count: usize) -> Self {
         let size = content.saturating_add(count);
         if size <= 0xFF {
@@ -31,7 +31,7 @@ impl Width {
     /// The reader's rule: calls `read` with the width in a value of `size` bytes.
     ///
     /// `read` is inlined once for each width, so this is its only branch on it.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn to_read<R>(size: usize, read: impl FnOnce(Self) -> R) -> R {
         if size <= 0xFF {
             read(Self::One)
@@ -42,13 +42,13 @@ impl Width {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn bytes(self) -> usize {
         1 << self as u32
     }
 
     /// Returns the first of `entries` and the rest.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn pop(self, entries: &[u8]) -> Option<(usize, &[u8])> {
         match self {
             Self::One => entries.split_first().map(|(&end, rest)| (end.into(), rest)),
@@ -63,7 +63,7 @@ impl Width {
 }
 
 /// Appends the table of `ends` to the value that starts at `start`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn write(out: &mut Out<'_>, start: usize, ends: &[u32]) -> Result<(), Error> {
     match Width::to_write(out.len().wrapping_sub(start), ends.len()) {
         Width::One => out.put_each(1, ends, |slot, &end| slot.copy_from_slice(&[end as u8])),
@@ -94,13 +94,13 @@ pub struct Shape {
 
 impl Shape {
     /// Describes a tuple by its fixed-size bytes and its number of variable fields.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn new(fixed_len: usize, variable_count: usize) -> Self {
         Self { fixed_len, variable_count }
     }
 
     /// Finds the table of the tuple in `bytes` and passes it to `read`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn open<'a, R>(
         self,
         bytes: &'a [u8],
@@ -109,7 +109,7 @@ impl Shape {
         let count = self.variable_count.saturating_sub(1);
         Width::to_read(
             bytes.len(),
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             |width| {
                 read(match bytes.len().checked_sub(count << width as u32) {
                     Some(content) if content >= self.fixed_len => {
@@ -122,24 +122,24 @@ impl Shape {
     }
 
     /// Returns the table of the tuple in `bytes`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn table(self, bytes: &[u8]) -> Result<Table<'_>, Flaw> {
         self.open(bytes, |table| table)
     }
 
     /// Returns the table of a validated tuple, without asking whether its width is the writer's.
     #[cfg(feature = "std")]
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn table_of_valid(self, bytes: &[u8]) -> Table<'_> {
         self.open_valid(bytes, |table| table)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn open_valid<'a, R>(self, bytes: &'a [u8], read: impl FnOnce(Table<'a>) -> R) -> R {
         let count = self.variable_count.saturating_sub(1);
         Width::to_read(
             bytes.len(),
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             |width| {
                 let content = bytes.len().checked_sub(count << width as u32);
                 let (content, entries) =
@@ -151,11 +151,11 @@ impl Shape {
 
     /// Returns variable field number `index`, checking only its own two entries.
     #[cfg(feature = "std")]
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn field(self, bytes: &[u8], index: usize) -> Option<&[u8]> {
         self.open(
             bytes,
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             |table| table.ok()?.part(index),
         )
     }
@@ -176,7 +176,7 @@ pub(crate) struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn cut(bytes: &'a [u8], start: usize, content: usize, width: Width) -> Result<Self, Flaw> {
         let (content, entries) = bytes.split_at_checked(content).ok_or(Flaw::Short)?;
         let table = Self { content, entries, start, width };
@@ -187,11 +187,11 @@ impl<'a> Table<'a> {
     }
 
     /// Finds the table of a list of variable elements by its last entry.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn of_list(bytes: &'a [u8]) -> Result<Self, Flaw> {
         Width::to_read(
             bytes.len(),
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             |width| {
                 let Some(last) = bytes.len().checked_sub(width.bytes()) else {
                     return Ok(Self { content: bytes, entries: bytes, start: 0, width });
@@ -209,28 +209,28 @@ impl<'a> Table<'a> {
     }
 
     /// Returns the number of entries left.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn len(&self) -> usize {
         self.entries.len() >> self.width as u32
     }
 
     /// Returns where part `index` ends. A tuple's last field has no entry: it
     /// ends with the content.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn end(&self, index: usize) -> usize {
         let entry = self.entries.get(index << self.width as u32..);
         entry.and_then(|entry| self.width.pop(entry)).map_or(self.content.len(), |(end, _)| end)
     }
 
     /// Returns part `index`, which is at most `len()`, if its entries are sound.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn part(&self, index: usize) -> Option<&'a [u8]> {
         let start = index.checked_sub(1).map_or(self.start, |before| self.end(before));
         self.content.get(start..self.end(index)).filter(|_| start >= self.start)
     }
 
     /// Takes the next end, whether sound or not.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn next_end(&mut self) -> Option<usize> {
         let end;
         (end, self.entries) = self.width.pop(self.entries)?;
@@ -238,7 +238,7 @@ impl<'a> Table<'a> {
     }
 
     /// Takes the next field of a tuple, the last one included.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn next_field(&mut self) -> Option<&'a [u8]> {
         let end = self.next_end().unwrap_or(self.content.len());
         self.content.get(core::mem::replace(&mut self.start, end)..end)
@@ -264,7 +264,7 @@ impl<'a> Table<'a> {
     }
 
     /// Tells whether every entry of a list is sound and `check` accepts its element.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn check_all(mut self, mut check: impl FnMut(&'a [u8]) -> bool) -> bool {
         while let Some(end) = self.next_end() {
             match self.content.get(core::mem::replace(&mut self.start, end)..end) {
@@ -288,7 +288,7 @@ impl<'a> Table<'a> {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn ascends<const N: usize, T: Ord>(entries: &[u8], read: impl Fn([u8; N]) -> T) -> bool {
     let (entries, _) = entries.as_chunks::<N>();
     let pairs = entries.iter().zip(entries.iter().skip(1));
@@ -298,7 +298,7 @@ fn ascends<const N: usize, T: Ord>(entries: &[u8], read: impl Fn([u8; N]) -> T) 
 impl<'a> Iterator for Table<'a> {
     type Item = &'a [u8];
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next(&mut self) -> Option<&'a [u8]> {
         let end = self.next_end()?;
         self.content.get(core::mem::replace(&mut self.start, end)..end)

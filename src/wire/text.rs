@@ -3,7 +3,7 @@
 use super::raw::{load_quarters, to_str_beyond_ascii};
 
 /// Returns a word in which a bit is set at each place where some byte has it.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn merged(bytes: &[u8]) -> u64 {
     match *bytes {
         _ if bytes.len() > 64 => merged_long(bytes),
@@ -19,7 +19,7 @@ fn merged(bytes: &[u8]) -> u64 {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn merged_quarters(bytes: &[u8]) -> u64 {
     let [a, b, c, d] = load_quarters::<16>(bytes);
     let word = u128::from_ne_bytes;
@@ -40,13 +40,13 @@ fn merged_long(bytes: &[u8]) -> u64 {
 }
 
 /// Tells whether no byte has its top bit set. `raw::to_str` rests on this.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn is_ascii(bytes: &[u8]) -> bool {
     merged(bytes) & 0x8080_8080_8080_8080 == 0
 }
 
 /// Tells whether every byte is 0 or 1.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn are_bools(bytes: &[u8]) -> bool {
     merged(bytes) & 0xFEFE_FEFE_FEFE_FEFE == 0
 }
@@ -54,7 +54,7 @@ pub(crate) fn are_bools(bytes: &[u8]) -> bool {
 /// Tells whether the last `count` of `bytes` are each 0 or 1.
 ///
 /// The bytes before them let it load a whole block and mask it, with no branch on `count`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn ends_in_bools(bytes: &[u8], count: usize) -> bool {
     const BLOCK: usize = 32;
     static MASKS: [[u8; BLOCK]; 2] = [[0; BLOCK], [0xFE; BLOCK]];
@@ -68,12 +68,12 @@ pub(crate) fn ends_in_bools(bytes: &[u8], count: usize) -> bool {
     }) == 0
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn are_zeros(bytes: &[u8]) -> bool {
     merged(bytes) == 0
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn is_utf8(bytes: &[u8]) -> bool {
     is_ascii(bytes) || to_str_beyond_ascii(bytes).is_some()
 }
@@ -82,7 +82,7 @@ pub(crate) fn is_utf8(bytes: &[u8]) -> bool {
 ///
 /// Adjacent strings are contiguous, so one test covers them all, and only text
 /// beyond ASCII has its boundaries looked at.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn is_utf8_run(run: &[u8], mut cuts: impl Iterator<Item = usize>) -> bool {
     is_ascii(run)
         || to_str_beyond_ascii(run).is_some_and(|text| cuts.all(|cut| text.is_char_boundary(cut)))
