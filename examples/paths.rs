@@ -4,7 +4,7 @@
 use tuplewire::{Blob, Error, Registry, json};
 
 fn main() -> Result<(), Error> {
-    let registry = Registry::load([concat!(env!("CARGO_MANIFEST_DIR"), "/schemas")])?;
+    let registry = Registry::load([concat!(env!("CARGO_MANIFEST_DIR"), "/../../schemas")])?;
     let order = registry.schema("market.Order")?;
     let (region, customer, revision) =
         (order.path("customer.region")?, order.path("customer")?, order.path("revision")?);
