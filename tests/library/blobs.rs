@@ -2,12 +2,12 @@
 
 use example_messages::market::{Line, Order};
 use test_fixtures::generated::kinds::{Numbers, Texts, Tree};
-use test_fixtures::with_header;
+use test_fixtures::{cases, same_verdict, with_header};
 use tuplewire::dynamic::Builder;
 use tuplewire::prelude::*;
-use tuplewire::{Blob, Codec, ErrorKind, Limits, Packed, Schema};
+use tuplewire::{Blob, Codec, ErrorKind, Limits, Migration, Packed, Schema, json};
 
-use crate::support::{assert_fails, failure, order_blob, pack, schema, to_json};
+use crate::support::{assert_fails, failure, named, order_blob, pack, schema, to_json};
 
 #[test]
 fn a_blob_reads_in_place_at_any_alignment() {
@@ -161,6 +161,27 @@ fn nesting_has_a_limit_that_a_caller_can_change() {
     let schema = Schema::of::<Tree>().unwrap();
     let value = schema.view_blob(Blob::parse_with(&blob, limits).unwrap()).unwrap();
     assert_eq!(failure(value.pack_into(&mut Vec::new())).0, ErrorKind::Limit);
+}
+
+#[test]
+fn the_stack_that_the_limits_ask_for_is_enough() {
+    const LEVELS: usize = 1000;
+    let work = || {
+        let limits = Limits::new().max_depth(LEVELS as u32);
+        let (case, schema) =
+            cases().iter().find(|(_, schema)| schema.name() == "kinds.Tree").unwrap();
+        let [mut blob, mut from_json, mut migrated] = Default::default();
+        Packer::new().limits(limits).pack_into(&chain(LEVELS), &mut blob).unwrap();
+        assert!(same_verdict(case, schema, &blob, limits));
+
+        let parsed = Blob::parse_with(&blob, limits).unwrap();
+        let text = json::Printer::new().to_string(schema.view_blob(parsed).unwrap()).unwrap();
+        json::Parser::new(schema).limits(limits).pack_into(text, &mut from_json).unwrap();
+        assert_eq!(from_json, blob);
+        let later = named(&schema.canonical().replace("{name", "{added:u8?,name"), "Tree");
+        Migration::new(schema, &later).unwrap().migrate_into(parsed, &mut migrated).unwrap();
+    };
+    std::thread::Builder::new().stack_size(LEVELS * (8 << 10)).spawn(work).unwrap().join().unwrap();
 }
 
 #[test]
