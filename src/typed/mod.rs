@@ -149,6 +149,18 @@ pub trait Encode<T: Type> {
         not_validated()
     }
 
+    /// As `put`, leaving the zeros if there is no value.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn put_or_zeros(value: Option<&Self>, slot: &mut [u8])
+    where
+        Self: Sized,
+    {
+        if let Some(value) = value {
+            value.put(slot);
+        }
+    }
+
     /// Appends the value, which may have `depth` levels.
     #[doc(hidden)]
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -181,7 +193,7 @@ fn encode_fixed<T: Type>(
     if depth < T::DEPTH {
         return Err(Error::too_deep());
     }
-    writer.out.put_with(size_of::<T>(), |slot| value.put(slot))
+    writer.out.put_slot(size_of::<T>(), |slot| value.put(slot))
 }
 
 macro_rules! encode_through {

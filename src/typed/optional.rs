@@ -49,18 +49,10 @@ impl<T: Type> Type for Option<T> {
 impl<T: Type, E: Encode<T>> Encode<Option<T>> for Option<E> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn put(&self, slot: &mut [u8]) {
-        let [presence, rest @ ..] = slot else { return };
-        *presence = if self.is_some() { PRESENT } else { 0 };
-        // Through a word, so that the choice between a value and zeros is no branch.
-        let mut word = [0; 8];
-        match (self, word.get_mut(..rest.len())) {
-            (Some(value), None) => return value.put(rest),
-            (None, None) => return,
-            (Some(value), Some(draft)) => value.put(draft),
-            (None, Some(_)) => {}
+        if let [presence, rest @ ..] = slot {
+            *presence = if self.is_some() { PRESENT } else { 0 };
+            E::put_or_zeros(self.as_ref(), rest);
         }
-        let bits = select_unpredictable(self.is_some(), u64::from_ne_bytes(word), 0);
-        rest.copy_from_slice(&bits.to_ne_bytes()[..rest.len()]);
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

@@ -18,7 +18,7 @@ use crate::wire::{first, raw, rules, text, validated};
 
 /// A scalar is its own view.
 macro_rules! scalar {
-    ([$($generics:tt)*] $type:ty, $size:expr, $form:expr,
+    ([$($generics:tt)*] $type:ty, $size:expr, $zero:expr, $form:expr,
      |$bytes:ident| $read:expr, |$value:ident, $slot:ident| $put:expr,
      {$($check:tt)*} {$($encode:tt)*}) => {
         impl<$($generics)*> Type for $type {
@@ -43,6 +43,12 @@ macro_rules! scalar {
                 let $value = *self;
                 $put;
             }
+
+            /// Choosing between two references takes no branch, where a guarded load does.
+            #[inline(always)]
+            fn put_or_zeros(value: Option<&Self>, slot: &mut [u8]) {
+                value.unwrap_or(const { &$zero }).put(slot);
+            }
             $($encode)*
         }
 
@@ -57,8 +63,8 @@ macro_rules! scalar {
 
 /// A scalar in which every bit pattern is valid.
 macro_rules! plain {
-    ([$($generics:tt)*] $type:ty, $size:expr, $from:expr, $to:expr, {$($encode:tt)*}) => {
-        scalar!([$($generics)*] $type, $size, Form::Plain,
+    ([$($generics:tt)*] $type:ty, $size:expr, $zero:expr, $from:expr, $to:expr, {$($encode:tt)*}) => {
+        scalar!([$($generics)*] $type, $size, $zero, Form::Plain,
             |bytes| $from(first(bytes)), |value, slot| slot.copy_from_slice(&$to(value)),
             { const PLAIN: bool = true; } {$($encode)*});
     };
@@ -77,17 +83,17 @@ macro_rules! as_memory {
 
 macro_rules! numbers {
     ($($type:ty)*) => {$(
-        plain!([] $type, size_of::<$type>(), Self::from_le_bytes, Self::to_le_bytes, { as_memory!(); });
+        plain!([] $type, size_of::<$type>(), (0 as $type), Self::from_le_bytes, Self::to_le_bytes, { as_memory!(); });
     )*};
 }
 numbers!(u8 u16 u32 u64 i8 i16 i32 i64 f32 f64);
 
-plain!([] Uuid, 16, Self::from_bytes, Self::to_bytes, {});
-plain!([] Date, 4, |bytes| Self::from_days(i32::from_le_bytes(bytes)), |date: Self| date.days().to_le_bytes(), {});
-plain!([U: Unit] Timestamp<U>, 8, |bytes| Self::new(i64::from_le_bytes(bytes)), |time: Self| time.count().to_le_bytes(), {});
-plain!([U: Unit] Duration<U>, 8, |bytes| Self::new(i64::from_le_bytes(bytes)), |span: Self| span.count().to_le_bytes(), {});
+plain!([] Uuid, 16, Self::from_bytes([0; 16]), Self::from_bytes, Self::to_bytes, {});
+plain!([] Date, 4, Self::from_days(0), |bytes| Self::from_days(i32::from_le_bytes(bytes)), |date: Self| date.days().to_le_bytes(), {});
+plain!([U: Unit] Timestamp<U>, 8, Self::new(0), |bytes| Self::new(i64::from_le_bytes(bytes)), |time: Self| time.count().to_le_bytes(), {});
+plain!([U: Unit] Duration<U>, 8, Self::new(0), |bytes| Self::new(i64::from_le_bytes(bytes)), |span: Self| span.count().to_le_bytes(), {});
 
-scalar!([] bool, 1, Form::Bool, |bytes| first::<1>(bytes)[0] & 1 == 1, |value, slot| slot.copy_from_slice(&[value.into()]), {
+scalar!([] bool, 1, false, Form::Bool, |bytes| first::<1>(bytes)[0] & 1 == 1, |value, slot| slot.copy_from_slice(&[value.into()]), {
     const HINT: Hint = Hint::Bool;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -101,7 +107,7 @@ scalar!([] bool, 1, Form::Bool, |bytes| first::<1>(bytes)[0] & 1 == 1, |value, s
     }
 } { as_memory!(); });
 
-scalar!([const P: u8, const S: u8] Decimal<P, S>, decimal_size(Self::PRECISION),
+scalar!([const P: u8, const S: u8] Decimal<P, S>, decimal_size(Self::PRECISION), Self(0),
     Form::Decimal { precision: P },
     |bytes| Self(rules::signed(bytes)), |value, slot| rules::store(slot, value.0), {
     #[cfg_attr(not(debug_assertions), inline(always))]

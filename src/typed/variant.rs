@@ -37,7 +37,7 @@ impl Writer<'_> {
     /// Appends a variant without a payload.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn bare(&mut self, index: usize, variants: usize) -> Result<(), Error> {
-        self.out.put_with(rules::index_size(variants), |slot| put_index(slot, index))
+        self.out.put_slot(rules::index_size(variants), |slot| put_index(slot, index))
     }
 
     /// Appends a variant and its payload.

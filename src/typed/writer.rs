@@ -36,7 +36,7 @@ impl Writer<'_> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn begin(&mut self, size: usize, fill: impl FnOnce(&mut [u8])) -> Result<usize, Error> {
         let start = self.out.len();
-        self.out.put_with(size, fill)?;
+        self.out.put_slot(size, fill)?;
         Ok(start)
     }
 

@@ -52,8 +52,6 @@ pub(crate) struct Out<'a> {
     target: Target<'a>,
 }
 
-type Room<'a> = (&'a mut [MaybeUninit<u8>], usize);
-
 enum Target<'a> {
     Vec(&'a mut Vec<u8>),
     Slice(usize, PhantomData<&'a mut [u8]>),
@@ -135,22 +133,24 @@ impl<'a> Out<'a> {
         unsafe { self.base.wrapping_add(at).cast::<[u8; N]>().write(bytes) };
     }
 
-    /// Returns the next `size` bytes and the length after them, or `None` if they
-    /// were only counted.
-    ///
-    /// The caller stores that length once it has initialised the bytes. Adding to
-    /// `len` then would mean loading it again, since any write might have changed it.
+    /// Appends `size` bytes, all of which `write` must initialise, unless they are only counted.
     #[inline(always)]
-    fn room(&mut self, size: usize) -> Result<Option<Room<'_>>, Error> {
-        let len = self.len;
-        let end = len.wrapping_add(size);
-        if (end < len || end > self.cap) && !self.grow(size)? {
-            return Ok(None);
+    fn append(
+        &mut self,
+        size: usize,
+        write: impl FnOnce(&mut [MaybeUninit<u8>]),
+    ) -> Result<(), Error> {
+        // The sum cannot wrap, and a `size` that is cut is still above any `cap`: invariant 1.
+        let (len, end) = (self.len, self.len + size.min(1 << (usize::BITS - 1)));
+        if end > self.cap && !self.grow(size)? {
+            return Ok(());
         }
         // SAFETY: `size` bytes at `len` must be valid and exclusive. The test
         // above, or `grow`, put them below `cap`: invariant 2.
-        let room = unsafe { slice::from_raw_parts_mut(self.base.wrapping_add(len).cast(), size) };
-        Ok(Some((room, end)))
+        write(unsafe { slice::from_raw_parts_mut(self.base.wrapping_add(len).cast(), size) });
+        // Adding to `self.len` would load it again, since any write might have changed it.
+        self.len = end;
+        Ok(())
     }
 
     /// Raises `cap` to `len + size` at least, or counts `size` and returns `false`.
@@ -189,32 +189,21 @@ impl<'a> Out<'a> {
     /// Appends `bytes`, whose length is a constant or likely large.
     #[inline(always)]
     pub(crate) fn put(&mut self, bytes: &[u8]) -> Result<(), Error> {
-        if let Some((room, end)) = self.room(bytes.len())? {
-            copy(room, bytes);
-            self.len = end;
-        }
-        Ok(())
+        self.append(
+            bytes.len(),
+            #[inline(always)]
+            |room| copy(room, bytes),
+        )
     }
 
     /// Appends `bytes`, which are likely short.
     #[inline(always)]
     pub(crate) fn put_short(&mut self, bytes: &[u8]) -> Result<(), Error> {
-        let size = bytes.len();
-        if let Some((room, end)) = self.room(size)? {
-            // Overlapping pieces beat a call to `memcpy`, and few size classes
-            // mean few mispredicted branches.
-            if size > 16 {
-                if size <= 64 { copy_in_quarters::<16>(room, bytes) } else { copy(room, bytes) }
-            } else if size >= 4 {
-                copy_in_quarters::<4>(room, bytes);
-            } else if size > 0 {
-                for at in [0, size / 2, size - 1] {
-                    room[at].write(bytes[at]);
-                }
-            }
-            self.len = end;
-        }
-        Ok(())
+        self.append(
+            bytes.len(),
+            #[inline(always)]
+            |room| copy_short(room, bytes),
+        )
     }
 
     /// Appends `size` zeros and lets `fill` overwrite them.
@@ -224,11 +213,25 @@ impl<'a> Out<'a> {
         size: usize,
         fill: impl FnOnce(&mut [u8]),
     ) -> Result<(), Error> {
-        if let Some((room, end)) = self.room(size)? {
-            fill(zeroed(room));
-            self.len = end;
-        }
-        Ok(())
+        self.append(
+            size,
+            #[inline(always)]
+            |room| fill(zeroed(room)),
+        )
+    }
+
+    /// As `put_with`, for a `size` that is a constant.
+    #[inline(always)]
+    pub(crate) fn put_slot(
+        &mut self,
+        size: usize,
+        fill: impl FnOnce(&mut [u8]),
+    ) -> Result<(), Error> {
+        self.append(
+            size,
+            #[inline(always)]
+            |room| fill_slot(room, fill),
+        )
     }
 
     /// Appends `size` zeros, where `size` is no constant and likely small.
@@ -264,15 +267,49 @@ impl<'a> Out<'a> {
         items: &[T],
         mut fill: impl FnMut(&mut [u8], &T),
     ) -> Result<(), Error> {
-        let total = size.saturating_mul(items.len());
-        if let Some((room, end)) = self.room(total)? {
-            // `room` holds exactly one chunk for each item.
-            for (slot, item) in room.chunks_exact_mut(size).zip(items) {
-                fill(zeroed(slot), item);
-            }
-            self.len = end;
+        self.append(
+            size.saturating_mul(items.len()),
+            #[inline(always)]
+            |room| {
+                // `room` holds exactly one chunk for each item.
+                for (slot, item) in room.chunks_exact_mut(size).zip(items) {
+                    fill_slot(
+                        slot,
+                        #[inline(always)]
+                        |slot| fill(slot, item),
+                    );
+                }
+            },
+        )
+    }
+}
+
+/// Initialises `room`, whose length is a constant, with what `fill` makes of as many zeros.
+#[inline(always)]
+fn fill_slot(room: &mut [MaybeUninit<u8>], fill: impl FnOnce(&mut [u8])) {
+    // A draft lives in registers. Unlike `room`, it cannot overlap what `fill` reads,
+    // so the compiler drops its zeros and joins the copies of adjacent fields.
+    let mut draft = [0; 128];
+    let fits = room.len() <= draft.len();
+    fill(if fits { &mut draft[..room.len()] } else { zeroed(room) });
+    if fits {
+        copy(room, &draft[..room.len()]);
+    }
+}
+
+/// Overlapping pieces beat a call to `memcpy`, and few size classes mean few
+/// mispredicted branches.
+#[inline(always)]
+fn copy_short(to: &mut [MaybeUninit<u8>], from: &[u8]) {
+    let size = from.len();
+    if size > 16 {
+        if size <= 64 { copy_in_quarters::<16>(to, from) } else { copy(to, from) }
+    } else if size >= 4 {
+        copy_in_quarters::<4>(to, from);
+    } else if size > 0 {
+        for at in [0, size / 2, size - 1] {
+            to[at].write(from[at]);
         }
-        Ok(())
     }
 }
 
