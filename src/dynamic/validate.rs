@@ -83,7 +83,7 @@ fn check_tuples(set: &TypeSet, decl: &Decl, bytes: &[u8], depth: u32) -> bool {
         Some(0) if shape.variable_count == 1 => list.check_all(
             #[inline(always)]
             |item| {
-                item.get(shape.fixed_len..).is_some_and(text::is_utf8)
+                matches!(item.get(shape.fixed_len..), Some(text) if text::is_utf8(text))
                     && has_no_faults(set, plan, item)
             },
         ),
@@ -119,9 +119,9 @@ fn check_text_tuple(set: &TypeSet, decl: &Decl, optional: u64, bytes: &[u8]) -> 
     let text = decl.shape.open(
         bytes,
         #[inline(always)]
-        |table| table.ok().and_then(|table| text_run(&mut { table }, count, optional)),
+        |table| text_run(&mut table.ok()?, count, optional),
     );
-    text.is_some_and(|run| text::is_ascii(run) || check_all_text(decl, bytes))
+    matches!(text, Some(run) if text::is_ascii(run) || check_all_text(decl, bytes))
         && has_no_faults(set, &decl.plan, bytes)
 }
 
@@ -134,24 +134,28 @@ fn check_all_text(decl: &Decl, bytes: &[u8]) -> bool {
 /// Checks a tuple whose fields may have `depth` levels.
 #[inline(always)]
 fn check_steps(set: &TypeSet, decl: &Decl, bytes: &[u8], depth: u32) -> bool {
-    let steps = decl.shape.open(
-        bytes,
-        #[inline(always)]
-        |table| {
-            table.is_ok_and(
-                #[inline(always)]
-                |mut table| {
-                    for step in &decl.plan.steps {
-                        if !check_step(set, step, &mut table, depth) {
-                            return false;
-                        }
-                    }
-                    true
-                },
-            )
-        },
-    );
+    // Nearly every tuple has entries of one byte; a loop of their own keeps them in registers.
+    let steps = match decl.shape.narrow_table(bytes) {
+        Some(table) => check_fields(set, &decl.plan, table, depth),
+        None => check_wide_fields(set, decl, bytes, depth),
+    };
     steps && has_no_faults(set, &decl.plan, bytes)
+}
+
+#[inline(never)]
+fn check_wide_fields(set: &TypeSet, decl: &Decl, bytes: &[u8], depth: u32) -> bool {
+    let Ok(table) = decl.shape.table(bytes) else { return false };
+    check_fields(set, &decl.plan, table, depth)
+}
+
+#[inline(always)]
+fn check_fields(set: &TypeSet, plan: &Plan, mut table: Table<'_>, depth: u32) -> bool {
+    for step in &plan.steps {
+        if !check_step(set, step, &mut table, depth) {
+            return false;
+        }
+    }
+    true
 }
 
 #[inline(always)]
@@ -159,7 +163,7 @@ fn check_step(set: &TypeSet, step: &Step, table: &mut Table<'_>, depth: u32) -> 
     if let Step::Text { count, optional } = *step {
         let before = *table;
         let Some(run) = text_run(table, count, optional) else { return false };
-        return text::is_ascii(run) || check_beyond_ascii(run, Table { ..before });
+        return text::is_ascii(run) || check_beyond_ascii(run, before);
     }
     let Some(field) = table.next_field() else { return false };
     match *step {

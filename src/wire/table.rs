@@ -127,6 +127,21 @@ impl Shape {
         self.open(bytes, |table| table)
     }
 
+    /// Returns the table of the tuple in `bytes`, if it has one and its entries are single bytes.
+    #[cfg(feature = "std")]
+    #[inline(always)]
+    pub(crate) fn narrow_table(self, bytes: &[u8]) -> Option<Table<'_>> {
+        if bytes.len() <= 0xFF {
+            self.open(
+                bytes,
+                #[inline(always)]
+                |table| table.ok(),
+            )
+        } else {
+            None
+        }
+    }
+
     /// Returns the table of a validated tuple, without asking whether its width is the writer's.
     #[cfg(feature = "std")]
     #[cfg_attr(not(debug_assertions), inline(always))]

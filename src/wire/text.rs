@@ -57,7 +57,7 @@ pub(crate) fn are_bools(bytes: &[u8]) -> bool {
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn ends_in_bools(bytes: &[u8], count: usize) -> bool {
     const BLOCK: usize = 32;
-    static MASKS: [[u8; BLOCK]; 2] = [[0; BLOCK], [0xFE; BLOCK]];
+    const MASKS: &[[u8; BLOCK]; 2] = &[[0; BLOCK], [0xFE; BLOCK]];
     let masks = MASKS.as_flattened().get(count..).and_then(<[u8]>::first_chunk::<BLOCK>);
     let (Some(block), Some(masks)) = (bytes.last_chunk::<BLOCK>(), masks) else {
         return are_bools(&bytes[bytes.len() - count..]);
