@@ -1,5 +1,7 @@
 //! The field serializer: some of a tuple's fields into one opaque field, and back.
 
+use std::ops::Range;
+
 use crate::dynamic::Value;
 use crate::dynamic::sink::{Place, Sink};
 use crate::error::{Error, fail};
@@ -9,6 +11,7 @@ use crate::schema::diagnostic::did_you_mean;
 use crate::schema::model::{Kind, Member};
 use crate::wire::blob::{Blob, BlobKind};
 use crate::wire::frame::Framing;
+use crate::wire::table::Table;
 use crate::wire::{offset_in, validated};
 
 /// Packs the fields that a flow does not look at into one `bytes` field, and
@@ -40,10 +43,64 @@ pub struct Fold {
     packed: Schema,
     /// The payload's index in the carrier.
     payload: usize,
-    /// For each field of the carrier and of the packed tuple, its index in the wide one.
-    sources: [Vec<usize>; 2],
-    /// For each field of the wide tuple, which of those two has it, and where.
-    homes: Vec<(usize, usize)>,
+    /// How the carrier and the packed tuple come from the wide one, and that from both.
+    to_carrier: Recipe,
+    to_packed: Recipe,
+    to_wide: Recipe,
+}
+
+/// How to make a tuple from the bytes of one or two others, its *sides*.
+#[derive(Clone, Debug, Default)]
+struct Recipe {
+    /// The fixed-size fields, with neighbours joined: a side and a range of its bytes.
+    fixed: Vec<(usize, Range<usize>)>,
+    /// The variable fields: a side and a number among its own, or `None` for the payload.
+    variable: Vec<Option<(usize, usize)>>,
+}
+
+impl Recipe {
+    /// Takes for each field, in order, its side and its namesake there.
+    fn new<'s>(sources: impl Iterator<Item = Option<(usize, &'s Member)>>) -> Self {
+        let mut recipe = Self::default();
+        for source in sources {
+            let from = source.map(|(side, member)| (side, member.place as usize));
+            let (Some((side, at)), Some(size)) =
+                (from, source.and_then(|(_, member)| member.ty.size()))
+            else {
+                recipe.variable.push(from);
+                continue;
+            };
+            match recipe.fixed.last_mut() {
+                Some((last, range)) if (*last, range.end) == (side, at) => range.end += size,
+                _ => recipe.fixed.push((side, at..at + size)),
+            }
+        }
+        recipe
+    }
+
+    #[inline(always)]
+    fn write<'s, 'o>(
+        &self,
+        sides: &[Table<'_>],
+        sink: &mut Sink<'s, 'o>,
+        place: Place<'s>,
+        payload: impl Fn(&mut Sink<'s, 'o>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let tuple = sink.tuple(place, "a tuple")?;
+        let mut rest = tuple.fixed_part(sink);
+        for (side, range) in &self.fixed {
+            let run = &sides[*side].content[range.clone()];
+            validated(rest.split_off_mut(..run.len())).copy_from_slice(run);
+        }
+        for source in &self.variable {
+            tuple.start_variable(sink);
+            match *source {
+                Some((side, index)) => sink.out.put(validated(sides[side].part(index)))?,
+                None => payload(sink)?,
+            }
+        }
+        tuple.finish_in_order(sink)
+    }
 }
 
 impl Fold {
@@ -108,14 +165,22 @@ impl Fold {
         if !problems.is_empty() {
             return Err(fail!(Schema, "cannot fold: {}", problems.join("; ")));
         }
-        let homes = homes.into_iter().flatten().collect();
+        let from_wide = |&source: &usize| Some((0, &wide.decl().members[source]));
+        let carried = sources[0].iter().enumerate();
+        let homes = homes.iter().flatten();
         Ok(Self {
             wide: wide.clone(),
             carrier: carrier.clone(),
             packed: packed.clone(),
             payload,
-            sources,
-            homes,
+            to_carrier: Recipe::new(
+                carried
+                    .map(|(index, source)| if index == payload { None } else { from_wide(source) }),
+            ),
+            to_packed: Recipe::new(sources[1].iter().map(from_wide)),
+            to_wide: Recipe::new(homes.map(|&(side, index)| {
+                Some((side, &[carrier, packed][side].decl().members[index]))
+            })),
         })
     }
 
@@ -129,34 +194,24 @@ impl Fold {
     /// the blob's limits. `buffer` is then as it was.
     pub fn fold_into(&self, blob: Blob<'_>, buffer: &mut Vec<u8>) -> Result<(), Error> {
         Sink::convert((&self.wide, &self.carrier), blob, buffer, |sink, place, wide| {
-            let mut carrier = sink.tuple(place, "a tuple")?;
-            for (index, &source) in self.sources[0].iter().enumerate() {
-                let place = carrier.field(sink, index)?;
-                if index == self.payload {
-                    self.write_payload(sink, wide, blob.limits.depth)?;
-                } else {
-                    sink.copy(place, field(&self.wide, wide, source))?;
-                }
-            }
-            carrier.finish(sink)
+            let sides = [table(&self.wide, wide)];
+            self.to_carrier.write(&sides, sink, place, |sink| {
+                self.write_payload(sink, &sides, blob.limits.depth)
+            })
         })
     }
 
     fn write_payload<'s>(
         &'s self,
         sink: &mut Sink<'s, '_>,
-        wide: Value<'_, '_>,
+        sides: &[Table<'_>],
         depth: u32,
     ) -> Result<(), Error> {
         let start =
             Framing::DEFAULT.begin(&mut sink.out, BlobKind::Value, self.packed.fingerprint())?;
         let outer = std::mem::replace(&mut sink.set, &self.packed.set);
         let place = sink.reserve(self.packed.ty().ty, depth)?;
-        copy_fields(
-            sink,
-            place,
-            self.sources[1].iter().map(|&source| field(&self.wide, wide, source)),
-        )?;
+        self.to_packed.write(sides, sink, place, |_| Ok(()))?;
         sink.set = outer;
         Framing::DEFAULT.end(&mut sink.out, start)
     }
@@ -170,10 +225,10 @@ impl Fold {
         // The carrier's checksum, if one is required, covers the payload.
         let limits = blob.limits.require_checksum(false);
         Sink::convert((&self.carrier, &self.wide), blob, buffer, |sink, place, carrier| {
-            let payload = field(&self.carrier, carrier, self.payload);
-            let packed = Blob::parse_with(payload, limits)
-                .and_then(|payload| self.packed.view_blob(payload));
-            let packed = packed.map_err(|error| {
+            let carrier = table(&self.carrier, carrier);
+            let payload =
+                validated(carrier.part(self.carrier.decl().members[self.payload].place as usize));
+            let packed = self.packed.view_within(payload, limits).map_err(|error| {
                 let name = &self.carrier.decl().members[self.payload].name;
                 let inside = if error.path().is_empty() { "" } else { " as " };
                 error
@@ -181,12 +236,7 @@ impl Fold {
                     .under(inside)
                     .in_field(name)
             })?;
-            let sides = [(&self.carrier, carrier), (&self.packed, packed)];
-            copy_fields(
-                sink,
-                place,
-                self.homes.iter().map(|&(side, index)| field(sides[side].0, sides[side].1, index)),
-            )
+            self.to_wide.write(&[carrier, table(&self.packed, packed)], sink, place, |_| Ok(()))
         })
     }
 }
@@ -214,22 +264,6 @@ fn payload_index(carrier: &Schema, field: &str) -> Result<usize, Error> {
 }
 
 #[inline(always)]
-fn field<'b>(schema: &Schema, tuple: Value<'_, 'b>, index: usize) -> &'b [u8] {
-    let decl = schema.decl();
-    validated(decl.members[index].bytes_in(tuple.bytes, decl.shape))
-}
-
-/// Writes a tuple from the encodings of all its fields.
-#[inline(always)]
-fn copy_fields<'s, 'b>(
-    sink: &mut Sink<'s, '_>,
-    place: Place<'s>,
-    fields: impl Iterator<Item = &'b [u8]>,
-) -> Result<(), Error> {
-    let mut tuple = sink.tuple(place, "a tuple")?;
-    for (index, bytes) in fields.enumerate() {
-        let place = tuple.field(sink, index)?;
-        sink.copy(place, bytes)?;
-    }
-    tuple.finish(sink)
+fn table<'b>(schema: &Schema, tuple: Value<'_, 'b>) -> Table<'b> {
+    schema.decl().shape.table_of_valid(tuple.bytes)
 }

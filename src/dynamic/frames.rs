@@ -187,6 +187,18 @@ impl<'s> TupleFrame<'s> {
         self.take(sink, index).map(|member| self.place(sink, member))
     }
 
+    /// Returns the bytes of all the fixed-size fields, for a caller that copies them in bulk.
+    #[inline(always)]
+    pub(crate) fn fixed_part<'a>(&self, sink: &'a mut Sink<'s, '_>) -> &'a mut [u8] {
+        &mut sink.out.written()[self.start..][..self.decl.shape.fixed_len]
+    }
+
+    /// Starts the next variable field, for such a caller, which ends with `finish_in_order`.
+    #[inline(always)]
+    pub(crate) fn start_variable(&self, sink: &mut Sink<'s, '_>) {
+        sink.note_start(self.start);
+    }
+
     /// Fills field `index`, and adds its name to any error.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn fill<'o>(
@@ -227,6 +239,12 @@ impl<'s> TupleFrame<'s> {
         if self.next != self.in_order.len() {
             return self.finish_out_of_order(sink);
         }
+        self.finish_in_order(sink)
+    }
+
+    /// Ends a tuple of which every field is known to have come, in order.
+    #[inline(always)]
+    pub(crate) fn finish_in_order(&self, sink: &mut Sink<'s, '_>) -> Result<(), Error> {
         sink.write_table(self.start, self.base, self.base + 1)
     }
 
