@@ -95,7 +95,7 @@ fn a_foreign_or_damaged_payload_is_refused() {
     let error = unfold(Line::default().pack().unwrap()).unwrap_err();
     assert_eq!(
         (error.kind(), error.found(), error.path()),
-        (ErrorKind::Mismatch, Some(Line::FINGERPRINT), "market.Order.payload")
+        (ErrorKind::Mismatch, Some(Line::FINGERPRINT), "market.Routed.payload")
     );
     assert_fails(unfold(b"{}".into()), ErrorKind::Corrupt, "not a tuplewire blob");
 
