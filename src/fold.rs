@@ -78,7 +78,7 @@ impl Recipe {
         recipe
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn write<'s, 'o>(
         &self,
         sides: &[Table<'_>],
@@ -263,7 +263,7 @@ fn payload_index(carrier: &Schema, field: &str) -> Result<usize, Error> {
     Ok(index)
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn table<'b>(schema: &Schema, tuple: Value<'_, 'b>) -> Table<'b> {
     schema.decl().shape.table_of_valid(tuple.bytes)
 }

@@ -188,13 +188,13 @@ impl<'s> TupleFrame<'s> {
     }
 
     /// Returns the bytes of all the fixed-size fields, for a caller that copies them in bulk.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn fixed_part<'a>(&self, sink: &'a mut Sink<'s, '_>) -> &'a mut [u8] {
         &mut sink.out.written()[self.start..][..self.decl.shape.fixed_len]
     }
 
     /// Starts the next variable field, for such a caller, which ends with `finish_in_order`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn start_variable(&self, sink: &mut Sink<'s, '_>) {
         sink.note_start(self.start);
     }
@@ -243,7 +243,7 @@ impl<'s> TupleFrame<'s> {
     }
 
     /// Ends a tuple of which every field is known to have come, in order.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn finish_in_order(&self, sink: &mut Sink<'s, '_>) -> Result<(), Error> {
         sink.write_table(self.start, self.base, self.base + 1)
     }

@@ -7,7 +7,7 @@ use crate::wire::table::Table;
 use crate::wire::{rules, text};
 
 /// Tells whether `bytes` is a value of `ty` with at most `depth` levels.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn check(set: &TypeSet, ty: &Ty, bytes: &[u8], depth: u32) -> bool {
     match ty.kind {
         Kind::Tuple(id) if ty.fixed == 0 => check_tuple(set, set.decl(id), bytes, depth),
@@ -81,18 +81,18 @@ fn check_tuples(set: &TypeSet, decl: &Decl, bytes: &[u8], depth: u32) -> bool {
     match plan.only_text {
         // One string, and so no table.
         Some(0) if shape.variable_count == 1 => list.check_all(
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             |item| {
                 matches!(item.get(shape.fixed_len..), Some(text) if text::is_utf8(text))
                     && has_no_faults(set, plan, item)
             },
         ),
         Some(optional) => list.check_all(
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             |item| check_text_tuple(set, decl, optional, item),
         ),
         None => list.check_all(
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             |item| check_steps(set, decl, item, depth - 1),
         ),
     }
@@ -113,12 +113,12 @@ fn check_any_tuple(set: &TypeSet, decl: &Decl, bytes: &[u8], depth: u32) -> bool
 }
 
 /// Checks a tuple whose variable fields are one run of text.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn check_text_tuple(set: &TypeSet, decl: &Decl, optional: u64, bytes: &[u8]) -> bool {
     let count = decl.shape.variable_count as u32;
     let text = decl.shape.open(
         bytes,
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         |table| text_run(&mut table.ok()?, count, optional),
     );
     matches!(text, Some(run) if text::is_ascii(run) || check_all_text(decl, bytes))
@@ -132,7 +132,7 @@ fn check_all_text(decl: &Decl, bytes: &[u8]) -> bool {
 }
 
 /// Checks a tuple whose fields may have `depth` levels.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn check_steps(set: &TypeSet, decl: &Decl, bytes: &[u8], depth: u32) -> bool {
     // Nearly every tuple has entries of one byte; a loop of their own keeps them in registers.
     let steps = match decl.shape.narrow_table(bytes) {
@@ -148,7 +148,7 @@ fn check_wide_fields(set: &TypeSet, decl: &Decl, bytes: &[u8], depth: u32) -> bo
     check_fields(set, &decl.plan, table, depth)
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn check_fields(set: &TypeSet, plan: &Plan, mut table: Table<'_>, depth: u32) -> bool {
     for step in &plan.steps {
         if !check_step(set, step, &mut table, depth) {
@@ -158,7 +158,7 @@ fn check_fields(set: &TypeSet, plan: &Plan, mut table: Table<'_>, depth: u32) ->
     true
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn check_step(set: &TypeSet, step: &Step, table: &mut Table<'_>, depth: u32) -> bool {
     if let Step::Text { count, optional } = *step {
         let before = *table;
@@ -178,7 +178,7 @@ fn check_step(set: &TypeSet, step: &Step, table: &mut Table<'_>, depth: u32) -> 
 
 /// Takes the next `count` fields, which are `string` or, by the bits of `optional`,
 /// `string?`; returns them together if their entries and presence bytes are sound.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn text_run<'a>(table: &mut Table<'a>, count: u32, mut optional: u64) -> Option<&'a [u8]> {
     let start = table.start;
     for _ in 0..count {
@@ -199,13 +199,13 @@ fn check_beyond_ascii(run: &[u8], mut table: Table<'_>) -> bool {
     text::is_utf8_run(run, cuts.take_while(|&cut| cut < run.len()))
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn has_no_faults(set: &TypeSet, plan: &Plan, tuple: &[u8]) -> bool {
     !plan.has_faults || plan_faults(set, plan, tuple) == Some(0)
 }
 
 /// Checks the fixed-size fields at the start of `tuple`; `None` if it is too short.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn plan_faults(set: &TypeSet, plan: &Plan, tuple: &[u8]) -> Option<u64> {
     let word = |at: u32| {
         Some(u64::from_le_bytes(*tuple.get(at as usize..at as usize + 8)?.first_chunk()?))

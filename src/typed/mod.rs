@@ -151,7 +151,7 @@ pub trait Encode<T: Type> {
 
     /// As `put`, leaving the zeros if there is no value.
     #[doc(hidden)]
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn put_or_zeros(value: Option<&Self>, slot: &mut [u8])
     where
         Self: Sized,

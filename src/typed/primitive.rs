@@ -45,7 +45,7 @@ macro_rules! scalar {
             }
 
             /// Choosing between two references takes no branch, where a guarded load does.
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn put_or_zeros(value: Option<&Self>, slot: &mut [u8]) {
                 value.unwrap_or(const { &$zero }).put(slot);
             }

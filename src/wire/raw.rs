@@ -207,6 +207,7 @@ impl<'a> Out<'a> {
     }
 
     /// Appends `size` zeros and lets `fill` overwrite them.
+    #[cfg(feature = "std")]
     #[inline(always)]
     pub(crate) fn put_with(
         &mut self,
@@ -220,7 +221,7 @@ impl<'a> Out<'a> {
         )
     }
 
-    /// As `put_with`, for a `size` that is a constant.
+    /// Appends `size` zeros, a constant number, and lets `fill` overwrite them.
     #[inline(always)]
     pub(crate) fn put_slot(
         &mut self,

@@ -129,12 +129,12 @@ impl Shape {
 
     /// Returns the table of the tuple in `bytes`, if it has one and its entries are single bytes.
     #[cfg(feature = "std")]
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn narrow_table(self, bytes: &[u8]) -> Option<Table<'_>> {
         if bytes.len() <= 0xFF {
             self.open(
                 bytes,
-                #[inline(always)]
+                #[cfg_attr(not(debug_assertions), inline(always))]
                 |table| table.ok(),
             )
         } else {
