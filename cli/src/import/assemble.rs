@@ -100,6 +100,9 @@ fn notes_of(declaration: &Declaration) -> impl Iterator<Item = String> {
     }))
 }
 
+/// A declaration, and the different one that has its name already.
+type Clash = (Id, Id);
+
 /// The declarations to print, one for each name, and a message for each root left out.
 struct Selection<'a> {
     declarations: &'a [Declaration],
@@ -108,6 +111,8 @@ struct Selection<'a> {
     by_name: HashMap<&'a str, Id>,
     /// Printed, or the same as one that is.
     accepted: HashSet<Id>,
+    /// Declarations that are known to reach a clash with a printed one.
+    clashes: HashMap<Id, Clash>,
 }
 
 impl<'a> Selection<'a> {
@@ -119,12 +124,21 @@ impl<'a> Selection<'a> {
             failures: Vec::new(),
             by_name: HashMap::new(),
             accepted: HashSet::new(),
+            clashes: HashMap::new(),
         };
         let culprits = culprits(declarations);
         for &root in &model.roots {
             let outcome = match culprits[root] {
                 Some(id) => Err((id, declarations[id].fault.clone().unwrap_or_default())),
-                None => selection.accept(root),
+                None => selection.accept(root).map_err(|(id, other)| {
+                    (
+                        id,
+                        format!(
+                            "{} declares another type of that name",
+                            declarations[other].origin
+                        ),
+                    )
+                }),
             };
             if let Err((culprit, cause)) = outcome {
                 let Declaration { origin, name, .. } = &declarations[root];
@@ -141,31 +155,37 @@ impl<'a> Selection<'a> {
     }
 
     /// Takes `root` and all it reaches, unless one of their names means something else already.
-    fn accept(&mut self, root: Id) -> Result<(), (Id, String)> {
-        let mut seen = HashSet::new();
+    fn accept(&mut self, root: Id) -> Result<(), Clash> {
+        // Each declaration reached, and the one that led to it.
+        let mut users = HashMap::new();
         let mut new_names = HashMap::new();
         let mut new = Vec::new();
-        let mut pending = vec![root];
-        while let Some(id) = pending.pop() {
-            if self.accepted.contains(&id) || !seen.insert(id) {
+        let mut pending = vec![(root, None)];
+        while let Some((id, user)) = pending.pop() {
+            if self.accepted.contains(&id) || users.contains_key(&id) {
                 continue;
             }
-            let declaration = &self.declarations[id];
-            let name = declaration.name.as_str();
-            match self.by_name.get(name).or_else(|| new_names.get(name)) {
-                Some(&other) if self.same(id, other) => {}
-                Some(&other) => {
-                    let origin = &self.declarations[other].origin;
-                    return Err((id, format!("{origin} declares another type of that name")));
-                }
-                None => {
+            users.insert(id, user);
+            let name = self.declarations[id].name.as_str();
+            let taken = self.by_name.get(name).filter(|&&other| !self.same(id, other));
+            if let Some(clash) = self.clashes.get(&id).copied().or(taken.map(|&other| (id, other)))
+            {
+                // Remembered for the whole way here, or a chain would be walked once for each link.
+                let way = std::iter::successors(Some(id), |id| users[id]);
+                self.clashes.extend(way.map(|id| (id, clash)));
+                return Err(clash);
+            }
+            match new_names.get(name) {
+                Some(&other) if !self.same(id, other) => return Err((id, other)),
+                None if !self.by_name.contains_key(name) => {
                     new_names.insert(name, id);
                     new.push(id);
                 }
+                _ => {}
             }
-            pending.extend(declaration.references().rev());
+            pending.extend(self.declarations[id].references().rev().map(|used| (used, Some(id))));
         }
-        self.accepted.extend(seen);
+        self.accepted.extend(users.into_keys());
         self.by_name.extend(new_names);
         self.printed.extend(new);
         Ok(())

@@ -202,6 +202,29 @@ fn several_files_share_equal_schemas_and_refuse_a_second_meaning() {
 }
 
 #[test]
+fn a_clash_refuses_every_link_of_the_chain_that_leads_to_it() {
+    let chain = |ty| {
+        let link = |n: u32| schema(&format!("S{n}"), &[&reference("a", &format!("S{}", n + 1))]);
+        (0..5000).map(link).collect::<String>() + &schema("S5000", &[&field("a", ty)])
+    };
+    let scratch = Scratch::new();
+    scratch.write("a.sbint", interface(&named(&chain("int"))));
+    scratch.write("b.sbint", interface(&named(&chain("long"))));
+    let run = scratch.run("schema import a.sbint b.sbint");
+    assert_eq!(run.ends(2, &[]).matches("tuple ").count(), 5001);
+    assert_eq!(run.stderr.matches("it needs `S5000`: a.sbint:5003 declares another").count(), 5000);
+}
+
+#[test]
+fn two_inline_tuples_with_one_name_are_refused() {
+    let inline = |name, ty| {
+        format!("<field name='{name}' type='tuple'><schema>{}</schema></field>", field("x", ty))
+    };
+    let run = import(&[schema("A", &[&inline("a b", "int"), &inline("a-b", "long")])]);
+    assert_eq!(run.ends(2, &["`A`: it needs `A.a_b`: -:3 declares another type"]), "");
+}
+
+#[test]
 fn descriptions_become_doc_comments_whatever_their_bytes() {
     let xml = |declaration: &str| {
         let body = b"<application><named-schemas>\
