@@ -54,7 +54,7 @@ impl OpenBatch {
                 PartKind::Reject => Verdict::Reject,
             };
             let reason = String::from_utf8_lossy(&content[..content.len().min(LONGEST_REASON)]);
-            let reason = format_args!("the worker says: {}", reason.replace(char::is_control, " "));
+            let reason = format!("the worker says: {}", reason.replace(char::is_control, " "));
             input.handle.fail(verdict, &Error::new(ErrorKind::Undeliverable, reason));
         }
         whole.ack();
