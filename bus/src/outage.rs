@@ -69,7 +69,8 @@ impl Retry {
         }
     }
 
-    fn end(&mut self) -> Option<Duration> {
+    /// Stops counting as an outage, and returns how long it lasted.
+    pub fn end(&mut self) -> Option<Duration> {
         let outage = self.outage.take()?;
         self.health.0.fetch_sub(1, Ordering::Relaxed);
         Some(outage.began.elapsed())

@@ -8,6 +8,9 @@ use parking_lot::Mutex;
 
 use crate::Result;
 
+/// As much as a main thread has: stages walk nested values.
+const STACK: usize = 8 << 20;
+
 /// A named thread. Dropping this leaves it running: a client library can block for as long as its
 /// broker is away, and a shutdown must not.
 pub(crate) struct Task(Mutex<Receiver<()>>);
@@ -15,10 +18,12 @@ pub(crate) struct Task(Mutex<Receiver<()>>);
 impl Task {
     pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<Self> {
         let (running, finished) = mpsc::channel();
-        thread::Builder::new().name(format!("tuplewire-{name}")).spawn(move || {
-            let _running = running;
-            work();
-        })?;
+        thread::Builder::new().name(format!("tuplewire-{name}")).stack_size(STACK).spawn(
+            move || {
+                let _running = running;
+                work();
+            },
+        )?;
         Ok(Self(Mutex::new(finished)))
     }
 

@@ -15,25 +15,30 @@ use crate::{CommitMode, NextOffset, Result};
 pub(super) struct Committer {
     pub tracker: Arc<Tracker>,
     pub consumer: Arc<dyn Consumer>,
-    health: Arc<Health>,
+    /// Outlives one call, so that an outage is logged once however often a caller gives up.
+    retry: Mutex<Retry>,
     /// The highest position reported for each partition. Its lock is held through a commit and
     /// its callback, so no report overtakes another.
     reported: Mutex<BTreeMap<u32, u64>>,
 }
 
 impl Committer {
-    pub fn new(tracker: Arc<Tracker>, consumer: Arc<dyn Consumer>, health: Arc<Health>) -> Self {
-        Self { tracker, consumer, health, reported: Mutex::default() }
+    pub fn new(tracker: Arc<Tracker>, consumer: Arc<dyn Consumer>, health: &Arc<Health>) -> Self {
+        Self {
+            tracker,
+            consumer,
+            retry: Mutex::new(Retry::new(health, "commit")),
+            reported: Mutex::default(),
+        }
     }
 
     /// Commits what is due, through an outage until `deadline` or until the subscriber is closed.
     /// Any other failure stops the subscriber.
     pub fn commit(&self, deadline: Option<Instant>) -> Result<()> {
-        let mut retry = None;
         loop {
             match self.try_once() {
                 Ok(()) => {
-                    retry.as_mut().map(Retry::succeeded);
+                    self.retry.lock().succeeded();
                     return Ok(());
                 }
                 Err(error) if !error.is_outage() => {
@@ -41,12 +46,13 @@ impl Committer {
                     return Err(error);
                 }
                 Err(error) => {
-                    let retry = retry.get_or_insert_with(|| Retry::new(&self.health, "commit"));
+                    let mut retry = self.retry.lock();
+                    if self.tracker.phase() == Phase::Closed {
+                        return Err(error);
+                    }
                     retry.failed(&error);
                     retry.pause();
-                    if self.tracker.phase() == Phase::Closed
-                        || deadline.is_some_and(|end| Instant::now() >= end)
-                    {
+                    if deadline.is_some_and(|end| Instant::now() >= end) {
                         return Err(error);
                     }
                 }
@@ -91,6 +97,11 @@ impl Committer {
             store.save(&self.tracker.topic, group, &positions)?;
         }
         Ok(positions)
+    }
+
+    /// Ends this subscriber's part in an outage, which others on its bus would wait out.
+    pub fn retire(&self) {
+        self.retry.lock().end();
     }
 
     /// Makes the background commits, if the mode has any, and then the last one.

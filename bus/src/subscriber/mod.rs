@@ -81,8 +81,7 @@ impl Subscriber {
             _ => Positions::Prefixes(BTreeMap::new()),
         };
         let tracker = Arc::new(Tracker::new(topic, options, positions, bus.health.clone()));
-        let committer =
-            Arc::new(Committer::new(tracker.clone(), consumer.clone(), bus.health.clone()));
+        let committer = Arc::new(Committer::new(tracker.clone(), consumer.clone(), &bus.health));
 
         let (polled, retry) = (tracker.clone(), Retry::new(&bus.health, "read"));
         let polling = Task::spawn("poll", move || chores::poll(&polled, &*consumer, retry))?;
@@ -213,6 +212,7 @@ impl Subscriber {
         let committed =
             self.committing.as_ref().is_none_or(|task| task.wait(deadline.max(after(FAREWELL))));
         tracker.enter(Phase::Closed);
+        self.committer.retire();
         self.polling.wait(after(FAREWELL));
         let late = |what| {
             Err(Error::new(

@@ -262,7 +262,8 @@ impl Tracker {
     /// stopped, it fails as soon as nothing is ready.
     pub fn issue(self: &Arc<Self>, wait: Duration, held: bool) -> Result<Option<Issued>> {
         let mut state = self.state.lock();
-        if state.ready.is_empty() && !wait.is_zero() && !self.needs_reader(&state) {
+        let has_news = !state.ready.is_empty() || (held && state.error.is_some());
+        if !has_news && !wait.is_zero() && !self.needs_reader(&state) {
             self.readable.wait_until(&mut state, after(wait));
         }
         while let Some(ticket) = state.ready.pop_front() {

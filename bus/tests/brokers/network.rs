@@ -128,3 +128,22 @@ pub fn settings_that_are_unknown_or_unsafe_are_refused(site: &mut Site) {
     publish_rows(&open(key, value).unwrap(), &site.name("in"), &rows(0..3));
     assert_eq!(texts(site, &site.name("in")), rows(0..3));
 }
+
+pub fn a_new_topic_takes_the_settings(site: &mut Site) {
+    let is_kafka = site.kind() == Kind::Kafka;
+    let own = if is_kafka { ("partitions", "3") } else { ("retention.messages", "10") };
+    let bus = open_with(site, &[own, ("retention.ms", "3600000"), ("replicas", "1")]);
+    publish_rows(&bus, &site.name("in"), &rows(0..30));
+    let stored = site.dump(&site.name("in"));
+    let last_partition = stored.iter().map(|stored| stored.partition).max();
+    assert_eq!(
+        (stored.len(), last_partition),
+        if is_kafka { (30, Some(2)) } else { (10, Some(0)) }
+    );
+
+    // One node cannot keep three copies, and waiting would not change that.
+    let bus = open_with(site, &[("replicas", "3")]);
+    let subscriber =
+        bus.subscriber(&site.name("out"), SubscriberOptions::new().group("g")).unwrap();
+    assert_eq!(subscriber.recv(PATIENCE).unwrap_err().kind(), ErrorKind::Config);
+}
