@@ -10,7 +10,7 @@ use tuplewire_testkit::{PATIENCE, Site};
 
 use crate::{heading, open};
 
-const SAMPLES: u64 = 20_000;
+const SAMPLES: u64 = 10_000;
 const WARM_UP: u64 = 1000;
 
 pub const SCHEMA: &str = "

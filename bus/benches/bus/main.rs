@@ -1,6 +1,6 @@
 //! The bus against bare clients and against itself, on real servers. Prints Markdown tables.
 //!
-//! The two sides of a comparison take turns in one run, and each figure is a median. Arguments
+//! The two sides of a comparison take turns in one run, and each rate is a median. Arguments
 //! choose parts: `clients`, `commits`, `envelopes`, `memory` and `latency`.
 
 #![expect(clippy::unwrap_used, reason = "a failure ends the benchmark")]

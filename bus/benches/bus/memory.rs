@@ -7,14 +7,14 @@ use tuplewire_bus::{Pipeline, PublishMode, SubscriberOptions};
 use tuplewire_testkit::Site;
 
 use crate::rates::{Load, fresh, publish};
-use crate::{heading, median, open};
+use crate::{heading, open};
 
 pub const CHILD: &str = "bridge-for-memory";
-const BACKLOG: usize = 100_000;
+const BACKLOG: usize = 50_000;
 const STALL: Duration = Duration::from_secs(3);
 
 pub fn run() {
-    heading(&["Peak MiB of a bridge, by backlog", "100,000", "1,000,000", "ratio"]);
+    heading(&["Peak MiB of a bridge, by backlog", "50,000", "500,000", "ratio"]);
     for start in [Site::sqlite, Site::nats, Site::kafka] {
         let site = start();
         let topics = [BACKLOG, BACKLOG * 10].map(|count| {
@@ -23,10 +23,7 @@ pub fn run() {
             topic
         });
         for state in ["flowing", "stalled"] {
-            let (small, large) = (0..3)
-                .map(|_| (peak(&site, &topics[0], state), peak(&site, &topics[1], state)))
-                .unzip();
-            let (small, large) = (median(small), median(large));
+            let [small, large] = topics.each_ref().map(|topic| peak(&site, topic, state));
             println!(
                 "| {:?}, sink {state} | {small:.1} | {large:.1} | {:.2} |",
                 site.kind(),

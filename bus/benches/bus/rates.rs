@@ -124,7 +124,7 @@ pub fn commits() {
 
 /// A bridge that validates each order, from its start to its last commit.
 pub fn envelopes() {
-    const ROWS: usize = 200_000;
+    const ROWS: usize = 100_000;
     let schema = Registry::from_text(latency::SCHEMA).unwrap().schema("Order").unwrap();
     let mut row = Vec::new();
     tuplewire::Codec::new(&schema).pack_into(&latency::order(0), &mut row).unwrap();

@@ -23,7 +23,7 @@ pub use self::proxy::Proxy;
 pub use self::site::{Kind, PASSWORD, Secure, Site, Stored, USER};
 
 /// How long a test waits for what must happen. It is generous, as a machine may be busy.
-pub const PATIENCE: Duration = Duration::from_secs(120);
+pub const PATIENCE: Duration = Duration::from_secs(240);
 
 /// Returns once `condition` holds.
 ///
