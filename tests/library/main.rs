@@ -11,6 +11,7 @@ mod blobs;
 mod builder;
 mod changes;
 mod codegen;
+mod compatibility;
 mod fold;
 mod generated;
 mod json;
