@@ -12,11 +12,11 @@ require() {
     return 1
 }
 
-# install_cargo_tool CRATE VERSION [FLAG...]: builds it into target/tools, unless it is on the path.
+# install_cargo_tool CRATE VERSION: builds it into target/tools, unless it is on the path.
 install_cargo_tool() {
     [[ $("$1" --version 2>/dev/null) == *" $2"* ]] && return
     CARGO_PROFILE_DEV_DEBUG=false \
-        cargo install --quiet "$1" --version "$2" --locked --debug --root target/tools "${@:3}"
+        cargo install --quiet "$1" --version "$2" --locked --debug --root target/tools
 }
 
 # use_rust VERSION: makes that toolchain, with clippy and rustfmt, the one in use.

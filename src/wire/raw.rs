@@ -15,7 +15,7 @@ use super::{text, utf8};
 use crate::error::{Error, fail};
 
 /// Returns `bytes` as a string if they are UTF-8.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn to_str(bytes: &[u8]) -> Option<&str> {
     if text::is_ascii(bytes) {
         // SAFETY: `bytes` must be UTF-8. The line above found it to be ASCII.
@@ -60,7 +60,7 @@ enum Target<'a> {
 
 impl<'a> Out<'a> {
     /// Appends up to `room` bytes to `buffer`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn vec(buffer: &'a mut Vec<u8>, room: usize) -> Self {
         let len = buffer.len();
         let limit = clamp(len.saturating_add(room));
@@ -84,7 +84,7 @@ impl<'a> Out<'a> {
     }
 
     /// Returns the position of the next byte in the target.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn len(&self) -> usize {
         self.len
     }
@@ -104,7 +104,7 @@ impl<'a> Out<'a> {
     }
 
     /// Returns all of the target so far; nothing when only counting.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn written(&mut self) -> &mut [u8] {
         if matches!(self.target, Target::Count) {
             return &mut [];
@@ -114,7 +114,7 @@ impl<'a> Out<'a> {
     }
 
     /// Makes what was written part of a target `Vec`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn commit(self) {
         if let Target::Vec(buffer) = self.target {
             // SAFETY: `len` bytes must be allocated and initialised: invariants 1 and 2.
@@ -124,7 +124,7 @@ impl<'a> Out<'a> {
 
     /// Overwrites `N` bytes of a target that stores them, from position `at` on.
     #[cfg(feature = "std")]
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn patch<const N: usize>(&mut self, at: usize, bytes: [u8; N]) {
         debug_assert!(at + N <= self.len);
         assert!(at.checked_add(N).is_some_and(|end| end <= self.cap));
@@ -134,7 +134,7 @@ impl<'a> Out<'a> {
     }
 
     /// Appends `size` bytes, all of which `write` must initialise, unless they are only counted.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn append(
         &mut self,
         size: usize,
@@ -187,28 +187,28 @@ impl<'a> Out<'a> {
     }
 
     /// Appends `bytes`, whose length is a constant or likely large.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn put(&mut self, bytes: &[u8]) -> Result<(), Error> {
         self.append(
             bytes.len(),
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             |room| copy(room, bytes),
         )
     }
 
     /// Appends `bytes`, which are likely short.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn put_short(&mut self, bytes: &[u8]) -> Result<(), Error> {
         self.append(
             bytes.len(),
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             |room| copy_short(room, bytes),
         )
     }
 
     /// Appends `size` zeros and lets `fill` overwrite them.
     #[cfg(feature = "std")]
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn put_with(
         &mut self,
         size: usize,
@@ -216,13 +216,13 @@ impl<'a> Out<'a> {
     ) -> Result<(), Error> {
         self.append(
             size,
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             |room| fill(zeroed(room)),
         )
     }
 
     /// Appends `size` zeros, a constant number, and lets `fill` overwrite them.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn put_slot(
         &mut self,
         size: usize,
@@ -230,7 +230,7 @@ impl<'a> Out<'a> {
     ) -> Result<(), Error> {
         self.append(
             size,
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             |room| fill_slot(room, fill),
         )
     }
@@ -239,7 +239,7 @@ impl<'a> Out<'a> {
     ///
     /// It may write zeros after them too, so it is not for a caller's slice.
     #[cfg(feature = "std")]
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn put_zeros(&mut self, size: usize) -> Result<(), Error> {
         const BLOCK: usize = 32;
         let len = self.len;
@@ -261,7 +261,7 @@ impl<'a> Out<'a> {
 
     /// Appends a slot of `size` zeros for each item and lets `fill` overwrite
     /// it, with one capacity check for all.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn put_each<T>(
         &mut self,
         size: usize,
@@ -270,13 +270,13 @@ impl<'a> Out<'a> {
     ) -> Result<(), Error> {
         self.append(
             size.saturating_mul(items.len()),
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             |room| {
                 // `room` holds exactly one chunk for each item.
                 for (slot, item) in room.chunks_exact_mut(size).zip(items) {
                     fill_slot(
                         slot,
-                        #[inline(always)]
+                        #[cfg_attr(not(debug_assertions), inline(always))]
                         |slot| fill(slot, item),
                     );
                 }
@@ -286,7 +286,7 @@ impl<'a> Out<'a> {
 }
 
 /// Initialises `room`, whose length is a constant, with what `fill` makes of as many zeros.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn fill_slot(room: &mut [MaybeUninit<u8>], fill: impl FnOnce(&mut [u8])) {
     // A draft lives in registers. Unlike `room`, it cannot overlap what `fill` reads,
     // so the compiler drops its zeros and joins the copies of adjacent fields.
@@ -300,7 +300,7 @@ fn fill_slot(room: &mut [MaybeUninit<u8>], fill: impl FnOnce(&mut [u8])) {
 
 /// Overlapping pieces beat a call to `memcpy`, and few size classes mean few
 /// mispredicted branches.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn copy_short(to: &mut [MaybeUninit<u8>], from: &[u8]) {
     let size = from.len();
     if size > 16 {
@@ -314,12 +314,12 @@ fn copy_short(to: &mut [MaybeUninit<u8>], from: &[u8]) {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn clamp(limit: usize) -> usize {
     limit.min(isize::MAX.cast_unsigned())
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn copy(to: &mut [MaybeUninit<u8>], from: &[u8]) {
     assert_eq!(to.len(), from.len());
     // SAFETY: both must be valid for the length, which was just compared, and
@@ -328,7 +328,7 @@ fn copy(to: &mut [MaybeUninit<u8>], from: &[u8]) {
 }
 
 /// Copies `N` to `4 * N` bytes as four pieces that may overlap.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn copy_in_quarters<const N: usize>(to: &mut [MaybeUninit<u8>], from: &[u8]) {
     assert!(to.len() == from.len() && (N..=4 * N).contains(&from.len()));
     for at in quarters::<N>(from.len()) {
@@ -340,7 +340,7 @@ fn copy_in_quarters<const N: usize>(to: &mut [MaybeUninit<u8>], from: &[u8]) {
 }
 
 /// Returns four pieces of `N` bytes that cover `bytes`, which has `N` to `4 * N`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn load_quarters<const N: usize>(bytes: &[u8]) -> [[u8; N]; 4] {
     assert!((N..=4 * N).contains(&bytes.len()));
     let load = |at: usize| {
@@ -354,13 +354,13 @@ pub(super) fn load_quarters<const N: usize>(bytes: &[u8]) -> [[u8; N]; 4] {
 
 /// For `N <= len <= 4 * N`, returns the starts, each at most `len - N`, of four
 /// pieces of `N` bytes that cover `0..len`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn quarters<const N: usize>(len: usize) -> [usize; 4] {
     let step = if len > 2 * N { N } else { 0 };
     [0, step, len - N - step, len - N]
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn zeroed(room: &mut [MaybeUninit<u8>]) -> &mut [u8] {
     room.fill(MaybeUninit::new(0));
     // SAFETY: every byte must be initialised, which the line above did.
@@ -376,13 +376,13 @@ pub(crate) struct Offsets<'a> {
 }
 
 impl<'a> Offsets<'a> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn new(slots: &'a mut [MaybeUninit<u32>]) -> Self {
         Self { slots, len: 0 }
     }
 
     /// Adds `offset`, or returns `false` if there is no slot left.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn push(&mut self, offset: u32) -> bool {
         let Some(slot) = self.slots.get_mut(self.len) else { return false };
         slot.write(offset);
@@ -391,7 +391,7 @@ impl<'a> Offsets<'a> {
     }
 
     /// Empties the stack and returns what it held.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn take(&mut self) -> &[u32] {
         let len = core::mem::take(&mut self.len);
         // SAFETY: `len` slots must exist and be initialised: the invariant.
