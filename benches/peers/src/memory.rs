@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::process::{Command, Stdio};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use bench_workloads::Workload;
 use bench_workloads::model::Player;
@@ -14,15 +14,13 @@ const TARGET_MIB: f64 = 32.0;
 /// Runs `program` each way and returns a Markdown table.
 pub fn render(program: &str) -> io::Result<String> {
     let (json, blobs) = bench_ours::json_lines_and_blobs(&Player::set(0));
-    let mut table = "| Command | Input | Speed | Peak memory | Target | Met |\n".to_owned();
-    table += "|---|---|--:|--:|--:|---|\n";
+    let mut table = "| Command | Input | Peak memory | Target | Met |\n".to_owned();
+    table += "|---|---|--:|--:|---|\n";
     for (command, kind, input) in [("pack", "JSON Lines", json), ("unpack", "blobs", blobs)] {
-        let start = Instant::now();
         let peak = peak_kib(program, command, &input)? as f64 / 1024.0;
-        let speed = INPUT as f64 / 1e6 / start.elapsed().as_secs_f64();
         let met = crate::targets::verdict(peak < TARGET_MIB);
         table += &format!(
-            "| `tuplewire {command}` | 1 GB of {kind} | {speed:.0} MB/s | {peak:.1} MiB \
+            "| `tuplewire {command}` | 1 GB of {kind} | {peak:.1} MiB \
              | {TARGET_MIB} MiB | {met} |\n"
         );
     }
