@@ -1,6 +1,8 @@
 # Installs what the scripts need. Source it from the root of the repository.
 
-export PATH="$PWD/target/tools/bin:$PATH"
+# Outside the checkout, so that `cargo clean` and a second clone do not build them again.
+cargo_tools=${XDG_CACHE_HOME:-$HOME/.cache}/tuplewire
+export PATH="$cargo_tools/bin:$PATH"
 
 # require PROGRAM DEBIAN_PACKAGE: installs the package if the program is missing.
 require() {
@@ -12,11 +14,12 @@ require() {
     return 1
 }
 
-# install_cargo_tool CRATE VERSION: builds it into target/tools, unless it is on the path.
+# install_cargo_tool CRATE VERSION: builds it into the cache, unless it is on the path.
 install_cargo_tool() {
     [[ $("$1" --version 2>/dev/null) == *" $2"* ]] && return
-    CARGO_PROFILE_DEV_DEBUG=false \
-        cargo install --quiet "$1" --version "$2" --locked --debug --root target/tools
+    # A tool's own manifest may optimise its dependencies, which takes far longer than it saves here.
+    CARGO_PROFILE_DEV_DEBUG=false cargo install --quiet "$1" --version "$2" --locked --debug \
+        --root "$cargo_tools" --config 'profile.dev.package."*".opt-level=0'
 }
 
 # use_rust VERSION: makes that toolchain, with clippy and rustfmt, the one in use.
