@@ -194,11 +194,6 @@ impl Error {
         error
     }
 
-    /// Returns the kind of the I/O error behind an [`ErrorKind::Io`].
-    pub fn io_kind(&self) -> Option<std::io::ErrorKind> {
-        Some(self.0.cause.as_ref()?.downcast_ref::<std::io::Error>()?.kind())
-    }
-
     pub(crate) fn with_message(mut self, message: String) -> Self {
         self.0.message = message;
         self

@@ -8,8 +8,7 @@ use core::fmt;
 /// It detects mistakes and authenticates nothing.
 ///
 /// ```
-/// let fingerprint = tuplewire::Fingerprint::from_hex("5d2b536afcb63b47").unwrap();
-/// assert_eq!(fingerprint.to_bytes()[0], 0x5d);
+/// let fingerprint = tuplewire::Fingerprint::from_bytes([0x5d, 0x2b, 0x53, 0x6a, 0xfc, 0xb6, 0x3b, 0x47]);
 /// assert_eq!(fingerprint.to_string(), "5d2b536afcb63b47");
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -29,7 +28,8 @@ impl Fingerprint {
     }
 
     /// Reads exactly 16 hex digits, or returns `None`.
-    pub fn from_hex(text: &str) -> Option<Self> {
+    #[cfg(feature = "std")]
+    pub(crate) fn from_hex(text: &str) -> Option<Self> {
         if text.len() != 16 || !text.bytes().all(|byte| byte.is_ascii_hexdigit()) {
             return None;
         }

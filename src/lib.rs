@@ -91,6 +91,7 @@ pub use self::{
 };
 
 #[cfg(doctest)]
+#[allow(rustdoc::invalid_codeblock_attributes, reason = "a block's title names its file")]
 #[doc = include_str!("../docs/schemas.md")]
 #[doc = include_str!("../docs/rust.md")]
 #[doc = include_str!("../docs/changing-a-schema.md")]
@@ -99,6 +100,9 @@ mod manual {}
 /// The traits and the packer that generated types are used through.
 pub mod prelude {
     pub use crate::{Message, Pack, Packer};
+    // Their methods stay in scope beside a `Message` or `Pack` of the user's, or of a bus client.
+    #[doc(no_inline)]
+    pub use crate::{Message as _, Pack as _};
 }
 
 /// Includes the code that `codegen::compile` wrote from `build.rs`.

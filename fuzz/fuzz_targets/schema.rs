@@ -16,8 +16,9 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     };
     let schemas = registry.schemas().expect("a short text has short canonical texts");
     for schema in &schemas {
-        let embed =
-            |text: &str| Schema::from_blob(Blob::parse(&with_header(schema, 2, text.as_bytes()))?);
+        let embed = |text: &str| {
+            Registry::new().learn(Blob::parse(&with_header(schema, 2, text.as_bytes()))?)
+        };
         assert_eq!(&embed(&schema.canonical()).expect("a canonical text"), schema);
         assert_eq!(embed(text).is_ok(), text == schema.canonical());
         assert_eq!(schemas[0].diff(schema).is_empty(), schemas[0] == *schema);

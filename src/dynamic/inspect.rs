@@ -11,14 +11,27 @@ use crate::wire::walk::Part;
 
 /// One range of a blob's body, from [`Schema::inspect`].
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Piece<'a> {
-    /// The range, from the start of the blob.
-    pub range: Range<usize>,
-    /// The path of the value that the range belongs to, as an [`Error`] gives it.
-    pub path: &'a str,
-    /// What the range is to that value.
-    pub role: Role<'a>,
+    range: Range<usize>,
+    path: &'a str,
+    role: Role<'a>,
+}
+
+impl<'a> Piece<'a> {
+    /// Returns the range, from the start of the blob.
+    pub fn range(&self) -> Range<usize> {
+        self.range.clone()
+    }
+
+    /// Returns the path of the value that the range belongs to, as an [`Error`] gives it.
+    pub fn path(&self) -> &'a str {
+        self.path
+    }
+
+    /// Returns what the range is to that value.
+    pub fn role(&self) -> Role<'a> {
+        self.role
+    }
 }
 
 /// What the bytes of a [`Piece`] are.

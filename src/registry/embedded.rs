@@ -4,7 +4,7 @@ use super::load;
 use crate::error::{Error, fail};
 use crate::schema::Schema;
 use crate::typed::message::Message;
-use crate::wire::blob::{Blob, BlobKind, HEADER_LEN};
+use crate::wire::blob::{Blob, HEADER_LEN};
 
 impl Schema {
     /// Returns the run-time schema of a generated type, by parsing its canonical text.
@@ -15,13 +15,8 @@ impl Schema {
         Ok(load::first_declaration(T::NAME, T::CANONICAL, 0)?)
     }
 
-    /// Reads an embedded schema. This opens no file.
-    ///
-    /// # Errors
-    /// Fails unless the body is the canonical text of its first declaration,
-    /// with the blob's fingerprint.
-    pub fn from_blob(blob: Blob<'_>) -> Result<Self, Error> {
-        blob.expect_kind(BlobKind::Schema)?;
+    /// Reads the body of a schema blob.
+    pub(super) fn from_blob(blob: Blob<'_>) -> Result<Self, Error> {
         let text = std::str::from_utf8(blob.body()).map_err(|error| {
             fail!(Corrupt, "expected an embedded schema in UTF-8, found other bytes")
                 .at(HEADER_LEN + error.valid_up_to())

@@ -161,10 +161,11 @@ impl Registry {
         Ok(())
     }
 
-    /// Adds the schema that `blob` embeds, and returns it.
+    /// Adds the schema that `blob` embeds, and returns it. This opens no file.
     ///
     /// # Errors
-    /// As [`Schema::from_blob`] and [`Registry::add`], and past the limit of
+    /// Fails unless the body is the canonical text of its first declaration, with the blob's
+    /// fingerprint; as [`Registry::add`] does; and past the limit of
     /// [`max_embedded_text`](Registry::max_embedded_text).
     pub fn learn(&mut self, blob: Blob<'_>) -> Result<Schema, Error> {
         blob.expect_kind(BlobKind::Schema)?;

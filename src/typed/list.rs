@@ -68,6 +68,17 @@ impl<'a, T: Type> List<'a, T> {
     }
 
     /// Appends the elements to `target` as owned values; numbers are copied in bulk.
+    ///
+    /// ```
+    /// use example_messages::market::{Line, Order};
+    /// use tuplewire::prelude::*;
+    ///
+    /// let blob = Order { lines: vec![Line::default(); 2], ..Order::default() }.pack()?;
+    /// let mut all = vec![Line::default()];
+    /// Order::view(&blob)?.lines().append_to(&mut all);
+    /// assert_eq!(all, vec![Line::default(); 3]);
+    /// # Ok::<(), tuplewire::Error>(())
+    /// ```
     #[inline]
     pub fn append_to(&self, target: &mut Vec<T>)
     where

@@ -87,10 +87,8 @@ fn a_reader_goes_on_after_a_wrong_checksum_and_places_errors_in_the_stream() {
 #[test]
 fn a_failed_write_keeps_its_cause() {
     let error = stream::Writer::new(&mut [0; 4][..]).write(&line(1)).unwrap_err();
-    assert_eq!(
-        (error.kind(), error.io_kind()),
-        (ErrorKind::Io, Some(std::io::ErrorKind::WriteZero))
-    );
+    let cause: &std::io::Error = std::error::Error::source(&error).unwrap().downcast_ref().unwrap();
+    assert_eq!((error.kind(), cause.kind()), (ErrorKind::Io, std::io::ErrorKind::WriteZero));
 }
 
 fn embedded(schema: &Schema) -> Vec<u8> {

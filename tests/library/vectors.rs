@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use tuplewire::dynamic::Batch;
-use tuplewire::{Blob, BlobKind, ErrorKind, Registry, Schema, json};
+use tuplewire::{Blob, BlobKind, ErrorKind, Registry, json};
 
 use crate::support::{named, unhex};
 
@@ -96,7 +96,7 @@ fn inspection_covers_every_byte_of_a_body_once() {
         let (blob, mut end) = (Blob::parse(&bytes).unwrap(), 16);
         schema
             .inspect(blob, |piece| {
-                assert_eq!(piece.range.start, std::mem::replace(&mut end, piece.range.end))
+                assert_eq!(piece.range().start, std::mem::replace(&mut end, piece.range().end))
             })
             .unwrap();
         assert_eq!(end, 16 + blob.body().len(), "{}", vector.name);
@@ -124,7 +124,7 @@ fn bad_blobs_are_refused() {
         );
         if let Some(blob) = Blob::parse(&bytes).ok().filter(|blob| blob.kind() == BlobKind::Schema)
         {
-            assert_eq!(Schema::from_blob(blob).unwrap_err().kind(), kind);
+            assert_eq!(Registry::new().learn(blob).unwrap_err().kind(), kind);
         }
     }
 }

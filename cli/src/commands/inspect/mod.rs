@@ -171,7 +171,7 @@ fn dump(
 ) -> io::Result<Option<Error>> {
     let mut name_width = 0;
     let verdict = schema.inspect(blob, |piece| {
-        name_width = name_width.max(short_path(schema, piece.path).chars().count());
+        name_width = name_width.max(short_path(schema, piece.path()).chars().count());
     });
     let bytes = blob.as_bytes();
     let header_len = blob.body().as_ptr().addr() - bytes.as_ptr().addr();
@@ -180,7 +180,7 @@ fn dump(
     // The verdict is that of the first walk.
     let _ = schema.inspect(blob, |piece| {
         if written.is_ok() {
-            written = show(&mut rows, short_path(schema, piece.path), &piece);
+            written = show(&mut rows, short_path(schema, piece.path()), &piece);
         }
     });
     written?;
@@ -208,8 +208,8 @@ fn short_path<'a>(schema: &Schema, path: &'a str) -> &'a str {
 }
 
 fn show(rows: &mut Rows<'_>, path: &str, piece: &Piece<'_>) -> io::Result<()> {
-    let range = piece.range.clone();
-    match piece.role {
+    let range = piece.range();
+    match piece.role() {
         Role::Value(value) => {
             // The printer stops at the first piece that does not fit, which is all that is wanted.
             let mut start = io::Cursor::new([0; 4 * (MOST_VALUE_CHARS + 1)]);
