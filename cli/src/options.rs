@@ -1,5 +1,6 @@
 //! The arguments that several commands share.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint, value_parser};
@@ -20,6 +21,11 @@ pub struct SchemaArg<const REQUIRED: bool> {
 impl<const REQUIRED: bool> SchemaArg<REQUIRED> {
     /// Returns the schemas, which are none if `-s` was not given.
     pub fn load(&self) -> Result<Registry> {
+        for path in self.schemas.iter().filter(|path| path.is_file()) {
+            if fs::read_to_string(path).is_ok_and(|text| hides_lines(&text)) {
+                report::note(format_args!("{}: {CR_ALONE}", path.display()));
+            }
+        }
         Ok(Registry::load(&self.schemas)?)
     }
 
@@ -27,12 +33,18 @@ impl<const REQUIRED: bool> SchemaArg<REQUIRED> {
     pub fn load_all(&self) -> Result<Vec<Schema>> {
         let schemas = self.load()?.schemas()?;
         if schemas.is_empty() {
-            report::note(
-                "no type is declared; if the lines end in CR alone, a comment has taken them",
-            );
+            report::note(format_args!("no type is declared; perhaps {CR_ALONE}"));
         }
         Ok(schemas)
     }
+}
+
+const CR_ALONE: &str = "the lines end in CR alone, so the first comment takes the rest of the file";
+
+/// A comment runs up to the next LF.
+fn hides_lines(text: &str) -> bool {
+    !text.contains('\n')
+        && text.split_once("//").is_some_and(|(_, rest)| rest.trim_end().contains('\r'))
 }
 
 /// `-s` and `-t`, both required.

@@ -64,6 +64,8 @@ fn schema_files_as_people_save_them_load_or_name_the_cause() {
     for command in ["list", "check"] {
         scratch.run(&format!("schema {command} -s saved.tw")).ends(0, &["lines end in CR alone"]);
     }
+    scratch.write("saved.tw", "tuple A {}\r// The second.\rtuple B {}\r");
+    scratch.run("schema fingerprint -s saved.tw -t B").ends(2, &["saved.tw: the lines end in CR"]);
 }
 
 #[test]
