@@ -15,6 +15,7 @@ use crate::{Error, ErrorKind, Result};
 pub struct NextOffset {
     pub(crate) partition: u32,
     pub(crate) offset: u64,
+    /// Grows each time the subscriber is assigned the partition anew.
     pub(crate) epoch: u64,
 }
 
@@ -27,11 +28,6 @@ impl NextOffset {
     /// Returns the offset to read next: 42 once 41 is done.
     pub fn offset(&self) -> u64 {
         self.offset
-    }
-
-    /// Returns a number that grows each time this subscriber is assigned the partition anew.
-    pub fn epoch(&self) -> u64 {
-        self.epoch
     }
 }
 

@@ -21,7 +21,7 @@ use crate::bus::checked_name;
 use crate::catalog::Relay;
 use crate::courier::Courier;
 use crate::queue::Queue;
-use crate::subscriber::{Issued, Verdict};
+use crate::subscriber::{Handle, Issued, Verdict};
 use crate::threads::{Task, after};
 use crate::{Bus, Catalog, Error, ErrorKind, Result, Subscriber};
 
@@ -205,8 +205,10 @@ impl Intake<'_> {
             std::iter::from_fn(|| tracker.issue(std::mem::take(&mut wait), false).ok().flatten());
         let issued: Vec<_> = issued.take(tracker.options.max_pending).collect();
         let (moved, received) = (!issued.is_empty(), Instant::now());
-        let input =
-            |Issued { record, handle, .. }| Input { message: record.message, handle, received };
+        let input = |issued: Issued| {
+            let handle = Handle::root(tracker, &issued);
+            Input { message: issued.record.message, handle, received }
+        };
         let items: Vec<_> =
             issued.into_iter().map(|issued| Item { input: input(issued), topic: None }).collect();
         let hurry = |hurry| self.queues.iter().for_each(|queue| queue.set_hurry(hurry));

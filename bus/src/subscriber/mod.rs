@@ -2,6 +2,7 @@
 
 mod chores;
 mod committer;
+mod delivery;
 mod options;
 mod positions;
 mod tracker;
@@ -13,6 +14,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use self::committer::Committer;
+pub use self::delivery::Delivery;
 pub use self::options::{CommitMode, SubscriberOptions};
 use self::positions::Positions;
 use self::tracker::Phase;
@@ -23,7 +25,7 @@ use crate::courier::Courier;
 use crate::outage::Retry;
 use crate::threads::{Task, after};
 use crate::transport::Subscription;
-use crate::{Bus, Error, ErrorKind, Message, Result};
+use crate::{Bus, Error, ErrorKind, Result};
 
 /// How long to wait for the broker to hear that a member has left. It would find out anyway.
 const FAREWELL: Duration = Duration::from_secs(3);
@@ -116,8 +118,7 @@ impl Subscriber {
     /// if a message can be neither processed nor dead-lettered.
     pub fn recv(&self, timeout: Duration) -> Result<Option<Delivery>> {
         let is_sync = self.tracker.options.commit_mode == CommitMode::Sync;
-        let deliver =
-            |issued| Delivery { issued, committer: is_sync.then(|| self.committer.clone()) };
+        let deliver = |issued| Delivery::new(issued, self.committer.clone());
         // Spares a busy reader the system's clock.
         if !is_sync && let Some(issued) = self.tracker.issue(Duration::ZERO, true)? {
             return Ok(Some(deliver(issued)));
@@ -153,8 +154,9 @@ impl Subscriber {
         self.committer.commit(None)
     }
 
-    /// Asks the bus how many messages are still to be read here, or to be committed by other members. Returns `None` while that is unknown:
-    /// before the subscriber has joined, during a rebalance or in an outage.
+    /// Asks the bus how many messages are still to be read here, or to be committed by other
+    /// members. Returns `None` while that is unknown: before the subscriber has joined, during a
+    /// rebalance or in an outage.
     pub fn lag(&self) -> Option<u64> {
         self.last_lag
             .get()
@@ -247,74 +249,6 @@ impl fmt::Debug for Subscriber {
             .debug_struct("Subscriber")
             .field("bus", &self.bus)
             .field("topic", &self.tracker.topic)
-            .finish_non_exhaustive()
-    }
-}
-
-/// One attempt at one message. Dropping it, or holding it past the message timeout, fails it.
-///
-/// It can be settled on any thread and in any order. Settling an attempt that has timed out, or
-/// whose partition was revoked, does nothing.
-#[must_use = "a delivery that is dropped is replayed"]
-pub struct Delivery {
-    issued: Issued,
-    /// Set in sync mode.
-    committer: Option<Arc<Committer>>,
-}
-
-impl Delivery {
-    /// Returns the message.
-    pub fn message(&self) -> &Message {
-        &self.issued.record.message
-    }
-
-    /// Returns its partition, which is 0 on SQLite and NATS.
-    pub fn partition(&self) -> u32 {
-        self.issued.record.partition
-    }
-
-    /// Returns its offset in the partition.
-    pub fn offset(&self) -> u64 {
-        self.issued.record.offset
-    }
-
-    /// Returns which attempt this is, from 1. The count starts anew in each subscriber.
-    pub fn attempt(&self) -> u32 {
-        self.issued.attempt
-    }
-
-    /// Marks the message done. With [`CommitMode::Sync`] this waits for the commit, and the next
-    /// [`Subscriber::recv`] reports a refusal.
-    pub fn ack(self) {
-        self.issued.handle.ack();
-        if let Some(committer) = self.committer {
-            let _ = committer.commit(None);
-        }
-    }
-
-    /// Asks for a replay. The last failure's `reason` goes into the dead letter.
-    pub fn fail(self, reason: impl fmt::Display) {
-        self.issued.handle.fail(Verdict::Retry, &Error::new(ErrorKind::Undeliverable, reason));
-    }
-
-    /// Gives the message up at once, because another attempt would end alike.
-    pub fn reject(self, reason: impl fmt::Display) {
-        self.refuse(Error::new(ErrorKind::Undeliverable, reason));
-    }
-
-    /// Rejects the message for `error`. If that stops the subscriber, a mismatch keeps its kind.
-    pub fn refuse(self, error: Error) {
-        self.issued.handle.fail(Verdict::Reject, &error);
-    }
-}
-
-impl fmt::Debug for Delivery {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter
-            .debug_struct("Delivery")
-            .field("partition", &self.partition())
-            .field("offset", &self.offset())
-            .field("attempt", &self.attempt())
             .finish_non_exhaustive()
     }
 }

@@ -14,7 +14,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use slab::Slab;
 
 use super::positions::Positions;
-use super::tree::{Handle, Node};
+use super::tree::Node;
 use crate::outage::Health;
 use crate::queue::Queue;
 use crate::threads::after;
@@ -38,11 +38,12 @@ pub(crate) enum Verdict {
     Abandon,
 }
 
-/// A message that is handed out.
+/// A message that is handed out. Whoever takes it must finish or fail its ticket.
 pub(crate) struct Issued {
     pub record: Record,
     pub attempt: u32,
-    pub handle: Handle,
+    pub(super) ticket: Ticket,
+    pub(super) batch_limit: usize,
 }
 
 /// A message on its way to the dead-letter topic.
@@ -90,7 +91,10 @@ pub(super) struct State {
     stamps: u64,
     ready: VecDeque<Ticket>,
     delayed: Vec<(Instant, Ticket)>,
+    /// What stages hold.
     watched: Vec<Weak<Node>>,
+    /// What readers hold, each with its deadline.
+    lent: Vec<(u64, Ticket)>,
     /// Milliseconds without an outage, from 1.
     clock: u64,
     tally: Tally,
@@ -142,9 +146,19 @@ impl State {
         self.tally.left += (before - self.slots.len()) as u64;
     }
 
+    fn deadline(&self, timeout: Duration) -> u64 {
+        self.clock.saturating_add(u64::try_from(timeout.as_millis()).unwrap_or(u64::MAX))
+    }
+
+    fn lend(&mut self, ticket: Ticket, timeout: Duration) {
+        if self.lent.last().copied().is_some_and(|(_, last)| self.slot(last).is_none()) {
+            self.lent.pop();
+        }
+        self.lent.push((self.deadline(timeout), ticket));
+    }
+
     fn watch(&mut self, node: &Arc<Node>, timeout: Duration) {
-        let timeout = u64::try_from(timeout.as_millis()).unwrap_or(u64::MAX);
-        node.deadline.store(self.clock.saturating_add(timeout), Relaxed);
+        node.deadline.store(self.deadline(timeout), Relaxed);
         // Most holders finish one message before they take the next.
         if self.watched.last().is_some_and(|last| last.strong_count() == 0) {
             self.watched.pop();
@@ -167,6 +181,7 @@ impl Tracker {
             ready: VecDeque::new(),
             delayed: Vec::new(),
             watched: Vec::new(),
+            lent: Vec::new(),
             clock: 1,
             tally: Tally::default(),
             positions,
@@ -260,7 +275,7 @@ impl Tracker {
     ///
     /// It returns early when a sync commit falls due or a drain ends. Once the subscriber has
     /// stopped, it fails as soon as nothing is ready.
-    pub fn issue(self: &Arc<Self>, wait: Duration, held: bool) -> Result<Option<Issued>> {
+    pub fn issue(&self, wait: Duration, held: bool) -> Result<Option<Issued>> {
         let mut state = self.state.lock();
         let has_news = !state.ready.is_empty() || (held && state.error.is_some());
         if !has_news && !wait.is_zero() && !self.needs_reader(&state) {
@@ -269,7 +284,7 @@ impl Tracker {
         while let Some(ticket) = state.ready.pop_front() {
             let Some(slot) = state.slot(ticket) else { continue };
             let (record, attempt) = (slot.record.clone(), slot.failures + 1);
-            let node = Node::root(self.clone(), ticket, slot.batch_limit);
+            let batch_limit = slot.batch_limit;
             if !std::mem::replace(&mut slot.was_issued, true) {
                 state.tally.received += 1;
             }
@@ -278,9 +293,9 @@ impl Tracker {
                 self.progressed.notify_all();
             }
             if held {
-                state.watch(&node, self.options.message_timeout);
+                state.lend(ticket, self.options.message_timeout);
             }
-            return Ok(Some(Issued { record, attempt, handle: Handle::new(node) }));
+            return Ok(Some(Issued { record, attempt, ticket, batch_limit }));
         }
         match &state.error {
             Some(error) if held => Err(error.clone()),
@@ -417,16 +432,25 @@ impl Tracker {
             ready.push_back(ticket);
             self.readable.notify_all();
         }
+        let mut lent = std::mem::take(&mut state.lent);
+        lent.retain(|&(_, ticket)| state.slot(ticket).is_some());
+        let overdue: Vec<_> = lent.extract_if(.., |(deadline, _)| *deadline < clock).collect();
+        state.lent = lent;
         // A node's last reference may be the one taken here, and its drop takes the lock.
         let mut watched = std::mem::take(&mut state.watched);
         drop(state);
+        let too_late = || {
+            let text = format_args!("it was not acked within {:?}", self.options.message_timeout);
+            Error::new(ErrorKind::Undeliverable, text)
+        };
+        for (_, ticket) in overdue {
+            self.fail(vec![ticket], 1, Verdict::Retry, &too_late());
+        }
         watched.retain(|node| {
             let Some(node) = node.upgrade() else { return false };
             let deadline = node.deadline.load(Relaxed);
             if (1..clock).contains(&deadline) {
-                let text =
-                    format_args!("it was not acked within {:?}", self.options.message_timeout);
-                node.fail(Verdict::Retry, &Error::new(ErrorKind::Undeliverable, text), true);
+                node.fail(Verdict::Retry, &too_late(), true);
             }
             deadline >= clock
         });

@@ -9,7 +9,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
-use super::tracker::{Ticket, Tracker, Verdict};
+use super::tracker::{Issued, Ticket, Tracker, Verdict};
 use crate::{Error, ErrorKind};
 
 pub(super) struct Node {
@@ -28,10 +28,6 @@ enum Origin {
 }
 
 impl Node {
-    pub fn root(tracker: Arc<Tracker>, ticket: Ticket, batch_limit: usize) -> Arc<Self> {
-        Self::new(Origin::Root(tracker, ticket), batch_limit)
-    }
-
     fn new(origin: Origin, batch_limit: usize) -> Arc<Self> {
         Arc::new(Self {
             origin,
@@ -91,8 +87,13 @@ pub(crate) struct Handle {
 }
 
 impl Handle {
-    pub(super) fn new(node: Arc<Node>) -> Self {
+    fn new(node: Arc<Node>) -> Self {
         Self { node, settled: false }
+    }
+
+    /// Makes the root of the tree of `issued`.
+    pub fn root(tracker: &Arc<Tracker>, issued: &Issued) -> Self {
+        Self::new(Node::new(Origin::Root(tracker.clone(), issued.ticket), issued.batch_limit))
     }
 
     /// Makes a handle that keeps all of `anchors` unfinished until it is acked.
@@ -138,15 +139,15 @@ impl Drop for Handle {
         if self.settled {
             return;
         }
-        let text = if std::thread::panicking() {
-            "its handler panicked"
-        } else {
-            "it was dropped without an ack"
-        };
-        let mut dropped = Some(Dropped(self.node.clone(), text));
+        let mut dropped = Some(Dropped(self.node.clone(), why_dropped()));
         let _ = POSTPONED
             .try_with(|list| list.borrow_mut().as_mut().map(|list| list.extend(dropped.take())));
     }
+}
+
+/// Explains the drop, on this thread, of something that was not settled.
+pub(super) fn why_dropped() -> &'static str {
+    if std::thread::panicking() { "its handler panicked" } else { "it was dropped without an ack" }
 }
 
 thread_local! {

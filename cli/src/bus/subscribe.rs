@@ -4,7 +4,7 @@ use std::io::Write;
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use tuplewire_bus::{Catalog, Delivery, Subscriber};
+use tuplewire_bus::{Catalog, Delivery, Error, ErrorKind, Subscriber};
 
 use super::options::{Commit, ReadArgs, TopicArgs};
 use super::run::{BEAT, LogArgs, Stop};
@@ -80,18 +80,26 @@ impl Sub {
             let subscriber = bus.subscriber(&self.topic.topic, options)?;
             let copied = self.copy(&subscriber, view, &stop, output);
             let closed = subscriber.close();
-            copied.and(closed.map_err(|error| self.read.explain(error)))
+            let refusal = copied?;
+            closed.map_err(|error| match (error.kind(), refusal) {
+                (ErrorKind::Undeliverable, Some(kind)) => {
+                    self.read.explain(Error::new(kind, error))
+                }
+                _ => self.read.explain(error),
+            })
         })
     }
 
     /// Copies until it is told to stop. If the subscriber fails, closing it gives the error.
+    /// Returns the kind of that error if a mismatch stopped it.
     fn copy(
         &self,
         subscriber: &Subscriber,
         mut view: View,
         stop: &Stop,
         output: &mut Output,
-    ) -> Result {
+    ) -> Result<Option<ErrorKind>> {
+        let mut stopped_by = None;
         let most = if self.read.commit == Commit::Sync { 1 } else { UNFLUSHED };
         let mut written = Vec::new();
         let (mut idle_since, mut checked) = (None, Instant::now());
@@ -108,7 +116,10 @@ impl Sub {
                     Shown::Partly => break,
                     Shown::Refused(error) => {
                         settle(&mut written, output)?;
-                        delivery.refuse(error);
+                        if self.read.dead_letter.is_none() && error.kind() == ErrorKind::Mismatch {
+                            stopped_by = Some(ErrorKind::Mismatch);
+                        }
+                        delivery.reject(error);
                     }
                 }
                 if written.len() >= most {
@@ -127,7 +138,7 @@ impl Sub {
                 }
             }
         }
-        settle(&mut written, output)
+        settle(&mut written, output).map(|()| stopped_by)
     }
 }
 
