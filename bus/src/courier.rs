@@ -36,6 +36,22 @@ impl Courier {
     ) -> Result<()> {
         let mut next = 0;
         while next < batch.len() {
+            next = self.advance(batch, next, &patient, &mut settled)?;
+        }
+        Ok(())
+    }
+
+    /// Settles one message or more from `first` on, as [`Courier::deliver`] does, and returns the
+    /// place of the next. The following call must start with that one, and may have more behind.
+    pub fn advance(
+        &mut self,
+        batch: &[Outgoing],
+        first: usize,
+        patient: impl Fn(Duration) -> bool,
+        mut settled: impl FnMut(Outcome) -> Result<()>,
+    ) -> Result<usize> {
+        let mut next = first;
+        while next == first {
             let mut wait =
                 |error: Error| if patient(self.retry.failed(&error)) { Ok(()) } else { Err(error) };
             let mut stored = 0;
@@ -58,7 +74,7 @@ impl Courier {
                 Err(error) => return Err(error),
             }
         }
-        Ok(())
+        Ok(next)
     }
 
     /// Stores one message, and fails if it is refused.

@@ -1,8 +1,9 @@
 //! The messages that a publisher has taken and the bus has not confirmed.
 //!
-//! They are stored in order, a batch at a time: all that has queued up while the batch before was
-//! on its way. Each of the two may fill half the buffer. The first failure is final, so the
-//! stored rows are always the first ones sent.
+//! They are stored in order. The queue fills while a batch is on its way, and joins that batch once
+//! most of it is confirmed, so that a broker is never left idle. The queue may take a third of the
+//! buffer and the batch the rest. The first failure is final, so the stored rows are always the
+//! first ones sent.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -35,13 +36,29 @@ struct Carrier {
 struct Batch {
     messages: Vec<Outgoing>,
     rows: Vec<u64>,
+    bytes: usize,
+}
+
+impl Batch {
+    fn append(&mut self, other: &mut Self) {
+        if self.messages.is_empty() {
+            return std::mem::swap(self, other);
+        }
+        self.messages.append(&mut other.messages);
+        self.rows.append(&mut other.rows);
+        self.bytes += std::mem::take(&mut other.bytes);
+    }
+
+    fn remove_first(&mut self, count: usize) {
+        self.bytes -= self.messages.drain(..count).map(|item| item.message.size()).sum::<usize>();
+        self.rows.drain(..count);
+    }
 }
 
 #[derive(Default)]
 pub(super) struct State {
     pub envelope: Option<Envelope>,
     queue: Batch,
-    queued_bytes: usize,
     queued: u64,
     stored: u64,
     pub stored_rows: u64,
@@ -74,15 +91,16 @@ impl Outbox {
         }
     }
 
+    /// Returns whether `batch` holds a third of the buffer.
+    fn is_large(&self, batch: &Batch) -> bool {
+        batch.messages.len() >= (self.options.buffer_messages / 3).max(1)
+            || batch.bytes >= (self.options.buffer_bytes / 3).max(1)
+    }
+
     /// Waits until the queue can take a message.
     pub fn room(&self) -> Result<MutexGuard<'_, State>> {
         let mut state = self.state.lock();
-        let is_full = |state: &mut State| {
-            let count = state.queue.messages.len();
-            let is_over = count >= self.options.buffer_messages / 2
-                || state.queued_bytes >= self.options.buffer_bytes / 2;
-            count > 0 && is_over && state.error.is_none()
-        };
+        let is_full = |state: &mut State| self.is_large(&state.queue) && state.error.is_none();
         self.progress.wait_while(&mut state, is_full);
         state.check()?;
         Ok(state)
@@ -90,7 +108,7 @@ impl Outbox {
 
     /// Queues a message that stands for `rows` rows.
     pub fn push(&self, state: &mut State, message: Message, rows: u64) {
-        state.queued_bytes += message.size();
+        state.queue.bytes += message.size();
         state.queued += 1;
         state.queue.messages.push(Outgoing { topic: self.topic.clone(), message });
         state.queue.rows.push(rows);
@@ -111,16 +129,27 @@ impl Outbox {
 
     /// Stores, on this thread, everything queued so far.
     pub fn flush(&self) -> Result<()> {
+        let target = self.state.lock().queued;
+        while self.advance(target)? {}
+        Ok(())
+    }
+
+    /// Stores some messages, unless the first `target` are stored. Returns whether it did.
+    fn advance(&self, target: u64) -> Result<bool> {
         let mut carrier = self.carrier.lock();
         let Carrier { courier, batch } = &mut *carrier;
         let mut state = self.state.lock();
         state.check()?;
-        std::mem::swap(batch, &mut state.queue);
-        state.queued_bytes = 0;
+        if state.stored >= target {
+            return Ok(false);
+        }
+        if !self.is_large(batch) {
+            batch.append(&mut state.queue);
+        }
         drop(state);
         self.progress.notify_all();
         let patient = |lasted| lasted < self.options.give_up_after && !self.state.lock().closed;
-        let result = courier.deliver(&batch.messages, patient, |outcome| match outcome {
+        let result = courier.advance(&batch.messages, 0, patient, |outcome| match outcome {
             Outcome::Stored(range) => {
                 let (messages, rows) = (range.len() as u64, batch.rows[range].iter().sum::<u64>());
                 let mut state = self.state.lock();
@@ -131,9 +160,12 @@ impl Outbox {
             }
             Outcome::Refused(_, error) => Err(error),
         });
-        batch.messages.clear();
-        batch.rows.clear();
-        result.inspect_err(|error| self.fail(&mut self.state.lock(), error))
+        batch.remove_first(result.inspect_err(|error| self.fail(&mut self.state.lock(), error))?);
+        // What is left of the batch may be another sender's.
+        if !batch.messages.is_empty() {
+            self.work.notify_one();
+        }
+        Ok(true)
     }
 
     /// Has the background thread store everything queued so far, and waits for that.
@@ -168,7 +200,7 @@ impl Outbox {
             let due = state.envelope.as_ref().map(|envelope| envelope.due);
             if due.is_some_and(|due| due <= Instant::now()) {
                 self.seal(&mut state)?;
-            } else if !state.queue.messages.is_empty() {
+            } else if state.is_busy() {
                 MutexGuard::unlocked(&mut state, || self.flush())?;
             } else if let Some(due) = due {
                 self.work.wait_until(&mut state, due);

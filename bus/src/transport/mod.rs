@@ -56,10 +56,10 @@ pub(crate) struct Outgoing {
 pub(crate) trait Producer: Send {
     /// Stores a prefix of `batch`, in order, and adds its length to `stored`.
     ///
-    /// An error is about the first message not stored. After an outage the next batch starts
-    /// with that message, and after a refusal with the one behind it, so a producer can number
-    /// messages by counting. A producer that waits for long calls `stalled` now and then, and
-    /// returns the error that it gets back.
+    /// An error is about the first message not stored. The next batch starts with that message,
+    /// or after a refusal with the one behind it, and holds all the rest. So a producer can number
+    /// messages by counting, and can return while the rest is under way. A producer that waits
+    /// for long calls `stalled` now and then, and returns the error that it gets back.
     fn store(
         &mut self,
         batch: &[Outgoing],
@@ -113,7 +113,7 @@ pub(crate) enum Event {
     Revoked(u32),
 }
 
-/// How much more a subscriber can hold. The last message may exceed `bytes`.
+/// How much more a subscriber or a transaction can hold. The last message may exceed `bytes`.
 #[derive(Clone, Copy)]
 pub(crate) struct Room {
     pub count: usize,

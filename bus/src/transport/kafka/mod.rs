@@ -5,6 +5,7 @@ mod consumer;
 mod errors;
 mod extents;
 mod producer;
+mod reports;
 mod topics;
 
 use std::sync::Arc;

@@ -1,26 +1,21 @@
 //! Publishing to Kafka. A message counts as stored only by its delivery report.
 //!
-//! The client retries for as long as an outage lasts, in order and without duplicates.
+//! The client retries for as long as an outage lasts, in order and without duplicates. A call
+//! returns when half of what is under way is confirmed, so that the next can add more before the
+//! client runs dry.
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Duration;
 
-use parking_lot::{Condvar, Mutex};
-use rdkafka::ClientContext;
-use rdkafka::config::RDKafkaLogLevel;
-use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
-use rdkafka::message::{DeliveryResult, Header, OwnedHeaders};
-use rdkafka::producer::{BaseRecord, Producer as _, ProducerContext, ThreadedProducer};
+use rdkafka::error::RDKafkaErrorCode as Code;
+use rdkafka::message::{Header, OwnedHeaders};
+use rdkafka::producer::{BaseRecord, Producer as _, ThreadedProducer};
 
 use super::errors::Watch;
+use super::reports::Reports;
 use super::{Config, PRODUCER_DEFAULTS, PRODUCER_RULES, topics};
 use crate::transport::{Outgoing, Producer};
 use crate::{Error, ErrorKind, Result};
-
-/// How long no report may come before that counts as an outage.
-const STALL: Duration = Duration::from_secs(1);
 
 pub(super) struct KafkaProducer {
     config: Arc<Config>,
@@ -28,65 +23,13 @@ pub(super) struct KafkaProducer {
     topics: HashSet<Arc<str>>,
     /// The number of the first message of the next batch.
     serial: u64,
+    /// How many messages from that one on the client has been given.
+    given: usize,
     /// Messages that were stored although an earlier one failed. They are not sent again.
     ahead: BTreeSet<u64>,
     /// Messages that the broker refused together. It refuses a whole request for one bad message,
     /// so each of these is tried alone.
     suspects: BTreeSet<u64>,
-}
-
-struct Reports {
-    watch: Watch,
-    outstanding: AtomicUsize,
-    /// The place in the batch of each message that failed.
-    failures: Mutex<Vec<(usize, KafkaError)>>,
-    all_in: Condvar,
-}
-
-impl ClientContext for Reports {
-    fn log(&self, level: RDKafkaLogLevel, facility: &str, line: &str) {
-        self.watch.log(level, facility, line);
-    }
-
-    fn error(&self, error: KafkaError, reason: &str) {
-        self.watch.error(error, reason);
-    }
-}
-
-impl ProducerContext for Reports {
-    type DeliveryOpaque = usize;
-
-    fn delivery(&self, result: &DeliveryResult<'_>, index: usize) {
-        if let Err((error, _)) = result {
-            self.failures.lock().push((index, error.clone()));
-        }
-        if self.outstanding.fetch_sub(1, Ordering::AcqRel) == 1 {
-            let _waiter_is_parked = self.failures.lock();
-            self.all_in.notify_one();
-        }
-    }
-}
-
-impl Reports {
-    /// Waits for every report, and returns the failures in order.
-    fn collect(
-        &self,
-        stalled: &mut dyn FnMut(Error) -> Result<()>,
-    ) -> Result<Vec<(usize, KafkaError)>> {
-        let mut failures = self.failures.lock();
-        loop {
-            let before = self.outstanding.load(Ordering::Acquire);
-            if before == 0 {
-                failures.sort_by_key(|(index, _)| *index);
-                return Ok(std::mem::take(&mut failures));
-            }
-            let timed_out = self.all_in.wait_for(&mut failures, STALL).timed_out();
-            self.watch.check()?;
-            if timed_out && self.outstanding.load(Ordering::Acquire) == before {
-                stalled(self.watch.silence())?;
-            }
-        }
-    }
 }
 
 impl KafkaProducer {
@@ -96,18 +39,14 @@ impl KafkaProducer {
             client: None,
             topics: HashSet::new(),
             serial: 0,
+            given: 0,
             ahead: BTreeSet::new(),
             suspects: BTreeSet::new(),
         }
     }
 
     fn connect(config: &Arc<Config>) -> Result<ThreadedProducer<Reports>> {
-        let reports = Reports {
-            watch: Watch::new(config),
-            outstanding: AtomicUsize::new(0),
-            failures: Mutex::default(),
-            all_in: Condvar::new(),
-        };
+        let reports = Reports::new(Watch::new(config));
         let client = config.client(PRODUCER_DEFAULTS, PRODUCER_RULES).create_with_context(reports);
         client.map_err(|error| Watch::new(config).classify(&error))
     }
@@ -130,10 +69,14 @@ impl KafkaProducer {
             }
             None => batch.len(),
         };
-        let mut sent = 0;
+        let number = |index: usize| (first as usize).wrapping_add(index);
+        let mut sent = std::mem::take(&mut self.given);
+        if sent == 0 {
+            reports.restart_at(number(0));
+        }
         let mut unsent = Ok(());
         let mut known_topic = None;
-        for (item, serial) in batch.iter().take(count).zip(first..) {
+        for (item, serial) in batch.iter().take(count).zip(first..).skip(sent) {
             if known_topic != Some(&item.topic) && !self.topics.contains(&item.topic) {
                 unsent = topics::ensure(client.client(), &reports.watch, &item.topic);
                 if unsent.is_err() {
@@ -142,24 +85,25 @@ impl KafkaProducer {
                 self.topics.insert(item.topic.clone());
             }
             known_topic = Some(&item.topic);
-            if !self.ahead.contains(&serial) {
-                reports.outstanding.fetch_add(1, Ordering::AcqRel);
-                if let Err((error, _)) = client.send(record(item, sent)) {
-                    reports.outstanding.fetch_sub(1, Ordering::AcqRel);
-                    // A full queue only ends this round; it empties as the reports come in.
-                    if sent == 0 || error.rdkafka_error_code() != Some(Code::QueueFull) {
-                        unsent = Err(reports.watch.classify(&error));
-                    }
-                    break;
+            if self.ahead.contains(&serial) {
+                reports.note(number(sent), None);
+            } else if let Err((error, _)) = client.send(record(item, number(sent))) {
+                // A full queue only ends this round; it empties as the reports come in.
+                if sent == 0 || error.rdkafka_error_code() != Some(Code::QueueFull) {
+                    unsent = Err(reports.watch.classify(&error));
                 }
+                break;
             }
             sent += 1;
         }
-        let failures = reports.collect(stalled)?;
-        let Some((index, error)) = failures.first() else {
-            *stored = sent;
+        let enough = if unsent.is_ok() { sent.div_ceil(2) } else { sent };
+        if let Some(confirmed) = reports.wait(number(0), enough, stalled)? {
+            (*stored, self.given) = (confirmed, sent - confirmed);
             return unsent;
-        };
+        }
+        reports.wait(number(0), sent, stalled)?;
+        let failures = reports.take_failures(number(0));
+        let Some((index, error)) = failures.first() else { return Ok(()) };
         *stored = *index;
         let failed: BTreeSet<u64> =
             failures.iter().map(|(index, _)| first + *index as u64).collect();
@@ -174,8 +118,8 @@ impl KafkaProducer {
     }
 }
 
-fn record(item: &Outgoing, index: usize) -> BaseRecord<'_, [u8], [u8], usize> {
-    let mut record = BaseRecord::with_opaque_to(&item.topic, index);
+fn record(item: &Outgoing, number: usize) -> BaseRecord<'_, [u8], [u8], usize> {
+    let mut record = BaseRecord::with_opaque_to(&item.topic, number);
     record.payload = item.message.payload();
     record.key = item.message.key();
     if !item.message.headers.is_empty() {
