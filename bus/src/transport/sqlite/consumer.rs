@@ -12,7 +12,7 @@ use bytes::Bytes;
 use parking_lot::Mutex;
 use rusqlite::{Connection, Row};
 
-use super::file::{BusFile, Session, Sql, Topic, begin};
+use super::file::{BusFile, Session, Sql, TRANSACTION_BYTES, Topic, begin};
 use super::headers;
 use crate::transport::{Consumer, Event, Progress, Record, Room, Subscription};
 use crate::{Error, ErrorKind, Message, NextOffset, Result};
@@ -54,10 +54,11 @@ impl SqliteConsumer {
 
     /// Becomes the group's active member, unless there is one.
     fn join(&self, connection: &mut Connection, place: &mut Place, group: &str) -> Result<()> {
-        let id = match place.group_id {
-            Some(id) => id,
-            None => *place.group_id.insert(self.register(connection, group)?),
+        let (id, is_new) = match place.group_id {
+            Some(id) => (id, false),
+            None => self.register(connection, group)?,
         };
+        place.group_id = Some(id);
         let lock = fs::create_dir_all(&self.lock_folder)
             .and_then(|()| File::create(self.lock_folder.join(id.to_string())))
             .map_err(|error| match error.kind() {
@@ -69,22 +70,24 @@ impl SqliteConsumer {
             Err(TryLockError::WouldBlock) => return Ok(()),
             Err(TryLockError::Error(error)) => return Err(error.into()),
         }
-        let next = self.subscription.resume_at(0, Some(committed(connection, id)?))?;
+        // A new group starts at what is the oldest message when it reads, which a writer may change.
+        let committed = (!is_new).then(|| committed(connection, id)).transpose()?;
+        let next = self.subscription.resume_at(0, committed)?;
         place.next = next.map(|next| i64::try_from(next).unwrap_or(i64::MAX));
         place.lock = Some(lock);
         Ok(())
     }
 
-    /// Returns the group's id. A new group starts at the oldest message.
-    fn register(&self, connection: &mut Connection, group: &str) -> Result<i64> {
+    /// Returns the group's id, and whether the group is new.
+    fn register(&self, connection: &mut Connection, group: &str) -> Result<(i64, bool)> {
         let transaction = begin(connection)?;
         let topic = Topic::find_or_create(&transaction, &self.subscription.topic)?;
         let insert = "INSERT OR IGNORE INTO groups (topic, name, next_offset) VALUES (?, ?, ?)";
-        transaction.execute(insert, (topic.id, group, topic.first)).sql()?;
+        let is_new = transaction.execute(insert, (topic.id, group, topic.first)).sql()? > 0;
         let query = "SELECT id FROM groups WHERE topic = ? AND name = ?";
         let id = transaction.query_row(query, (topic.id, group), |row| row.get(0)).sql()?;
         transaction.commit().sql()?;
-        Ok(id)
+        Ok((id, is_new))
     }
 
     fn fetch(
@@ -93,6 +96,7 @@ impl SqliteConsumer {
         mut room: Room,
         events: &mut Vec<Event>,
     ) -> Result<()> {
+        room.bytes = room.bytes.min(TRANSACTION_BYTES);
         let name = &self.subscription.topic;
         let mut place = self.place.lock();
         if let (Some(group), None) = (&self.subscription.group, &place.lock) {

@@ -42,6 +42,15 @@ CREATE TABLE groups (
     UNIQUE (topic, name)
 ) STRICT;";
 
+/// Pages of 16 KiB, which only a new file takes, move envelopes twice as fast as the default's. The
+/// log is checkpointed at 1,000 pages, and keeps its room up to twice that.
+const TUNING: &str = "PRAGMA page_size = 16384; PRAGMA journal_size_limit = 33554432; \
+                      PRAGMA synchronous = FULL; PRAGMA fullfsync = ON";
+
+/// About the most bytes that one transaction reads or writes. Longer ones grow the log, and keep
+/// the other stages and processes waiting.
+pub(super) const TRANSACTION_BYTES: usize = 4 << 20;
+
 pub(super) const RETENTION_MS: &str = "retention.ms";
 pub(super) const RETENTION_MESSAGES: &str = "retention.messages";
 
@@ -91,10 +100,8 @@ impl BusFile {
         connection.busy_timeout(self.timeout.min(Duration::from_secs(86_400))).sql()?;
         // Look before writing anything: the file may be someone else's.
         let is_new = is_blank(&connection)?;
+        connection.execute_batch(TUNING).sql()?;
         self.enter_wal_mode(&connection)?;
-        connection
-            .execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA journal_size_limit = 16777216")
-            .sql()?;
         if is_new || !self.retention.is_empty() {
             let transaction = begin(&mut connection)?;
             if is_blank(&transaction)? {

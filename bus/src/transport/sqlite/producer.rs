@@ -1,12 +1,14 @@
-//! Appending to topics, and retention. A batch is one transaction, so it costs one sync.
+//! Appending to topics, and retention. Many messages share one transaction, and so one sync.
 
 use std::time::SystemTime;
 
 use rusqlite::{OptionalExtension, Transaction};
 
-use super::file::{BusFile, RETENTION_MESSAGES, RETENTION_MS, Session, Sql, Topic, begin};
+use super::file::{
+    BusFile, RETENTION_MESSAGES, RETENTION_MS, Session, Sql, TRANSACTION_BYTES, Topic, begin,
+};
 use super::headers;
-use crate::transport::{Outgoing, Producer, SCHEMA_TOPIC};
+use crate::transport::{Outgoing, Producer, Room, SCHEMA_TOPIC};
 use crate::{Error, ErrorKind, Result};
 
 /// Under SQLite's limit for a row, so that one message cannot fail a whole transaction.
@@ -27,6 +29,13 @@ impl Producer for SqliteProducer {
         stored: &mut usize,
         _: &mut dyn FnMut(Error) -> Result<()>,
     ) -> Result<()> {
+        let mut room = Room { count: batch.len(), bytes: TRANSACTION_BYTES };
+        let has_room = |item: &&Outgoing| {
+            let had_room = !room.is_full();
+            room.take(&item.message);
+            had_room
+        };
+        let batch = &batch[..batch.iter().take_while(has_room).count()];
         let fitting = batch.iter().take_while(|item| item.message.size() <= MAX_MESSAGE).count();
         let (fitting, oversized) = batch.split_at(fitting);
         self.0.run(|connection| {
