@@ -8,7 +8,7 @@ use std::time::Duration;
 use std::{env, fs};
 
 use futures_executor::block_on;
-use rdkafka::admin::{AdminClient, AdminOptions, NewTopic, TopicReplication};
+use rdkafka::admin::{AdminClient, AdminOptions, NewPartitions, NewTopic, TopicReplication};
 use rdkafka::client::DefaultClientContext;
 use rdkafka::config::FromClientConfig;
 use rdkafka::consumer::{BaseConsumer, Consumer};
@@ -251,6 +251,14 @@ impl Server for Kafka {
         let mut list = TopicPartitionList::new();
         list.add_partition_offset(topic, 0, Offset::Offset(end - count.cast_signed())).unwrap();
         block_on(self.admin().delete_records(&list, &AdminOptions::new())).unwrap();
+    }
+
+    fn set_partitions(&self, topic: &str, count: usize) {
+        let grown = NewPartitions::new(topic, count);
+        let results = block_on(self.admin().create_partitions([&grown], &AdminOptions::new()));
+        results.unwrap().remove(0).unwrap();
+        let client: BaseConsumer = self.client("ledger");
+        eventually("the partitions exist", || partitions(&client, topic).count() == count);
     }
 
     fn proxy(&mut self) -> (String, Arc<Proxy>) {

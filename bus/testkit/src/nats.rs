@@ -149,6 +149,10 @@ impl Server for Nats {
         connection.request(&format!("STREAM.UPDATE.{stream}"), &config).unwrap();
     }
 
+    fn purge(&self, topic: &str) {
+        self.connect().request(&format!("STREAM.PURGE.{}", undotted(topic)), &Value::Null).unwrap();
+    }
+
     fn proxy(&mut self) -> (String, Arc<Proxy>) {
         let proxy = Proxy::start(self.port.address());
         (format!("nats://{}", proxy.address), Arc::new(proxy))

@@ -56,6 +56,14 @@ pub(crate) trait Server: Send + Sync {
     /// Removes the oldest messages of partition 0, as retention would.
     fn keep_only(&self, topic: &str, count: u64);
 
+    fn purge(&self, _topic: &str) {
+        panic!("only NATS purges")
+    }
+
+    fn set_partitions(&self, _topic: &str, _count: usize) {
+        panic!("only Kafka has partitions")
+    }
+
     fn proxy(&mut self) -> (String, Arc<Proxy>) {
         panic!("only a broker has a proxy")
     }
@@ -163,6 +171,16 @@ impl Site {
     /// Has retention keep the last `count` messages of `topic`. SQLite does so at its next write.
     pub fn keep_only(&self, topic: &str, count: u64) {
         self.server.keep_only(topic, count);
+    }
+
+    /// Removes every message of a NATS topic, as an operator would.
+    pub fn purge(&self, topic: &str) {
+        self.server.purge(topic);
+    }
+
+    /// Gives a Kafka topic `count` partitions in all.
+    pub fn set_partitions(&self, topic: &str, count: usize) {
+        self.server.set_partitions(topic, count);
     }
 
     /// Returns another address of the broker, and the proxy behind it.

@@ -1,9 +1,10 @@
 //! Members that come and go, and retention that does not wait for them.
 
 use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use tuplewire_bus::{ErrorKind, Message, Subscriber};
+use tuplewire_bus::{ErrorKind, Message, PublisherOptions, Subscriber, SubscriberOptions};
 use tuplewire_testkit::{Kind, PATIENCE, Route, Site, eventually};
 
 use super::support::*;
@@ -53,8 +54,8 @@ pub fn a_stalled_member_keeps_its_messages_and_goes_on(site: &mut Site) {
     eventually("all is committed", || site.committed(&route.source, &route.group) == 30);
 }
 
-/// Acks messages until the subscriber fails, checks that it skipped none, and returns their count.
-fn read_until_overtaken(subscriber: &Subscriber, mut expected: u64) -> u64 {
+/// Acks messages until the subscriber fails, checks that it skipped none, and returns the next offset.
+pub fn read_until_overtaken(subscriber: &Subscriber, mut expected: u64) -> u64 {
     loop {
         match subscriber.recv(PATIENCE) {
             Ok(delivery) => {
@@ -113,4 +114,29 @@ pub fn retention_overtaking_a_running_reader_is_loud(site: &mut Site) {
         read_until_overtaken(&bus.subscriber(&route.source, member(&route)).unwrap(), stuck_at),
         stuck_at
     );
+}
+
+pub fn a_new_reader_starts_at_the_oldest_while_retention_moves_on(site: &mut Site) {
+    let (bus, route, _) = seeded(site, 20_000);
+    site.keep_only(&route.source, 20_000);
+    let is_over = AtomicBool::new(false);
+    let publisher = bus.publisher(&route.source, PublisherOptions::new()).unwrap();
+    let starts: Vec<_> = std::thread::scope(|scope| {
+        // Each of these pushes the oldest message out.
+        scope.spawn(|| {
+            while !is_over.load(Ordering::Relaxed) {
+                publisher.send(Message::new("more")).and_then(|()| publisher.commit()).unwrap();
+            }
+        });
+        let first_of = |options: SubscriberOptions| {
+            let subscriber = bus.subscriber(&route.source, options)?;
+            subscriber.recv(PATIENCE).map(|delivery| delivery.map(|delivery| delivery.offset()))
+        };
+        let groups = (0..5).map(|number| member(&route).group(site.name(&format!("g{number}"))));
+        let starts = groups.chain([SubscriberOptions::new()]).map(first_of).collect();
+        is_over.store(true, Ordering::Relaxed);
+        starts
+    });
+    let starts: Vec<_> = starts.into_iter().map(|start| start.unwrap().unwrap()).collect();
+    assert!(starts.is_sorted(), "{starts:?}");
 }

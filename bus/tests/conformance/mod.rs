@@ -36,6 +36,7 @@ macro_rules! conformance {
             groups::a_stalled_member_keeps_its_messages_and_goes_on,
             groups::retention_overtaking_a_group_is_loud,
             groups::retention_overtaking_a_running_reader_is_loud,
+            groups::a_new_reader_starts_at_the_oldest_while_retention_moves_on,
             trees::trees_span_stages_and_parallel_workers,
             trees::the_ledger_catches_an_early_ack,
             schemas::envelopes_close_by_rows_bytes_key_and_time,

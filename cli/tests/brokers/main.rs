@@ -12,6 +12,7 @@ mod secrets;
 tuplewire_testkit::on_each!([nats, kafka] {
     kills::no_confirmed_row_is_lost_whoever_is_killed,
     kills::two_bridges_in_one_group_survive_each_other,
+    kills::retention_that_takes_what_a_killed_bridge_held_is_loud,
     secrets::credentials_come_from_a_file_or_the_environment_and_are_never_shown,
     secrets::a_stop_during_an_outage_ends_with_an_error,
 });

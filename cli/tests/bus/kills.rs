@@ -149,3 +149,29 @@ pub fn two_bridges_in_one_group_survive_each_other(site: &mut Site) {
     });
     second.signal(Signal::TERM).ends(0, &["dead=0"]);
 }
+
+pub fn retention_that_takes_what_a_killed_bridge_held_is_loud(site: &mut Site) {
+    write_settings(site);
+    fs::write(site.path("one"), if site.kind() == Kind::Kafka { "partitions = 1" } else { "" })
+        .unwrap();
+    let route = Route::on(site);
+    let publish = |ids: std::ops::Range<usize>| {
+        let line =
+            format!("pub --bus BUS --settings one -s row.tw -t Row --topic {}", route.source);
+        Process::start(site, &line).feed(lines(&ids.map(row).collect::<Vec<_>>())).ends(0, &[]);
+    };
+    publish(0..1);
+    bridge(site, &route, "--until-idle 0").ends(0, &["out=1"]);
+    publish(1..6);
+    // This worker reads to the end of its input, and never answers.
+    let mut stuck = bridge(site, &route, "-- sh -c 'cat >/dev/null; exit'");
+    stuck.wait_until("it holds them all", |bridge| bridge.count("pending") == 5);
+    drop(stuck);
+    publish(6..8);
+    site.keep_only(&route.source, 3);
+    publish(8..9);
+    // Long enough for NATS to find the unacked messages gone, and to count them as done.
+    std::thread::sleep(Duration::from_millis(2500));
+    let expected = format!("expected offset {},", site.first_offset() + 1);
+    bridge(site, &route, "--until-idle 0").ends(1, &["retention overtook", &expected]);
+}

@@ -1,34 +1,28 @@
-//! Pulling from JetStream.
+//! Reading from JetStream.
 //!
-//! One request is open at a time, for no more than the subscriber has room for. Every message
-//! received is held until its ack is confirmed, and the server is told so before it would give
-//! the message to another member.
+//! Every message received is held until its ack is confirmed, and the server is told so before it
+//! would give the message to another member.
 
 use std::collections::BTreeMap;
+use std::iter::once;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use async_nats::{StatusCode, Subject};
-use bytes::Bytes;
-use futures_util::{FutureExt, StreamExt};
 use parking_lot::Mutex;
-use serde_json::{Value, json};
-use tokio::time::timeout;
+use serde_json::Value;
 
+use super::audit::{self, Audit};
 use super::link::{Link, number};
-use super::membership::{Mark, Membership, first_unacked};
+use super::membership::{Membership, first_unacked};
+use super::session::{ACK, GIVE_BACK, IN_PROGRESS, Session, answer, parse_reply_subject};
 use super::{Config, headers};
+use crate::threads::after;
 use crate::transport::{Consumer, Event, Progress, Record, Room, Subscription};
 use crate::{NextOffset, Result};
 
 /// Acks name a message, not an assignment, so they stay good across reconnects.
 const EPOCH: u64 = 1;
-const LARGEST_PULL: usize = 8192;
-const PULL_LIFETIME: Duration = Duration::from_millis(500);
-
-const ACK: &str = "+ACK";
-const IN_PROGRESS: &str = "+WPI";
-const GIVE_BACK: &str = "-NAK";
 
 pub(super) struct NatsConsumer {
     config: Arc<Config>,
@@ -39,6 +33,8 @@ pub(super) struct NatsConsumer {
     held: Mutex<BTreeMap<u64, Subject>>,
     /// Held while acks are under way, as the server's count and `held` disagree meanwhile.
     acking: Mutex<()>,
+    /// Locked before `held`. A message is done here before it leaves there.
+    audit: Mutex<Audit>,
 }
 
 #[derive(Clone)]
@@ -52,21 +48,18 @@ enum Standing {
 /// What the polling thread alone uses.
 #[derive(Default)]
 struct Puller {
-    session: Option<Session>,
+    visit: Option<Visit>,
     /// Where a private consumer goes on after a reconnect.
-    resume: Option<u64>,
+    reached: Option<u64>,
 }
 
-struct Session {
-    replies: async_nats::Subscriber,
-    inbox: Subject,
-    /// How many messages the open request may still bring, and when it was made.
-    open: Option<(usize, Instant)>,
-    /// The largest recent message, by which a room in bytes becomes a count.
-    largest: Option<usize>,
-    last: Mark,
-    reported: Instant,
-    member: Arc<Membership>,
+/// One stay with the server, and the chores that recur during it.
+struct Visit {
+    session: Session,
+    report_due: Instant,
+    audit_due: Instant,
+    /// Whether the position has been found sound. Nothing is asked for until then.
+    is_cleared: bool,
 }
 
 impl NatsConsumer {
@@ -78,6 +71,7 @@ impl NatsConsumer {
             puller: Mutex::default(),
             held: Mutex::default(),
             acking: Mutex::default(),
+            audit: Mutex::default(),
         }
     }
 
@@ -87,22 +81,31 @@ impl NatsConsumer {
             Standing::NoTopic(link) => link,
             _ => Arc::new(Link::for_reading(&self.config)?),
         };
-        let Some(member) =
-            Membership::join(link.clone(), &self.subscription, puller.resume)?.map(Arc::new)
+        let Some(member) = Membership::join(link.clone(), &self.subscription, puller.reached)?
         else {
             *self.standing.lock() = Standing::NoTopic(link);
             return Ok(());
         };
-        let inbox = Subject::from(link.client.new_inbox());
-        let replies = link
-            .runtime
-            .block_on(link.client.subscribe(inbox.clone()))
-            .map_err(|error| link.outage(error))?;
-        puller.resume = Some(member.floor);
+        let session = Session::new(Arc::new(member))?;
+        let member = &session.member;
+        if !member.stream.is_log {
+            tracing::warn!(
+                "topic `{}`: its stream `{}` keeps other subjects too, or removes what is acked, so \
+                 retention that overtakes this reader cannot be noticed",
+                member.topic,
+                member.stream.name
+            );
+        }
+        self.audit.lock().finish(member.done.iter().cloned());
         *self.standing.lock() = Standing::Member(member.clone());
-        let (last, reported) = (member.joined_at, Instant::now());
-        puller.session =
-            Some(Session { replies, inbox, open: None, largest: None, last, reported, member });
+        let is_placed = member.joined_at.is_some();
+        puller.reached = puller.reached.max(is_placed.then(|| audit::position(&member.done)));
+        puller.visit = Some(Visit {
+            report_due: after(member.ack_wait / 4),
+            audit_due: after(if is_placed { Duration::ZERO } else { audit::INTERVAL }),
+            is_cleared: !is_placed,
+            session,
+        });
         Ok(())
     }
 
@@ -113,180 +116,109 @@ impl NatsConsumer {
         wait: Duration,
         events: &mut Vec<Event>,
     ) -> Result<()> {
-        if puller.session.is_none() {
+        if puller.visit.is_none() {
             self.join(puller)?;
         }
-        let Some(session) = &mut puller.session else {
+        if let Some(visit) = &mut puller.visit {
+            self.do_chores(visit)?;
+        }
+        let Some(visit) = puller.visit.as_mut().filter(|visit| visit.is_cleared) else {
             std::thread::sleep(wait);
             return Ok(());
         };
-        let member = session.member.clone();
+        let was_placed = visit.session.last.is_some();
+        for reply in visit.session.receive(room, wait)? {
+            // After an error, messages are left for the server to deliver again.
+            let Some(record) = self.accept(&mut visit.session, reply)? else { continue };
+            puller.reached = puller.reached.max(Some(record.offset.saturating_add(1)));
+            events.push(Event::Record(record));
+        }
+        if !was_placed && visit.session.last.is_some() {
+            // The group has a position now, and this member may be killed at any time.
+            visit.audit_due = Instant::now();
+            self.do_chores(visit)?;
+        }
+        Ok(())
+    }
+
+    fn do_chores(&self, visit: &mut Visit) -> Result<()> {
+        let (member, now) = (&visit.session.member, Instant::now());
         member.link.check()?;
-        if session.reported.elapsed() >= member.ack_wait / 4 {
-            session.reported = Instant::now();
+        if now >= visit.report_due {
+            visit.report_due = after(member.ack_wait / 4);
             let held = self.held.lock().values().cloned().collect();
             answer(&member.link, held, IN_PROGRESS, false)?;
         }
-        let mut result = Ok(());
-        for reply in session.receive(room, wait)? {
-            let Some(record) = self.accept(session, reply, &mut result) else { continue };
-            puller.resume = Some(record.offset.saturating_add(1));
-            events.push(Event::Record(record));
+        if now >= visit.audit_due {
+            visit.is_cleared |= self.is_sound(member)?;
+            visit.audit_due = after(audit::INTERVAL);
         }
-        result
+        Ok(())
     }
 
-    /// Returns the record that a reply holds, unless it is held or done already. Once `result` is
-    /// an error, messages are left for the server to deliver again.
-    fn accept(
-        &self,
-        session: &mut Session,
-        reply: async_nats::Message,
-        result: &mut Result<()>,
-    ) -> Option<Record> {
-        let member = &session.member;
-        result.as_ref().ok()?;
+    /// Returns `false` while retention may have overtaken the reader, and fails once it has.
+    fn is_sound(&self, member: &Membership) -> Result<bool> {
+        let is_held = |offset| self.held.lock().contains_key(&offset);
+        if member.stream.is_log { self.audit.lock().check(member, is_held) } else { Ok(true) }
+    }
+
+    /// Returns the record that a reply holds, unless it is held or done already.
+    fn accept(&self, session: &mut Session, reply: async_nats::Message) -> Result<Option<Record>> {
         if let Some(status) = reply.status.filter(|status| *status != StatusCode::OK) {
-            if ![StatusCode::TIMEOUT, StatusCode::NOT_FOUND].contains(&status) {
-                *result = Err(member
-                    .link
-                    .outage(format_args!("{status} {}", reply.description.unwrap_or_default())));
+            if [StatusCode::TIMEOUT, StatusCode::NOT_FOUND].contains(&status) {
+                return Ok(None);
             }
-            return None;
+            let description = reply.description.unwrap_or_default();
+            return Err(session.member.link.outage(format_args!("{status} {description}")));
         }
-        let subject = reply.reply?;
-        let (deliveries, mark) = parse_reply_subject(&subject)?;
-        if deliveries == 1 && member.stream.exclusive {
-            if mark.skips_from(session.last) && mark.stream > member.floor {
-                let wanted = session.last.stream.saturating_add(1).max(member.floor);
-                *result = member.check_skip(&self.subscription.topic, wanted);
-                result.as_ref().ok()?;
+        let Some(subject) = reply.reply else { return Ok(None) };
+        let Some((deliveries, mark)) = parse_reply_subject(&subject) else { return Ok(None) };
+        if deliveries == 1 {
+            if session.last.is_none() {
+                // The consumer's very first delivery is where it starts.
+                let start = mark.stream.saturating_sub(mark.consumer.saturating_sub(1));
+                self.audit.lock().finish(once(0..start));
             }
-            session.last = mark;
+            session.advance(mark)?;
         }
-        if member.is_shared {
-            if mark.stream < member.done_before && !self.held.lock().contains_key(&mark.stream) {
-                *result = answer(&member.link, vec![subject], ACK, false);
-                return None;
-            }
-            if self.held.lock().insert(mark.stream, subject).is_some() {
-                return None;
-            }
+        let member = &session.member;
+        if !member.is_shared() {
+            self.finish(member, &[mark.stream]);
+        } else if mark.stream < member.done_before && !self.held.lock().contains_key(&mark.stream) {
+            return answer(&member.link, vec![subject], ACK, false).map(|()| None);
+        } else if self.held.lock().insert(mark.stream, subject).is_some() {
+            return Ok(None);
         }
         let message = headers::decode(reply.headers.as_ref(), reply.payload);
-        Some(Record { partition: 0, offset: mark.stream, epoch: EPOCH, message })
+        Ok(Some(Record { partition: 0, offset: mark.stream, epoch: EPOCH, message }))
+    }
+
+    /// Counts the messages at `offsets` as done.
+    fn finish(&self, member: &Membership, offsets: &[u64]) {
+        if member.stream.is_log {
+            let runs = offsets.chunk_by(|&a, &b| a.checked_add(1) == Some(b));
+            let range = |run: &[u64]| Some(*run.first()?..run.last()?.saturating_add(1));
+            self.audit.lock().finish(runs.filter_map(range));
+        }
     }
 
     /// Returns what is held to the group now, so that nobody waits for it to time out.
-    fn give_back(&self, mut session: Session) -> Result<()> {
+    fn leave(&self, mut session: Session) -> Result<()> {
         let member = session.member.clone();
         let link = &member.link;
-        if !member.is_shared {
+        if !member.is_shared() {
             return link
                 .request(&format!("CONSUMER.DELETE.{}", member.path), &Value::Null)
                 .map(drop);
         }
-        // While a request is open, the server would hand each message straight back to us.
+        let noted = self.is_sound(&member);
         let mut held = std::mem::take(&mut *self.held.lock());
-        while session.open.is_some() {
-            for subject in session
-                .receive(Room::NONE, PULL_LIFETIME)?
-                .into_iter()
-                .filter_map(|reply| reply.reply)
-            {
-                held.extend(parse_reply_subject(&subject).map(|(_, mark)| (mark.stream, subject)));
-            }
+        // While a request is open, the server would hand each message straight back to us.
+        for subject in session.finish()? {
+            held.extend(parse_reply_subject(&subject).map(|(_, mark)| (mark.stream, subject)));
         }
-        let noted =
-            held.keys().next().map_or(Ok(()), |&first| member.note_position(first, held.len()));
-        answer(link, held.into_values().collect(), GIVE_BACK, true).and(noted)
+        answer(link, held.into_values().collect(), GIVE_BACK, true).and(noted.map(drop))
     }
-}
-
-impl Session {
-    /// Asks for what fits in `room` unless a request is open, and takes the replies that are in.
-    fn receive(&mut self, room: Room, wait: Duration) -> Result<Vec<async_nats::Message>> {
-        let link = &self.member.link;
-        let replies = link.runtime.block_on(async {
-            if self.open.is_none() && !room.is_full() {
-                let largest = self.largest.unwrap_or(link.client.max_payload()).max(1);
-                let batch = (room.bytes / largest).clamp(1, room.count.min(LARGEST_PULL));
-                let body = json!({ "batch": batch, "expires": PULL_LIFETIME.as_nanos() as u64 })
-                    .to_string();
-                let subject = format!("{}.CONSUMER.MSG.NEXT.{}", link.config.api, self.member.path);
-                let request =
-                    link.client.publish_with_reply(subject, self.inbox.clone(), body.into());
-                request.await.map_err(|error| link.outage(error))?;
-                self.open = Some((batch, Instant::now()));
-                self.largest = self.largest.map(|largest| largest - largest / 8);
-            }
-            let mut replies = Vec::new();
-            if self.open.is_some() {
-                replies.extend(timeout(wait, self.replies.next()).await.ok().flatten());
-            }
-            while let Some(Some(reply)) =
-                tokio::task::unconstrained(self.replies.next()).now_or_never()
-            {
-                replies.push(reply);
-            }
-            Ok::<_, crate::Error>(replies)
-        })?;
-        for reply in &replies {
-            let is_message = reply.reply.is_some();
-            self.largest = self.largest.max(is_message.then_some(reply.length));
-            self.open = self
-                .open
-                .filter(|&(left, _)| is_message && left > 1)
-                .map(|(left, made)| (left - 1, made));
-        }
-        match self.open {
-            Some((_, made))
-                if replies.is_empty()
-                    && made.elapsed() > PULL_LIFETIME + link.config.common.timeout =>
-            {
-                Err(link.outage("a pull request got no answer"))
-            }
-            _ => Ok(replies),
-        }
-    }
-}
-
-/// Reads the count of deliveries and the sequence numbers from
-/// `$JS.ACK[.DOMAIN.ACCOUNT].STREAM.CONSUMER.DELIVERIES.STREAM_SEQ.CONSUMER_SEQ.TIME.PENDING[.…]`.
-fn parse_reply_subject(subject: &str) -> Option<(u64, Mark)> {
-    let dots = subject.bytes().filter(|&byte| byte == b'.').count();
-    let mut numbers =
-        subject.split('.').skip(if dots == 8 { 4 } else { 6 }).map(|token| token.parse().ok());
-    Some((numbers.next()??, Mark { stream: numbers.next()??, consumer: numbers.next()?? }))
-}
-
-/// Sends `verdict` for each message. The server takes them in order, so its answer to the last
-/// confirms them all.
-fn answer(
-    link: &Link,
-    mut subjects: Vec<Subject>,
-    verdict: &'static str,
-    confirmed: bool,
-) -> Result<()> {
-    let verdict = Bytes::from_static(verdict.as_bytes());
-    let last = if confirmed { subjects.pop() } else { None };
-    link.check()?;
-    let sending = async {
-        for subject in subjects {
-            link.client
-                .publish(subject, verdict.clone())
-                .await
-                .map_err(|error| link.outage(error))?;
-        }
-        if let Some(subject) = last {
-            link.client.request(subject, verdict).await.map_err(|error| link.outage(error))?;
-        }
-        link.check()
-    };
-    let limit = link.config.common.timeout * 2;
-    link.runtime
-        .block_on(async { timeout(limit, sending).await })
-        .map_err(|error| link.outage(error))?
 }
 
 impl Consumer for NatsConsumer {
@@ -295,7 +227,7 @@ impl Consumer for NatsConsumer {
         let result = self.pull(&mut puller, room, wait, events);
         if result.as_ref().is_err_and(|error| error.is_outage()) {
             *self.standing.lock() = Standing::Away;
-            puller.session = None;
+            puller.visit = None;
         }
         result
     }
@@ -314,6 +246,7 @@ impl Consumer for NatsConsumer {
             progress.singles.iter().filter_map(|offset| held.get(offset).cloned()).collect();
         drop(held);
         answer(&member.link, subjects, ACK, true)?;
+        self.finish(&member, &progress.singles);
         let mut held = self.held.lock();
         for offset in &progress.singles {
             held.remove(offset);
@@ -323,7 +256,14 @@ impl Consumer for NatsConsumer {
             return Ok(Vec::new());
         }
         // Other members hold messages too, so only the server knows where the group stands.
-        Ok(vec![NextOffset { partition: 0, offset: first_unacked(&member.info()?), epoch: EPOCH }])
+        let offset = if member.stream.is_log {
+            let mut audit = self.audit.lock();
+            audit.survey(&member)?;
+            audit.position()
+        } else {
+            first_unacked(&member.info()?)
+        };
+        Ok(vec![NextOffset { partition: 0, offset, epoch: EPOCH }])
     }
 
     fn backlog(&self) -> Result<Option<u64>> {
@@ -338,7 +278,9 @@ impl Consumer for NatsConsumer {
                 let ours = self.held.lock().len() as u64;
                 let info = member.info()?;
                 let others = number(&info["num_ack_pending"]).saturating_sub(ours);
-                Ok(Some(number(&info["num_pending"]).saturating_add(others)))
+                let count = number(&info["num_pending"]).saturating_add(others);
+                // The server does not count what it has removed.
+                Ok((count > 0 || self.is_sound(&member)?).then_some(count))
             }
         }
     }
@@ -346,7 +288,7 @@ impl Consumer for NatsConsumer {
     fn close(&self) {
         *self.standing.lock() = Standing::Away;
         let puller = std::mem::take(&mut *self.puller.lock());
-        if let Some(Err(error)) = puller.session.map(|session| self.give_back(session)) {
+        if let Some(Err(error)) = puller.visit.map(|visit| self.leave(visit.session)) {
             tracing::debug!("leaving held messages to time out: {error}");
         }
     }

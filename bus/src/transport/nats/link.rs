@@ -38,8 +38,10 @@ pub(super) struct Link {
 #[derive(Clone)]
 pub(super) struct Stream {
     pub name: String,
-    /// Whether it keeps nothing else, so that the topic's sequence numbers have no gaps.
-    pub exclusive: bool,
+    /// Whether it keeps nothing else.
+    pub is_exclusive: bool,
+    /// Whether it also keeps what is acked, so that only retention makes a reader skip.
+    pub is_log: bool,
     pub first: u64,
     /// One past the last sequence number.
     pub end: u64,
@@ -117,7 +119,7 @@ impl Link {
         failure(&self.config, kind, error)
     }
 
-    /// Asks JetStream. Returns `None` if the stream or consumer does not exist.
+    /// Asks JetStream. Returns `None` if the stream, consumer or message does not exist.
     pub fn request(&self, subject: &str, body: &Value) -> Result<Option<Value>> {
         self.check()?;
         let body = if body.is_null() { String::new() } else { body.to_string() };
@@ -134,7 +136,9 @@ impl Link {
         let error: jetstream::Error =
             serde_json::from_value(error).map_err(|error| self.outage(error))?;
         match error.error_code() {
-            ErrorCode::STREAM_NOT_FOUND | ErrorCode::CONSUMER_NOT_FOUND => Ok(None),
+            ErrorCode::STREAM_NOT_FOUND
+            | ErrorCode::CONSUMER_NOT_FOUND
+            | ErrorCode::NO_MESSAGE_FOUND => Ok(None),
             // Another client created it first; the next try finds it.
             ErrorCode::STREAM_NAME_EXIST | ErrorCode::CONSUMER_NAME_EXIST => {
                 Err(self.outage(error))
@@ -148,13 +152,29 @@ impl Link {
 
     pub fn find_stream(&self, topic: &str) -> Result<Option<Stream>> {
         let names = self.request("STREAM.NAMES", &json!({ "subject": topic }))?.unwrap_or_default();
-        let Some(name) = names["streams"][0].as_str() else { return Ok(None) };
-        Ok(self.request(&format!("STREAM.INFO.{name}"), &Value::Null)?.map(|info| Stream {
-            name: name.to_owned(),
-            exclusive: info["config"]["subjects"] == json!([topic]),
-            first: number(&info["state"]["first_seq"]).max(1),
-            end: number(&info["state"]["last_seq"]).saturating_add(1),
+        names["streams"][0].as_str().map_or(Ok(None), |name| self.stream_called(name, topic))
+    }
+
+    /// Describes the stream `name`, as the keeper of `topic`.
+    pub fn stream_called(&self, name: &str, topic: &str) -> Result<Option<Stream>> {
+        Ok(self.request(&format!("STREAM.INFO.{name}"), &Value::Null)?.map(|info| {
+            let is_exclusive = info["config"]["subjects"] == json!([topic]);
+            Stream {
+                name: name.to_owned(),
+                is_exclusive,
+                is_log: is_exclusive && info["config"]["retention"] == "limits",
+                first: number(&info["state"]["first_seq"]).max(1),
+                end: number(&info["state"]["last_seq"]).saturating_add(1),
+            }
         }))
+    }
+
+    /// Creates a stream on disk, with `config` for the rest.
+    pub fn create_stream(&self, name: &str, mut config: Value) -> Result<()> {
+        config["name"] = json!(name);
+        config["storage"] = json!("file");
+        config["num_replicas"] = json!(self.config.common.replicas.unwrap_or(1));
+        self.request(&format!("STREAM.CREATE.{name}"), &config).map(drop)
     }
 
     pub fn find_or_create_stream(&self, topic: &str) -> Result<Stream> {
@@ -164,14 +184,11 @@ impl Link {
         let name = undotted(topic);
         let limit = |limit: Option<u64>| limit.filter(|_| topic != SCHEMA_TOPIC).unwrap_or(0);
         let config = json!({
-            "name": name,
             "subjects": [topic],
-            "storage": "file",
-            "num_replicas": self.config.common.replicas.unwrap_or(1),
             "max_age": limit(self.config.common.retention_ms) * 1_000_000,
             "max_msgs": limit(self.config.retention_messages),
         });
-        self.request(&format!("STREAM.CREATE.{name}"), &config)?;
+        self.create_stream(&name, config)?;
         self.find_stream(topic)?
             .ok_or_else(|| self.outage(format_args!("the stream `{name}` is not there yet")))
     }

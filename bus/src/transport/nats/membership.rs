@@ -1,97 +1,77 @@
-//! A consumer on the server: finding or creating it, and noticing when it skips.
-//!
-//! JetStream passes over messages that retention has removed and says nothing. Its counters give
-//! it away: each first delivery advances the stream's sequence and the consumer's by one, and a
-//! redelivery only the consumer's, so the stream's gains ground only by skipping.
-//!
-//! When retention removes a message that was delivered and given back, the server counts it as
-//! acked. So the last member to leave notes the true position in the consumer's description.
+//! A consumer on the server: finding or creating it, and where it stands.
 
 use std::sync::Arc;
 use std::time::Duration;
 
+use rangemap::RangeSet;
 use serde_json::{Value, json};
 
 use super::link::{Link, Stream, number};
-use super::undotted;
+use super::note::Note;
+use super::session::Mark;
+use super::{audit, undotted};
 use crate::transport::Subscription;
 use crate::{Error, ErrorKind, Result};
 
 /// How long the server keeps the consumer of a reader that only looks, once that stops asking.
 const LOOKER_LIFETIME: Duration = Duration::from_secs(60);
 
-const NOTE: &str = "tuplewire:";
-
-/// The two sequence numbers of a first delivery.
-#[derive(Clone, Copy)]
-pub(super) struct Mark {
-    pub stream: u64,
-    pub consumer: u64,
-}
-
-impl Mark {
-    /// Returns whether messages were passed over between `earlier` and this.
-    pub fn skips_from(self, earlier: Self) -> bool {
-        self.stream.saturating_sub(earlier.stream) > self.consumer.saturating_sub(earlier.consumer)
-    }
-}
-
 pub(super) struct Membership {
     pub link: Arc<Link>,
+    pub topic: Arc<str>,
     pub stream: Stream,
     /// `STREAM.CONSUMER`, as requests name it.
     pub path: String,
-    /// Whether this is the group's consumer, which wants acks, or a private one.
-    pub is_shared: bool,
+    /// Set for the group's consumer, which wants acks, and not for a private one.
+    pub note: Option<Note>,
     pub ack_wait: Duration,
-    /// The last delivery before joining.
-    pub joined_at: Mark,
-    /// Where reading goes on.
-    pub floor: u64,
+    /// The last delivery before joining. `None` for a reader that has no position yet: it starts
+    /// with whatever is the oldest message when it asks, which retention may change at any time.
+    pub joined_at: Option<Mark>,
+    /// What was done on joining.
+    pub done: RangeSet<u64>,
     /// The offset store's position. Messages before it are done, whatever the server thinks.
     pub done_before: u64,
 }
 
 impl Membership {
-    /// Joins the group, or makes a private consumer that goes on at `resume`. Returns `None` if
-    /// there is nothing to look at yet.
+    /// Joins the group, or makes a private consumer. `reached` is past the last message that this
+    /// reader has had. Returns `None` if there is nothing to look at yet.
     pub fn join(
         link: Arc<Link>,
         subscription: &Subscription,
-        resume: Option<u64>,
+        reached: Option<u64>,
     ) -> Result<Option<Self>> {
-        let topic = &*subscription.topic;
+        let topic = &subscription.topic;
         let stream = match &subscription.group {
-            Some(_) => link.find_or_create_stream(topic)?,
-            None => match link.find_stream(topic)? {
-                Some(stream) => stream,
-                None => return Ok(None),
-            },
+            Some(_) => Some(link.find_or_create_stream(topic)?),
+            None => link.find_stream(topic)?,
         };
+        let Some(stream) = stream else { return Ok(None) };
         let durable = subscription.group.as_deref().map(undotted);
-        let existing = match &durable {
-            Some(name) => {
-                link.request(&format!("CONSUMER.INFO.{}.{name}", stream.name), &Value::Null)?
-            }
-            None => None,
-        };
-        let committed = existing
-            .as_ref()
-            .map(|info| noted_position(info).unwrap_or_else(|| first_unacked(info)));
+        let group = durable.as_ref().map(|name| Group::find(&link, &stream, name));
+        let group = group.transpose()?.flatten();
         let durable = durable.filter(|_| subscription.commits);
-        let resume = resume.filter(|_| durable.is_none());
-        let floor =
-            subscription.resume_at(0, committed)?.max(resume).unwrap_or(stream.first).max(1);
-        if floor > stream.end {
-            return Err(Error::beyond_end(topic, floor, stream.end));
+
+        let stored = subscription.resume_at(0, None)?;
+        let committed = group.as_ref().and_then(|group| group.position(&stream));
+        let position = stored.max(committed).max(reached.filter(|_| durable.is_none()));
+        if let Some(wanted) = position.max(reached).filter(|&wanted| wanted > stream.end) {
+            return Err(Error::beyond_end(topic, wanted, stream.end));
         }
-        if stream.exclusive && floor < stream.first {
-            return Err(Error::overtaken(topic, floor, stream.first));
-        }
-        let info = match existing.filter(|_| durable.is_some()) {
-            Some(info) => info,
-            None => create(&link, &stream, subscription, durable.as_deref(), floor)?,
+        let start = position.unwrap_or(stream.first).max(1);
+        let (info, mut done) = match group.filter(|_| durable.is_some()) {
+            // The audit decides whether it is overtaken, as other members may know better.
+            Some(group) => (group.info, group.noted),
+            None if stream.is_log && start < stream.first => {
+                return Err(Error::overtaken(topic, start, stream.first));
+            }
+            None => {
+                (create(&link, &stream, subscription, durable.as_deref(), start)?, RangeSet::new())
+            }
         };
+        done.insert(0..start);
+
         let config = &info["config"];
         if durable.is_some()
             && (config["ack_policy"] != "explicit" || config["deliver_subject"].is_string())
@@ -99,20 +79,25 @@ impl Membership {
             let text = "the group's consumer exists, but is no pull consumer with explicit acks";
             return Err(link.error(ErrorKind::Config, text));
         }
-        let joined_at = Mark {
-            stream: number(&info["delivered"]["stream_seq"]).max(start(&info) - 1),
-            consumer: number(&info["delivered"]["consumer_seq"]),
-        };
+        let path = format!("{}.{}", stream.name, info["name"].as_str().unwrap_or_default());
         Ok(Some(Self {
-            path: format!("{}.{}", stream.name, info["name"].as_str().unwrap_or_default()),
-            is_shared: durable.is_some(),
+            topic: topic.clone(),
+            note: durable.map(|_| Note::of(&path, &info)),
             ack_wait: Duration::from_nanos(number(&config["ack_wait"])),
-            joined_at,
-            floor,
-            done_before: subscription.resume_at(0, None)?.unwrap_or(0),
+            joined_at: (position.is_some() || start == stream.end).then(|| Mark {
+                stream: number(&info["delivered"]["stream_seq"]).max(first_offered(&info) - 1),
+                consumer: number(&info["delivered"]["consumer_seq"]),
+            }),
+            done,
+            done_before: stored.unwrap_or(0),
+            path,
             stream,
             link,
         }))
+    }
+
+    pub fn is_shared(&self) -> bool {
+        self.note.is_some()
     }
 
     pub fn info(&self) -> Result<Value> {
@@ -120,47 +105,50 @@ impl Membership {
         info.ok_or_else(|| self.link.outage("the consumer is gone"))
     }
 
-    /// Notes that the group stands at `position`, if the `held` messages are all that is unacked.
-    pub fn note_position(&self, position: u64, held: usize) -> Result<()> {
-        let mut info = self.info()?;
-        let description = info["config"]["description"].as_str();
-        if number(&info["num_ack_pending"]) != held as u64
-            || description.is_some_and(|text| !text.starts_with(NOTE))
-        {
-            return Ok(());
-        }
-        info["config"]["description"] = json!(format!("{}{position}", note_prefix(&info)));
-        let request = json!({ "stream_name": self.stream.name, "config": info["config"] });
-        self.link.request(&format!("CONSUMER.DURABLE.CREATE.{}", self.path), &request).map(drop)
-    }
-
-    /// Fails if retention explains a skip from `wanted`. A message deleted by hand does not.
-    pub fn check_skip(&self, topic: &str, wanted: u64) -> Result<()> {
-        match self.link.find_stream(topic)? {
-            Some(stream) if stream.first > wanted => {
-                Err(Error::overtaken(topic, wanted, stream.first))
-            }
-            _ => Ok(()),
-        }
+    /// Asks for the oldest offset that the stream keeps.
+    pub fn oldest(&self) -> Result<u64> {
+        let stream = self.link.stream_called(&self.stream.name, &self.topic)?;
+        stream.map(|stream| stream.first).ok_or_else(|| self.link.outage("the stream is gone"))
     }
 }
 
-/// A note is good until the next delivery, so it names the last one.
-fn note_prefix(info: &Value) -> String {
-    format!("{NOTE} after delivery {}, next offset ", number(&info["delivered"]["consumer_seq"]))
+/// A group's consumer, as it was found.
+struct Group {
+    info: Value,
+    noted: RangeSet<u64>,
 }
 
-fn noted_position(info: &Value) -> Option<u64> {
-    info["config"]["description"].as_str()?.strip_prefix(&note_prefix(info))?.parse().ok()
+impl Group {
+    fn find(link: &Link, stream: &Stream, name: &str) -> Result<Option<Self>> {
+        let path = format!("{}.{name}", stream.name);
+        let Some(info) = link.request(&format!("CONSUMER.INFO.{path}"), &Value::Null)? else {
+            return Ok(None);
+        };
+        let mut noted = RangeSet::new();
+        if stream.is_log {
+            noted = Note::of(&path, &info).read(link)?.done;
+        }
+        Ok(Some(Self { info, noted }))
+    }
+
+    /// Returns `None` if the group has yet to be given a message.
+    fn position(&self, stream: &Stream) -> Option<u64> {
+        let floor = first_unacked(&self.info);
+        if self.noted.is_empty() {
+            return (number(&self.info["delivered"]["consumer_seq"]) > 0).then_some(floor);
+        }
+        let noted = audit::position(&self.noted);
+        Some(if noted < stream.first { noted } else { noted.max(floor) })
+    }
 }
 
-fn start(info: &Value) -> u64 {
+fn first_offered(info: &Value) -> u64 {
     number(&info["config"]["opt_start_seq"]).max(1)
 }
 
-/// Returns a consumer's position: every earlier message is acked.
+/// Returns the server's idea of a consumer's position: every earlier message is acked or removed.
 pub(super) fn first_unacked(info: &Value) -> u64 {
-    number(&info["ack_floor"]["stream_seq"]).saturating_add(1).max(start(info))
+    number(&info["ack_floor"]["stream_seq"]).saturating_add(1).max(first_offered(info))
 }
 
 fn create(
@@ -172,7 +160,7 @@ fn create(
 ) -> Result<Value> {
     let nanos = |time: Duration| u64::try_from(time.as_nanos()).unwrap_or(u64::MAX);
     let mut config = json!({ "deliver_policy": "by_start_sequence", "opt_start_seq": start });
-    if !stream.exclusive {
+    if !stream.is_exclusive {
         config["filter_subject"] = json!(*subscription.topic);
     }
     let subject = match durable {

@@ -1,10 +1,13 @@
 //! NATS JetStream. A topic is a subject, kept by a stream; a group is a durable pull consumer.
 
+mod audit;
 mod consumer;
 mod headers;
 mod link;
 mod membership;
+mod note;
 mod producer;
+mod session;
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -1,0 +1,196 @@
+//! The pull protocol on one connection: requests, deliveries and answers to them.
+//!
+//! One request is open at a time, for no more than the subscriber has room for.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use async_nats::Subject;
+use bytes::Bytes;
+use futures_util::{FutureExt, StreamExt};
+use serde_json::json;
+use tokio::time::timeout;
+
+use super::link::Link;
+use super::membership::Membership;
+use crate::transport::Room;
+use crate::{Error, Result};
+
+const LARGEST_PULL: usize = 8192;
+const PULL_LIFETIME: Duration = Duration::from_millis(500);
+const PULL_OVERDUE: Duration = Duration::from_millis(520);
+
+pub(super) const ACK: &str = "+ACK";
+pub(super) const IN_PROGRESS: &str = "+WPI";
+pub(super) const GIVE_BACK: &str = "-NAK";
+
+/// The two sequence numbers of a delivery.
+#[derive(Clone, Copy)]
+pub(super) struct Mark {
+    pub stream: u64,
+    pub consumer: u64,
+}
+
+pub(super) struct Session {
+    pub member: Arc<Membership>,
+    replies: async_nats::Subscriber,
+    inbox: Subject,
+    /// How many messages the open request may still bring, and when it was made.
+    open: Option<(usize, Instant)>,
+    /// The largest recent message, by which a room in bytes becomes a count.
+    largest: Option<usize>,
+    /// The latest first delivery.
+    pub last: Option<Mark>,
+}
+
+impl Session {
+    pub fn new(member: Arc<Membership>) -> Result<Self> {
+        let link = &member.link;
+        let inbox = Subject::from(link.client.new_inbox());
+        let replies = link.runtime.block_on(link.client.subscribe(inbox.clone()));
+        let replies = replies.map_err(|error| link.outage(error))?;
+        Ok(Self { replies, inbox, open: None, largest: None, last: member.joined_at, member })
+    }
+
+    /// Takes a first delivery, and fails if retention has removed messages since the one before.
+    ///
+    /// Each first delivery advances the stream's sequence and the consumer's by one, and a
+    /// redelivery only the consumer's, so the stream's gains ground only by skipping. A message
+    /// that was deleted by hand is skipped too, but is not before the oldest.
+    pub fn advance(&mut self, mark: Mark) -> Result<()> {
+        let member = &self.member;
+        if let Some(last) = self.last.filter(|_| member.stream.is_log) {
+            let wanted = last.stream.saturating_add(1).max(member.done_before);
+            let gained = mark.stream.saturating_sub(last.stream);
+            if gained > mark.consumer.saturating_sub(last.consumer) && mark.stream > wanted {
+                let oldest = member.oldest()?;
+                if oldest > wanted {
+                    return Err(Error::overtaken(&member.topic, wanted, oldest));
+                }
+            }
+        }
+        self.last = Some(mark);
+        Ok(())
+    }
+
+    /// Waits for the end of the open request, and returns the reply subjects of what it brought.
+    pub fn finish(&mut self) -> Result<Vec<Subject>> {
+        let mut subjects = Vec::new();
+        while self.open.is_some() {
+            let replies = self.receive(Room::NONE, PULL_OVERDUE - PULL_LIFETIME)?;
+            subjects.extend(replies.into_iter().filter_map(|reply| reply.reply));
+        }
+        Ok(subjects)
+    }
+
+    /// Asks for what fits in `room` unless a request is open, and takes the replies that are in.
+    pub fn receive(&mut self, room: Room, wait: Duration) -> Result<Vec<async_nats::Message>> {
+        if self.open.is_none() && !room.is_full() {
+            self.ask(room)?;
+        }
+        let mut replies = self.take_replies(wait);
+        if replies.is_empty() && self.open.is_some_and(|(_, made)| made.elapsed() > PULL_OVERDUE) {
+            // A 2.9 server says nothing of a request that expires while it has messages to send.
+            // Whatever it did say arrives before its answer to this.
+            self.member.info()?;
+            replies = self.take_replies(Duration::ZERO);
+            self.open.take_if(|_| replies.is_empty());
+        }
+        Ok(replies)
+    }
+
+    fn ask(&mut self, room: Room) -> Result<()> {
+        let link = &self.member.link;
+        let largest = self.largest.unwrap_or(link.client.max_payload()).max(1);
+        let batch = (room.bytes / largest).clamp(1, room.count.min(LARGEST_PULL));
+        let body = json!({ "batch": batch, "expires": PULL_LIFETIME.as_nanos() as u64 });
+        let subject = format!("{}.CONSUMER.MSG.NEXT.{}", link.config.api, self.member.path);
+        let request =
+            link.client.publish_with_reply(subject, self.inbox.clone(), body.to_string().into());
+        link.runtime.block_on(request).map_err(|error| link.outage(error))?;
+        self.open = Some((batch, Instant::now()));
+        self.largest = self.largest.map(|largest| largest - largest / 8);
+        Ok(())
+    }
+
+    fn take_replies(&mut self, wait: Duration) -> Vec<async_nats::Message> {
+        let mut replies = Vec::new();
+        self.member.link.runtime.block_on(async {
+            if self.open.is_some() && !wait.is_zero() {
+                replies.extend(timeout(wait, self.replies.next()).await.ok().flatten());
+            }
+            while let Some(Some(reply)) =
+                tokio::task::unconstrained(self.replies.next()).now_or_never()
+            {
+                replies.push(reply);
+            }
+        });
+        for reply in &replies {
+            let is_message = reply.reply.is_some();
+            self.largest = self.largest.max(is_message.then_some(reply.length));
+            self.open = self
+                .open
+                .filter(|&(left, _)| is_message && left > 1)
+                .map(|(left, made)| (left - 1, made));
+        }
+        replies
+    }
+}
+
+/// Reads the count of deliveries and the sequence numbers from
+/// `$JS.ACK[.DOMAIN.ACCOUNT].STREAM.CONSUMER.DELIVERIES.STREAM_SEQ.CONSUMER_SEQ.TIME.PENDING[.…]`.
+pub(super) fn parse_reply_subject(subject: &str) -> Option<(u64, Mark)> {
+    let is_dot = |byte: &u8| *byte == b'.';
+    let dots = subject.bytes().map(|byte| u32::from(is_dot(&byte))).sum::<u32>();
+    let digit = |number: u64, &byte: &u8| {
+        number.checked_mul(10)?.checked_add(char::from(byte).to_digit(10)?.into())
+    };
+    let tokens = subject.as_bytes().split(is_dot).skip(if dots == 8 { 4 } else { 6 });
+    let mut numbers = tokens.map(|token| token.iter().try_fold(0, digit));
+    Some((numbers.next()??, Mark { stream: numbers.next()??, consumer: numbers.next()?? }))
+}
+
+/// Sends `verdict` for each message. The server takes them in order, so its answer to the last
+/// confirms them all.
+pub(super) fn answer(
+    link: &Link,
+    mut subjects: Vec<Subject>,
+    verdict: &'static str,
+    confirmed: bool,
+) -> Result<()> {
+    let verdict = Bytes::from_static(verdict.as_bytes());
+    let last = if confirmed { subjects.pop() } else { None };
+    link.check()?;
+    let sending = async {
+        for subject in subjects {
+            link.client
+                .publish(subject, verdict.clone())
+                .await
+                .map_err(|error| link.outage(error))?;
+        }
+        if let Some(subject) = last {
+            link.client.request(subject, verdict).await.map_err(|error| link.outage(error))?;
+        }
+        link.check()
+    };
+    let limit = link.config.common.timeout * 2;
+    link.runtime
+        .block_on(async { timeout(limit, sending).await })
+        .map_err(|error| link.outage(error))?
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_forms_of_a_reply_subject_are_read() {
+        let read = |subject| {
+            parse_reply_subject(subject).map(|(count, mark)| [count, mark.stream, mark.consumer])
+        };
+        assert_eq!(read("$JS.ACK.s.c.2.41.7.1700000000.9"), Some([2, 41, 7]));
+        assert_eq!(read("$JS.ACK.domain.hash.s.c.2.41.7.1700000000.9.token"), Some([2, 41, 7]));
+        assert_eq!(read("$JS.ACK.s.c.2.18446744073709551616.7.1700000000.9"), None);
+        assert_eq!(read("_INBOX.a"), None);
+    }
+}

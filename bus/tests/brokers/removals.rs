@@ -1,0 +1,71 @@
+//! Removals that JetStream hides, by counting the messages as acked.
+
+use std::time::Duration;
+
+use tuplewire_bus::{CommitMode, FileOffsetStore, OffsetStore, SubscriberOptions};
+use tuplewire_testkit::{Site, eventually};
+
+use crate::conformance::groups::read_until_overtaken;
+use crate::conformance::support::*;
+
+#[test]
+fn a_purge_while_the_group_is_away_is_loud() {
+    let site = Site::nats();
+    let (bus, route, _) = seeded(&site, 5);
+    take(&bus.subscriber(&route.source, member(&route)).unwrap(), 5);
+    publish_rows(&bus, &route.source, &rows(5..10));
+    site.purge(&route.source);
+    publish_rows(&bus, &route.source, &rows(10..11));
+    for mode in [CommitMode::None, CommitMode::Async, CommitMode::Async] {
+        let subscriber = bus.subscriber(&route.source, member(&route).commit_mode(mode)).unwrap();
+        assert_eq!(read_until_overtaken(&subscriber, 6), 6);
+    }
+}
+
+#[test]
+fn a_purge_of_what_is_done_is_no_error() {
+    let site = Site::nats();
+    let (bus, route, _) = seeded(&site, 5);
+    take(&bus.subscriber(&route.source, member(&route)).unwrap(), 5);
+    site.purge(&route.source);
+    publish_rows(&bus, &route.source, &rows(5..6));
+    assert_eq!(next(&bus.subscriber(&route.source, member(&route)).unwrap()).offset(), 6);
+}
+
+#[test]
+fn a_purge_ahead_of_a_running_reader_is_loud_with_nothing_after_it() {
+    let site = Site::nats();
+    let (bus, route, _) = seeded(&site, 10);
+    let store = FileOffsetStore::new(site.path("offsets"));
+    let readers = [member(&route).offset_store(store.clone()), SubscriberOptions::new()]
+        .map(|options| bus.subscriber(&route.source, options.max_pending(1)).unwrap());
+    let held = readers.each_ref().map(next);
+    site.purge(&route.source);
+    for (subscriber, delivery) in readers.into_iter().zip(held) {
+        delivery.ack();
+        subscriber.commit().unwrap();
+        assert!(!subscriber.is_caught_up());
+        assert_eq!(read_until_overtaken(&subscriber, 2), 2);
+    }
+    assert_eq!(store.load(&route.source, &route.group, 0).unwrap(), Some(2));
+}
+
+#[test]
+fn members_vouch_for_each_other_when_retention_takes_what_they_hold() {
+    let site = Site::nats();
+    let (bus, route, _) = seeded(&site, 20);
+    let members = [(); 2].map(|()| {
+        let subscriber = bus.subscriber(&route.source, member(&route).max_pending(10)).unwrap();
+        let held: Vec<_> = (0..10).map(|_| next(&subscriber)).collect();
+        (subscriber, held)
+    });
+    site.purge(&route.source);
+    let members = members.map(|(subscriber, held)| {
+        held.into_iter().for_each(|delivery| delivery.ack());
+        subscriber
+    });
+    eventually("both know that all is done", || members.iter().all(|one| one.is_caught_up()));
+    // Longer than a member waits for another's word.
+    assert!(members[0].recv(Duration::from_secs(4)).unwrap().is_none());
+    members.into_iter().for_each(|subscriber| subscriber.close().unwrap());
+}
