@@ -7,6 +7,8 @@
 mod conformance;
 mod full_disk;
 mod network;
+mod partitions;
+mod removals;
 
 conformance!([nats, kafka] {
     network::tls_and_credentials_work_and_wrong_ones_are_no_outage,

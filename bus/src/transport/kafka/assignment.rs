@@ -112,8 +112,6 @@ impl Member {
             )
         }))?;
         assign(client, &list).map_err(classify)?;
-        // A partition stays paused across a rebalance.
-        client.resume(&list).map_err(classify)?;
         self.owned.lock().get_or_insert_default().append(&mut taken);
         Ok(())
     }
@@ -132,7 +130,8 @@ fn is_cooperative(client: &Client) -> bool {
 
 /// Answers an offer. The group does nothing more for this member until it has.
 pub(super) fn assign(client: &Client, list: &TopicPartitionList) -> Result<(), KafkaError> {
-    if is_cooperative(client) { client.incremental_assign(list) } else { client.assign(list) }
+    let adds = is_cooperative(client) || client.context().subscription.group.is_none();
+    if adds { client.incremental_assign(list) } else { client.assign(list) }
 }
 
 impl ClientContext for Member {

@@ -20,6 +20,8 @@ use crate::{Error, ErrorKind, Message, NextOffset, Result};
 
 /// Pausing discards what the client has fetched, so a short lack of room is simply waited out.
 const PAUSE_AFTER: Duration = Duration::from_secs(1);
+/// How often a reader with no group looks for new partitions.
+const LOOK_AGAIN: Duration = Duration::from_secs(3);
 /// Lets the subscriber start on these while more are read.
 const LARGEST_POLL: usize = 1024;
 
@@ -40,6 +42,8 @@ struct Poller {
     offered: Option<Vec<i32>>,
     /// A copy of the assignment, read for each message.
     owned: BTreeMap<i32, Owned>,
+    /// When a reader with no group last asked for the partitions.
+    looked: Option<Instant>,
     full_since: Option<Instant>,
     paused: bool,
     /// Whether a connection has failed, and the broker has not answered since.
@@ -87,6 +91,7 @@ impl KafkaConsumer {
             return Ok(true);
         }
         poller.offered = topics::partitions(client.client(), watch, topic)?;
+        poller.looked = Some(Instant::now());
         self.no_topic.store(poller.offered.is_none(), Ordering::Relaxed);
         Ok(poller.offered.is_some())
     }
@@ -100,6 +105,7 @@ impl KafkaConsumer {
         events: &mut Vec<Event>,
     ) -> Result<()> {
         let member = client.context();
+        let classify = |error| member.watch.classify(&error);
         if !poller.started {
             // Only polling delivers the reason why a connection failed.
             let started = self
@@ -112,13 +118,22 @@ impl KafkaConsumer {
                 return Ok(());
             }
         }
+        if poller.offered.is_none() && poller.looked.is_some_and(|at| at.elapsed() >= LOOK_AGAIN) {
+            let all = topics::partitions(client.client(), &member.watch, &self.subscription.topic)?;
+            let mut new = all.unwrap_or_default();
+            new.retain(|partition| !poller.owned.contains_key(partition));
+            poller.offered = (!new.is_empty()).then_some(new);
+            poller.looked = Some(Instant::now());
+        }
         if let Some(offered) = &poller.offered {
             member.take(client, offered)?;
             poller.offered = None;
             poller.owned = member.owned.lock().clone().unwrap_or_default();
+            // A partition stays paused across a rebalance, and beside new ones.
+            client.assignment().and_then(|all| client.resume(&all)).map_err(classify)?;
             poller.paused = false;
         }
-        if !throttle(client, poller, room).map_err(|error| member.watch.classify(&error))? {
+        if !throttle(client, poller, room).map_err(classify)? {
             return Ok(());
         }
         room.count = room.count.clamp(1, LARGEST_POLL);

@@ -25,11 +25,11 @@ pub(super) fn owned(client: &Client) -> Result<Option<Vec<Extent>>> {
 }
 
 /// Counts what this member has not read, and what the others have not committed: one of them may
-/// be dead, and its partitions about to come here.
+/// be dead, and its partitions about to come here. With no group, the others are new partitions.
 pub(super) fn backlog(client: &Client) -> Result<Option<u64>> {
     let member = client.context();
     let Some(mut places) = own_places(client)? else { return Ok(None) };
-    if member.subscription.commits {
+    if member.subscription.commits || member.subscription.group.is_none() {
         let all = topics::partitions(client.client(), &member.watch, &member.subscription.topic)?;
         let Some(all) = all else { return Ok(None) };
         let others: Vec<_> =
