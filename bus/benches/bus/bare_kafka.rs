@@ -7,13 +7,15 @@ use std::time::{Duration, Instant};
 
 use rdkafka::consumer::{BaseConsumer, CommitMode, Consumer};
 use rdkafka::error::{KafkaError, RDKafkaErrorCode};
-use rdkafka::message::DeliveryResult;
+use rdkafka::message::{DeliveryResult, Headers};
 use rdkafka::producer::{BaseRecord, Producer, ProducerContext, ThreadedProducer};
 use rdkafka::{ClientConfig, ClientContext, Message};
-use tuplewire_testkit::PATIENCE;
+use tuplewire_testkit::{PATIENCE, Site};
 
 use crate::rate;
-use crate::rates::Load;
+use crate::rates::{Bare, Load, look_at};
+
+pub const KAFKA: Bare = Bare { start: Site::kafka, count: 500_000, publish, subscribe };
 
 struct Reports {
     outstanding: AtomicUsize,
@@ -37,7 +39,7 @@ fn config(address: &str) -> ClientConfig {
     ClientConfig::new().set("bootstrap.servers", address.trim_start_matches("kafka://")).clone()
 }
 
-pub fn publish(address: &str, topic: &str, load: Load, is_sync: bool) -> f64 {
+fn publish(address: &str, topic: &str, load: Load, is_sync: bool) -> f64 {
     let count = load.count;
     let (all_in, reported) = mpsc::channel();
     let producer: ThreadedProducer<Reports> = config(address)
@@ -68,7 +70,7 @@ pub fn publish(address: &str, topic: &str, load: Load, is_sync: bool) -> f64 {
     rate(count, began.elapsed())
 }
 
-pub fn subscribe(address: &str, topic: &str, group: &str, count: usize) -> f64 {
+fn subscribe(address: &str, topic: &str, group: &str, count: usize, looks: bool) -> f64 {
     let consumer: BaseConsumer = config(address)
         .set("group.id", group)
         .set("auto.offset.reset", "earliest")
@@ -83,7 +85,10 @@ pub fn subscribe(address: &str, topic: &str, group: &str, count: usize) -> f64 {
     let take = || {
         let message =
             std::iter::repeat_with(|| consumer.poll(PATIENCE)).flatten().next().unwrap().unwrap();
-        std::hint::black_box(message.payload());
+        if looks {
+            let headers = message.headers().map_or(0, Headers::count);
+            look_at(message.payload().unwrap(), message.key(), headers);
+        }
         consumer.store_offset_from_message(&message).unwrap();
     };
     take();

@@ -3,13 +3,17 @@
 use std::collections::VecDeque;
 use std::time::Instant;
 
+use async_nats::HeaderMap;
 use async_nats::jetstream::consumer::pull;
 use async_nats::jetstream::message::PublishMessage;
 use async_nats::jetstream::{self, Context};
 use futures_util::StreamExt;
+use tuplewire_testkit::Site;
 
 use crate::rate;
-use crate::rates::Load;
+use crate::rates::{Bare, Load, look_at};
+
+pub const NATS: Bare = Bare { start: Site::nats, count: 100_000, publish, subscribe };
 
 /// Runs `work` as a task, as an async program would.
 fn run<F: Future<Output = f64> + Send + 'static>(
@@ -22,7 +26,7 @@ fn run<F: Future<Output = f64> + Send + 'static>(
     })
 }
 
-pub fn publish(address: &str, topic: &str, load: Load, is_sync: bool) -> f64 {
+fn publish(address: &str, topic: &str, load: Load, is_sync: bool) -> f64 {
     let count = load.count;
     let (topic, window) = (async_nats::Subject::from(topic), if is_sync { 1 } else { 4096 });
     run(address, |context| async move {
@@ -46,7 +50,7 @@ pub fn publish(address: &str, topic: &str, load: Load, is_sync: bool) -> f64 {
     })
 }
 
-pub fn subscribe(address: &str, topic: &str, group: &str, count: usize) -> f64 {
+fn subscribe(address: &str, topic: &str, group: &str, count: usize, looks: bool) -> f64 {
     let config = pull::Config {
         durable_name: Some(group.to_owned()),
         max_ack_pending: -1,
@@ -61,7 +65,9 @@ pub fn subscribe(address: &str, topic: &str, group: &str, count: usize) -> f64 {
         let began = Instant::now();
         for left in (0..count).rev() {
             let message = messages.next().await.unwrap().unwrap();
-            std::hint::black_box(&message.payload);
+            if looks {
+                look_at(&message.payload, None, message.headers.as_ref().map_or(0, HeaderMap::len));
+            }
             if left == 0 { message.double_ack().await } else { message.ack().await }.unwrap();
         }
         rate(count, began.elapsed())

@@ -1,12 +1,13 @@
 //! The bus against bare clients and against itself, on real servers. Prints Markdown tables.
 //!
 //! The two sides of a comparison take turns in one run, and each rate is a median. Arguments
-//! choose parts: `clients`, `commits`, `envelopes`, `memory` and `latency`.
+//! choose parts by their names.
 
 #![expect(clippy::unwrap_used, reason = "a failure ends the benchmark")]
 
 mod bare_kafka;
 mod bare_nats;
+mod envelopes;
 mod latency;
 mod memory;
 mod rates;
@@ -15,7 +16,7 @@ use std::time::Duration;
 
 use tuplewire_bus::{Bus, Settings};
 
-const ROUNDS: usize = 7;
+const ROUNDS: usize = 11;
 
 fn main() {
     let arguments: Vec<String> =
@@ -25,13 +26,18 @@ fn main() {
     {
         return memory::child(rest);
     }
-    let parts: [(&str, fn()); 5] = [
-        ("clients", rates::clients),
+    let parts: [(&str, fn()); 8] = [
+        ("nats-publish", || bare_nats::NATS.compare_publishing()),
+        ("nats-read", || bare_nats::NATS.compare_reading()),
+        ("kafka-publish", || bare_kafka::KAFKA.compare_publishing()),
+        ("kafka-read", || bare_kafka::KAFKA.compare_reading()),
         ("commits", rates::commits),
-        ("envelopes", rates::envelopes),
+        ("envelopes", envelopes::run),
         ("memory", memory::run),
         ("latency", latency::run),
     ];
+    let names = parts.map(|(name, _)| name);
+    assert!(arguments.iter().all(|name| names.contains(&&**name)), "the parts are {names:?}");
     for (name, run) in parts {
         if arguments.is_empty() || arguments.iter().any(|argument| argument == name) {
             run();
@@ -57,7 +63,7 @@ fn rate(count: usize, time: Duration) -> f64 {
     count as f64 / time.as_secs_f64()
 }
 
-/// Prints two rates, and the median and range of their ratio in each round. A first round warms
+/// Prints two rates, and the median and range of their ratio in each round. Two first rounds warm
 /// the server up, and the side that goes first alternates.
 fn compare(label: &str, mut ours: impl FnMut() -> f64, mut theirs: impl FnMut() -> f64) {
     let mut round = |number: usize| {
@@ -68,7 +74,7 @@ fn compare(label: &str, mut ours: impl FnMut() -> f64, mut theirs: impl FnMut() 
             (ours(), theirs)
         }
     };
-    round(1);
+    (0..2).for_each(|number| _ = round(number));
     let (ours, theirs): (Vec<_>, Vec<_>) = (0..ROUNDS).map(round).unzip();
     let mut ratios: Vec<_> = ours.iter().zip(&theirs).map(|(ours, theirs)| ours / theirs).collect();
     ratios.sort_by(f64::total_cmp);

@@ -3,10 +3,10 @@
 use std::process::Command;
 use std::time::Duration;
 
-use tuplewire_bus::{Pipeline, PublishMode, SubscriberOptions};
+use tuplewire_bus::{Pipeline, SubscriberOptions};
 use tuplewire_testkit::Site;
 
-use crate::rates::{Load, fresh, publish};
+use crate::rates::{Load, fresh, topic_with};
 use crate::{heading, open};
 
 pub const CHILD: &str = "bridge-for-memory";
@@ -17,11 +17,7 @@ pub fn run() {
     heading(&["Peak MiB of a bridge, by backlog", "50,000", "500,000", "ratio"]);
     for start in [Site::sqlite, Site::nats, Site::kafka] {
         let site = start();
-        let topics = [BACKLOG, BACKLOG * 10].map(|count| {
-            let topic = fresh(&site);
-            publish(&open(&site.address()), &topic, Load::small(count), PublishMode::Async);
-            topic
-        });
+        let topics = [BACKLOG, BACKLOG * 10].map(|count| topic_with(&site, Load::small(count)));
         for state in ["flowing", "stalled"] {
             let [small, large] = topics.each_ref().map(|topic| peak(&site, topic, state));
             println!(

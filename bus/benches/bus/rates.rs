@@ -1,18 +1,14 @@
-//! Messages and rows a second.
+//! Messages a second.
 //!
 //! Every clock starts once the client is connected, with one message through, and stops when the
 //! last receipt or commit is in.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use tuplewire::Registry;
-use tuplewire_bus::{
-    Bus, Catalog, CommitMode, Gate, Message, Pipeline, PublishMode, PublisherOptions,
-    SubscriberOptions,
-};
+use tuplewire_bus::{Bus, CommitMode, Message, PublishMode, PublisherOptions, SubscriberOptions};
 use tuplewire_testkit::{PATIENCE, Site};
 
-use crate::{bare_kafka, bare_nats, compare, heading, latency, open, rate};
+use crate::{compare, heading, open, rate};
 
 /// So many messages of so many bytes.
 #[derive(Clone, Copy)]
@@ -32,12 +28,22 @@ impl Load {
     }
 }
 
+/// Does the least that a reader does with a message: loads each cache line of its payload, and
+/// asks for its key and its headers.
+pub fn look_at(payload: &[u8], key: Option<&[u8]>, headers: usize) {
+    std::hint::black_box((
+        payload.iter().step_by(64).fold(0, |all, byte| all ^ byte),
+        key,
+        headers,
+    ));
+}
+
 pub fn fresh(site: &Site) -> String {
     site.name(&format!("n{}", fastrand::u64(..)))
 }
 
 /// Publishes `load` after a first message.
-pub fn publish(bus: &Bus, topic: &str, load: Load, mode: PublishMode) -> f64 {
+fn publish(bus: &Bus, topic: &str, load: Load, mode: PublishMode) -> f64 {
     let publisher = bus.publisher(topic, PublisherOptions::new().mode(mode)).unwrap();
     let send = |count| {
         (0..count).for_each(|_| publisher.send(Message::new(load.payload())).unwrap());
@@ -55,7 +61,8 @@ fn subscribe(site: &Site, topic: &str, count: usize, mode: CommitMode) -> f64 {
     let subscriber = open(&site.address()).subscriber(topic, options).unwrap();
     let take = || {
         let delivery = subscriber.recv(PATIENCE).unwrap().unwrap();
-        std::hint::black_box(delivery.message().payload());
+        let message = delivery.message();
+        look_at(message.payload().unwrap(), message.key(), message.headers().count());
         delivery.ack();
     };
     take();
@@ -65,45 +72,61 @@ fn subscribe(site: &Site, topic: &str, count: usize, mode: CommitMode) -> f64 {
     rate(count, began.elapsed())
 }
 
-pub fn clients() {
-    heading(&["Messages a second", "tuplewire", "bare client", "ratio"]);
-    against(&Site::nats(), 100_000, bare_nats::publish, bare_nats::subscribe);
-    against(&Site::kafka(), 500_000, bare_kafka::publish, bare_kafka::subscribe);
+/// A broker, and the same work done by its client alone.
+pub struct Bare {
+    pub start: fn() -> Site,
+    /// How many small messages take about a second.
+    pub count: usize,
+    pub publish: fn(&str, &str, Load, bool) -> f64,
+    /// With `false`, it never looks at a message.
+    pub subscribe: fn(&str, &str, &str, usize, bool) -> f64,
 }
 
-fn against(
-    site: &Site,
-    count: usize,
-    bare_publish: fn(&str, &str, Load, bool) -> f64,
-    bare_subscribe: fn(&str, &str, &str, usize) -> f64,
-) {
-    let (kind, address) = (site.kind(), site.address());
-    let bus = open(&address);
-    let topic_with = |load| {
-        let topic = fresh(site);
-        publish(&bus, &topic, load, PublishMode::Async);
-        topic
-    };
-    let (small, large) = (Load::small(count), Load { count: count / 10, size: 4096 });
-    for (mode, load) in [
-        (PublishMode::Async, small),
-        (PublishMode::Async, large),
-        (PublishMode::Sync, Load::small(1000)),
-    ] {
-        compare(
-            &format!("{kind:?}, publish, {mode:?}, {} bytes", load.size),
-            || publish(&bus, &topic_with(Load::small(0)), load, mode),
-            || bare_publish(&address, &topic_with(Load::small(0)), load, mode == PublishMode::Sync),
-        );
+impl Bare {
+    fn loads(&self) -> [Load; 2] {
+        [Load::small(self.count), Load { count: self.count / 5, size: 4096 }]
     }
-    for load in [small, large] {
-        let topic = topic_with(load);
-        compare(
-            &format!("{kind:?}, subscribe, {} bytes", load.size),
-            || subscribe(site, &topic, load.count, CommitMode::Async),
-            || bare_subscribe(&address, &topic, &fresh(site).replace('.', "-"), load.count),
-        );
+
+    pub fn compare_publishing(&self) {
+        heading(&["Messages published a second", "tuplewire", "bare client", "ratio"]);
+        let site = &(self.start)();
+        let (bus, [small, large]) = (open(&site.address()), self.loads());
+        let topic = || topic_with(site, Load::small(0));
+        for (mode, load) in [
+            (PublishMode::Async, small),
+            (PublishMode::Async, large),
+            (PublishMode::Sync, Load::small(1000)),
+        ] {
+            compare(
+                &format!("{:?}, {mode:?}, {} bytes", site.kind(), load.size),
+                || publish(&bus, &topic(), load, mode),
+                || (self.publish)(&site.address(), &topic(), load, mode == PublishMode::Sync),
+            );
+        }
     }
+
+    pub fn compare_reading(&self) {
+        heading(&["Messages read a second", "tuplewire", "bare client", "ratio"]);
+        let site = &(self.start)();
+        for load in self.loads() {
+            let topic = topic_with(site, load);
+            let group = || fresh(site).replace('.', "-");
+            for (looks, remark) in [(true, ""), (false, "; the bare client never looks")] {
+                compare(
+                    &format!("{:?}, {} bytes{remark}", site.kind(), load.size),
+                    || subscribe(site, &topic, load.count, CommitMode::Async),
+                    || (self.subscribe)(&site.address(), &topic, &group(), load.count, looks),
+                );
+            }
+        }
+    }
+}
+
+/// Makes a topic of `load` and one more message.
+pub fn topic_with(site: &Site, load: Load) -> String {
+    let topic = fresh(site);
+    publish(&open(&site.address()), &topic, load, PublishMode::Async);
+    topic
 }
 
 pub fn commits() {
@@ -111,8 +134,7 @@ pub fn commits() {
     heading(&["Messages read a second", "async commits", "sync commits", "ratio"]);
     for start in [Site::sqlite, Site::nats, Site::kafka] {
         let site = start();
-        let topic = fresh(&site);
-        publish(&open(&site.address()), &topic, Load::small(COUNT), PublishMode::Async);
+        let topic = topic_with(&site, Load::small(COUNT));
         let read = |mode| subscribe(&site, &topic, COUNT, mode);
         compare(
             &format!("{:?}", site.kind()),
@@ -120,37 +142,4 @@ pub fn commits() {
             || read(CommitMode::Sync),
         );
     }
-}
-
-/// A bridge that validates each order, from its start to its last commit.
-pub fn envelopes() {
-    const ROWS: usize = 100_000;
-    let schema = Registry::from_text(latency::SCHEMA).unwrap().schema("Order").unwrap();
-    let mut row = Vec::new();
-    tuplewire::Codec::new(&schema).pack_into(&latency::order(0), &mut row).unwrap();
-    let bridge = |envelope: usize| {
-        let site = Site::sqlite();
-        let bus = open(&site.address());
-        let options = PublisherOptions::new().envelope_rows(envelope).commit_interval(PATIENCE);
-        let publisher = bus.publisher("in", options).unwrap();
-        (0..ROWS).for_each(|_| publisher.send_rows(&schema, Message::new(&*row)).unwrap());
-        publisher.commit().unwrap();
-
-        let began = Instant::now();
-        let source = bus.subscriber("in", SubscriberOptions::new().group("bridge")).unwrap();
-        let gate = Gate::new(&Catalog::new(&bus)).admit(&schema).unwrap();
-        let pipeline = Pipeline::new(source, &bus, "out").unwrap().stage(gate);
-        let control = pipeline.control();
-        let running = std::thread::spawn(|| pipeline.run().unwrap());
-        while control.counts().sent() < (ROWS / envelope) as u64 || control.counts().pending() > 0 {
-            std::thread::sleep(Duration::from_millis(1));
-        }
-        control.commit().unwrap();
-        let time = began.elapsed();
-        control.stop();
-        running.join().unwrap();
-        rate(ROWS, time)
-    };
-    heading(&["Rows a second", "1,000 a message", "one a message", "ratio"]);
-    compare(&format!("SQLite bridge, {}-byte orders", row.len()), || bridge(1000), || bridge(1));
 }
