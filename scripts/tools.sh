@@ -18,8 +18,11 @@ require() {
 install_cargo_tool() {
     [[ $("$1" --version 2>/dev/null) == *" $2"* ]] && return
     # A tool's own manifest may optimise its dependencies, which takes far longer than it saves here.
-    CARGO_PROFILE_DEV_DEBUG=false cargo install --quiet "$1" --version "$2" --locked --debug \
-        --root "$cargo_tools" --config 'profile.dev.package."*".opt-level=0'
+    local setting settings=()
+    for setting in opt-level=0 debug=false debug-assertions=false overflow-checks=false; do
+        settings+=(--config "profile.dev.$setting" --config "profile.dev.package.\"*\".$setting")
+    done
+    cargo install --quiet "$1" --version "$2" --locked --debug --root "$cargo_tools" "${settings[@]}"
 }
 
 # use_rust VERSION: makes that toolchain, with clippy and rustfmt, the one in use.

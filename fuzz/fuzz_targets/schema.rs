@@ -3,7 +3,7 @@
 #![no_main]
 
 use test_fixtures::with_header;
-use tuplewire::{Blob, Lock, Registry, Schema};
+use tuplewire::{Blob, Lock, Registry};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     if let Ok(lock) = Lock::from_text("fuzz.lock", text) {
