@@ -1,11 +1,9 @@
 //! One JSON value into its place, as the schema directs.
 
-use base64::Engine;
-use base64::engine::general_purpose::{STANDARD_PAD_INDIFFERENT, URL_SAFE_PAD_INDIFFERENT};
-
 use super::lexer::{Atom, Lexer, Source};
 use crate::dynamic::sink::{self, Place, Sink};
 use crate::error::{Error, fail};
+use crate::scalar::base64;
 use crate::scalar::decimal::{self, Inexact};
 use crate::schema::model::Kind;
 use crate::wire::{raw, validated};
@@ -208,12 +206,9 @@ fn short_integer(text: &[u8]) -> Option<i128> {
 }
 
 fn base64<'s>(text: &[u8], sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
-    let url_safe = text.iter().any(|byte| matches!(byte, b'-' | b'_'));
-    let engine = if url_safe { &URL_SAFE_PAD_INDIFFERENT } else { &STANDARD_PAD_INDIFFERENT };
-    let digits = text.len() - text.iter().rev().take_while(|&&byte| byte == b'=').count();
-    let (size, mut decoded) = (digits / 4 * 3 + digits % 4 * 3 / 4, None);
-    sink.out.put_with(size, |bytes| decoded = engine.decode_slice(text, bytes).ok())?;
-    if decoded != Some(size) {
+    let mut is_sound = false;
+    sink.out.put_with(base64::decoded_len(text), |bytes| is_sound = base64::decode(text, bytes))?;
+    if !is_sound {
         return Err(fail!(
             Value,
             "expected {} in base64, found other text",

@@ -2,12 +2,12 @@
 
 use std::io::Write;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
+use ::base64::Engine;
 
 use super::escape;
 use crate::dynamic::{Data, Value};
 use crate::error::{Error, fail};
+use crate::scalar::base64;
 use crate::scalar::{Text, calendar, decimal};
 use crate::wire::validated;
 
@@ -225,7 +225,7 @@ impl Run<'_, '_> {
         for piece in bytes.chunks(PIECE) {
             let start = self.text.len();
             self.text.resize(start + piece.len().div_ceil(3) * 4, 0);
-            validated(STANDARD.encode_slice(piece, &mut self.text[start..]).ok());
+            validated(base64::WRITER.encode_slice(piece, &mut self.text[start..]).ok());
             self.check_room()?;
         }
         self.text.push(b'"');

@@ -1,7 +1,11 @@
 //! Scalars that Rust lacks, and their text forms.
 
+#[cfg(any(feature = "json", feature = "serde"))]
+pub(crate) mod base64;
 pub(crate) mod calendar;
 pub(crate) mod decimal;
+#[cfg(all(feature = "std", feature = "serde"))]
+pub(crate) mod offered;
 #[cfg(feature = "serde")]
 pub(crate) mod serde;
 pub(crate) mod time;

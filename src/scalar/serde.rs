@@ -19,6 +19,7 @@ use crate::precision::decimal_size;
 #[cfg(feature = "std")]
 pub(crate) const PREFIX: &str = "$tuplewire.";
 pub(crate) const UUID: &str = "$tuplewire.Uuid";
+pub(crate) const BYTES: &str = "$tuplewire.Bytes";
 pub(crate) const DATE: &str = "$tuplewire.Date";
 
 pub(crate) const fn timestamp_name(unit: TimeUnit) -> &'static str {
@@ -74,6 +75,10 @@ struct Expect<T>(PhantomData<T>);
 
 impl<T: Scalar> Expect<T> {
     fn number<E: de::Error>(self, number: i128) -> Result<T, E> {
+        #[cfg(feature = "std")]
+        if T::COUNT {
+            super::offered::expect(T::NAME)?;
+        }
         let unexpected = de::Unexpected::Other("this number");
         T::from_number(number).ok_or_else(|| E::invalid_value(unexpected, &self))
     }

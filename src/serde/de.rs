@@ -12,6 +12,7 @@ use super::own_scalars;
 use crate::dynamic::{Data, Value};
 use crate::error::{Error, fail};
 use crate::name::Name;
+use crate::scalar::serde::{DATE, duration_name, timestamp_name};
 use crate::scalar::{Text, calendar, decimal};
 use crate::schema::diagnostic::closest;
 use crate::schema::model::{Decl, Id, Kind, Ty};
@@ -72,7 +73,7 @@ impl<'a, 'b> Deserializer<'a, 'b> {
     fn integer<V: Visitor<'b>>(self, visitor: V) -> Result<V::Value, Failure> {
         match self.value().get() {
             Data::Date(date) => visitor.visit_i64(date.days().into()),
-            Data::Timestamp(count, _) => visitor.visit_i64(count),
+            Data::Timestamp(count, _) | Data::Duration(count, _) => visitor.visit_i64(count),
             Data::Decimal(mantissa, _) if self.attempt.bare.get() => match mantissa.try_into() {
                 Ok(narrow) => visitor.visit_i64(narrow),
                 Err(_) => visitor.visit_i128(mantissa),
@@ -83,13 +84,17 @@ impl<'a, 'b> Deserializer<'a, 'b> {
 
     fn time<V: Visitor<'b>>(
         &self,
+        name: &str,
         text: Option<Text>,
         count: i64,
         visitor: V,
     ) -> Result<V::Value, Failure> {
         match text.filter(|_| self.attempt.guess(Guess::TimesAreText)) {
             Some(text) => visitor.visit_str(text.as_str()),
-            None => visitor.visit_i64(count),
+            None => {
+                self.attempt.offers.add(name);
+                visitor.visit_i64(count)
+            }
         }
     }
 
@@ -191,16 +196,21 @@ impl<'b> de::Deserializer<'b> for Deserializer<'_, 'b> {
         match this.value().get() {
             Data::Bool(value) => visitor.visit_bool(value),
             Data::Unsigned(value) => visitor.visit_u64(value),
-            Data::Signed(value) | Data::Duration(value, _) => visitor.visit_i64(value),
+            Data::Signed(value) => visitor.visit_i64(value),
+            Data::Duration(count, unit) => self.time(duration_name(unit), None, count, visitor),
             Data::F32(value) => visitor.visit_f32(value),
             Data::F64(value) => visitor.visit_f64(value),
             Data::Uuid(uuid) => visitor.visit_str(uuid.text().as_str()),
             Data::Date(date) => {
-                self.time(calendar::date_text(date.days().into()), date.days().into(), visitor)
+                let days = date.days().into();
+                self.time(DATE, calendar::date_text(days), days, visitor)
             }
-            Data::Timestamp(count, unit) => {
-                self.time(calendar::timestamp_text(count, unit), count, visitor)
-            }
+            Data::Timestamp(count, unit) => self.time(
+                timestamp_name(unit),
+                calendar::timestamp_text(count, unit),
+                count,
+                visitor,
+            ),
             Data::Decimal(mantissa, scale) => {
                 visitor.visit_str(decimal::text(mantissa, scale).as_str())
             }
@@ -230,7 +240,7 @@ impl<'b> de::Deserializer<'b> for Deserializer<'_, 'b> {
         deserialize_i16 visit_i16 i16 I16 integer;
         deserialize_i32 visit_i32 i32 I32 integer;
 
-        deserialize_f64 visit_f64 f64 F64 deserialize_any;
+        deserialize_f64 visit_f64 f64 F64 float;
         deserialize_f32 visit_f32 f32 F32 narrowed;
     }
 
@@ -394,6 +404,18 @@ impl<'b> Deserializer<'_, 'b> {
         match self.value().get() {
             Data::F64(value) if f64::from(value as f32) != value && !value.is_nan() => {
                 Err(fail!(Value, "expected an f32, found an f64 that would need rounding").into())
+            }
+            _ => self.float(visitor),
+        }
+    }
+
+    /// A decimal goes to serde as text, which its error would then call a string.
+    #[inline(never)]
+    fn float<V: Visitor<'b>>(self, visitor: V) -> Result<V::Value, Failure> {
+        match self.value().get() {
+            Data::Decimal(..) => {
+                let found = "a decimal, which is read as text or into a decimal type";
+                Err(de::Error::invalid_type(de::Unexpected::Other(found), &visitor))
             }
             _ => de::Deserializer::deserialize_any(self, visitor),
         }

@@ -6,6 +6,7 @@
 
 use std::cell::{Cell, RefCell};
 
+use crate::scalar::offered::Offers;
 use crate::schema::model::{Member, TypeSet};
 
 #[derive(Clone, Copy)]
@@ -25,6 +26,7 @@ pub(super) struct Attempt<'s> {
     pub(super) set: &'s TypeSet,
     /// Inside one of this crate's scalars, which is of the value's very type.
     pub(super) bare: Cell<bool>,
+    pub(super) offers: Offers,
     /// Sets of guesses: those to turn round, and those that have mattered.
     turned: u8,
     made: Cell<u8>,
@@ -37,8 +39,8 @@ pub(super) struct Attempt<'s> {
 impl<'s> Attempt<'s> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn new(set: &'s TypeSet) -> Self {
-        let (bare, made, has_refused, refused_nulls) = Default::default();
-        Self { set, bare, turned: 0, made, has_refused, refused_nulls }
+        let (bare, offers, made, has_refused, refused_nulls) = Default::default();
+        Self { set, bare, offers, turned: 0, made, has_refused, refused_nulls }
     }
 
     /// Runs `read` until it succeeds, or returns the error of the first guesses.

@@ -1,7 +1,9 @@
 //! Recognising this crate's own scalars by the names of their newtypes.
 
 use crate::error::{Error, fail};
-use crate::scalar::serde::{DATE, PREFIX, UUID, decimal_name, duration_name, timestamp_name};
+use crate::scalar::serde::{
+    BYTES, DATE, PREFIX, UUID, decimal_name, duration_name, timestamp_name,
+};
 use crate::scalar::time::TimeUnit;
 use crate::schema::model::Kind;
 use crate::schema::type_ref::TypeRef;
@@ -9,11 +11,14 @@ use crate::schema::type_ref::TypeRef;
 /// Tells whether the newtype `name` is the very scalar `ty`, so that its bare form can skip the text.
 ///
 /// # Errors
-/// Fails for a time of another kind or unit, whose count would be misread.
+/// Fails for a time of another kind or unit, whose count would be misread, and for bytes where
+/// the schema has text, which would be taken for base64.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn is_bare(name: &'static str, ty: TypeRef<'_>) -> Result<bool, Error> {
     // The name is a constant, so all but one of these comparisons fold away.
     let same = match ty.required().ty.kind {
+        Kind::Bytes | Kind::List(_) | Kind::Array(..) => return Ok(name == BYTES),
+        _ if name == BYTES => return Err(other_type(name, ty)),
         Kind::Uuid => name == UUID,
         Kind::Date => name == DATE,
         Kind::Timestamp(unit) => UNITS.iter().any(|&it| name == timestamp_name(it) && it == unit),
@@ -44,9 +49,12 @@ fn refuse_other_time(name: &str, ty: TypeRef<'_>) -> Result<(), Error> {
     let rust_type = name.trim_start_matches(PREFIX);
     let is_time = ["Date", "Timestamp", "Duration"].iter().any(|time| rust_type.starts_with(time));
     match ty.required().ty.kind {
-        Kind::Date | Kind::Timestamp(_) | Kind::Duration(_) if is_time => {
-            Err(fail!(Value, "the schema has {ty}, but the Rust type is {rust_type}"))
-        }
+        Kind::Date | Kind::Timestamp(_) | Kind::Duration(_) if is_time => Err(other_type(name, ty)),
         _ => Ok(()),
     }
+}
+
+#[cold]
+fn other_type(name: &str, ty: TypeRef<'_>) -> Error {
+    fail!(Value, "the schema has {ty}, but the Rust type is {}", name.trim_start_matches(PREFIX))
 }

@@ -9,10 +9,13 @@ use alloc::vec::Vec;
 use core::fmt;
 use core::marker::PhantomData;
 
+use ::base64::display::Base64Display;
 use serde::de::{self, Deserialize, Deserializer, SeqAccess, Visitor};
 use serde::ser::{Serialize, SerializeTuple, Serializer};
 
 use super::primitive::Bytes;
+use crate::scalar::base64;
+use crate::scalar::serde::BYTES;
 
 /// How to serialize and deserialize an `O`.
 #[allow(clippy::missing_errors_doc, missing_docs, reason = "the two halves of serde")]
@@ -53,29 +56,57 @@ impl<'de, W: Way<O>, O> Deserialize<'de> for By<W, O> {
     }
 }
 
+/// As the scalars: a named newtype, which holds base64 where a format is human-readable.
 impl Way<Vec<u8>> for Bytes {
     fn serialize<S: Serializer>(value: &Vec<u8>, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_bytes(value)
+        struct Inner<'a>(&'a [u8]);
+        impl Serialize for Inner<'_> {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                match serializer.is_human_readable() {
+                    true => serializer.collect_str(&Base64Display::new(self.0, &base64::WRITER)),
+                    false => serializer.serialize_bytes(self.0),
+                }
+            }
+        }
+        serializer.serialize_newtype_struct(BYTES, &Inner(value))
     }
 
     fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
-        struct Expect;
-        impl<'de> Visitor<'de> for Expect {
-            type Value = Vec<u8>;
+        deserializer.deserialize_newtype_struct(BYTES, ExpectBytes)
+    }
+}
 
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("bytes")
-            }
+struct ExpectBytes;
 
-            fn visit_bytes<E: de::Error>(self, bytes: &[u8]) -> Result<Vec<u8>, E> {
-                Ok(bytes.into())
-            }
+impl<'de> Visitor<'de> for ExpectBytes {
+    type Value = Vec<u8>;
 
-            fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Vec<u8>, A::Error> {
-                Deserialize::deserialize(de::value::SeqAccessDeserializer::new(items))
-            }
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("bytes, or base64")
+    }
+
+    fn visit_newtype_struct<D: Deserializer<'de>>(self, inner: D) -> Result<Vec<u8>, D::Error> {
+        // Asked for bytes, serde_json would hand over those of the text itself.
+        match inner.is_human_readable() {
+            true => inner.deserialize_any(self),
+            false => inner.deserialize_byte_buf(self),
         }
-        deserializer.deserialize_byte_buf(Expect)
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Vec<u8>, E> {
+        let mut bytes = alloc::vec![0; base64::decoded_len(text.as_bytes())];
+        match base64::decode(text.as_bytes(), &mut bytes) {
+            true => Ok(bytes),
+            false => Err(E::invalid_value(de::Unexpected::Other("other text"), &self)),
+        }
+    }
+
+    fn visit_bytes<E: de::Error>(self, bytes: &[u8]) -> Result<Vec<u8>, E> {
+        Ok(bytes.into())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Vec<u8>, A::Error> {
+        Deserialize::deserialize(de::value::SeqAccessDeserializer::new(items))
     }
 }
 

@@ -120,13 +120,18 @@ fn too_long(body_len: u32, limit: u32) -> Error {
 }
 
 #[cold]
-fn wrong_length(expected: u64, found: usize) -> Error {
-    if expected > found as u64 {
-        fail!(Truncated, "truncated: the blob has {expected} bytes, found {found}").at(found)
-    } else {
-        fail!(Corrupt, "the blob has {expected} bytes, but the buffer has {found}")
-            .at(expected as usize)
-    }
+fn wrong_length(expected: u64, bytes: &[u8]) -> Error {
+    let found = bytes.len();
+    let Some(rest) = usize::try_from(expected).ok().and_then(|end| bytes.get(end..)) else {
+        return fail!(Truncated, "truncated: the blob has {expected} bytes, found {found}")
+            .at(found);
+    };
+    let hint = match rest.starts_with(&MAGIC) {
+        true => "; another blob follows: packing appends, and `stream::Reader` reads many",
+        false => "",
+    };
+    fail!(Corrupt, "the blob has {expected} bytes, but the buffer has {found}{hint}")
+        .at(expected as usize)
 }
 
 /// A blob whose header, length and checksum have been checked, but not its body.
@@ -168,7 +173,7 @@ impl<'a> Blob<'a> {
     pub fn parse_with(bytes: &'a [u8], limits: Limits) -> Result<Self, Error> {
         let header = Header::parse(bytes, limits)?;
         if header.blob_len() != bytes.len() as u64 {
-            return Err(wrong_length(header.blob_len(), bytes.len()));
+            return Err(wrong_length(header.blob_len(), bytes));
         }
         if header.checksum || limits.checksum {
             check_sum(bytes, header.checksum)?;

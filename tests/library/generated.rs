@@ -9,9 +9,9 @@ use example_messages::market::{
 use test_fixtures::generated::{self as awkward, kinds};
 use test_fixtures::{cases, same_verdict};
 use tuplewire::prelude::*;
-use tuplewire::{ErrorKind, Iter, Limits, List, Schema};
+use tuplewire::{Codec, ErrorKind, Iter, Limits, List, Schema};
 
-use crate::support::{assert_fails, order_blob, to_json};
+use crate::support::{assert_fails, named, order_blob, to_json};
 
 #[test]
 fn fields_can_be_read_in_any_order_and_twice() {
@@ -176,7 +176,7 @@ fn awkward_names_keep_their_json_names() {
     assert!(awkward::String::view(&blob).unwrap().view());
     let json = to_json(&Schema::of::<awkward::String>().unwrap(), &blob);
     assert!(json.starts_with(r#"{"type":"t","self":1,"crate":null,"gen":"","view":true,"two words":{"next":null,"super":1,"_id":2,"id":3,"é":4,"1st":5,"#));
-    assert_eq!(serde_json::to_string(&text).unwrap(), json.replace(r#""gen":"""#, r#""gen":[]"#));
+    assert_eq!(serde_json::to_string(&text).unwrap(), json);
 
     let new = BTreeMap::from([("k".into(), awkward::Default::Self_)]);
     let blob = awkward::Vec { len: 2, new, into: 3, ..Default::default() }.pack().unwrap();
@@ -188,6 +188,36 @@ fn awkward_names_keep_their_json_names() {
     assert!(
         to_json(&Schema::of::<awkward::Vec>().unwrap(), &blob).contains(r#""new":{"k":"Self"}"#)
     );
+}
+
+#[test]
+fn serde_spells_bytes_as_the_json_mapping_does() {
+    #[derive(serde::Serialize, serde::Deserialize, Debug, PartialEq)]
+    struct Flat {
+        #[serde(flatten)]
+        texts: kinds::Texts,
+    }
+    let texts = kinds::Texts { raw: Some(vec![1, 2, 255]), ..Default::default() };
+    let (schema, blob) = (Schema::of::<kinds::Texts>().unwrap(), texts.pack().unwrap());
+    let json = to_json(&schema, &blob);
+    assert_eq!(serde_json::to_string(&texts).unwrap(), json);
+    let read = |raw| serde_json::from_str::<kinds::Texts>(&json.replace(r#""AQL/""#, raw));
+    for raw in [r#""AQL/""#, r#""AQL_""#, "[1,2,255]"] {
+        assert_eq!(read(raw).unwrap(), texts);
+    }
+    assert!(read(r#""no base64""#).unwrap_err().to_string().contains("expected bytes, or base64"));
+
+    let (codec, flat, mut packed) = (Codec::new(&schema), Flat { texts }, Vec::new());
+    codec.pack_into(&flat, &mut packed).unwrap();
+    assert_eq!((&packed, &codec.unpack::<Flat>(&blob).unwrap()), (&blob, &flat));
+    let as_text = named(&schema.canonical().replace("bytes", "string"), "Texts");
+    let packed = Codec::new(&as_text).pack_into(&flat, &mut packed);
+    assert_fails(packed, ErrorKind::Value, "the schema has string, but the Rust type is Bytes");
+}
+
+#[test]
+fn a_buffer_that_was_not_cleared_is_named() {
+    assert_fails(Order::view(&order_blob().repeat(2)), ErrorKind::Corrupt, "another blob follows");
 }
 
 #[test]

@@ -181,6 +181,33 @@ fn what_serde_gathers_first_still_comes_back() {
 }
 
 #[test]
+fn a_gathered_count_is_not_read_in_another_unit() {
+    use tuplewire::{Date, Duration, Timestamp};
+    data! { #[serde(untagged)] enum Any<T> { One(T) } }
+    fn flat<T: DeserializeOwned>(ty: &str, count: i64) -> Result<T, Error> {
+        let (text, json) =
+            (format!("tuple T {{ n: u8, v: {ty} }}"), format!(r#"{{"n":1,"v":{count}}}"#));
+        let untagged = try_unpack::<Any<V<T>>>(&text, &json);
+        let flat = try_unpack::<Flat<V<T>>>(&text, &json);
+        assert_eq!(untagged.is_ok(), flat.is_ok());
+        flat.map(|flat| flat.rest.v)
+    }
+    let words = "the schema has duration<ms>, but the Rust type is Duration<us>";
+    assert_fails(flat::<Duration<Micros>>("duration<ms>", 5), ErrorKind::Value, words);
+    assert!(flat::<Duration<Millis>>("timestamp<ms>", 5).is_err());
+    assert!(flat::<Date>("timestamp<ms>", 5).is_err());
+    assert!(flat::<Timestamp<Millis>>("timestamp<us>", 5001).is_err());
+
+    assert_eq!(flat::<Timestamp<Millis>>("timestamp<us>", 5000).unwrap().count(), 5);
+    assert_eq!(flat::<Timestamp<Millis>>("timestamp<ms>", i64::MAX).unwrap().count(), i64::MAX);
+    assert_eq!(flat::<Duration<Millis>>("duration<ms>", 5).unwrap().count(), 5);
+    assert_eq!(flat::<Duration<Micros>>("u32", 5).unwrap().count(), 5);
+    assert_eq!(flat::<u64>("duration<ms>", 5).unwrap(), 5);
+    // Nothing of an unpacking stays behind on the thread.
+    assert_eq!(serde_json::from_str::<Duration<Micros>>("5").unwrap().count(), 5);
+}
+
+#[test]
 fn the_schema_decides_what_a_foreign_scalar_becomes() {
     fn both<T: Serialize + DeserializeOwned + PartialEq + Debug>(ty: &str, text: &str) {
         for ty in [ty, "string"] {
@@ -273,6 +300,11 @@ fn what_could_not_come_back_does_not_pack() {
         try_unpack::<V<[u8; 1]>>(&one("list<u8>"), r#"{"v":[1,2]}"#),
         ErrorKind::Value,
         "unread",
+    );
+    assert_fails(
+        try_unpack::<V<f64>>(&one("decimal<9,2>"), r#"{"v":1}"#),
+        ErrorKind::Value,
+        "found a decimal",
     );
     assert_fails(try_unpack::<V<f32>>(&one("f64"), r#"{"v":0.1}"#), ErrorKind::Value, "rounding");
     assert_fails(
