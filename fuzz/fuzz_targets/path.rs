@@ -24,7 +24,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
 
     let before = bytes.clone();
     match path.set(&mut bytes, data.len()) {
-        Ok(true) => assert_eq!(schema.views(&bytes).is_ok(), valid.is_ok()),
-        _ => assert!(bytes == before),
+        Ok(()) => assert_eq!(schema.views(&bytes).is_ok(), valid.is_ok()),
+        Err(_) => assert!(bytes == before),
     }
 });

@@ -120,7 +120,7 @@ impl Step {
 /// let mut bytes = Order { lines: vec![Line::default()], ..Order::default() }.pack()?;
 /// let qty = Registry::load(["schemas"])?.schema("market.Order")?.path("lines[0].qty")?;
 ///
-/// assert!(qty.set(&mut bytes, 12)?);
+/// qty.set(&mut bytes, 12)?;
 /// assert_eq!(qty.get(Blob::parse(&bytes)?)?.and_then(|qty| qty.as_u64()), Some(12));
 /// # Ok::<(), tuplewire::Error>(())
 /// ```
@@ -233,12 +233,12 @@ impl Path {
     }
 
     /// Overwrites a fixed-size value in the blob of one value in `bytes`, and
-    /// renews its checksum. Returns `false` if the way there is null or absent.
+    /// renews its checksum.
     ///
     /// # Errors
-    /// As [`get`](Path::get), or if the path's type is variable or `value` does
-    /// not fit it. The blob is then as it was.
-    pub fn set(&self, bytes: &mut [u8], value: impl Input) -> Result<bool, Error> {
+    /// As [`get`](Path::get), or if the way there is null or absent, the path's
+    /// type is variable or `value` does not fit it. The blob is then as it was.
+    pub fn set(&self, bytes: &mut [u8], value: impl Input) -> Result<(), Error> {
         self.set_with(bytes, |slot| slot.set(value))
     }
 
@@ -250,7 +250,7 @@ impl Path {
         &self,
         bytes: &mut [u8],
         build: impl FnOnce(Slot<'_, '_, '_>) -> Result<(), Error>,
-    ) -> Result<bool, Error> {
+    ) -> Result<(), Error> {
         let Some(size) = self.ty.size() else {
             return Err(fail!(
                 Schema,
@@ -259,7 +259,13 @@ impl Path {
             ));
         };
         let blob = Blob::parse(bytes)?;
-        let Some(old) = self.find_only(blob)? else { return Ok(false) };
+        let Some(old) = self.find_only(blob)? else {
+            return Err(fail!(
+                Value,
+                "expected a value to overwrite, found the way to it null or absent"
+            )
+            .under(&self.text));
+        };
         let (start, depth, checksum) =
             (offset_in(bytes, old.bytes), old.depth, blob.has_checksum());
         let place = (&*self.schema.set, &self.ty, depth);
@@ -272,7 +278,7 @@ impl Path {
         if checksum {
             blob::seal(bytes);
         }
-        Ok(true)
+        Ok(())
     }
 }
 

@@ -82,7 +82,7 @@ fn run_time_schemas_do_too() {
         allocations(|_| assert_eq!(sku.get(blob).unwrap().unwrap().as_str(), Some("né"))),
         0
     );
-    assert_eq!(allocations(|_| assert!(qty.set(&mut copy, 5).unwrap())), 0);
+    assert_eq!(allocations(|_| qty.set(&mut copy, 5).unwrap()), 0);
     assert_eq!(
         allocations(|buffer| builder.pack_into(buffer, |slot| model.build(slot)).unwrap()),
         0

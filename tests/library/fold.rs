@@ -79,7 +79,7 @@ fn a_stage_in_between_can_add_a_field() {
         })
         .unwrap();
     let mut staged = apply(&folded, |blob, buffer| stage.migrate_into(blob, buffer)).unwrap();
-    assert!(after.schema("C").unwrap().path("hop").unwrap().set(&mut staged, 5).unwrap());
+    after.schema("C").unwrap().path("hop").unwrap().set(&mut staged, 5).unwrap();
     let back = apply(&staged, |blob, buffer| last.unfold_into(blob, buffer)).unwrap();
     assert_eq!(back, pack(&after.schema("W").unwrap(), r#"{"a":1,"b":"x","hop":5}"#));
 }

@@ -119,21 +119,17 @@ fn a_nested_value_is_forwarded_as_a_fresh_encoding() {
 fn a_fixed_size_field_is_overwritten_with_its_checksum() {
     let (schema, mut blob) = sample();
     let path = |text| schema.path(text).unwrap();
-    assert!(path("e.at.y").set(&mut blob, true).unwrap() && path("n").set(&mut blob, 9).unwrap());
-    assert!(
-        path("c").set(&mut blob, None::<&str>).unwrap()
-            && !path("none.x").set(&mut blob, 1).unwrap()
-    );
-    assert!(
-        path("grid[0]")
-            .set_with(&mut blob, |slot| slot
-                .tuple(|p| p.set("y", true).and_then(|()| p.set("x", 8))))
-            .unwrap()
-    );
+    path("e.at.y").set(&mut blob, true).unwrap();
+    path("n").set(&mut blob, 9).unwrap();
+    path("c").set(&mut blob, None::<&str>).unwrap();
+    path("grid[0]")
+        .set_with(&mut blob, |slot| slot.tuple(|p| p.set("y", true).and_then(|()| p.set("x", 8))))
+        .unwrap();
     let expected = r#"{"a b":{"x":1,"y":true},"ids":{"-7":"m","3":"p"},"e":{"at":{"x":5,"y":true}},"n":9,"grid":[{"x":8,"y":true},{"x":3,"y":true}]}"#;
     assert_eq!(to_json(&schema, &blob), to_json(&schema, &pack(&schema, expected)));
 
     let before = blob.clone();
+    assert_fails(path("none.x").set(&mut blob, 1), ErrorKind::Value, "none.x: expected a value");
     assert_fails(path("n").set(&mut blob, 256), ErrorKind::Value, "n: expected u8, found 256");
     assert_fails(
         path("grid[1]").set_with(&mut blob, |slot| slot.tuple(|p| p.set("x", 1))),
