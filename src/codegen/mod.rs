@@ -18,6 +18,7 @@ mod shared;
 mod tuples;
 mod types;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -44,11 +45,12 @@ pub fn compile(paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<(), Schema
 pub struct Config {
     serde: bool,
     file_name: String,
+    renames: BTreeMap<String, String>,
 }
 
 impl Default for Config {
     fn default() -> Self {
-        Self { serde: false, file_name: "tuplewire_schemas.rs".into() }
+        Self { serde: false, file_name: "tuplewire_schemas.rs".into(), renames: BTreeMap::new() }
     }
 }
 
@@ -72,6 +74,22 @@ impl Config {
     #[must_use]
     pub fn file_name(mut self, name: &str) -> Self {
         self.file_name = name.into();
+        self
+    }
+
+    /// Derives a Rust name from `new_name` instead of the schema's, for names that would collide.
+    ///
+    /// `what` is a type's full name, or `TYPE:MEMBER` for a field or variant. Fingerprints, bytes
+    /// and the names that serde sees stay as they are.
+    ///
+    /// ```no_run
+    /// let config = tuplewire::codegen::Config::new();
+    /// config.rename("web.PageView", "Visit").rename("web.Page:@type", "at_type").compile(["web.tw"])?;
+    /// # Ok::<(), tuplewire::SchemaError>(())
+    /// ```
+    #[must_use]
+    pub fn rename(mut self, what: &str, new_name: &str) -> Self {
+        self.renames.insert(what.into(), new_name.into());
         self
     }
 
@@ -111,7 +129,7 @@ impl Config {
     }
 
     fn emit(&self, set: &std::sync::Arc<TypeSet>) -> Result<String, SchemaError> {
-        let (names, analysis) = (Names::of(set)?, Analysis::of(set));
+        let (names, analysis) = (Names::of(set, &self.renames)?, Analysis::of(set));
         let mut ids: Vec<_> = set.named().collect();
         ids.sort_by_key(|&id| (names.module(id), &set.decl(id).name));
 
@@ -142,7 +160,10 @@ fn load(
 ) -> Result<std::sync::Arc<TypeSet>, SchemaError> {
     match registry::load_paths(paths)? {
         (set, locks) if locks.is_empty() => Ok(set),
-        _ => Err(SchemaError::whole_file("lock file", "code is generated from schema files alone")),
+        _ => Err(SchemaError::whole_file(
+            "a lock file is among the paths",
+            "code is generated from schema files alone",
+        )),
     }
 }
 

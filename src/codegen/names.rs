@@ -1,13 +1,16 @@
 //! Schema names as Rust names. These rules are a contract: programs are written against them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use heck::{ToSnakeCase, ToUpperCamelCase};
 use proc_macro2::{Ident, Span};
 
 use crate::name::Name;
-use crate::schema::diagnostic::{Report, SchemaError};
+use crate::schema::diagnostic::{Report, SchemaError, closest, did_you_mean};
 use crate::schema::model::{Id, Kind, TypeSet};
+
+/// From `TYPE` or `TYPE:MEMBER` to the name that stands in for the schema's.
+type Renames = BTreeMap<String, String>;
 
 /// Those of every edition, with the reserved ones.
 const KEYWORDS: &str = "abstract as async await become box break const continue do dyn else enum \
@@ -77,9 +80,13 @@ impl TypeNames {
 pub(super) struct Names(Vec<TypeNames>);
 
 impl Names {
-    pub(super) fn of(set: &TypeSet) -> Result<Self, SchemaError> {
+    pub(super) fn of(set: &TypeSet, renames: &Renames) -> Result<Self, SchemaError> {
+        for (what, new_name) in renames {
+            check_rename(set, what, new_name)
+                .map_err(|why| SchemaError::whole_file(format_args!("rename of `{what}`"), why))?;
+        }
         let mut report = Report::default();
-        let names = Self(set.named().map(|id| type_names(set, id, &mut report)).collect());
+        let names = Self(set.named().map(|id| type_names(set, id, renames, &mut report)).collect());
         // Modules of one name merge, but share their space of names with types.
         let mut taken: HashMap<(&[String], String), (Id, bool)> = HashMap::new();
         for (id, names) in set.named().zip(&names.0) {
@@ -97,8 +104,10 @@ impl Names {
                     report.add(
                         this.span,
                         format!(
-                            "`{}` and `{}` ({place}) both need the Rust name `{name}`",
-                            this.name, other.name
+                            "`{}` and `{}` ({place}) both need the Rust name `{name}`{}",
+                            this.name,
+                            other.name,
+                            way_out(&this.name)
                         ),
                     );
                     break;
@@ -131,10 +140,34 @@ fn suffixes(set: &TypeSet, id: Id) -> &'static [&'static str] {
     }
 }
 
-fn type_names(set: &TypeSet, id: Id, report: &mut Report) -> TypeNames {
+fn check_rename(set: &TypeSet, what: &str, new_name: &str) -> Result<(), String> {
+    let (name, member) =
+        what.split_once(':').map_or((what, None), |(name, member)| (name, Some(member)));
+    let decls = || set.named().map(|id| set.decl(id));
+    let Some(decl) = decls().find(|decl| *decl.name == *name) else {
+        let hint = closest(name, decls().map(|decl| &*decl.name));
+        let hint = hint.map_or_else(String::new, |name| format!("; did you mean `{name}`?"));
+        return Err(format!("no type has the full name `{name}`{hint}"));
+    };
+    match member {
+        Some(member) if decl.find(member).is_none() => {
+            Err(format!("`{name}` has no `{}`{}", Name(member), did_you_mean(member, decl.names())))
+        }
+        _ if new_name.is_empty() => Err("expected a new name, found none".into()),
+        _ => Ok(()),
+    }
+}
+
+fn way_out(what: &str) -> String {
+    format!("; `Config::rename` or `--rename` gives `{what}` another")
+}
+
+fn type_names(set: &TypeSet, id: Id, renames: &Renames, report: &mut Report) -> TypeNames {
     let decl = set.decl(id);
     let mangle = if matches!(set.ty(id).kind, Kind::Enum(_)) { camel } else { snake };
-    let members: Vec<String> = decl.names().map(mangle).collect();
+    let key = |member: &str| format!("{}:{member}", decl.name);
+    let renamed = |name| mangle(renames.get(&key(name)).map_or(name, String::as_str));
+    let members: Vec<String> = decl.names().map(renamed).collect();
     let mut taken = HashMap::new();
     for (member, rust) in decl.members.iter().zip(&members) {
         if let Some(other) = taken.insert(rust, &member.name) {
@@ -142,13 +175,15 @@ fn type_names(set: &TypeSet, id: Id, report: &mut Report) -> TypeNames {
             report.add(
                 member.span,
                 format!(
-                    "`{this}` and `{other}` of `{}` both need the Rust name `{rust}`",
-                    decl.name
+                    "`{this}` and `{other}` of `{}` both need the Rust name `{rust}`{}",
+                    decl.name,
+                    way_out(&key(&member.name))
                 ),
             );
         }
     }
     let mut parts = decl.name.split('.');
-    let owned = camel(parts.next_back().unwrap_or_default());
+    let last = parts.next_back().unwrap_or_default();
+    let owned = camel(renames.get(&*decl.name).map_or(last, String::as_str));
     TypeNames { module: parts.map(snake).collect(), owned, members }
 }

@@ -31,6 +31,44 @@ fn a_collision_names_both_sides() {
 }
 
 #[test]
+fn a_rename_settles_a_collision_and_keeps_the_fingerprint() {
+    let text = r#"tuple a.Page { type: u8, "@type": u8 } enum a.PageView { c, C, page: a.Page }"#;
+    let files = folder([("a.tw", text)]);
+    let error = generate(text).unwrap_err().to_string();
+    assert!(
+        ["gives `a.PageView` another", "gives `a.Page:@type`"]
+            .iter()
+            .all(|words| error.contains(words)),
+        "{error}"
+    );
+
+    let config = Config::new()
+        .serde(true)
+        .rename("a.PageView", "Visit")
+        .rename("a.Page:@type", "at_type")
+        .rename("a.PageView:C", "big c");
+    let code = config.generate([files.path()]).unwrap();
+    for words in [
+        "pub enum VisitView",
+        "pub at_type: u8",
+        "BigC,",
+        r#"rename = "@type""#,
+        "enum a.PageView{c,C,",
+    ] {
+        assert!(code.contains(words), "{words}");
+    }
+    for (what, new_name, words) in [
+        ("a.Pgae", "X", "did you mean `a.Page`?"),
+        ("a.Page:typo", "x", "did you mean `type`?"),
+        ("a.Page", "", "expected a new name"),
+        ("a.Page", "Visit", "both need the Rust name `Visit`"),
+    ] {
+        let error = config.clone().rename(what, new_name).generate([files.path()]).unwrap_err();
+        assert!(error.to_string().contains(words), "{error}");
+    }
+}
+
+#[test]
 fn output_has_the_comments_no_unsafe_and_no_trace_of_the_files_order() {
     let (a, b) = (
         "/// An a.\ntuple A {\n  /// Its b.\n  b: B, // No doc.\n  c: u8 }\n",

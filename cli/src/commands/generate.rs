@@ -20,12 +20,23 @@ pub enum Command {
         /// Derive serde's traits on the owned types
         #[arg(long)]
         serde: bool,
+        /// Give a type, field or variant another Rust name, where two would collide; repeatable
+        #[arg(long, value_name = "TYPE[:MEMBER]=NAME", value_parser = old_and_new)]
+        rename: Vec<(String, String)>,
     },
 }
 
 impl Command {
     pub fn run(self) -> Result {
-        let Self::Rust { schemas, output, serde } = self;
-        Output::print(output.path(), &Config::new().serde(serde).generate(&schemas.schemas)?)
+        let Self::Rust { schemas, output, serde, rename } = self;
+        let config =
+            rename.iter().fold(Config::new(), |config, (old, new)| config.rename(old, new));
+        Output::print(output.path(), &config.serde(serde).generate(&schemas.schemas)?)
     }
+}
+
+fn old_and_new(text: &str) -> Result<(String, String), &'static str> {
+    let (old, new) =
+        text.rsplit_once('=').ok_or("expected two names, as in `web.PageView=Visit`")?;
+    Ok((old.to_owned(), new.to_owned()))
 }

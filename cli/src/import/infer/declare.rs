@@ -48,7 +48,7 @@ pub struct Declarer {
 impl Declarer {
     /// Declares the samples' type as `name`. It is the last declaration of the model.
     pub fn root(mut self, samples: &Shape, name: &str) -> Result<Model, String> {
-        self.taken.insert(name.to_owned());
+        take(&mut self.taken, name);
         let place = Place { path: name.to_owned(), name: name.to_owned(), owner: "" };
         let mut notes = Vec::new();
         let (kind, members) = match samples.form() {
@@ -161,13 +161,22 @@ impl Declarer {
                     .map(|number| format!("{qualified}{number}"));
                 let mut candidates =
                     [place.name.clone(), qualified.clone()].into_iter().chain(numbered);
-                let name =
-                    candidates.find(|name| self.taken.insert(name.clone())).unwrap_or_default();
+                let name = candidates.find(|name| take(&mut self.taken, name)).unwrap_or_default();
                 self.model.add(Declaration { name, kind, members, ..Declaration::default() })
             },
         );
         Type::Named(*id)
     }
+}
+
+/// Takes `name`, unless generated code would then have one Rust name twice.
+fn take(taken: &mut HashSet<String>, name: &str) -> bool {
+    let names = ["", "View", "Parts"].map(|suffix| name.to_upper_camel_case() + suffix);
+    let is_free = !names.iter().any(|name| taken.contains(name));
+    if is_free {
+        taken.extend(names);
+    }
+    is_free
 }
 
 /// Makes `ShippingAddress` of `shipping_address`. The capital keeps it off the built-in names.
