@@ -13,10 +13,8 @@ mod versions;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
 fn main() -> ExitCode {
-    let Err(failure) = commands::Program::parse().run() else { return ExitCode::SUCCESS };
+    let Err(failure) = commands::run() else { return ExitCode::SUCCESS };
     failure.messages.iter().for_each(report::error);
     failure.hint.iter().for_each(report::hint);
     ExitCode::from(failure.status as u8)

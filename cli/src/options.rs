@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use clap::{Args, ValueHint, value_parser};
+use clap::{ArgMatches, Args, ValueHint, value_parser};
 use tuplewire::{Limits, Registry, Schema};
 
 use crate::failure::{Failure, Result};
@@ -106,6 +106,24 @@ impl OutputArg {
     pub fn path(&self) -> Option<&Path> {
         self.output.as_deref()
     }
+}
+
+/// Fails if the `-o` of any command would replace a file that its `-s` loads.
+pub fn refuse_output_over_schemas(mut matches: &ArgMatches) -> Result {
+    while let Some((_, inner)) = matches.subcommand() {
+        matches = inner;
+    }
+    let paths = |id| matches.try_get_many::<PathBuf>(id).ok().flatten().into_iter().flatten();
+    for output in paths("output").filter(|output| output.is_file()) {
+        let Ok(target) = fs::canonicalize(output) else { continue };
+        let is_schema_file = target.extension().is_some_and(|extension| extension == "tw");
+        let loads = |path: PathBuf| target == path || (is_schema_file && target.starts_with(path));
+        if paths("schemas").filter_map(|path| fs::canonicalize(path).ok()).any(loads) {
+            let output = output.display();
+            return Err(Failure::usage(format_args!("-o would replace {output}, which -s loads")));
+        }
+    }
+    Ok(())
 }
 
 const LIMITS: &str = "Limits";

@@ -137,9 +137,7 @@ impl Cursor<'_> {
             }
         }
         let offset = match self.0 {
-            [] => {
-                zone.ok_or("a time with no zone; add `Z` or an offset, or give a default zone")?
-            }
+            [] => zone.ok_or("a time with no zone; add `Z` or an offset")?,
             _ => self.offset()?,
         };
         let seconds = days * DAY + hour * 3600 + minute * 60 + second - offset;

@@ -253,6 +253,9 @@ impl<'t> Parser<'t, '_> {
         };
         let name = self.short_enough(&name, token.span)?.into();
         self.advance();
+        if in_enum && ["(", "{"].contains(&self.token.text) {
+            return self.expected("`,`, or a payload as in `name: Type`");
+        }
         let ty = if in_enum && self.token.kind != TokenKind::Mark(':') {
             TypeExpr { expr: Expr::Leaf(Kind::Bare), span: token.span }
         } else {

@@ -18,8 +18,7 @@ impl Parser<'_, '_> {
         let expr = match Kind::WORDS.iter().find(|(name, _)| *name == word.text) {
             _ if generic => self.generic(word.text, word.span)?,
             _ if self.token.kind == TokenKind::Mark('<') => {
-                let hint = did_you_mean(word.text, Kind::GENERIC_WORDS);
-                return self.fail(word.span, format!("{} takes no parameters{hint}", word.found()));
+                return self.fail(word.span, takes_no_parameters(word.text, &word.found()));
             }
             Some(&(_, kind)) => Expr::Leaf(kind),
             None => Expr::Reference,
@@ -105,4 +104,20 @@ impl Parser<'_, '_> {
         self.advance();
         Some(unit)
     }
+}
+
+fn takes_no_parameters(word: &str, shown: &str) -> String {
+    let ours = match word.to_ascii_lowercase().as_str() {
+        "vec" | "vector" | "seq" | "sequence" | "set" | "hashset" | "btreeset" => "`list<T>`",
+        "option" | "optional" | "nullable" | "maybe" => "`T?`",
+        "hashmap" | "btreemap" | "dict" | "dictionary" => "`map<K, V>`",
+        "box" => "`T` alone, or `T?` if it is recursive",
+        _ => {
+            return format!(
+                "{shown} takes no parameters{}",
+                did_you_mean(word, Kind::GENERIC_WORDS)
+            );
+        }
+    };
+    format!("unknown type {shown}; did you mean {ours}?")
 }

@@ -228,6 +228,13 @@ impl<T: Message, B: AsRef<[u8]>> Packed<T, B> {
     }
 }
 
+impl<T, B: AsRef<[u8]>> AsRef<[u8]> for Packed<T, B> {
+    #[inline]
+    fn as_ref(&self) -> &[u8] {
+        self.buffer.as_ref()
+    }
+}
+
 impl<T, B: Clone> Clone for Packed<T, B> {
     fn clone(&self) -> Self {
         Self { buffer: self.buffer.clone(), ..*self }

@@ -142,6 +142,10 @@ fn faults_of_all<T: Type>(bytes: &[u8]) -> u64 {
 ///
 /// So do every `T::View`, and references to and boxes of all these. Only this
 /// crate and generated code implement it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not pack as the schema's `{T}`",
+    note = "an iterator packs as a list or a map inside `tuplewire::Iter(…)`, and an optional takes `Some(…)`"
+)]
 pub trait Encode<T: Type> {
     /// For a fixed size: overwrites `slot`, which holds that many zeros.
     #[doc(hidden)]

@@ -108,6 +108,9 @@ fn all_of_a_files_mistakes_come_at_once() {
 #[test]
 fn other_mistakes_are_named() {
     for (text, words) in [
+        ("tuple T { a: Vec<u8> }", "unknown type `Vec`; did you mean `list<T>`?"),
+        ("tuple T { a: optional<u8> }", "did you mean `T?`?"),
+        ("enum T { a(u8) }", "or a payload as in `name: Type`, found `(`"),
         ("tuple A {} namespace n;", "comes first"),
         ("tuple T { \"a\\n\": u8 }", "only escapes"),
         ("tuple T { \"a\u{85}\": u8 }", "control character"),

@@ -6,7 +6,7 @@ use clap::Args;
 use tuplewire::{Blob, BlobKind, Error, Registry, Schema};
 
 use crate::blobs;
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::io::{Content, Output};
 use crate::options::{InputArg, OutputArg, ReadLimitArgs, SchemaArg};
 
@@ -85,12 +85,14 @@ impl Common {
     fn run(&self, [wide, carrier]: [&str; 2], from: &str, direction: Direction) -> Result {
         let mut registry: Registry = self.schemas.load()?;
         let (field, packed) = &self.field;
-        let fold = tuplewire::Fold::new(
-            &registry.schema(wide)?,
-            &registry.schema(carrier)?,
-            field,
-            &registry.schema(packed)?,
-        )?;
+        let (wide, carrier, packed) =
+            (registry.schema(wide)?, registry.schema(carrier)?, registry.schema(packed)?);
+        let fold = tuplewire::Fold::new(&wide, &carrier, field, &packed).map_err(|error| {
+            match tuplewire::Fold::new(&carrier, &wide, field, &packed) {
+                Ok(_) => Failure::from(error).hint("--from and --to fit the other way round"),
+                Err(_) => error.into(),
+            }
+        })?;
         let from: Schema = registry.schema(from)?;
         self.limits.run(|limits| {
             Output::with(self.output.path(), Content::Blobs, |output| {

@@ -13,7 +13,7 @@ mod schema;
 mod unpack;
 
 use clap::builder::Styles;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::failure::Result;
 use crate::report::Palette;
@@ -38,7 +38,7 @@ Exit status:
   1  bad data, or reading or writing failed
   2  a bad command line or a bad schema
   3  a fingerprint is not the expected one, or is unknown")]
-pub struct Program {
+struct Program {
     #[command(subcommand)]
     command: Command,
 }
@@ -63,8 +63,15 @@ enum Command {
     Completions(completions::Completions),
 }
 
+/// Runs the command that the program's arguments name.
+pub fn run() -> Result {
+    let matches = Program::command().get_matches();
+    crate::options::refuse_output_over_schemas(&matches)?;
+    Program::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).run()
+}
+
 impl Program {
-    pub fn run(self) -> Result {
+    fn run(self) -> Result {
         match self.command {
             Command::Pack(command) => command.run(),
             Command::Unpack(command) => command.run(),

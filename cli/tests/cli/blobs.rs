@@ -260,6 +260,7 @@ fn unfold_restores_the_bytes_that_fold_took() {
         assert!(values[2]["payload"].as_str().unwrap().starts_with("91QB"), "a blob in base64");
         assert_eq!(scratch.pipe(UNFOLD, routed).bytes(), orders);
     }
+    scratch.run(&format!("un{FOLD}")).ends(2, &["the other way round"]);
 }
 
 #[test]

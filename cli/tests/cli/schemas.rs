@@ -89,5 +89,22 @@ fn gen_rust_writes_the_types_with_their_comments() {
     scratch
         .write("clash.tw", "tuple Foo {} tuple FooView {}")
         .run("gen rust -s clash.tw")
-        .ends(2, &["FooView"]);
+        .ends(2, &["FooView", "--rename"]);
+    assert_has(&scratch.run("gen rust -s clash.tw --rename FooView=Bar").text(), &["struct Bar "]);
+
+    let samples = r#"{"page": {"u": "a"}, "page_view": {"n": 1}, "ev_parts": {"s": ""}}"#;
+    scratch.pipe("schema infer -t Ev -o inferred.tw", samples).bytes();
+    assert_has(&scratch.run("gen rust -s inferred.tw").text(), &["struct EvPageView "]);
+}
+
+#[test]
+fn no_output_replaces_a_schema_that_is_loaded() {
+    let scratch = Scratch::new();
+    let before = scratch.read("schemas/market.tw");
+    for command in ["pack -t Line -s schemas", "gen rust -s ./schemas/market.tw"] {
+        scratch.run(&format!("{command} -o schemas/market.tw")).ends(2, &["which -s loads"]);
+    }
+    assert_eq!(scratch.read("schemas/market.tw"), before);
+    scratch.write("schemas/lines.bin", "old").run("pack -t Line -s . -o schemas/lines.bin").bytes();
+    assert_eq!(scratch.read("schemas/lines.bin"), b"");
 }

@@ -115,6 +115,12 @@ fn each_refused_schema_is_named_and_the_rest_are_printed() {
 }
 
 #[test]
+fn an_inline_schema_with_only_a_name_is_not_taken_for_an_empty_one() {
+    let bare = r#"<field name="o" type="tuple"><schema name="Other"/></field>"#;
+    assert_eq!(import(&[schema("Quote", &[bare])]).ends(2, &["`Other` has no fields"]), "");
+}
+
+#[test]
 fn streams_are_imported_and_tables_are_not() {
     let application = r#"<modify><add>
         <named-schemas><schema name="Tick"><field name="p" type="double"/></schema></named-schemas>

@@ -102,11 +102,14 @@ impl<'a> Definitions<'a> {
         let local = spellings.iter().find_map(|name| self.in_file(name, scope.file));
         let elsewhere =
             || spellings.iter().find_map(|name| self.by_name.get(*name)?.first().copied());
-        local.or_else(elsewhere).ok_or_else(|| {
-            format!(
+        local.or_else(elsewhere).ok_or_else(|| match name {
+            "array" | "map" | "record" | "enum" | "fixed" => {
+                format!(r#"`{name}` needs an object of its own, as in `"type": {{"type": "{name}", …}}`"#)
+            }
+            _ => format!(
                 "unknown type {}; if another file defines it, import both at once",
                 shown(&qualified)
-            )
+            ),
         })
     }
 }

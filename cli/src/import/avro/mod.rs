@@ -24,6 +24,8 @@ impl Importer {
         if matches!(json, Json::Object(_)) && json.get("type").is_none() {
             return Err(if json.get("protocol").is_some() {
                 "expected an Avro schema, found an Avro protocol"
+            } else if json.get("schema").is_some() {
+                "expected an Avro schema, found JSON that wraps one; `jq -r .schema` takes it out"
             } else {
                 "expected an Avro schema, found JSON with no `type`; `schema infer` reads samples"
             }

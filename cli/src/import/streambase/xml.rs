@@ -245,6 +245,13 @@ impl Reader {
                     let schema = children(node, "schema").next();
                     let schema =
                         schema.ok_or("expected a `value` attribute or a `<schema>` in a tuple")?;
+                    let named = schema.attribute("name").filter(|name| !name.is_empty());
+                    if let (Some(name), None) = (named, schema.first_element_child()) {
+                        let name = shown(name);
+                        return Err(format!(
+                            "the `<schema>` {name} has no fields; a `value` attribute refers to a schema"
+                        ));
+                    }
                     let name = names::nested(place.0, place.1)?;
                     FieldType::Inline(self.schema(schema, name, Role::Inline, depth + 1))
                 }
