@@ -65,7 +65,7 @@ def serve(
     In single mode a batch has one value. When the worker drives, `enough` says whether
     a batch is complete. An exception ends the program, which fails the batch.
     """
-    out = _take_stdout()
+    out = _take_stdout("markers")
     values = (None if line == b"EOB\n" else json.loads(line) for line in sys.stdin.buffer)
     for batch in _batches(values, enough):
         if batch is None:
@@ -81,7 +81,7 @@ def serve_frames(
     enough: Callable[[list[bytes]], bool] = _hundred,
 ) -> None:
     """Speaks frames: like `serve`, with blobs, exact anchors and explicit failures."""
-    out = _take_stdout()
+    out = _take_stdout("frames")
     batch_id = 0
 
     def blobs() -> Iterator[bytes | None]:
@@ -125,8 +125,10 @@ def _line(value: object) -> bytes:
     return json.dumps(value, separators=(",", ":"), allow_nan=False).encode() + b"\n"
 
 
-def _take_stdout() -> BinaryIO:
+def _take_stdout(protocol: str) -> BinaryIO:
     """Keeps standard output for the protocol; a stray `print` goes to standard error."""
+    if os.environ.get("TUPLEWIRE_PROTOCOL", protocol) != protocol:
+        sys.exit(f"this worker needs `--protocol {protocol}`")
     out = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     return out

@@ -138,7 +138,11 @@ impl Catalog {
         Ok(())
     }
 
-    pub(crate) fn insert(&self, schema: &Schema) -> Result<()> {
+    /// Adds a schema: that of a stage's outputs, say, for the sink to announce.
+    ///
+    /// # Errors
+    /// Fails if the catalog has another schema with its fingerprint.
+    pub fn add(&self, schema: &Schema) -> Result<()> {
         self.0.registry.lock().add(schema)?;
         Ok(())
     }

@@ -41,7 +41,7 @@ impl Gate {
     /// # Errors
     /// Fails if the catalog has another schema with its fingerprint.
     pub fn admit(mut self, schema: &Schema) -> Result<Self> {
-        self.catalog.insert(schema)?;
+        self.catalog.add(schema)?;
         self.types.push(schema.clone());
         Ok(self)
     }

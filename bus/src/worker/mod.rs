@@ -9,19 +9,18 @@ mod process;
 use std::ffi::OsString;
 use std::fmt;
 use std::process::Command;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use tuplewire::{Blob, Schema, json};
 
 use self::answer::{Answer, Fault, LARGEST_ANSWER, PartKind};
 use self::open_batch::OpenBatch;
 use self::process::{Process, Reader};
-use crate::threads::after;
 use crate::{BatchMode, Batching, Catalog, Emitter, Error, ErrorKind, Input, Result, Stage, rows};
 
-/// How long a worker that has never answered is watched for an exit that no message caused.
+/// How long a worker that has never answered is watched for an exit that no message caused, beyond
+/// twice the time that it took to fail.
 const PROBATION: Duration = Duration::from_secs(2);
-const GLANCE: Duration = Duration::from_millis(50);
 
 /// A [`Stage`] that runs a program in any language, as `docs/workers.md` specifies.
 ///
@@ -103,10 +102,13 @@ impl Worker {
     }
 
     /// Makes sure, between batches, that a process runs and has said nothing unasked: that would
-    /// pass for the answer to the next batch. Watches it for `wait`.
-    fn prepare(&mut self, wait: Duration) -> Result<()> {
+    /// pass for the answer to the next batch. `watch` waits for such a word.
+    fn prepare(
+        &mut self,
+        watch: impl FnOnce(&Process) -> Option<Result<Answer, Fault>>,
+    ) -> Result<()> {
         let mut process = self.process.take().map_or_else(|| self.spawn(), Ok)?;
-        let Some(unasked) = process.answer(wait) else {
+        let Some(unasked) = watch(&process) else {
             self.process = Some(process);
             return Ok(());
         };
@@ -149,7 +151,7 @@ impl Worker {
                 break;
             }
             if self.open.is_empty() {
-                self.prepare(Duration::ZERO)?;
+                self.prepare(Process::answer_now)?;
                 self.batch_id = self.batch_id.wrapping_add(1);
             }
             if self.catalog.is_some() {
@@ -210,12 +212,13 @@ impl Worker {
             self.is_proven = true;
             return Ok(());
         };
-        self.process = None;
+        let age = self.process.take().map_or(Duration::ZERO, |process| process.age());
         if !out.is_closed() {
             tracing::warn!("restarting the worker, which {what}");
             // A program that cannot run at all must not send every message to the dead letters.
             if !self.is_proven {
-                self.prepare(PROBATION)?;
+                let wait = PROBATION + age.min(out.tracker.options.message_timeout) * 2;
+                self.prepare(|process| process.answer(wait, out))?;
                 self.is_proven = true;
             }
         }
@@ -229,19 +232,11 @@ impl Worker {
         let process = self.process.as_mut().ok_or("is not running")?;
         process.send(unsent);
         let timeout = out.tracker.options.message_timeout;
-        let deadline = after(timeout);
-        loop {
-            match process.answer(GLANCE) {
-                Some(Ok(answer)) => return Ok(answer),
-                Some(Err(Fault::Closed)) => return Err(process.obituary()),
-                Some(Err(Fault::Violation(text))) => {
-                    return Err(format!("broke the protocol: {text}"));
-                }
-                None if Instant::now() >= deadline || out.is_closed() => {
-                    return Err(format!("gave no answer within {timeout:?}"));
-                }
-                None => {}
-            }
+        match process.answer(timeout, out) {
+            Some(Ok(answer)) => Ok(answer),
+            Some(Err(Fault::Closed)) => Err(process.obituary()),
+            Some(Err(Fault::Violation(text))) => Err(format!("broke the protocol: {text}")),
+            None => Err(format!("gave no answer within {timeout:?}")),
         }
     }
 
@@ -265,9 +260,9 @@ impl Stage for Worker {
     fn start(&mut self, batching: Batching) -> Result<()> {
         self.batching = batching;
         if let (Some(catalog), Some(schema)) = (&self.catalog, &self.out_type) {
-            catalog.insert(schema)?;
+            catalog.add(schema)?;
         }
-        self.prepare(Duration::ZERO)
+        self.prepare(Process::answer_now)
     }
 
     fn process(&mut self, input: Input, out: &Emitter) -> Result<()> {

@@ -10,10 +10,11 @@ use parking_lot::Mutex;
 
 use super::answer::{Answer, Fault};
 use crate::threads::{Task, after};
-use crate::{Error, ErrorKind, Result};
+use crate::{Emitter, Error, ErrorKind, Result};
 
 /// How long a worker gets to exit once a pipe to it is closed.
 const GRACE: Duration = Duration::from_secs(2);
+const GLANCE: Duration = Duration::from_millis(50);
 const LONGEST_LOG_LINE: u64 = 1024;
 const LOG_LINES_A_SECOND: u32 = 50;
 
@@ -22,6 +23,7 @@ pub(super) type Reader = fn(&mut BufReader<ChildStdout>) -> Result<Answer, Fault
 /// Dropping it kills the process.
 pub(super) struct Process {
     child: Child,
+    started: Instant,
     input: Option<Sender<Vec<u8>>>,
     answers: Receiver<Result<Answer, Fault>>,
     last_words: Arc<Mutex<String>>,
@@ -46,8 +48,14 @@ impl Process {
         })?;
         let (input, inputs) = mpsc::channel::<Vec<u8>>();
         let (answer, answers) = mpsc::sync_channel(1);
-        let mut process =
-            Self { child, input: Some(input), answers, last_words: Arc::default(), logging: None };
+        let mut process = Self {
+            child,
+            started: Instant::now(),
+            input: Some(input),
+            answers,
+            last_words: Arc::default(),
+            logging: None,
+        };
         let child = &mut process.child;
         let (Some(mut stdin), Some(stdout), Some(stderr)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
@@ -80,8 +88,26 @@ impl Process {
         }
     }
 
-    /// Returns `None` if the worker says nothing within `wait`.
-    pub fn answer(&self, wait: Duration) -> Option<Result<Answer, Fault>> {
+    pub fn age(&self) -> Duration {
+        self.started.elapsed()
+    }
+
+    /// Returns `None` if the worker says nothing within `wait`, or before the pipeline ends.
+    pub fn answer(&self, wait: Duration, out: &Emitter) -> Option<Result<Answer, Fault>> {
+        let deadline = after(wait);
+        loop {
+            let answer = self.answer_within(GLANCE);
+            if answer.is_some() || Instant::now() >= deadline || out.is_closed() {
+                return answer;
+            }
+        }
+    }
+
+    pub fn answer_now(&self) -> Option<Result<Answer, Fault>> {
+        self.answer_within(Duration::ZERO)
+    }
+
+    fn answer_within(&self, wait: Duration) -> Option<Result<Answer, Fault>> {
         match self.answers.recv_timeout(wait) {
             Ok(answer) => Some(answer),
             Err(RecvTimeoutError::Timeout) => None,

@@ -242,6 +242,8 @@ fn a_program_that_cannot_run_stops_the_pipeline_and_blames_no_message() {
     for (command, reason) in [
         (&["./no such program"][..], "cannot run the worker"),
         (&["sh", "-c", "echo no such module >&2; exit 3"], "exit status: 3: no such module"),
+        (&["sh", "-c", "sleep 2.5; exit 4"], "exit status: 4"),
+        (&fixture(&["judge"]), "needs `--protocol frames`"),
         (&["sh", "-c", "echo hello; read line; read line"], "standard output unasked"),
     ] {
         let rig = Rig::new(&json_rows(0..5), 1);
