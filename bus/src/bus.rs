@@ -1,5 +1,6 @@
 //! An address turned into a transport.
 
+use std::ffi::OsStr;
 use std::fmt;
 use std::sync::Arc;
 
@@ -23,7 +24,7 @@ impl Bus {
     ///
     /// # Errors
     /// As [`Bus::open_with`].
-    pub fn open(address: &str) -> Result<Self> {
+    pub fn open(address: impl AsRef<OsStr>) -> Result<Self> {
         Self::open_with(address, &Settings::new().with_env())
     }
 
@@ -35,7 +36,9 @@ impl Bus {
     /// # Errors
     /// Fails if the address or a setting is not valid, if the transport's feature is off, or if
     /// the file is no bus of a version that this crate reads.
-    pub fn open_with(address: &str, settings: &Settings) -> Result<Self> {
+    pub fn open_with(address: impl AsRef<OsStr>, settings: &Settings) -> Result<Self> {
+        let address = address.as_ref().to_str();
+        let address = address.ok_or_else(|| Error::config("bus address: expected UTF-8"))?;
         Ok(Self::over(transport::open(address, settings)?, address))
     }
 

@@ -13,7 +13,7 @@ pub enum ErrorKind {
     /// An address, a name, a setting or an option is not valid.
     Config,
     /// The bus cannot be reached or cannot store. This is retried, so a caller sees it only
-    /// after a limit that it set itself.
+    /// after a limit that it set itself, or from a source that is closed.
     Unavailable,
     /// The broker refused the credentials, or the client refused the broker's certificate.
     Denied,
@@ -33,6 +33,8 @@ pub enum ErrorKind {
     Deadline,
     /// A file cannot be read or written, or a thread cannot be started.
     Io,
+    /// A stage or an offset store has failed for a reason of its own.
+    Other,
 }
 
 /// A failure, with a message that never holds a secret or a payload.

@@ -20,6 +20,11 @@ pub struct NextOffset {
 }
 
 impl NextOffset {
+    /// Makes a position, to test an [`OffsetStore`] with or to move one by hand.
+    pub fn new(partition: u32, offset: u64) -> Self {
+        Self { partition, offset, epoch: 0 }
+    }
+
     /// Returns the partition.
     pub fn partition(&self) -> u32 {
         self.partition

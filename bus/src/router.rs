@@ -11,9 +11,6 @@ use tuplewire::{Blob, Fingerprint, Path, Schema};
 use crate::bus::checked_name;
 use crate::{Catalog, Emitter, Error, ErrorKind, Input, Message, Result, Stage, rows};
 
-/// What stands for a value that is null or absent.
-const NULL: &str = "null";
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Way {
     Onward,
@@ -23,16 +20,51 @@ enum Way {
 
 /// A [`Stage`] that reads one field of each row in place, and sends the row on by its value.
 ///
-/// A value is compared as text: a string as it is, a variant by its name, `null` if it is null or
-/// absent, and anything else as its JSON without quotes. A row with no rule goes on to the next
-/// stage. An envelope whose rows go different ways is split, and a type that lacks the field is
-/// rejected.
+/// A rule's value is read as the field's type: it is JSON, in which a string needs no quotes, a
+/// variant is its name, and `null` is a null or absent field. Of two rules for one value the later
+/// holds, and a row with no rule goes on to the next stage. An envelope whose rows go different
+/// ways is split. A type that does not pass [`Router::check`] is rejected.
 pub struct Router {
     catalog: Catalog,
     path: String,
-    ways: HashMap<String, Way>,
+    rules: Vec<(String, Way)>,
     otherwise: Way,
-    resolved: HashMap<Fingerprint, (Schema, Path)>,
+    resolved: HashMap<Fingerprint, Resolved>,
+}
+
+/// The rules as they apply to one type.
+struct Resolved {
+    schema: Schema,
+    path: Path,
+    /// By [`rows::text`].
+    ways: HashMap<String, Way>,
+    if_null: Option<Way>,
+}
+
+impl Resolved {
+    fn new(schema: &Schema, path: &str, rules: &[(String, Way)]) -> Result<Self> {
+        let path = schema.path(path).map_err(Error::config)?;
+        let (mut ways, mut if_null) = (HashMap::new(), None);
+        for (value, way) in rules {
+            let place = || format!("the value `{value}` for `{path}` of {}", schema.name());
+            let text = rows::text_of_spelling(schema, path.ty(), value);
+            let earlier = match text.map_err(|error| error.at(place()))? {
+                Some(text) => ways.insert(text, way.clone()),
+                None => if_null.replace(way.clone()),
+            };
+            refuse_second_topic(earlier.as_ref(), way).map_err(|error| error.at(place()))?;
+        }
+        Ok(Self { schema: schema.clone(), path, ways, if_null })
+    }
+}
+
+fn refuse_second_topic(earlier: Option<&Way>, way: &Way) -> Result<()> {
+    match (earlier, way) {
+        (Some(Way::Topic(first)), Way::Topic(second)) if first != second => Err(Error::config(
+            format_args!("expected one topic, found both `{first}` and `{second}`"),
+        )),
+        _ => Ok(()),
+    }
 }
 
 impl Router {
@@ -41,7 +73,7 @@ impl Router {
         Self {
             catalog: catalog.clone(),
             path: path.into(),
-            ways: HashMap::new(),
+            rules: Vec::new(),
             otherwise: Way::Onward,
             resolved: HashMap::new(),
         }
@@ -50,14 +82,14 @@ impl Router {
     /// Passes the rows with `value` to the next stage.
     #[must_use]
     pub fn keep(mut self, value: impl Into<String>) -> Self {
-        self.ways.insert(value.into(), Way::Onward);
+        self.rules.push((value.into(), Way::Onward));
         self
     }
 
     /// Drops the rows with `value`.
     #[must_use]
     pub fn discard(mut self, value: impl Into<String>) -> Self {
-        self.ways.insert(value.into(), Way::Nowhere);
+        self.rules.push((value.into(), Way::Nowhere));
         self
     }
 
@@ -71,35 +103,48 @@ impl Router {
     /// Sends the rows with `value` straight to `topic`, on the sink's bus.
     ///
     /// # Errors
-    /// Fails if `topic` is not a valid name.
+    /// Fails if `topic` is not a valid name, or if `value` has another topic already.
     pub fn route(mut self, value: impl Into<String>, topic: &str) -> Result<Self> {
-        self.ways.insert(value.into(), Way::Topic(checked_name("topic", topic)?));
+        let (value, way) = (value.into(), Way::Topic(checked_name("topic", topic)?));
+        let earlier = self.rules.iter().rfind(|rule| rule.0 == value).map(|rule| &rule.1);
+        refuse_second_topic(earlier, &way)
+            .map_err(|error| error.at(format_args!("the value `{value}`")))?;
+        self.rules.push((value, way));
         Ok(self)
+    }
+
+    /// Tells, before any message comes, whether the rules fit `schema`.
+    ///
+    /// # Errors
+    /// Fails if it lacks the field, or if the field cannot have a rule's value.
+    pub fn check(&self, schema: &Schema) -> Result<()> {
+        Resolved::new(schema, &self.path, &self.rules).map(drop)
     }
 
     /// Returns the messages that `input` becomes, each with its way.
     fn sort(&mut self, input: &Input, out: &Emitter) -> Result<Vec<(Way, Message)>> {
         let whole = |way: &Way| Ok(vec![(way.clone(), input.message.clone())]);
         let Some(blob) = rows::values_of(&input.message)? else { return whole(&Way::Onward) };
-        let (schema, path) = match self.resolved.entry(blob.fingerprint()) {
+        let resolved = match self.resolved.entry(blob.fingerprint()) {
             Entry::Occupied(resolved) => resolved.into_mut(),
             Entry::Vacant(place) => {
                 let schema = self.catalog.require(blob, input.received, &|_| !out.is_closed())?;
-                let path = schema
-                    .path(&self.path)
-                    .map_err(|error| Error::new(ErrorKind::Undeliverable, error))?;
-                place.insert((schema, path))
+                let resolved = Resolved::new(&schema, &self.path, &self.rules);
+                place.insert(resolved.map_err(|error| Error::new(ErrorKind::Undeliverable, error))?)
             }
         };
         let mut ways = Vec::new();
-        for value in path.get_each(blob)? {
-            let text = rows::text(value?)?;
-            ways.push(self.ways.get(text.as_deref().unwrap_or(NULL)).unwrap_or(&self.otherwise));
+        for value in resolved.path.get_each(blob)? {
+            let way = match rows::text(value?)? {
+                Some(text) => resolved.ways.get(&*text),
+                None => resolved.if_null.as_ref(),
+            };
+            ways.push(way.unwrap_or(&self.otherwise));
         }
         match ways.split_first() {
             None => whole(&self.otherwise),
             Some((first, rest)) if rest.iter().all(|way| way == first) => whole(first),
-            Some(_) => split(schema, blob, &ways, &input.message),
+            Some(_) => split(&resolved.schema, blob, &ways, &input.message),
         }
     }
 }
@@ -151,7 +196,7 @@ impl fmt::Debug for Router {
         formatter
             .debug_struct("Router")
             .field("path", &self.path)
-            .field("ways", &self.ways)
+            .field("rules", &self.rules)
             .finish_non_exhaustive()
     }
 }

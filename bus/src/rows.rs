@@ -1,10 +1,11 @@
 //! The rows inside a payload. Everything here is a call to the core crate.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 
-use tuplewire::dynamic::{Batch, Builder, Data, Value};
-use tuplewire::json::Printer;
-use tuplewire::{Blob, BlobKind, Schema};
+use tuplewire::dynamic::{Batch, Builder, Data, TypeKind, TypeRef, Value};
+use tuplewire::json::{Parser, Printer};
+use tuplewire::{Blob, BlobKind, Registry, Schema};
 
 use crate::{Error, ErrorKind, Message, Result};
 
@@ -41,6 +42,49 @@ pub(crate) fn text<'a>(value: Option<Value<'a, 'a>>) -> Result<Option<Cow<'a, st
         Data::String(text) | Data::Variant(text, _) => text.into(),
         _ => Printer::new().to_string(value)?.trim_matches('"').to_owned().into(),
     }))
+}
+
+/// Returns the [`text`] of the value that a rule spells, for a field of `schema` whose type is `ty`.
+pub(crate) fn text_of_spelling(
+    schema: &Schema,
+    ty: TypeRef<'_>,
+    spelling: &str,
+) -> Result<Option<String>> {
+    if spelling == "null" {
+        return Ok(None);
+    }
+    let ty = if let TypeKind::Optional(inner) = ty.kind() { inner } else { ty };
+    let read = |ty: &dyn Display| read_as(schema, ty, spelling);
+    match ty.kind() {
+        TypeKind::String | TypeKind::Enum => {
+            let text = if spelling.starts_with('"') {
+                read(&"string")?
+            } else {
+                Some(spelling.to_owned())
+            };
+            let names: Vec<_> = ty.variants().map(|(name, _)| name).collect();
+            if names.is_empty() || names.iter().any(|name| Some(*name) == text.as_deref()) {
+                return Ok(text);
+            }
+            Err(Error::config(format_args!("expected one of `{}`", names.join("`, `"))))
+        }
+        _ => read(&ty),
+    }
+}
+
+/// Reads JSON, or the inside of a JSON string, as the one field of a tuple made for that.
+fn read_as(schema: &Schema, ty: &dyn Display, json: &str) -> Result<Option<String>> {
+    const HOLDER: &str = "tuplewire.bus.Rule";
+    let declarations = format!("{}\ntuple {HOLDER} {{ value: {ty} }}", schema.canonical());
+    let holder = Registry::from_text(&declarations).map_err(Error::config)?.schema(HOLDER)?;
+    let mut blob = Vec::new();
+    let mut pack = |quote| {
+        Parser::new(&holder).pack_into(format!("{{\"value\":{quote}{json}{quote}}}"), &mut blob)
+    };
+    pack("")
+        .or_else(|_| pack("\""))
+        .map_err(|_| Error::config(format_args!("expected a value of {ty}")))?;
+    Ok(text(holder.view(&blob)?.field("value"))?.map(Cow::into_owned))
 }
 
 pub(crate) fn finish(mut batch: Batch) -> Result<Vec<u8>> {

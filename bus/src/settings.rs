@@ -102,7 +102,7 @@ impl Settings {
         let inherited = variables.filter_map(|(key, value)| {
             Some((key.strip_prefix(&prefix)?.to_lowercase().replace('_', "."), value))
         });
-        Properties(inherited.chain(self.values.clone()).collect())
+        Properties { left: inherited.chain(self.values.clone()).collect(), known: Vec::new() }
     }
 }
 
@@ -113,11 +113,15 @@ impl fmt::Debug for Settings {
 }
 
 /// The settings of one transport. It takes each key that it knows, and what is left is unknown.
-pub(crate) struct Properties(pub BTreeMap<String, String>);
+pub(crate) struct Properties {
+    pub left: BTreeMap<String, String>,
+    known: Vec<String>,
+}
 
 impl Properties {
     pub fn text(&mut self, key: &str) -> Option<String> {
-        self.0.remove(key)
+        self.known.push(key.to_owned());
+        self.left.remove(key)
     }
 
     pub fn parsed<T: std::str::FromStr>(&mut self, key: &str, expected: &str) -> Result<Option<T>> {
@@ -145,10 +149,11 @@ impl Properties {
 
     /// Fails if a key was not taken.
     pub fn finish(self) -> Result<()> {
-        match self.0.keys().next() {
-            Some(key) => {
-                Err(Error::config(format_args!("unknown setting `{key}` for this kind of bus")))
-            }
+        match self.left.keys().next() {
+            Some(key) => Err(Error::config(format_args!(
+                "unknown setting `{key}`; this kind of bus has `{}`",
+                self.known.join("`, `")
+            ))),
             None => Ok(()),
         }
     }
@@ -167,7 +172,7 @@ mod tests {
             ("TUPLEWIRE_KAFKA_TLS", "true"),
         ];
         let variables = variables.map(|(key, value)| (key.to_owned(), value.to_owned()));
-        let found = settings.resolve_from("nats", variables.into_iter()).0;
+        let found = settings.resolve_from("nats", variables.into_iter()).left;
         let found: Vec<_> = found.iter().map(|(key, value)| (&**key, &**value)).collect();
         assert_eq!(found, [("password", "a=b"), ("tls.ca", "ca.pem"), ("user", "app")]);
     }

@@ -11,6 +11,10 @@ use crate::Result;
 /// As much as a main thread has: stages walk nested values.
 const STACK: usize = 8 << 20;
 
+/// How long a thread with nothing left to do gets to close its connection; it may be in an outage
+/// instead. SQLite's last connection moves the log into the file, so an exit must not overtake it.
+pub(crate) const HANG_UP: Duration = Duration::from_secs(1);
+
 /// A named thread. Dropping this leaves it running: a client library can block for as long as its
 /// broker is away, and a shutdown must not.
 pub(crate) struct Task(Mutex<Receiver<()>>);

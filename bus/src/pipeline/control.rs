@@ -23,7 +23,8 @@ impl Control {
     /// Commits what is done by now; see [`Subscriber::commit`].
     ///
     /// # Errors
-    /// Fails if the broker or the offset store refuses.
+    /// Fails if the broker or the offset store refuses, or if something is left to commit after
+    /// the run, when the source has left its group.
     pub fn commit(&self) -> Result<()> {
         self.source.commit()
     }

@@ -22,7 +22,7 @@ use crate::catalog::Relay;
 use crate::courier::Courier;
 use crate::queue::Queue;
 use crate::subscriber::{Handle, Issued, Verdict};
-use crate::threads::{Task, after};
+use crate::threads::{HANG_UP, Task, after};
 use crate::{Bus, Catalog, Error, ErrorKind, Result, Subscriber};
 
 /// How soon the intake notices a stop.
@@ -50,8 +50,13 @@ impl Pipeline {
     /// Makes a pipeline from `source` to `topic` on `sink`.
     ///
     /// # Errors
-    /// Fails if `topic` is not a valid name.
+    /// Fails if `topic` is not a valid name, or is the source's own at the same address.
     pub fn new(source: Subscriber, sink: &Bus, topic: &str) -> Result<Self> {
+        if *source.tracker.topic == *topic && source.bus.to_string() == sink.to_string() {
+            return Err(Error::config(format_args!(
+                "this pipeline would feed `{topic}` into itself"
+            )));
+        }
         source.tracker.depend_on(sink.health.clone());
         Ok(Self {
             sink_topic: checked_name("topic", topic)?,
@@ -85,7 +90,7 @@ impl Pipeline {
     }
 
     /// Sets where the sink finds the schemas of its outputs, to announce them on its bus. By
-    /// default that is the schema topic of the source.
+    /// default that is the schema topic of the source, which lacks a type that only a stage makes.
     pub fn catalog(mut self, catalog: &Catalog) -> Self {
         self.catalog = catalog.clone();
         self
@@ -122,9 +127,7 @@ impl Pipeline {
             sent: control.sent.clone(),
         };
         let mut tasks = Vec::new();
-        if let Err(error) = start(steps, sink, &queues, &mut tasks) {
-            tracker.abort(error);
-        }
+        let sink = start(steps, sink, &queues, &mut tasks).map_err(|error| tracker.abort(error));
         let intake = Intake { control: &control, queues: &queues };
         intake.run(until_idle);
         let deadline = after(tracker.options.shutdown_timeout);
@@ -134,6 +137,7 @@ impl Pipeline {
         queues.iter().for_each(|queue| queue.close());
         let wind_down = after(WIND_DOWN);
         tasks.iter().for_each(|task| _ = task.wait(wind_down));
+        sink.iter().for_each(|sink| _ = sink.wait(after(HANG_UP)));
         closed?;
         if left > 0 {
             let text = format_args!(
@@ -145,12 +149,13 @@ impl Pipeline {
     }
 }
 
+/// Adds the stages' threads to `tasks`, and returns the sink's.
 fn start(
     steps: Vec<(Batching, Vec<Box<dyn Stage>>)>,
     sink: Sink,
     queues: &[Arc<Queue<Item>>],
     tasks: &mut Vec<Task>,
-) -> Result<()> {
+) -> Result<Task> {
     for ((batching, instances), ends) in steps.into_iter().zip(queues.windows(2)) {
         if instances.is_empty() {
             return Err(Error::config("a step of the pipeline has no stage"));
@@ -165,8 +170,7 @@ fn start(
             tasks.push(Task::spawn("stage", move || _ = runner.run())?);
         }
     }
-    // Not waited for: what it still holds at the end is unfinished, and it may be in an outage.
-    Task::spawn("sink", move || sink.run()).map(drop)
+    Task::spawn("sink", move || sink.run())
 }
 
 /// The calling thread's part: from the source into the first queue.

@@ -17,7 +17,7 @@ use self::outbox::{Outbox, State};
 use crate::bus::checked_name;
 use crate::catalog::Announcer;
 use crate::courier::Courier;
-use crate::threads::{Task, after};
+use crate::threads::{HANG_UP, Task, after};
 use crate::{Bus, Error, Message, Result, rows};
 
 /// How long a publisher that is dropped tries to store what is left.
@@ -32,6 +32,7 @@ const LAST_COMMIT: Duration = Duration::from_secs(5);
 /// Only a commit tells that rows are stored. Dropping a publisher tries one for five seconds.
 pub struct Publisher {
     outbox: Arc<Outbox>,
+    storing: Task,
     announcer: Mutex<Announcer>,
     last_path: Mutex<Option<(Fingerprint, Arc<Path>)>>,
 }
@@ -45,8 +46,13 @@ impl Publisher {
         ));
         let background = outbox.clone();
         // The outbox keeps the error for the next caller.
-        Task::spawn("publish", move || _ = background.run())?;
-        Ok(Self { outbox, announcer: Mutex::new(Announcer::new(bus)), last_path: Mutex::default() })
+        let storing = Task::spawn("publish", move || _ = background.run())?;
+        Ok(Self {
+            outbox,
+            storing,
+            announcer: Mutex::new(Announcer::new(bus)),
+            last_path: Mutex::default(),
+        })
     }
 
     /// Sends `message` as it is, without looking at its payload. It counts as one row.
@@ -187,6 +193,7 @@ impl Drop for Publisher {
         }
         self.outbox.state.lock().closed = true;
         self.outbox.work.notify_one();
+        self.storing.wait(after(HANG_UP));
     }
 }
 

@@ -10,7 +10,7 @@ use super::tracker::{Phase, Tracker};
 use crate::outage::{Health, Retry};
 use crate::threads::after;
 use crate::transport::{Consumer, Progress};
-use crate::{CommitMode, NextOffset, Result};
+use crate::{CommitMode, Error, NextOffset, Result};
 
 pub(super) struct Committer {
     pub tracker: Arc<Tracker>,
@@ -66,7 +66,15 @@ impl Committer {
         if progress.is_empty() {
             return Ok(());
         }
-        let result = self.store(&progress, &mut reported);
+        let mut result = self.store(&progress, &mut reported);
+        // A member that has left its group stores nothing, as if its partitions were revoked.
+        if !result.as_ref().is_ok_and(|stored| !stored.is_empty())
+            && self.tracker.phase() == Phase::Closed
+        {
+            result = Err(Error::unavailable(
+                "the subscriber is closed, so what was done since its last commit will be read again",
+            ));
+        }
         if result.is_ok() {
             self.tracker.state.lock().positions.confirm(&progress);
         }

@@ -10,7 +10,7 @@ mod tree;
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Once, OnceLock};
 use std::time::{Duration, Instant};
 
 use self::committer::Committer;
@@ -23,8 +23,8 @@ pub(crate) use self::tree::{Handle, postponing_drops};
 use crate::bus::checked_name;
 use crate::courier::Courier;
 use crate::outage::Retry;
-use crate::threads::{Task, after};
-use crate::transport::Subscription;
+use crate::threads::{HANG_UP, Task, after};
+use crate::transport::{SCHEMA_TOPIC, Subscription};
 use crate::{Bus, Error, ErrorKind, Result};
 
 /// How long to wait for the broker to hear that a member has left. It would find out anyway.
@@ -40,6 +40,7 @@ pub struct Subscriber {
     committer: Arc<Committer>,
     polling: Task,
     committing: Option<Task>,
+    burying: Option<Task>,
     /// The lag when reading ended, after which the bus cannot be asked.
     last_lag: OnceLock<Option<u64>>,
 }
@@ -70,22 +71,25 @@ impl Subscriber {
             options.commit_mode = CommitMode::None;
         }
         let consumer = bus.transport.consumer(Subscription {
+            address: bus.to_string().into(),
             topic: topic.clone(),
             group,
             store: options.offset_store.clone(),
             commits: options.commit_mode != CommitMode::None,
             strict_order: options.max_pending == 1 && options.commits_by_itself(),
             reports_positions: options.on_commit.is_some() || options.offset_store.is_some(),
+            warned: Arc::new(Once::new()),
         });
         let positions = match options.commit_mode {
             CommitMode::None => Positions::Off,
             _ if consumer.acks_singly() => Positions::Singles(Vec::new()),
             _ => Positions::Prefixes(BTreeMap::new()),
         };
+        let doing = if *topic == *SCHEMA_TOPIC { "look for a schema" } else { "read" };
         let tracker = Arc::new(Tracker::new(topic, options, positions, bus.health.clone()));
         let committer = Arc::new(Committer::new(tracker.clone(), consumer.clone(), &bus.health));
 
-        let (polled, retry) = (tracker.clone(), Retry::new(&bus.health, "read"));
+        let (polled, retry) = (tracker.clone(), Retry::new(&bus.health, doing));
         let polling = Task::spawn("poll", move || chores::poll(&polled, &*consumer, retry))?;
         // From here on a failure drops the subscriber, which ends the threads started so far.
         let mut subscriber = Self {
@@ -94,6 +98,7 @@ impl Subscriber {
             committer,
             polling,
             committing: None,
+            burying: None,
             last_lag: OnceLock::new(),
         };
         let tracker = subscriber.tracker.clone();
@@ -101,7 +106,8 @@ impl Subscriber {
         if let Some(topic) = graveyard {
             let (tracker, courier) =
                 (subscriber.tracker.clone(), Courier::new(bus, "write dead letters"));
-            Task::spawn("dead", move || chores::bury(&tracker, courier, &topic))?;
+            subscriber.burying =
+                Some(Task::spawn("dead", move || chores::bury(&tracker, courier, &topic))?);
         }
         if subscriber.tracker.options.commits_by_itself() {
             let committer = subscriber.committer.clone();
@@ -210,6 +216,7 @@ impl Subscriber {
         drop(state);
         tracker.enter(Phase::Closing);
         tracker.burials.close();
+        self.burying.iter().for_each(|task| _ = task.wait(after(HANG_UP)));
         // What did finish is worth committing even after the deadline.
         let committed =
             self.committing.as_ref().is_none_or(|task| task.wait(deadline.max(after(FAREWELL))));

@@ -100,7 +100,7 @@ impl Secrets {
             (!value.is_empty() && MARKS.iter().any(|mark| key.ends_with(mark)))
                 .then(|| value.clone())
         };
-        Self(properties.0.iter().filter_map(secret).collect())
+        Self(properties.left.iter().filter_map(secret).collect())
     }
 
     pub fn hide(&self, text: impl Display) -> String {

@@ -219,7 +219,7 @@ fn while_the_dead_letter_topic_is_down_nothing_passes_times_out_or_runs_out_of_a
 #[test]
 fn a_message_that_the_dead_letter_topic_refuses_too_stops_the_pipeline() {
     let rig = Rig::new();
-    let publisher = Bus::open_with(&rig.site.address(), &Settings::new())
+    let publisher = Bus::open_with(rig.site.address(), &Settings::new())
         .unwrap()
         .publisher(&rig.route.source, PublisherOptions::new())
         .unwrap();

@@ -13,7 +13,7 @@ mod kafka;
 mod nats;
 mod sqlite;
 
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 use std::time::Duration;
 
 use crate::{Error, Message, NextOffset, OffsetStore, Result, Settings};
@@ -23,6 +23,9 @@ pub(crate) const SCHEMA_TOPIC: &str = "tuplewire.schemas";
 
 pub(crate) fn open(address: &str, settings: &Settings) -> Result<Arc<dyn Transport>> {
     match address.split_once("://") {
+        None if ends_in_a_port(address) => Err(Error::config(
+            "bus address: expected `nats://` or `kafka://` before `HOST:PORT`, or `./` before a file of such a name",
+        )),
         None => Ok(Arc::new(sqlite::Sqlite::open(address, settings.resolve("sqlite"))?)),
         #[cfg(feature = "nats")]
         Some(("nats", hosts)) => Ok(Arc::new(nats::Nats::new(hosts, settings.resolve("nats"))?)),
@@ -39,6 +42,11 @@ pub(crate) fn open(address: &str, settings: &Settings) -> Result<Arc<dyn Transpo
             "bus address: expected a file, `nats://` or `kafka://`, found `{scheme}://`"
         ))),
     }
+}
+
+fn ends_in_a_port(address: &str) -> bool {
+    let port = address.rsplit_once(':').map(|(_, port)| port.parse::<u16>());
+    !address.contains(std::path::is_separator) && matches!(port, Some(Ok(_)))
 }
 
 /// Makes clients, which connect when they are first used and again after each failure.
@@ -71,6 +79,7 @@ pub(crate) trait Producer: Send {
 /// What a consumer reads, and as whom.
 #[derive(Clone)]
 pub(crate) struct Subscription {
+    pub address: Arc<str>,
     pub topic: Arc<str>,
     pub group: Option<Arc<str>>,
     pub store: Option<Arc<dyn OffsetStore>>,
@@ -83,9 +92,18 @@ pub(crate) struct Subscription {
     /// Whether anybody looks at the positions that a commit returns.
     #[cfg_attr(not(feature = "nats"), expect(dead_code))]
     pub reports_positions: bool,
+    pub warned: Arc<Once>,
 }
 
 impl Subscription {
+    /// Says, once, that the topic is not there. It may be yet to come, or be a slip of the pen.
+    fn warn_of_no_topic(&self) {
+        let Self { address, topic, .. } = self;
+        if **topic != *SCHEMA_TOPIC {
+            self.warned.call_once(|| tracing::warn!("{address} has no topic `{topic}` yet"));
+        }
+    }
+
     /// Returns the later of the broker's position and the offset store's.
     fn resume_at(&self, partition: u32, committed: Option<u64>) -> Result<Option<u64>> {
         let saved = match (&self.store, &self.group) {

@@ -107,7 +107,7 @@ pub fn a_refusal_ends_publishing_after_the_rows_before_it(site: &mut Site) {
 }
 
 pub fn settings_that_are_unknown_or_unsafe_are_refused(site: &mut Site) {
-    let open = |key, value| Bus::open_with(&site.address(), &Settings::new().set(key, value));
+    let open = |key, value| Bus::open_with(site.address(), &Settings::new().set(key, value));
     for key in
         ["pasword", "password", "acks", "enable.auto.commit", "tls", "tls.ca", "compression.type"]
     {

@@ -93,6 +93,19 @@ pub fn a_sync_ack_returns_only_once_committed(site: &mut Site) {
     }
 }
 
+pub fn a_commit_after_the_run_says_that_it_stored_nothing(site: &mut Site) {
+    let (bus, route, _) = seeded(site, 3);
+    for (mode, committed) in [(CommitMode::Manual, 0), (CommitMode::Async, 3)] {
+        let running = Running::start(pipeline(&bus, &route, member(&route).commit_mode(mode)));
+        running.wait_until(|counts| counts.sent() == 3);
+        let control = running.control.clone();
+        running.stop().unwrap();
+        let refusal = control.commit().err().map(|error| error.to_string().contains("is closed"));
+        assert_eq!(refusal, (committed == 0).then_some(true));
+        assert_eq!(site.committed(&route.source, &route.group), committed);
+    }
+}
+
 pub fn manual_and_none_commit_nothing_by_themselves(site: &mut Site) {
     let (bus, route, _) = seeded(site, 10);
     let committed = || site.committed(&route.source, &route.group);

@@ -24,6 +24,7 @@ macro_rules! conformance {
             commits::an_offset_store_stands_in_for_a_forgotten_group,
             commits::acks_out_of_order_never_pass_unfinished_work,
             commits::a_sync_ack_returns_only_once_committed,
+            commits::a_commit_after_the_run_says_that_it_stored_nothing,
             commits::manual_and_none_commit_nothing_by_themselves,
             commits::a_position_beyond_the_end_is_an_error,
             replays::a_failed_dropped_or_timed_out_message_comes_again,

@@ -20,7 +20,7 @@ pub fn open(site: &Site) -> Bus {
 
 pub fn open_with(site: &Site, settings: &[(&str, &str)]) -> Bus {
     let settings = settings.iter().fold(Settings::new(), |all, &(key, value)| all.set(key, value));
-    Bus::open_with(&site.address(), &settings).unwrap()
+    Bus::open_with(site.address(), &settings).unwrap()
 }
 
 pub fn row(number: usize) -> String {

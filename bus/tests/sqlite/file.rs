@@ -6,7 +6,8 @@ use std::time::Duration;
 use rusqlite::Connection;
 use tuplewire::Blob;
 use tuplewire_bus::{
-    Bus, Catalog, DeadLetter, ErrorKind, Message, PublisherOptions, Settings, SubscriberOptions,
+    Bus, Catalog, DeadLetter, ErrorKind, Message, Pipeline, PublisherOptions, Settings,
+    SubscriberOptions,
 };
 use tuplewire_testkit::{PATIENCE, Site};
 
@@ -60,7 +61,7 @@ fn a_later_format_and_other_files_are_refused_and_left_alone() {
         [(later, "found format 2"), (foreign, "another program's"), (text, "not a database")]
     {
         let before = fs::read(site.address()).unwrap();
-        let error = Bus::open_with(&site.address(), &Settings::new()).unwrap_err();
+        let error = Bus::open_with(site.address(), &Settings::new()).unwrap_err();
         assert!(
             error.kind() == ErrorKind::Corrupt && error.to_string().contains(reason),
             "{error}"
@@ -91,8 +92,15 @@ fn a_damaged_or_missing_row_is_an_error_and_no_skip() {
 #[test]
 fn retention_is_kept_in_the_file_and_spares_schemas() {
     let site = Site::sqlite();
-    open_with(&site, &[("retention.messages", "1"), ("retention.ms", "3600000")]);
+    let strict = open_with(&site, &[("retention.messages", "1"), ("retention.ms", "3600000")]);
     let bus = open(&site);
+    // A reader's settings remove nothing.
+    publish_rows(&bus, "kept", &rows(0..2));
+    look(&strict, "kept", 1);
+    publish_rows(&bus, "kept", &rows(2..3));
+    assert_eq!(texts(&site, "kept"), rows(0..3));
+
+    publish_rows(&strict, "first", &rows(0..1));
     for text in ["tuple A {}", "tuple B {}"] {
         publish_typed(&bus, "typed", &schema(text), &["{}".to_owned()], 1);
     }
@@ -132,7 +140,10 @@ fn bad_addresses_names_and_options_are_refused() {
     let errors = [
         Bus::open_with("", &plain).unwrap_err(),
         Bus::open_with("amqp://app:hunter2@127.0.0.1:1", &plain).unwrap_err(),
-        Bus::open_with(&site.address(), &plain.clone().set("password", "hunter2")).unwrap_err(),
+        Bus::open_with(site.address(), &plain.clone().set("password", "hunter2")).unwrap_err(),
+        Bus::open_with("app:hunter2@127.0.0.1:1", &plain).unwrap_err(),
+        Pipeline::new(bus.subscriber("t", SubscriberOptions::new()).unwrap(), &bus, "t")
+            .unwrap_err(),
         bus.publisher("a b", PublisherOptions::new()).unwrap_err(),
         bus.publisher("a..b", PublisherOptions::new()).unwrap_err(),
         bus.subscriber("t", SubscriberOptions::new().group("")).unwrap_err(),

@@ -1,6 +1,7 @@
 //! Filtering and choosing topics by a field's value.
 
-use tuplewire_bus::{Catalog, DeadLetter, Message, Router};
+use tuplewire::Blob;
+use tuplewire_bus::{Catalog, DeadLetter, Emitter, Input, Message, Router};
 use tuplewire_testkit::{Route, Site};
 
 use crate::conformance::blobs::*;
@@ -69,6 +70,72 @@ fn filters_compare_variants_and_numbers_and_keep_keys_and_headers() {
     // A type without the field is a mistake to be seen, not a row to be dropped.
     let letter = &look(&bus, &route.dead, 1)[0];
     assert!(DeadLetter::from_message(letter).unwrap().reason().contains("side"));
+}
+
+#[test]
+fn a_rules_value_is_read_as_the_fields_type() {
+    let schema = schema(
+        "tuple T { x: f64, d: decimal<9,2>?, at: timestamp<ms>, s: string?, ok: bool, e: E, p: P } \
+                         enum E { a, b: u8 } tuple P { n: u8 }",
+    );
+    let rows = [
+        r#"{"x":1.0,"d":"120.00","at":"2026-03-02T09:30:01.500Z","s":"null","ok":true,"e":{"b":1},"p":{"n":1}}"#,
+        r#"{"x":2.0,"d":null,"at":"1970-01-01T00:00:00.000Z","s":null,"ok":false,"e":"a","p":{"n":2}}"#,
+    ]
+    .map(str::to_owned);
+    let site = Site::sqlite();
+    let (bus, route) = (open(&site), Route::on(&site));
+    publish_typed(&bus, &route.source, &schema, &rows, 2);
+    let filter = |path: &str, value: &str| {
+        Router::new(&Catalog::new(&bus), path).keep(value).discard_others()
+    };
+    let run = |group: &str, router| {
+        drain(pipeline(&bus, &route, member(&route).group(group)).stage(router)).unwrap()
+    };
+    for (number, (path, value, row)) in [
+        ("x", "1", 0),
+        ("d", "120", 0),
+        ("d", "null", 1),
+        ("at", "2026-03-02T10:30:01.5+01:00", 0),
+        ("s", r#""null""#, 0),
+        ("s", "null", 1),
+        ("ok", "false", 1),
+        ("e", "b", 0),
+        ("p", r#"{ "n": 2 }"#, 1),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        run(&format!("g{number}"), filter(path, value));
+        assert_eq!(envelopes(&site, &route.sink, &schema)[number..], [[&*rows[row]]], "{path}");
+    }
+    for (path, value, words) in [
+        ("e", "c", "expected one of `a`, `b`"),
+        ("x", "abc", "expected a value of f64"),
+        ("d", "0.001", "decimal<9,2>"),
+        ("ok", "True", "bool"),
+        ("s", r#""open"#, "string"),
+    ] {
+        let error = filter(path, value).check(&schema).unwrap_err().to_string();
+        assert!(error.contains(words) && error.contains(value), "{error}");
+    }
+    assert_eq!(run("typo", filter("e", "c")).dead(), 1);
+    let twice =
+        filter("x", "2").route("1", "a").and_then(|router| router.route("1.0", "b")).unwrap();
+    assert!(twice.check(&schema).unwrap_err().to_string().contains("both `a` and `b`"));
+}
+
+#[test]
+fn the_type_of_a_stages_outputs_is_announced_from_the_catalog() {
+    let (site, made) = (Site::sqlite(), schema("tuple Made { n: u8 }"));
+    let (bus, route, _) = seeded(&site, 1);
+    let (catalog, output) = (Catalog::new(&bus), message(&made, r#"{"n":1}"#));
+    catalog.add(&made).unwrap();
+    let make =
+        move |input: Input, out: &Emitter| out.emit([&input], output.clone()).map(|()| input.ack());
+    drain(pipeline(&bus, &route, member(&route)).catalog(&catalog).stage(make)).unwrap();
+    let stored = site.dump(&route.sink).remove(0).payload;
+    assert_eq!(Catalog::new(&bus).schema_of(Blob::parse(&stored).unwrap()).unwrap(), made);
 }
 
 #[test]

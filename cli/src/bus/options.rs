@@ -1,5 +1,6 @@
 //! The arguments that the bus commands share.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -26,6 +27,15 @@ pub struct TopicArgs {
 impl TopicArgs {
     pub fn open(&self) -> Result<Bus> {
         open(&self.bus, self.settings.as_deref())
+    }
+
+    /// Opens the bus, but creates no file.
+    pub fn open_existing(&self) -> Result<Bus> {
+        if !self.bus.contains(':') {
+            let unreadable = |error| Failure::io(format_args!("read {}", self.bus), &error);
+            fs::metadata(&self.bus).map_err(unreadable)?;
+        }
+        self.open()
     }
 }
 
@@ -91,6 +101,9 @@ impl ReadArgs {
     pub fn explain(&self, error: tuplewire_bus::Error) -> Failure {
         use tuplewire_bus::ErrorKind::{Mismatch, Undeliverable};
         match (error.kind(), &self.dead_letter) {
+            (Mismatch, None) if !self.migrate => Failure::from(error).hint(
+                "--migrate converts other versions of a type; a group with --dead-letter TOPIC sets the rest aside",
+            ),
             (Mismatch | Undeliverable, None) => Failure::from(error)
                 .hint("a group with --dead-letter TOPIC sets such a message aside and goes on"),
             _ => error.into(),

@@ -52,25 +52,25 @@ pub struct StageArgs {
     #[arg(long, value_name = "VALUE=TOPIC", value_parser = route, requires = "route_by", help_heading = ROUTING)]
     route: Vec<(String, String)>,
     /// Who ends a batch [default: single, or supervisor with --batch-size]
-    #[arg(long, value_name = "MODE", help_heading = WORKER)]
+    #[arg(long, value_name = "MODE", requires = "worker", help_heading = WORKER)]
     batch_mode: Option<Mode>,
     /// The most messages in a batch [default: 100, or no bound if the worker drives]
-    #[arg(long, value_name = "N", help_heading = WORKER)]
+    #[arg(long, value_name = "N", requires = "worker", help_heading = WORKER)]
     batch_size: Option<NonZeroUsize>,
     /// End a batch at this many bytes [default: 16 MiB]
-    #[arg(long, value_name = "N", help_heading = WORKER)]
+    #[arg(long, value_name = "N", requires = "worker", help_heading = WORKER)]
     batch_bytes: Option<usize>,
     /// How long a batch waits for more [default: 0.1]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = WORKER)]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, requires = "worker", help_heading = WORKER)]
     batch_wait: Option<Duration>,
     /// The type of the worker's outputs [default: that of its inputs]
     #[arg(long, value_name = "NAME", requires_all = ["worker", "schemas"], help_heading = WORKER)]
     out_type: Option<String>,
     /// How to talk to the worker
-    #[arg(long, default_value = "markers", help_heading = WORKER)]
+    #[arg(long, default_value = "markers", requires = "worker", help_heading = WORKER)]
     protocol: Protocol,
     /// Run N copies of the worker, and give up the order of messages
-    #[arg(long, value_name = "N", default_value = "1", value_parser = value_parser!(u16).range(1..=1024), help_heading = WORKER)]
+    #[arg(long, value_name = "N", default_value = "1", value_parser = value_parser!(u16).range(1..=1024), requires = "worker", help_heading = WORKER)]
     workers: u16,
     /// A program and its arguments, to run on the messages
     #[arg(last = true, value_name = "WORKER")]
@@ -86,6 +86,9 @@ fn filter(text: &str) -> Result<Filter, &'static str> {
         c == '=' && !is_quoted
     });
     let (path, value) = text.split_at(equals.ok_or("expected PATH=VALUE or PATH!=VALUE")?);
+    if value.starts_with("==") {
+        return Err("expected one `=`; a value that starts with another goes in double quotes");
+    }
     Ok(Filter {
         path: path.trim_end_matches('!').to_owned(),
         keeps: !path.ends_with('!'),
@@ -122,11 +125,9 @@ impl StageArgs {
         types: &[Schema],
         out_type: Option<&Schema>,
     ) -> Result<Stages> {
-        let router = |flag: &str, path: &str, types: &[Schema]| {
-            let checked = types.iter().try_for_each(|schema| schema.path(path).map(drop));
-            checked
-                .map(|()| Router::new(catalog, path))
-                .map_err(|error| Failure::usage(error).within(flag))
+        let checked = |flag: &str, router: Router, types: &[Schema]| {
+            let fits = types.iter().try_for_each(|schema| router.check(schema));
+            fits.map(|()| router).map_err(|error| Failure::from(error).within(flag))
         };
         let mut by_path = BTreeMap::<_, Vec<_>>::new();
         self.filter.iter().for_each(|filter| by_path.entry(&filter.path).or_default().push(filter));
@@ -134,19 +135,21 @@ impl StageArgs {
         for (path, mut rules) in by_path {
             // A value that is both kept and dropped is dropped.
             rules.sort_by_key(|rule| !rule.keeps);
-            filters.push(rules.iter().fold(router("--filter", path, types)?, |router, rule| {
-                match rule.keeps {
-                    true => router.keep(&rule.value).discard_others(),
-                    false => router.discard(&rule.value),
-                }
-            }));
+            let add = |router: Router, rule: &&Filter| match rule.keeps {
+                true => router.keep(&rule.value).discard_others(),
+                false => router.discard(&rule.value),
+            };
+            filters.push(checked(
+                "--filter",
+                rules.iter().fold(Router::new(catalog, path), add),
+                types,
+            )?);
         }
         let routes = |path| -> Result<Router> {
-            let router = router("--route-by", path, out_type.map_or(types, std::slice::from_ref))?;
-            Ok(self
-                .route
-                .iter()
-                .try_fold(router, |router, (value, topic)| router.route(value, topic))?)
+            let add =
+                |router: Router, (value, topic): &(String, String)| router.route(value, topic);
+            let router = self.route.iter().try_fold(Router::new(catalog, path), add)?;
+            checked("--route", router, out_type.map_or(types, std::slice::from_ref))
         };
         let worker = |_| {
             let worker = match self.protocol {

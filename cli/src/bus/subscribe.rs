@@ -58,7 +58,8 @@ impl Sub {
     pub fn run(self) -> Result {
         let (registry, ty) = self.expect.load()?;
         let stop = self.log.start()?;
-        let bus = self.topic.open()?;
+        let bus =
+            if self.group.is_some() { self.topic.open() } else { self.topic.open_existing() }?;
         let catalog = Catalog::with_registry(&bus, registry);
         let form = match (self.raw, self.meta, self.dead_letters) {
             (true, _, _) => Form::Raw,

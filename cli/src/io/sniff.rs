@@ -56,7 +56,10 @@ fn instead_of_blobs(start: &[u8]) -> Finding {
         _ if matches!(start, [0xff, 0xfe, _, _, b'T', 0, 1, 0, ..]) => {
             Some(("blobs that were converted to UTF-16", AS_TEXT))
         }
-        [b'{' | b'[' | b'"', ..] => Some(("JSON", "`tuplewire pack` turns JSON into blobs")),
+        [b'{' | b'[' | b'"', ..] => Some((
+            "JSON",
+            "`tuplewire pack` turns JSON into blobs, and so does `pub` with `-t TYPE`",
+        )),
         [b'f' | b'F', b'7', b'5', b'4', ..] => {
             Some(("a blob in hex", "pipe it through `xxd -r -p`"))
         }

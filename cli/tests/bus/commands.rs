@@ -185,6 +185,20 @@ fn parallel_workers_in_any_language_give_another_type() {
 }
 
 #[test]
+fn after_a_clean_exit_the_file_alone_holds_every_row() {
+    let site = Site::sqlite();
+    let bridge = format!("{BRIDGE} --to-topic out --group g --dead-letter dead");
+    for round in 0..5 {
+        publish(&site, "-s row.tw -t Row", &rows(round..round + 1));
+        for line in ["--version", &bridge, "sub --bus BUS --topic out --group g --until-idle 0"] {
+            run(&site, line, 0, &[]);
+            assert!(!fs::exists(site.address() + "-wal").unwrap(), "{line}");
+        }
+    }
+    assert_eq!(site.dump("out").len(), 5);
+}
+
+#[test]
 fn mistakes_are_refused_before_anything_is_read() {
     let site = Site::sqlite();
     publish(&site, "-s row.tw -t Row", &rows(0..1));
@@ -194,6 +208,16 @@ fn mistakes_are_refused_before_anything_is_read() {
         (format!("{bridge} out --route-by id --route 1=in"), 2, "into itself"),
         (format!("{bridge} 'o t'"), 2, "topic name"),
         (format!("{bridge} out --filter idd=1"), 2, "--filter"),
+        (format!("{bridge} out --filter id=one"), 2, "expected a value of u32"),
+        (format!("{bridge} out --filter text==a"), 2, "one `=`"),
+        (format!("{bridge} out --route-by id --route x=out"), 2, "--route"),
+        (format!("{bridge} out --route-by id --route 1=a --route 1=b"), 2, "both `a` and `b`"),
+        (format!("{bridge} out --batch-size 5"), 2, "<WORKER>"),
+        (format!("{bridge} out --protocol frames"), 2, "<WORKER>"),
+        ("pub --bus 127.0.0.1:1 --topic in".into(), 2, "`nats://` or `kafka://`"),
+        ("sub --bus absent.db --topic in".into(), 1, "cannot read absent.db"),
+        ("sub --bus BUS --topic inn --until-idle 0".into(), 0, "has no topic `inn`"),
+        ("sub --bus BUS --topic on --group g --until-idle 0".into(), 0, "has no topic `on`"),
         (format!("{bridge} out --filter id"), 2, "PATH=VALUE"),
         (format!("{bridge} out --dead-letter in"), 2, "must differ"),
         (format!("{bridge} out --message-timeout NaN"), 2, "seconds"),

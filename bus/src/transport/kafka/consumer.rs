@@ -85,12 +85,18 @@ impl KafkaConsumer {
     /// Subscribes or assigns. Returns `false` if there is nothing to look at yet.
     fn start(&self, client: &Client, poller: &mut Poller) -> Result<bool> {
         let (watch, topic) = (&client.context().watch, &*self.subscription.topic);
+        let partitions = topics::partitions(client.client(), watch, topic)?;
+        if partitions.is_none() {
+            self.subscription.warn_of_no_topic();
+        }
         if self.subscription.group.is_some() {
-            topics::ensure(client.client(), watch, topic)?;
+            if partitions.is_none() {
+                topics::ensure(client.client(), watch, topic)?;
+            }
             client.subscribe(&[topic]).map_err(|error| watch.classify(&error))?;
             return Ok(true);
         }
-        poller.offered = topics::partitions(client.client(), watch, topic)?;
+        poller.offered = partitions;
         poller.looked = Some(Instant::now());
         self.no_topic.store(poller.offered.is_none(), Ordering::Relaxed);
         Ok(poller.offered.is_some())

@@ -74,7 +74,7 @@ impl Kafka {
         let hosts = broker::hosts(hosts)?.join(",");
         let common = Common::take(&mut properties)?;
         let partitions = properties.parsed("partitions", "a number of partitions")?;
-        for (key, value) in &properties.0 {
+        for (key, value) in &properties.left {
             let rule = PRODUCER_RULES.iter().chain(CONSUMER_RULES).find(|(name, _)| name == key);
             if rule.is_some_and(|(_, fixed)| fixed != value) || RESERVED.contains(&key.as_str()) {
                 return Err(Error::config(format_args!(
@@ -93,7 +93,7 @@ impl Kafka {
             hosts,
             common,
             partitions,
-            properties: properties.0.into_iter().collect(),
+            properties: properties.left.into_iter().collect(),
         })))
     }
 }

@@ -43,10 +43,15 @@ impl Membership {
         reached: Option<u64>,
     ) -> Result<Option<Self>> {
         let topic = &subscription.topic;
-        let stream = match &subscription.group {
-            Some(_) => Some(link.find_or_create_stream(topic)?),
-            None => link.find_stream(topic)?,
-        };
+        let mut stream = link.find_stream(topic)?;
+        if stream.is_none() {
+            subscription.warn_of_no_topic();
+            stream = subscription
+                .group
+                .as_ref()
+                .map(|_| link.find_or_create_stream(topic))
+                .transpose()?;
+        }
         let Some(stream) = stream else { return Ok(None) };
         let durable = subscription.group.as_deref().map(undotted);
         let group = durable.as_ref().map(|name| Group::find(&link, &stream, name));

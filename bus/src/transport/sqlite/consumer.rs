@@ -81,6 +81,9 @@ impl SqliteConsumer {
     /// Returns the group's id, and whether the group is new.
     fn register(&self, connection: &mut Connection, group: &str) -> Result<(i64, bool)> {
         let transaction = begin(connection)?;
+        if Topic::find(&transaction, &self.subscription.topic)?.is_none() {
+            self.subscription.warn_of_no_topic();
+        }
         let topic = Topic::find_or_create(&transaction, &self.subscription.topic)?;
         let insert = "INSERT OR IGNORE INTO groups (topic, name, next_offset) VALUES (?, ?, ?)";
         let is_new = transaction.execute(insert, (topic.id, group, topic.first)).sql()? > 0;
@@ -107,7 +110,10 @@ impl SqliteConsumer {
         }
         // One snapshot for the topic's range and its messages.
         let snapshot = connection.transaction().sql()?;
-        let Some(topic) = Topic::find(&snapshot, name)? else { return Ok(()) };
+        let Some(topic) = Topic::find(&snapshot, name)? else {
+            self.subscription.warn_of_no_topic();
+            return Ok(());
+        };
         let next = place.next.get_or_insert(topic.first);
         if *next < topic.first {
             return Err(Error::overtaken(name, next.cast_unsigned(), topic.first.cast_unsigned()));
@@ -209,5 +215,7 @@ impl Consumer for SqliteConsumer {
             // A child process that is being spawned shares the descriptor, so closing is not enough.
             let _ = lock.unlock();
         }
+        self.reader.lock().disconnect();
+        self.writer.lock().disconnect();
     }
 }

@@ -60,8 +60,8 @@ pub(super) struct BusFile {
     path: PathBuf,
     /// How long to wait for another writer before that counts as an outage.
     timeout: Duration,
-    /// Retention settings to record in the file.
-    retention: Vec<(&'static str, i64)>,
+    /// Retention settings, which a producer records in the file.
+    pub retention: Vec<(&'static str, i64)>,
 }
 
 impl BusFile {
@@ -102,17 +102,12 @@ impl BusFile {
         let is_new = is_blank(&connection)?;
         connection.execute_batch(TUNING).sql()?;
         self.enter_wal_mode(&connection)?;
-        if is_new || !self.retention.is_empty() {
+        if is_new {
             let transaction = begin(&mut connection)?;
             if is_blank(&transaction)? {
                 transaction.execute_batch(TABLES).sql()?;
                 transaction.pragma_update(None, "application_id", APPLICATION_ID).sql()?;
                 transaction.pragma_update(None, "user_version", FORMAT_VERSION).sql()?;
-            }
-            for setting in &self.retention {
-                transaction
-                    .execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", *setting)
-                    .sql()?;
             }
             transaction.commit().sql()?;
         }
@@ -166,6 +161,10 @@ pub(super) struct Session {
 impl Session {
     pub fn new(file: &BusFile) -> Self {
         Self { file: file.clone(), connection: None }
+    }
+
+    pub fn disconnect(&mut self) {
+        self.connection = None;
     }
 
     pub fn run<T>(&mut self, work: impl FnOnce(&mut Connection) -> Result<T>) -> Result<T> {

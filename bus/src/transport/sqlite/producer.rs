@@ -14,11 +14,15 @@ use crate::{Error, ErrorKind, Result};
 /// Under SQLite's limit for a row, so that one message cannot fail a whole transaction.
 const MAX_MESSAGE: usize = 512 << 20;
 
-pub(super) struct SqliteProducer(Session);
+pub(super) struct SqliteProducer {
+    session: Session,
+    /// Retention settings that are not in the file yet.
+    unrecorded: Vec<(&'static str, i64)>,
+}
 
 impl SqliteProducer {
     pub fn new(file: &BusFile) -> Self {
-        Self(Session::new(file))
+        Self { session: Session::new(file), unrecorded: file.retention.clone() }
     }
 }
 
@@ -38,14 +42,20 @@ impl Producer for SqliteProducer {
         let batch = &batch[..batch.iter().take_while(has_room).count()];
         let fitting = batch.iter().take_while(|item| item.message.size() <= MAX_MESSAGE).count();
         let (fitting, oversized) = batch.split_at(fitting);
-        self.0.run(|connection| {
+        self.session.run(|connection| {
             let transaction = begin(connection)?;
+            for setting in &self.unrecorded {
+                transaction
+                    .execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", *setting)
+                    .sql()?;
+            }
             let now = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as i64);
             for run in fitting.chunk_by(|a, b| a.topic == b.topic) {
                 append(&transaction, run, now)?;
             }
             transaction.commit().sql()
         })?;
+        self.unrecorded.clear();
         *stored += fitting.len();
         match oversized.first() {
             None => Ok(()),
