@@ -131,7 +131,7 @@ impl Committer {
                 }
                 tracker.stepped.wait_while_until(
                     &mut state,
-                    |state| state.phase < Phase::Closing,
+                    |state| state.phase < Phase::Closing && !state.positions.is_pressing(),
                     next,
                 );
             }

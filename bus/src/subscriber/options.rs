@@ -84,6 +84,8 @@ impl SubscriberOptions {
     }
 
     /// Sets the least time between two background commits. The default is 100 ms.
+    ///
+    /// NATS takes one ack a message, so there a commit also starts once some hundreds are due.
     pub fn commit_interval(mut self, interval: Duration) -> Self {
         self.commit_interval = interval;
         self

@@ -9,6 +9,9 @@ use std::collections::{BTreeMap, VecDeque};
 use crate::NextOffset;
 use crate::transport::{Progress, Record};
 
+/// Single acks do not merge, so waiting for more than these saves nothing and makes a burst.
+const ENOUGH_SINGLES: usize = 512;
+
 pub(super) enum Positions {
     /// Nothing is ever committed.
     Off,
@@ -81,6 +84,11 @@ impl Positions {
                 windows.values().any(|window| window.position() > window.committed)
             }
         }
+    }
+
+    /// Returns whether a commit is worth making before its interval has passed.
+    pub fn is_pressing(&self) -> bool {
+        matches!(self, Self::Singles(due) if due.len() >= ENOUGH_SINGLES)
     }
 
     /// Returns what is due. It stays due until it is confirmed.

@@ -5,6 +5,7 @@
 #[macro_use]
 #[path = "../conformance/mod.rs"]
 mod conformance;
+mod acks;
 mod full_disk;
 mod network;
 mod partitions;
