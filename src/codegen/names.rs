@@ -6,7 +6,7 @@ use heck::{ToSnakeCase, ToUpperCamelCase};
 use proc_macro2::{Ident, Span};
 
 use crate::name::Name;
-use crate::schema::diagnostic::{Report, SchemaError, closest, did_you_mean};
+use crate::schema::diagnostic::{Report, SchemaError, closest, did_you_mean, suggest};
 use crate::schema::model::{Id, Kind, TypeSet};
 
 /// From `TYPE` or `TYPE:MEMBER` to the name that stands in for the schema's.
@@ -145,8 +145,7 @@ fn check_rename(set: &TypeSet, what: &str, new_name: &str) -> Result<(), String>
         what.split_once(':').map_or((what, None), |(name, member)| (name, Some(member)));
     let decls = || set.named().map(|id| set.decl(id));
     let Some(decl) = decls().find(|decl| *decl.name == *name) else {
-        let hint = closest(name, decls().map(|decl| &*decl.name));
-        let hint = hint.map_or_else(String::new, |name| format!("; did you mean `{name}`?"));
+        let hint = suggest(closest(name, decls().map(|decl| &*decl.name)));
         return Err(format!("no type has the full name `{name}`{hint}"));
     };
     match member {

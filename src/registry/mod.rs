@@ -16,7 +16,7 @@ use self::lock::Lock;
 use crate::error::{Error, ErrorKind, fail};
 use crate::fingerprint::Fingerprint;
 use crate::schema::Schema;
-use crate::schema::diagnostic::{SchemaError, closest};
+use crate::schema::diagnostic::{SchemaError, closest, suggest};
 use crate::schema::model::{Id, TypeSet};
 use crate::wire::blob::{Blob, BlobKind};
 
@@ -256,9 +256,7 @@ impl Registry {
             [only] => Ok(only),
             [] => {
                 let short = self.names().filter_map(|full| full.rsplit('.').next());
-                let hint = closest(name, self.names().chain(short));
-                let hint =
-                    hint.map_or_else(String::new, |other| format!("; did you mean `{other}`?"));
+                let hint = suggest(closest(name, self.names().chain(short)));
                 Err(fail!(Schema, "unknown type `{name}`{hint}"))
             }
             _ => Err(fail!(Schema, "`{name}` is ambiguous; name one of {}", found.join(", "))),

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::load::Unit;
 use crate::name::Shortened;
 use crate::schema::compile::MAX_LOAD;
-use crate::schema::diagnostic::{Report, Source, Span, closest};
+use crate::schema::diagnostic::{Report, Source, Span, closest, suggest};
 use crate::schema::draft::{Draft, Expr, Item};
 use crate::schema::model::{Id, Kind};
 use crate::syntax::MAX_NAME;
@@ -157,7 +157,7 @@ impl Names<'_> {
         let suggestion = in_other_namespace
             .or_else(|| from_other_languages(name))
             .or_else(|| closest(name, spelled.iter().copied().chain(built_in)));
-        suggestion.map_or(unknown.clone(), |other| format!("{unknown}; did you mean `{other}`?"))
+        unknown + &suggest(suggestion)
     }
 }
 

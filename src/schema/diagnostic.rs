@@ -144,8 +144,12 @@ pub(crate) fn did_you_mean<'a>(
     name: &str,
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> String {
-    closest(name, candidates)
-        .map_or_else(String::new, |name| format!("; did you mean `{}`?", Name(name)))
+    suggest(closest(name, candidates).map(Name))
+}
+
+/// Returns "; did you mean `x`?", or nothing.
+pub(crate) fn suggest(name: Option<impl fmt::Display>) -> String {
+    name.map_or_else(String::new, |name| format!("; did you mean `{name}`?"))
 }
 
 /// One mistake in a schema file. It shows with its source line.

@@ -81,10 +81,10 @@ impl Sub {
             let subscriber = bus.subscriber(&self.topic.topic, options)?;
             let copied = self.copy(&subscriber, view, &stop, output);
             let closed = subscriber.close();
-            let refusal = copied?;
-            closed.map_err(|error| match (error.kind(), refusal) {
-                (ErrorKind::Undeliverable, Some(kind)) => {
-                    self.read.explain(Error::new(kind, error))
+            let met_mismatch = copied?;
+            closed.map_err(|error| match error.kind() {
+                ErrorKind::Undeliverable if met_mismatch => {
+                    self.read.explain(Error::new(ErrorKind::Mismatch, error))
                 }
                 _ => self.read.explain(error),
             })
@@ -92,15 +92,15 @@ impl Sub {
     }
 
     /// Copies until it is told to stop. If the subscriber fails, closing it gives the error.
-    /// Returns the kind of that error if a mismatch stopped it.
+    /// Returns whether a mismatch stopped it.
     fn copy(
         &self,
         subscriber: &Subscriber,
         mut view: View,
         stop: &Stop,
         output: &mut Output,
-    ) -> Result<Option<ErrorKind>> {
-        let mut stopped_by = None;
+    ) -> Result<bool> {
+        let mut met_mismatch = false;
         let most = if self.read.commit == Commit::Sync { 1 } else { UNFLUSHED };
         let mut written = Vec::new();
         let (mut idle_since, mut checked) = (None, Instant::now());
@@ -117,9 +117,8 @@ impl Sub {
                     Shown::Partly => break,
                     Shown::Refused(error) => {
                         settle(&mut written, output)?;
-                        if self.read.dead_letter.is_none() && error.kind() == ErrorKind::Mismatch {
-                            stopped_by = Some(ErrorKind::Mismatch);
-                        }
+                        met_mismatch |=
+                            self.read.dead_letter.is_none() && error.kind() == ErrorKind::Mismatch;
                         delivery.reject(error);
                     }
                 }
@@ -139,7 +138,7 @@ impl Sub {
                 }
             }
         }
-        settle(&mut written, output).map(|()| stopped_by)
+        settle(&mut written, output).map(|()| met_mismatch)
     }
 }
 

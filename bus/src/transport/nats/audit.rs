@@ -49,7 +49,7 @@ impl Audit {
     }
 
     /// Takes what the other members have noted, and adds to it.
-    pub fn share(&mut self, member: &Membership) -> Result<()> {
+    fn share(&mut self, member: &Membership) -> Result<()> {
         let Some(note) = &member.note else { return Ok(()) };
         loop {
             let last = note.read(&member.link)?;
