@@ -21,6 +21,16 @@ pub struct NextOffset {
 
 impl NextOffset {
     /// Makes a position, to test an [`OffsetStore`] with or to move one by hand.
+    ///
+    /// ```
+    /// use tuplewire_bus::{FileOffsetStore, NextOffset, OffsetStore};
+    ///
+    /// let folder = tempfile::tempdir()?;
+    /// let store = FileOffsetStore::new(folder.path().join("offsets"));
+    /// store.save("orders", "stock", &[NextOffset::new(0, 42)])?;
+    /// assert_eq!(store.load("orders", "stock", 0)?, Some(42));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn new(partition: u32, offset: u64) -> Self {
         Self { partition, offset, epoch: 0 }
     }
