@@ -18,9 +18,9 @@
 //! ```
 
 use std::fmt;
-use std::io::{Read, Write};
+use std::io::{self, Read, Write};
 
-use crate::error::Error;
+use crate::error::{Error, fail};
 use crate::limits::Limits;
 use crate::typed::message::Message;
 use crate::typed::packer::{Pack, Packer};
@@ -123,8 +123,11 @@ impl<R> fmt::Debug for Reader<R> {
 ///
 /// # Errors
 /// Each method fails as [`Packer`] does, having written nothing, or if the output fails.
+/// If the output fails inside a blob, every later call fails too, since no reader could get past it.
 pub struct Writer<W> {
     output: W,
+    /// Whether the output ends inside a blob.
+    is_torn: bool,
     packer: Packer,
     buffer: Vec<u8>,
 }
@@ -138,16 +141,32 @@ impl<W: Write> Writer<W> {
 
     /// Returns a writer with the options of `packer`.
     pub fn with_packer(output: W, packer: Packer) -> Self {
-        Self { output, packer, buffer: Vec::new() }
+        Self { output, is_torn: false, packer, buffer: Vec::new() }
     }
 
     fn emit(
         &mut self,
         pack: impl FnOnce(&mut Packer, &mut Vec<u8>) -> Result<(), Error>,
     ) -> Result<(), Error> {
+        self.expect_whole()?;
         self.buffer.clear();
         pack(&mut self.packer, &mut self.buffer)?;
-        self.output.write_all(&self.buffer).map_err(Error::io)
+        // Unlike `write_all`, one `write` that fails has written nothing, and can be tried again.
+        let written = match self.output.write(&self.buffer) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => 0,
+            written => written.map_err(Error::io)?,
+        };
+        self.is_torn = true;
+        self.output.write_all(&self.buffer[written..]).map_err(Error::io)?;
+        self.is_torn = false;
+        Ok(())
+    }
+
+    fn expect_whole(&self) -> Result<(), Error> {
+        if self.is_torn {
+            return Err(fail!(Io, "an earlier write failed, and the stream ends inside its blob"));
+        }
+        Ok(())
     }
 
     /// Writes a blob of one value.
@@ -167,7 +186,8 @@ impl<W: Write> Writer<W> {
 
     /// Flushes the output.
     pub fn flush(&mut self) -> Result<(), Error> {
-        self.output.flush().map_err(Error::io)
+        self.output.flush().map_err(Error::io)?;
+        self.expect_whole()
     }
 
     /// Returns the output, without flushing it.

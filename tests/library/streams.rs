@@ -144,3 +144,32 @@ fn embedded_text_has_a_limit_that_repeats_do_not_use_up() {
     }
     assert_eq!(failure(registry.learn(Blob::parse(&second).unwrap())).0, ErrorKind::Limit);
 }
+
+#[test]
+fn a_writer_whose_output_failed_inside_a_blob_goes_no_further() {
+    /// Takes that many bytes, fails once, and then takes all.
+    struct Faulty(Vec<u8>, Option<usize>);
+
+    impl std::io::Write for Faulty {
+        fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+            if self.1.take_if(|room| *room == self.0.len()).is_some() {
+                return Err(std::io::ErrorKind::StorageFull.into());
+            }
+            self.0.write(&bytes[..self.1.map_or(bytes.len(), |room| room - self.0.len())])
+        }
+
+        fn flush(&mut self) -> std::io::Result<()> {
+            Ok(())
+        }
+    }
+
+    let mut torn = stream::Writer::new(Faulty(Vec::new(), Some(5)));
+    assert_eq!(failure(torn.write(&line(1))).0, ErrorKind::Io);
+    assert_fails(torn.write(&line(2)), ErrorKind::Io, "ends inside its blob");
+    assert_fails(torn.flush(), ErrorKind::Io, "ends inside its blob");
+
+    let mut untouched = stream::Writer::new(Faulty(Vec::new(), Some(0)));
+    assert_eq!(failure(untouched.write(&line(1))).0, ErrorKind::Io);
+    untouched.write(&line(1)).unwrap();
+    assert_eq!(untouched.into_inner().0, line(1).pack().unwrap());
+}
