@@ -3,8 +3,8 @@
 use super::lexer::{Atom, Lexer, Source};
 use crate::dynamic::sink::{self, Place, Sink};
 use crate::error::{Error, fail};
-use crate::scalar::base64;
 use crate::scalar::decimal::{self, Inexact};
+use crate::scalar::{base64, calendar};
 use crate::schema::model::Kind;
 use crate::wire::{raw, validated};
 
@@ -57,6 +57,13 @@ impl Options {
                 }
                 number(text.as_bytes(), sink, place)
             }
+            // Only a count that has no other spelling, lest `"20240101"` pass for one.
+            Kind::Timestamp(unit) if is_integer(text) => match text.parse() {
+                Ok(count) if calendar::timestamp_text(count, unit).is_none() => {
+                    sink.integer(place, count.into())
+                }
+                _ => sink.text(place, text, self.zone),
+            },
             _ => sink.text(place, text, self.zone),
         }
     }

@@ -50,7 +50,8 @@ impl Printer {
         self
     }
 
-    /// Sets whether `u64`, `i64` and durations go in quotes, for readers that hold numbers as floats.
+    /// Sets whether `u64`, `i64`, durations and timestamps that are written as counts go in
+    /// quotes, for readers that hold numbers as floats.
     #[must_use]
     pub fn quote_64(mut self, quote: bool) -> Self {
         self.style.quote_64 = quote;
@@ -150,9 +151,11 @@ impl Run<'_, '_> {
             Data::F64(number) => self.not_finite(number),
             Data::Uuid(uuid) => self.quoted(uuid.text().as_bytes()),
             Data::Date(date) => {
-                self.time(calendar::date_text(date.days().into()), date.days().into())
+                self.time(calendar::date_text(date.days().into()), date.days().into(), false)
             }
-            Data::Timestamp(count, unit) => self.time(calendar::timestamp_text(count, unit), count),
+            Data::Timestamp(count, unit) => {
+                self.time(calendar::timestamp_text(count, unit), count, quoted)
+            }
             Data::Decimal(mantissa, scale) => {
                 self.quoted(decimal::text(mantissa, scale).as_bytes())
             }
@@ -196,10 +199,10 @@ impl Run<'_, '_> {
         });
     }
 
-    fn time(&mut self, text: Option<Text>, count: i64) {
+    fn time(&mut self, text: Option<Text>, count: i64, quoted: bool) {
         match text {
             Some(text) => self.quoted(text.as_bytes()),
-            None => self.integer(count, false),
+            None => self.integer(count, quoted),
         }
     }
 

@@ -278,3 +278,15 @@ fn large_values_stream_in_pieces_both_ways() {
     });
     assert!(written == text.as_bytes() && allocated.bytes_max < 400_000, "{allocated:?}");
 }
+
+#[test]
+fn a_timestamp_with_no_date_is_quoted_like_any_count() {
+    let schema = with_field("timestamp<ms>?");
+    for count in ["9007199254740993", "-9007199254740993"] {
+        let blob = pack(&schema, &format!(r#"{{"v":{count}}}"#));
+        let text = json::Printer::new().quote_64(true).to_string(schema.view(&blob).unwrap());
+        assert_eq!(text.as_ref().unwrap(), &format!(r#"{{"v":"{count}"}}"#));
+        assert_eq!(pack(&schema, &text.unwrap()), blob);
+    }
+    assert_eq!(failure(try_pack(&schema, r#"{"v":"20240101"}"#)).0, ErrorKind::Value);
+}
