@@ -165,15 +165,10 @@ impl Path {
     }
 
     #[inline]
-    fn find_in<'b>(&self, blob: Blob<'b>, root: &'b [u8]) -> Result<Option<Value<'_, 'b>>, Error> {
-        self.find(root, blob.limits.depth).map_err(|Damaged| self.schema.explain(blob))
-    }
-
-    #[inline]
     fn find_only<'b>(&self, blob: Blob<'b>) -> Result<Option<Value<'_, 'b>>, Error> {
         self.schema.expect(blob)?;
         blob.expect_kind(BlobKind::Value)?;
-        self.find_in(blob, blob.body())
+        self.find(blob.body(), blob.limits.depth).map_err(|Damaged| self.schema.explain(blob))
     }
 
     /// Returns the value in a blob of one value, or `None` if it is null or absent.
@@ -209,9 +204,11 @@ impl Path {
             .map(Some)
             .into_iter()
             .chain((0..rows.len(size)).map(move |row| rows.get(row, size)));
-        Ok(roots.map(move |root| {
-            let root = root.ok_or_else(|| self.schema.explain(blob))?;
-            Ok(self.find_in(blob, root)?.and_then(Value::present))
+        Ok(roots.enumerate().map(move |(row, root)| {
+            match root.ok_or(Damaged).and_then(|root| self.find(root, blob.limits.depth)) {
+                Ok(found) => Ok(found.and_then(Value::present)),
+                Err(Damaged) => Err(self.schema.subject(blob).explain_row(row)),
+            }
         }))
     }
 

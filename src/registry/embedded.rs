@@ -3,6 +3,7 @@
 use super::load;
 use crate::error::{Error, fail};
 use crate::schema::Schema;
+use crate::schema::budget::MAX_PARTS;
 use crate::typed::message::Message;
 use crate::wire::blob::{Blob, HEADER_LEN};
 
@@ -12,16 +13,23 @@ impl Schema {
     /// # Errors
     /// Fails only if the generated code was edited.
     pub fn of<T: Message>() -> Result<Self, Error> {
-        Ok(load::first_declaration(T::NAME, T::CANONICAL, 0)?)
+        Ok(load::first_declaration(T::NAME, T::CANONICAL, 0, MAX_PARTS)?)
     }
 
-    /// Reads the body of a schema blob.
-    pub(super) fn from_blob(blob: Blob<'_>) -> Result<Self, Error> {
+    /// Reads the body of a schema blob, which may have `most_parts`.
+    pub(super) fn from_blob(blob: Blob<'_>, most_parts: usize) -> Result<Self, Error> {
         let text = std::str::from_utf8(blob.body()).map_err(|error| {
             fail!(Corrupt, "expected an embedded schema in UTF-8, found other bytes")
                 .at(HEADER_LEN + error.valid_up_to())
         })?;
-        let schema = load::first_declaration("", text, 0).map_err(|error| {
+        let schema = load::first_declaration("", text, 0, most_parts).map_err(|error| {
+            if error.too_large {
+                return fail!(
+                    Limit,
+                    "embedded schemas would take more memory than a reader allows: this one has \
+                     more than the {most_parts} parts (fields, variants and types) that are left"
+                );
+            }
             fail!(Corrupt, "bad embedded schema: {}", error.diagnostics()[0].message())
                 .at(HEADER_LEN)
         })?;

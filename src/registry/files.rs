@@ -5,8 +5,8 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
-use crate::schema::compile::MAX_LOAD;
-use crate::schema::diagnostic::SchemaError;
+use crate::schema::budget::MAX_LOAD;
+use crate::schema::diagnostic::{Diagnostic, SchemaError, Source};
 
 /// Returns `path` itself, or every `.tw` file under it in a fixed order.
 ///
@@ -67,7 +67,12 @@ pub(super) fn tidy(path: &Path) -> PathBuf {
 pub(super) fn read_text(path: &Path) -> Result<String, String> {
     let mut bytes = Vec::new();
     fs::File::open(path)
-        .and_then(|file| file.take(MAX_LOAD as u64 + 1).read_to_end(&mut bytes))
+        .and_then(|file| {
+            let most = MAX_LOAD as u64 + 1;
+            // Without this, the buffer would double past the file's length.
+            bytes.reserve_exact(file.metadata()?.len().min(most) as usize);
+            file.take(most).read_to_end(&mut bytes)
+        })
         .map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => "no such file or folder".into(),
             _ => error.to_string(),
@@ -91,4 +96,12 @@ pub(super) fn read_text(path: &Path) -> Result<String, String> {
 
 pub(super) fn without_byte_order_mark(text: &str) -> &str {
     text.strip_prefix('\u{FEFF}').unwrap_or(text)
+}
+
+/// Returns a warning if the lines of `source` end in CR alone, since a comment runs up to an LF.
+pub(super) fn hidden_lines(source: &Source) -> Option<Diagnostic> {
+    const WARNING: &str =
+        "the lines end in CR alone, so the first comment takes the rest of the file";
+    let (_, rest) = source.text.split_once("//").filter(|_| !source.text.contains('\n'))?;
+    rest.trim_end().contains('\r').then(|| Diagnostic::whole_file(&source.name, WARNING))
 }

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{files, resolve};
-use crate::schema::compile::{MAX_LOAD, compile};
+use crate::schema::budget::MAX_LOAD;
+use crate::schema::compile::compile;
 use crate::schema::diagnostic::{Report, SchemaError, Source, Span};
 use crate::schema::model::TypeSet;
 use crate::schema::{MAX_CANONICAL, Schema};
@@ -33,19 +34,19 @@ impl Load {
         self.by_identity.contains_key(&files::identity(path))
     }
 
-    pub(super) fn add_file(&mut self, path: &Path, text: &str) -> Result<usize, SchemaError> {
+    pub(super) fn add_file(&mut self, path: &Path, text: String) -> Result<usize, SchemaError> {
         let identity = files::identity(path);
         self.add(path.display().to_string(), text, identity.clone(), Some(identity))
     }
 
     pub(super) fn add_text(&mut self, name: &str, text: &str) -> Result<usize, SchemaError> {
-        self.add(name.into(), text, files::tidy(name.as_ref()), None)
+        self.add(name.into(), text.into(), files::tidy(name.as_ref()), None)
     }
 
     fn add(
         &mut self,
         name: String,
-        text: &str,
+        mut text: String,
         identity: PathBuf,
         path: Option<PathBuf>,
     ) -> Result<usize, SchemaError> {
@@ -59,7 +60,8 @@ impl Load {
         if self.by_identity.insert(identity, self.sources.len()).is_some() {
             return Err(SchemaError::whole_file(name, "two texts have this name"));
         }
-        self.sources.push(Source { name, text: files::without_byte_order_mark(text).into(), path });
+        text.drain(..text.len() - files::without_byte_order_mark(&text).len());
+        self.sources.push(Source { name, text, path });
         Ok(self.sources.len() - 1)
     }
 
@@ -79,7 +81,7 @@ impl Load {
             return Err("it is no regular file".into());
         }
         let text = files::read_text(&identity)?;
-        self.add(shown.display().to_string(), &text, identity.clone(), Some(identity))
+        self.add(shown.display().to_string(), text, identity.clone(), Some(identity))
             .map_err(|error| error.diagnostics()[0].message().into())
     }
 
@@ -97,7 +99,7 @@ impl Load {
             }
             units.push(Unit { incomplete: imports.len() < parsed.imports.len(), parsed, imports });
         }
-        build(units, self.sources, report)
+        build(units, self.sources, report).map(Arc::new)
     }
 }
 
@@ -105,9 +107,12 @@ fn build(
     units: Vec<Unit>,
     sources: Vec<Source>,
     mut report: Report,
-) -> Result<Arc<TypeSet>, SchemaError> {
+) -> Result<TypeSet, SchemaError> {
+    if report.is_too_large() {
+        return Err(report.into_error(&sources));
+    }
     match resolve::resolve(units, &sources, &mut report) {
-        Some(drafts) => compile(&drafts, sources, report).map(Arc::new),
+        Some(drafts) => compile(&drafts, sources, report),
         None => Err(report.into_error(&sources)),
     }
 }
@@ -117,6 +122,7 @@ pub(super) fn first_declaration(
     name: &str,
     text: &str,
     start: usize,
+    most_parts: usize,
 ) -> Result<Schema, SchemaError> {
     if text.len() - start > MAX_CANONICAL {
         return Err(SchemaError::whole_file(
@@ -124,14 +130,16 @@ pub(super) fn first_declaration(
             format_args!("the text has more than {MAX_CANONICAL} bytes"),
         ));
     }
-    let mut report = Report::default();
+    let mut report = Report::within(most_parts);
     let parsed = syntax::parse(text, start, 0, Dialect::Canonical, &mut report);
     if parsed.drafts.is_empty() && report.is_empty() {
         let span = Span { file: 0, start: start as u32, end: start as u32 };
         report.add(span, "expected a declaration, found none".into());
     }
     let source = Source { name: name.into(), text: text.into(), path: None };
-    let set =
+    let mut set =
         build(vec![Unit { parsed, imports: Vec::new(), incomplete: false }], vec![source], report)?;
-    Schema::new(&set, 0).map_err(|error| SchemaError::whole_file(name, error))
+    // No later message points into this text.
+    set.sources = Vec::new();
+    Schema::new(&Arc::new(set), 0).map_err(|error| SchemaError::whole_file(name, error))
 }

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use super::{files, load};
 use crate::fingerprint::Fingerprint;
+use crate::schema::budget::{MAX_LOAD, MAX_PARTS};
 use crate::schema::diagnostic::SchemaError;
 use crate::schema::{FIRST_LINE, Schema};
 
@@ -60,6 +61,10 @@ impl Lock {
     /// # Errors
     /// Fails on another version, or on a line whose text has not its fingerprint.
     pub fn from_text(name: &str, text: &str) -> Result<Self, SchemaError> {
+        if text.len() > MAX_LOAD {
+            let message = format_args!("the file has more than {MAX_LOAD} bytes");
+            return Err(SchemaError::whole_file(name, message));
+        }
         let text = files::without_byte_order_mark(text);
         match text.trim_start().lines().next().and_then(|line| line.trim_end().strip_prefix(MARK)) {
             Some(VERSION) => {}
@@ -113,7 +118,7 @@ fn version(file: &str, line: &str) -> Result<Schema, SchemaError> {
         ));
     }
     let label = line.split([' ', '\t']).next().unwrap_or(line);
-    let schema = load::first_declaration(file, line, label.len())?;
+    let schema = load::first_declaration(file, line, label.len(), MAX_PARTS)?;
     if schema.to_string() != label {
         let label = label.escape_debug();
         let message = format!(

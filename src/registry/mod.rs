@@ -8,7 +8,7 @@ mod resolve;
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use self::load::Load;
@@ -16,7 +16,8 @@ use self::lock::Lock;
 use crate::error::{Error, ErrorKind, fail};
 use crate::fingerprint::Fingerprint;
 use crate::schema::Schema;
-use crate::schema::diagnostic::{SchemaError, closest, suggest};
+use crate::schema::budget::{MAX_LOAD, MAX_PARTS};
+use crate::schema::diagnostic::{Diagnostic, SchemaError, closest, suggest};
 use crate::schema::model::{Id, TypeSet};
 use crate::wire::blob::{Blob, BlobKind};
 
@@ -38,7 +39,10 @@ pub struct Registry {
     others: BTreeMap<String, Vec<Schema>>,
     /// More than one schema under a fingerprint is a collision.
     index: OnceLock<HashMap<Fingerprint, Vec<Schema>>>,
+    files: Vec<PathBuf>,
+    warnings: Vec<Diagnostic>,
     embedded_text: usize,
+    embedded_parts: usize,
     max_embedded_text: usize,
 }
 
@@ -48,8 +52,11 @@ impl Default for Registry {
             current: BTreeMap::new(),
             others: BTreeMap::new(),
             index: OnceLock::new(),
+            files: Vec::new(),
+            warnings: Vec::new(),
             embedded_text: 0,
-            max_embedded_text: 64 << 20,
+            embedded_parts: 0,
+            max_embedded_text: MAX_LOAD,
         }
     }
 }
@@ -57,7 +64,7 @@ impl Default for Registry {
 /// Loads the schema files at `paths` as one set, and each lock file among them.
 pub(crate) fn load_paths(
     paths: impl IntoIterator<Item: AsRef<Path>>,
-) -> Result<(Arc<TypeSet>, Vec<Lock>), SchemaError> {
+) -> Result<(Arc<TypeSet>, Vec<(PathBuf, Lock)>), SchemaError> {
     let (mut load, mut locks) = (Load::default(), Vec::new());
     for path in paths {
         for file in files::schema_files(path.as_ref())? {
@@ -67,9 +74,10 @@ pub(crate) fn load_paths(
             let text = files::read_text(&file)
                 .map_err(|why| SchemaError::whole_file(file.display(), why))?;
             if Lock::is_lock_text(&text) {
-                locks.push(Lock::from_text(&file.display().to_string(), &text)?);
+                let lock = Lock::from_text(&file.display().to_string(), &text)?;
+                locks.push((files::identity(&file), lock));
             } else {
-                load.add_file(&file, &text)?;
+                load.add_file(&file, text)?;
             }
         }
     }
@@ -112,7 +120,10 @@ impl Registry {
     ) -> Result<(), SchemaError> {
         let (set, locks) = load_paths(paths)?;
         self.add_set(&set);
-        locks.iter().flat_map(Lock::schemas).for_each(|schema| self.insert(schema));
+        for (file, lock) in locks {
+            lock.schemas().for_each(|schema| self.insert(schema));
+            self.files.push(file);
+        }
         Ok(())
     }
 
@@ -138,7 +149,20 @@ impl Registry {
         for id in set.named() {
             self.current.entry(set.decl(id).name.clone()).or_default().push((Arc::clone(set), id));
         }
+        self.files.extend(set.sources.iter().filter_map(|source| source.path.clone()));
+        self.warnings.extend(set.sources.iter().filter_map(files::hidden_lines));
         self.index.take();
+    }
+
+    /// Returns the path of every file that was read, imported ones included, with links resolved.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
+    }
+
+    /// Returns what is allowed in the files but is seldom meant, such as a comment that takes
+    /// the rest of a file whose lines end in CR alone.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
     }
 
     fn insert(&mut self, schema: &Schema) {
@@ -182,13 +206,19 @@ impl Registry {
                 "embedded schemas would take {size} bytes, but the limit is {limit}"
             ));
         }
-        let schema = Schema::from_blob(blob)?;
+        let most_parts = MAX_PARTS.max(limit / (MAX_LOAD / MAX_PARTS));
+        let left = most_parts.saturating_sub(self.embedded_parts);
+        let schema = Schema::from_blob(blob, left.min(MAX_PARTS))?;
         self.add(&schema)?;
         self.embedded_text = size;
+        self.embedded_parts += schema.set.parts;
         Ok(schema)
     }
 
     /// Sets how much text [`learn`](Registry::learn) keeps in all. The default is 64 MiB.
+    ///
+    /// Those schemas may also have 2,097,152 parts in all, which bounds their memory to about
+    /// 400 MiB. A limit above the default raises that number in proportion.
     #[must_use]
     pub fn max_embedded_text(mut self, bytes: usize) -> Self {
         self.max_embedded_text = bytes;

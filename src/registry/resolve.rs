@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::load::Unit;
 use crate::name::Shortened;
-use crate::schema::compile::MAX_LOAD;
+use crate::schema::budget::MAX_LOAD;
 use crate::schema::diagnostic::{Report, Source, Span, closest, suggest};
 use crate::schema::draft::{Draft, Expr, Item};
 use crate::schema::model::{Id, Kind};

@@ -34,6 +34,7 @@ impl TypeSet {
             }
         }
         line.push_str("}\n");
+        line.shrink_to_fit();
         let len = line.len();
         self.decls[id as usize].line = line;
         len

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::AtomicUsize;
 
+use super::budget::MAX_LOAD;
 use super::diagnostic::{Report, SchemaError, Source, Span};
 use super::draft::{Draft, DraftMember, Expr, TypeExpr};
 use super::graph::Components;
@@ -11,8 +12,6 @@ use super::spread;
 use crate::wire::rules;
 use crate::wire::table::Shape;
 
-/// The most text in one load, as read and with names and spreads expanded.
-pub(crate) const MAX_LOAD: usize = 64 << 20;
 const MAX_FIXED_SIZE: u64 = 16 << 20;
 const MAX_FIXED_NESTING: u8 = 128;
 
@@ -34,7 +33,13 @@ pub(crate) fn compile(
     let components = Components::of(&members.iter().map(required).collect::<Vec<_>>());
     let finite = finite_members(drafts, &members);
 
-    let mut set = TypeSet { named: drafts.len() as Id, sources, ..TypeSet::default() };
+    let mut set = TypeSet {
+        types: Vec::with_capacity(drafts.len()),
+        decls: Vec::with_capacity(drafts.len()),
+        named: drafts.len() as Id,
+        sources,
+        parts: report.parts(),
+    };
     for ((id, draft), members) in (0..).zip(drafts).zip(&members) {
         if draft.is_enum && members.is_empty() && !draft.damaged {
             report.add(draft.span, format!("the enum `{}` has no variants", draft.name));
@@ -81,6 +86,8 @@ pub(crate) fn compile(
     if !report.is_empty() {
         return Err(report.into_error(&set.sources));
     }
+    set.types.shrink_to_fit();
+    set.decls.shrink_to_fit();
     set.rank_lines();
     for id in 0..set.decls.len() {
         let is_enum = id < drafts.len() && drafts[id].is_enum;

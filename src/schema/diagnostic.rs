@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::path::PathBuf;
 
-use super::compile::MAX_LOAD;
+use super::budget::{MAX_LOAD, MAX_PARTS};
 use crate::error::{Error, fail};
 use crate::name::Name;
 
@@ -38,23 +38,57 @@ impl Span {
     }
 }
 
-/// Collects the mistakes of one load, each once.
-#[derive(Debug, Default)]
+/// Collects the mistakes of one load, each once, and counts its parts.
+#[derive(Debug)]
 pub(crate) struct Report {
     items: BTreeSet<(Span, String)>,
     overflowed: bool,
+    parts: usize,
+    most_parts: usize,
+}
+
+impl Default for Report {
+    fn default() -> Self {
+        Self::within(MAX_PARTS)
+    }
 }
 
 impl Report {
     /// Text that is no schema at all has a mistake in every word.
     const MOST: usize = 1000;
 
+    pub(crate) fn within(most_parts: usize) -> Self {
+        Self { items: BTreeSet::new(), overflowed: false, parts: 0, most_parts }
+    }
+
     pub(crate) fn add(&mut self, span: Span, message: String) {
         if self.is_full() {
-            self.overflowed = true;
+            self.overflowed = !self.is_too_large();
         } else {
             self.items.insert((span, message));
         }
+    }
+
+    /// Counts parts before they are built. Past the limit it reports that, and takes no more.
+    pub(crate) fn spend(&mut self, parts: usize, span: Span) -> Option<()> {
+        let (total, most) = (self.parts.saturating_add(parts), self.most_parts);
+        if total > most {
+            let message = format!(
+                "the schemas are too large: with spreads expanded, they have more than {most} parts \
+                 (fields, variants and types)"
+            );
+            self.add(span, message);
+        }
+        self.parts = total;
+        (total <= most).then_some(())
+    }
+
+    pub(crate) fn parts(&self) -> usize {
+        self.parts
+    }
+
+    pub(crate) fn is_too_large(&self) -> bool {
+        self.parts > self.most_parts
     }
 
     pub(crate) fn load_too_large(&mut self, span: Span) {
@@ -69,33 +103,36 @@ impl Report {
     }
 
     pub(crate) fn is_full(&self) -> bool {
-        self.items.len() >= Self::MOST
+        self.items.len() >= Self::MOST || self.is_too_large()
     }
 
     pub(crate) fn into_error(self, sources: &[Source]) -> SchemaError {
-        // The spans are sorted, so one pass over each file counts all lines.
-        let (mut counted, mut line, mut line_start) = (Span::default(), 1, 0);
+        // The spans are sorted, so one pass over each file counts all lines and columns.
+        let (mut counted, mut line, mut line_start, mut column) = (Span::default(), 1, 0, 1);
+        let too_large = self.is_too_large();
         let diagnostics = self.items.into_iter().map(|(span, message)| {
             let source = &sources[span.file as usize];
             if span.file != counted.file {
-                (counted.start, line, line_start) = (0, 1, 0);
+                (counted.start, line, line_start, column) = (0, 1, 0, 1);
             }
             for (at, _) in
                 source.text[counted.start as usize..span.start as usize].match_indices('\n')
             {
-                (line, line_start) = (line + 1, counted.start as usize + at + 1);
+                (line, line_start, column) = (line + 1, counted.start as usize + at + 1, 1);
             }
+            let uncounted = line_start.max(counted.start as usize)..span.start as usize;
+            column += source.text[uncounted].chars().count();
             counted = span;
             let (before, rest) =
                 source.text[line_start..].split_at(span.start as usize - line_start);
             Diagnostic {
                 file: source.name.clone(),
-                position: Some((line, before.chars().count() + 1)),
+                position: Some((line, column)),
                 excerpt: excerpt(line, before, rest, span.range().len()),
                 message,
             }
         });
-        SchemaError { diagnostics: diagnostics.collect(), overflowed: self.overflowed }
+        SchemaError { diagnostics: diagnostics.collect(), overflowed: self.overflowed, too_large }
     }
 }
 
@@ -162,6 +199,11 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
+    pub(crate) fn whole_file(file: impl fmt::Display, message: impl fmt::Display) -> Self {
+        let (file, message) = (file.to_string(), message.to_string());
+        Self { file, position: None, message, excerpt: String::new() }
+    }
+
     /// Returns the file's name.
     pub fn file(&self) -> &str {
         &self.file
@@ -200,6 +242,8 @@ impl fmt::Display for Diagnostic {
 pub struct SchemaError {
     diagnostics: Vec<Diagnostic>,
     overflowed: bool,
+    /// Whether the load had too many parts.
+    pub(crate) too_large: bool,
 }
 
 impl SchemaError {
@@ -218,9 +262,8 @@ impl SchemaError {
     }
 
     pub(crate) fn whole_file(file: impl fmt::Display, message: impl fmt::Display) -> Self {
-        let (file, message) = (file.to_string(), message.to_string());
-        let diagnostic = Diagnostic { file, position: None, message, excerpt: String::new() };
-        Self { diagnostics: vec![diagnostic], overflowed: false }
+        let diagnostics = vec![Diagnostic::whole_file(file, message)];
+        Self { diagnostics, overflowed: false, too_large: false }
     }
 }
 

@@ -13,6 +13,8 @@ pub(crate) struct Draft {
     pub(crate) doc: Option<Arc<str>>,
     pub(crate) is_enum: bool,
     pub(crate) items: Vec<Item>,
+    /// The parts of those items, before spreads are expanded.
+    pub(crate) parts: usize,
     /// Whether a syntax error may have hidden some of the items.
     pub(crate) damaged: bool,
 }

@@ -3,6 +3,7 @@
 //! Layout is computed here and nowhere else. Nothing here does I/O, and no walk
 //! recurses from one declaration into another, since such chains have no limit.
 
+pub(crate) mod budget;
 mod canonical;
 pub(crate) mod compile;
 pub(crate) mod diagnostic;

@@ -261,6 +261,8 @@ pub(crate) struct TypeSet {
     pub(super) decls: Vec<Decl>,
     pub(super) named: Id,
     pub(crate) sources: Vec<Source>,
+    /// What it has taken of a load's budget.
+    pub(crate) parts: usize,
 }
 
 impl TypeSet {

@@ -66,6 +66,12 @@ impl Plan {
                 plan.add_fixed(set, &field.ty, field.place, decl.shape.fixed_len as u32);
             }
         }
+        // Most lists are short, and a load can have very many.
+        plan.bytes.shrink_to_fit();
+        plan.optionals.shrink_to_fit();
+        plan.decimals.shrink_to_fit();
+        plan.others.shrink_to_fit();
+        plan.steps.shrink_to_fit();
         plan.has_faults =
             plan.bytes.len() + plan.optionals.len() + plan.decimals.len() + plan.others.len() > 0;
         if let [Step::Text { optional, .. }] = *plan.steps {

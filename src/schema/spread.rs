@@ -1,6 +1,6 @@
 //! Expanding `..Name`, within the limits on fields, nesting and size.
 
-use super::compile::MAX_LOAD;
+use super::budget::MAX_LOAD;
 use super::diagnostic::Report;
 use super::draft::{Draft, DraftMember, Expr, Item, TypeExpr};
 use super::graph::Components;
@@ -31,6 +31,7 @@ pub(super) fn expand<'d>(
     let components = Components::of(&drafts.iter().map(spreads).collect::<Vec<_>>());
     let mut expanded = vec![Vec::new(); drafts.len()];
     let mut nesting = vec![0; drafts.len()];
+    let mut parts: Vec<usize> = drafts.iter().map(|draft| draft.parts).collect();
     // The least that the members add to the load; `compile` measures it exactly.
     let mut size = 0;
 
@@ -52,9 +53,13 @@ pub(super) fn expand<'d>(
                         report.add(spread.span, format!("spreads form a cycle through `{name}`"));
                     } else if levels > MAX_NESTING {
                         report.add(spread.span, format!("spreads nest deeper than {MAX_NESTING}"));
-                    } else {
-                        nesting[id as usize] = nesting[id as usize].max(levels);
+                    } else if !expanded[from as usize].is_empty() {
+                        report.spend(parts[from as usize], spread.span)?;
+                        parts[id as usize] += parts[from as usize];
                         members.extend(&expanded[from as usize]);
+                    }
+                    if levels <= MAX_NESTING {
+                        nesting[id as usize] = nesting[id as usize].max(levels);
                     }
                 }
             }

@@ -29,14 +29,14 @@ pub(super) struct Token<'t> {
 impl Token<'_> {
     /// Returns the `///` lines before this token, less their marks.
     pub(super) fn doc(&self) -> Option<Arc<str>> {
-        let lines: Vec<&str> = self
+        let lines = self
             .trivia
             .lines()
             .filter_map(|line| line.trim().strip_prefix("///"))
             .filter(|line| !line.starts_with('/'))
-            .map(|line| line.strip_prefix(' ').unwrap_or(line))
-            .collect();
-        (!lines.is_empty()).then(|| lines.join("\n").into())
+            .map(|line| line.strip_prefix(' ').unwrap_or(line));
+        let text: String = lines.flat_map(|line| ["\n", line]).collect();
+        text.strip_prefix('\n').map(Arc::from)
     }
 
     /// Describes the token for a message.

@@ -3,6 +3,7 @@
 use super::MAX_NAME;
 use super::lexer::{Lexer, Token, TokenKind};
 use crate::name::unquote;
+use crate::schema::budget::{LARGE, SMALL};
 use crate::schema::diagnostic::{Report, Span, did_you_mean};
 use crate::schema::draft::{Draft, DraftMember, Expr, Item, TypeExpr};
 use crate::schema::model::Kind;
@@ -132,6 +133,7 @@ impl<'t> Parser<'t, '_> {
             "import" => {
                 self.only_in_files(keyword)?;
                 let path = self.take(TokenKind::Quoted, "a file name in double quotes")?;
+                self.report.spend(LARGE, path.span)?;
                 parsed.imports.push((self.quoted(path)?, path.span));
                 self.mark(';')?;
             }
@@ -178,12 +180,15 @@ impl<'t> Parser<'t, '_> {
             self.report.add(name.span, format!("`{}` is the name of a built-in type", name.text));
         }
         self.mark('{')?;
+        self.report.spend(LARGE, name.span)?;
+        let parts_before = self.report.parts();
         let mut draft = Draft {
             name: name.text.into(),
             span: name.span,
             doc: keyword.doc(),
             is_enum: keyword.text == "enum",
             items: Vec::new(),
+            parts: 0,
             damaged: false,
         };
         while !self.skip('}') && !self.report.is_full() {
@@ -204,6 +209,8 @@ impl<'t> Parser<'t, '_> {
                 self.skip_item(start);
             }
         }
+        draft.items.shrink_to_fit();
+        draft.parts = self.report.parts() - parts_before;
         Some(draft)
     }
 
@@ -236,6 +243,7 @@ impl<'t> Parser<'t, '_> {
 
     fn item(&mut self, in_enum: bool) -> Option<Item> {
         let token = self.token;
+        self.report.spend(SMALL, token.span)?;
         let name = match token.kind {
             TokenKind::Spread if !in_enum => {
                 self.only_in_files(token)?;

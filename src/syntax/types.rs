@@ -4,6 +4,7 @@ use super::lexer::TokenKind;
 use super::parser::Parser;
 use crate::scalar::decimal;
 use crate::scalar::time::TimeUnit;
+use crate::schema::budget::{LARGE, SMALL};
 use crate::schema::diagnostic::{Span, did_you_mean};
 use crate::schema::draft::{Expr, TypeExpr};
 use crate::schema::model::Kind;
@@ -30,6 +31,7 @@ impl Parser<'_, '_> {
         if self.token.kind == TokenKind::Mark('?') {
             return self.fail(self.token.span, "a type cannot be optional twice".into());
         }
+        self.report.spend(SMALL, word.span)?;
         Some(TypeExpr {
             span: Span { end: self.previous_end, ..word.span },
             expr: Expr::Optional(Box::new(ty)),
@@ -52,6 +54,11 @@ impl Parser<'_, '_> {
                 .fail(span, format!("`{name}` needs parameters, as in `{name}<{example}>`"));
         }
         self.angles += 1;
+        match name {
+            "map" => self.report.spend(LARGE, span)?,
+            "list" | "array" => self.report.spend(SMALL, span)?,
+            _ => {}
+        }
         let expr = match name {
             "list" => Expr::List(Box::new(self.type_expr()?)),
             "array" => {
@@ -65,6 +72,10 @@ impl Parser<'_, '_> {
                 Expr::Array(Box::new(element), self.number()?)
             }
             "map" => {
+                // With containers as keys, one type could be a tree of any size.
+                if ["list", "array", "map"].contains(&self.token.text) {
+                    return self.expected("`string` or an integer for a map's key");
+                }
                 let key = self.type_expr()?;
                 self.mark(',')?;
                 Expr::Map(Box::new([key, self.type_expr()?]))

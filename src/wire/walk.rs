@@ -3,8 +3,10 @@
 //! The fast validators answer only yes or no. When one says no, this walk runs
 //! over the same bytes, so generated and run-time schemas give the same error.
 
-use alloc::string::String;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
 use core::fmt::Write;
+use core::ops::Range;
 
 use super::blob::{BlobKind, HEADER_LEN};
 use super::elements::Entry;
@@ -78,28 +80,61 @@ impl<'a, L: Layout> Subject<'_, 'a, L> {
     #[cold]
     #[inline(never)]
     pub(crate) fn explain(self) -> Error {
-        match self.walk(None) {
-            Err(error) => error,
-            Ok(()) => fail!(Corrupt, "tuplewire bug: two validators disagree").under(self.name),
+        self.refusal(self.walk(None))
+    }
+
+    /// As `explain`, for one row of a batch, and without a look at the others.
+    #[cfg(feature = "std")]
+    #[cold]
+    pub(crate) fn explain_row(self, index: usize) -> Error {
+        if self.kind != BlobKind::Batch {
+            return self.explain();
         }
+        let Self { layout, bytes, depth, .. } = self;
+        self.refusal(self.run(None, |walk| {
+            let rows = index..index + 1;
+            walk.elements(layout.size(), bytes, rows, &mut |walk, row| {
+                walk.value(layout, row, depth)
+            })
+        }))
+    }
+
+    fn refusal(self, walked: Step) -> Error {
+        let bug = || fail!(Corrupt, "tuplewire bug: two validators disagree").under(self.name);
+        walked.err().unwrap_or_else(bug)
     }
 
     pub(crate) fn walk(self, visit: Option<Visitor<'_, 'a, L>>) -> Step {
-        let mut walk = Walk { body: self.bytes, path: self.name.into(), visit };
-        match self.kind {
+        self.run(visit, |walk| match self.kind {
             BlobKind::Batch => walk.list(self.layout, self.bytes, self.depth),
             _ => walk.value(self.layout, self.bytes, self.depth),
-        }
-        .map_err(|error| error.under(&walk.path))
+        })
+    }
+
+    fn run<'v>(
+        self,
+        visit: Option<Visitor<'v, 'a, L>>,
+        start: impl FnOnce(&mut Walk<'v, 'a, L>) -> Step,
+    ) -> Step {
+        let mut walk =
+            Walk { body: self.bytes, path: self.name.into(), way_out: Vec::new(), visit };
+        start(&mut walk).map_err(|error| {
+            walk.path.extend(walk.way_out.into_iter().rev());
+            error.under(&walk.path)
+        })
     }
 }
 
 type Step = Result<(), Error>;
 
-/// After an error, `path` is that of the value at fault.
+const ALL: Range<usize> = 0..usize::MAX;
+
 struct Walk<'v, 'a, L> {
     body: &'a [u8],
+    /// The path of the current value if there is a visitor, and otherwise the root's name.
     path: String,
+    /// The steps to the value at fault, last first. Valid values cost no text this way.
+    way_out: Vec<String>,
     visit: Option<Visitor<'v, 'a, L>>,
 }
 
@@ -122,11 +157,13 @@ impl<'a, L: Layout> Walk<'_, 'a, L> {
         walk: impl FnOnce(&mut Self) -> Step,
     ) -> Step {
         let len = self.path.len();
-        // Writing to a `String` cannot fail.
-        let _ = self.path.write_fmt(step);
-        walk(self)?;
+        if self.visit.is_some() {
+            // Writing to a `String` cannot fail.
+            let _ = self.path.write_fmt(step);
+        }
+        let walked = walk(self);
         self.path.truncate(len);
-        Ok(())
+        walked.inspect_err(|_| self.way_out.push(step.to_string()))
     }
 
     fn deeper(&self, bytes: &[u8], depth: u32) -> Result<u32, Error> {
@@ -265,14 +302,16 @@ impl<'a, L: Layout> Walk<'_, 'a, L> {
     }
 
     fn list(&mut self, element: L, bytes: &'a [u8], depth: u32) -> Step {
-        self.elements(element.size(), bytes, &mut |walk, item| walk.value(element, item, depth))
+        self.elements(element.size(), bytes, ALL, &mut |walk, item| {
+            walk.value(element, item, depth)
+        })
     }
 
     fn map(&mut self, [key, value]: [L; 2], order: KeyOrder, bytes: &'a [u8], depth: u32) -> Step {
         let entry = Entry { key: key.size(), value: value.size() };
         let members = [("key", Some(key)), ("value", Some(value))];
         let mut last = None;
-        self.elements(entry.size(), bytes, &mut |walk, item| {
+        self.elements(entry.size(), bytes, ALL, &mut |walk, item| {
             walk.tuple(2, &|index| members[index], item, depth)?;
             match entry.split(item) {
                 Some((key, _)) if !order.ascends(&mut last, key) => {
@@ -291,6 +330,7 @@ impl<'a, L: Layout> Walk<'_, 'a, L> {
         &mut self,
         size: Option<usize>,
         bytes: &'a [u8],
+        wanted: Range<usize>,
         each: &mut dyn FnMut(&mut Self, &'a [u8]) -> Step,
     ) -> Step {
         if let Some(size) = size {
@@ -300,14 +340,16 @@ impl<'a, L: Layout> Walk<'_, 'a, L> {
                     fail!(Corrupt, "expected whole elements of {size} bytes, found {found} bytes");
                 return Err(self.at(bytes, error));
             }
-            return bytes.chunks_exact(size).enumerate().try_for_each(|(index, item)| {
+            let items = bytes.chunks_exact(size).skip(wanted.start);
+            return wanted.zip(items).try_for_each(|(index, item)| {
                 self.inside(format_args!("[{index}]"), |walk| each(walk, item))
             });
         }
         let mut table =
             Table::of_list(bytes).map_err(|flaw| self.flaw(flaw, bytes, Shape::default()))?;
         let entries = table.entries;
-        for index in 0..table.len() {
+        table.skip_parts(wanted.start);
+        for index in wanted.take(table.len()) {
             self.inside(format_args!("[{index}]"), |walk| {
                 let item = walk.next_part(&mut table)?;
                 each(walk, item)

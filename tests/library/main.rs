@@ -8,6 +8,7 @@ mod support;
 
 mod allocations;
 mod blobs;
+mod bounds;
 mod builder;
 mod changes;
 mod codegen;
