@@ -82,6 +82,10 @@ impl From<tuplewire::Error> for Failure {
     fn from(error: tuplewire::Error) -> Self {
         let failure = Self::new(error.kind().into(), &error);
         match error.kind() {
+            // No flag raises the limits on embedded schemas.
+            ErrorKind::Limit if error.message().starts_with("embedded schemas") => {
+                failure.hint("schemas that `-s` loads do not count towards this limit")
+            }
             ErrorKind::Limit => failure.hint("--max-body and --max-depth raise the limits"),
             _ => failure,
         }

@@ -1,13 +1,12 @@
 //! The arguments that several commands share.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use clap::{ArgMatches, Args, ValueHint, value_parser};
+use clap::{Args, ValueHint, value_parser};
 use tuplewire::{Limits, Registry, Schema};
 
 use crate::failure::{Failure, Result};
-use crate::io::{Content, Input, Output};
+use crate::io::{Content, Input, Output, refuse_overwrite};
 use crate::report;
 
 /// `-s`, which a command requires or not.
@@ -21,30 +20,29 @@ pub struct SchemaArg<const REQUIRED: bool> {
 impl<const REQUIRED: bool> SchemaArg<REQUIRED> {
     /// Returns the schemas, which are none if `-s` was not given.
     pub fn load(&self) -> Result<Registry> {
-        for path in self.schemas.iter().filter(|path| path.is_file()) {
-            if fs::read_to_string(path).is_ok_and(|text| hides_lines(&text)) {
-                report::note(format_args!("{}: {CR_ALONE}", path.display()));
-            }
-        }
-        Ok(Registry::load(&self.schemas)?)
+        load(&self.schemas)
     }
 
-    /// Returns every version of every type. Finding none is no error, but is seldom meant.
-    pub fn load_all(&self) -> Result<Vec<Schema>> {
-        let schemas = self.load()?.schemas()?;
-        if schemas.is_empty() {
-            report::note(format_args!("no type is declared; perhaps {CR_ALONE}"));
-        }
-        Ok(schemas)
+    /// As [`load`](Self::load), for a command that writes `output`.
+    pub fn load_for(&self, output: &OutputArg) -> Result<Registry> {
+        output.spare(self.load()?)
     }
 }
 
-const CR_ALONE: &str = "the lines end in CR alone, so the first comment takes the rest of the file";
+/// Loads schemas, and shows the warnings about them.
+pub fn load(paths: &[PathBuf]) -> Result<Registry> {
+    let registry = Registry::load(paths)?;
+    registry.warnings().iter().for_each(report::note);
+    Ok(registry)
+}
 
-/// A comment runs up to the next LF.
-fn hides_lines(text: &str) -> bool {
-    !text.contains('\n')
-        && text.split_once("//").is_some_and(|(_, rest)| rest.trim_end().contains('\r'))
+/// Returns every version of every type. Finding none is no error, but is seldom meant.
+pub fn all_versions(registry: &Registry) -> Result<Vec<Schema>> {
+    let schemas = registry.schemas()?;
+    if schemas.is_empty() {
+        report::note("no type is declared");
+    }
+    Ok(schemas)
 }
 
 /// `-s` and `-t`, both required.
@@ -58,8 +56,8 @@ pub struct TypeArgs {
 }
 
 impl TypeArgs {
-    pub fn load(&self) -> Result<Schema> {
-        Ok(self.schemas.load()?.schema(&self.name)?)
+    pub fn load_for(&self, output: &OutputArg) -> Result<Schema> {
+        Ok(self.schemas.load_for(output)?.schema(&self.name)?)
     }
 }
 
@@ -79,6 +77,12 @@ impl ExpectArgs {
         let registry = self.schemas.load()?;
         let expected = self.name.as_deref().map(|name| registry.schema(name)).transpose()?;
         Ok((registry, expected))
+    }
+
+    /// As [`load`](Self::load), for a command that writes `output`.
+    pub fn load_for(&self, output: &OutputArg) -> Result<(Registry, Option<Schema>)> {
+        let (registry, expected) = self.load()?;
+        Ok((output.spare(registry)?, expected))
     }
 }
 
@@ -106,24 +110,16 @@ impl OutputArg {
     pub fn path(&self) -> Option<&Path> {
         self.output.as_deref()
     }
-}
 
-/// Fails if the `-o` of any command would replace a file that its `-s` loads.
-pub fn refuse_output_over_schemas(mut matches: &ArgMatches) -> Result {
-    while let Some((_, inner)) = matches.subcommand() {
-        matches = inner;
-    }
-    let paths = |id| matches.try_get_many::<PathBuf>(id).ok().flatten().into_iter().flatten();
-    for output in paths("output").filter(|output| output.is_file()) {
-        let Ok(target) = fs::canonicalize(output) else { continue };
-        let is_schema_file = target.extension().is_some_and(|extension| extension == "tw");
-        let loads = |path: PathBuf| target == path || (is_schema_file && target.starts_with(path));
-        if paths("schemas").filter_map(|path| fs::canonicalize(path).ok()).any(loads) {
-            let output = output.display();
-            return Err(Failure::usage(format_args!("-o would replace {output}, which -s loads")));
+    /// Returns `registry`, unless the output would replace one of its files.
+    pub fn spare(&self, registry: Registry) -> Result<Registry> {
+        if let Some(path) = self.path() {
+            refuse_overwrite(path, registry.files()).map_err(|failure| {
+                failure.hint("-o cannot name a file which -s loads, or one that is imported")
+            })?;
         }
+        Ok(registry)
     }
-    Ok(())
 }
 
 const LIMITS: &str = "Limits";

@@ -25,6 +25,11 @@ impl Palette {
     };
 }
 
+/// Tells whether `c` can drive a terminal, or reorder or break its line.
+pub fn drives_terminal(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 /// Text in which no character can drive a terminal or reorder the line. Line ends are kept.
 pub struct Escaped<'a>(pub &'a str);
 
@@ -32,10 +37,7 @@ impl Display for Escaped<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.chars().try_for_each(|c| match c {
             '\n' | '\t' => write!(f, "{c}"),
-            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
-                write!(f, "{}", c.escape_unicode())
-            }
-            _ if c.is_control() => write!(f, "{}", c.escape_default()),
+            _ if drives_terminal(c) => write!(f, "{}", c.escape_default()),
             _ => write!(f, "{c}"),
         })
     }

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::io::Write;
 use std::path::PathBuf;
+use std::slice;
 
 use clap::{Args, ValueHint};
 use tuplewire::{Registry, Schema};
 
 use crate::failure::{Failure, Result, Status};
 use crate::io::{Content, Output};
-use crate::options::OutputArg;
+use crate::options::{self, OutputArg};
 use crate::report::{Escaped, Palette};
 use crate::versions::Way;
 
@@ -37,7 +38,8 @@ pub struct Diff {
 
 impl Diff {
     pub fn run(self) -> Result {
-        let registries = [Registry::load([&self.old])?, Registry::load([&self.new])?];
+        let load = |path| self.output.spare(options::load(slice::from_ref(path))?);
+        let registries = [load(&self.old)?, load(&self.new)?];
         let mut same = true;
         Output::with(self.output.path(), Content::Text, |output| {
             let palette = output.palette();

@@ -83,7 +83,7 @@ type Direction = fn(&tuplewire::Fold, Blob<'_>, &mut Vec<u8>) -> Result<(), Erro
 
 impl Common {
     fn run(&self, [wide, carrier]: [&str; 2], from: &str, direction: Direction) -> Result {
-        let mut registry: Registry = self.schemas.load()?;
+        let mut registry: Registry = self.schemas.load_for(&self.output)?;
         let (field, packed) = &self.field;
         let (wide, carrier, packed) =
             (registry.schema(wide)?, registry.schema(carrier)?, registry.schema(packed)?);

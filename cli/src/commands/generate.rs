@@ -1,11 +1,13 @@
 //! `tuplewire gen`.
 
+use std::path::Path;
+
 use clap::Subcommand;
 use tuplewire::codegen::Config;
 
 use crate::failure::Result;
 use crate::io::Output;
-use crate::options::{OutputArg, SchemaArg};
+use crate::options::{self, OutputArg, SchemaArg};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -29,6 +31,12 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result {
         let Self::Rust { schemas, output, serde, rename } = self;
+        if output.path().is_some_and(Path::is_file) {
+            // The generator reads the files itself, and a pipe can be read only once.
+            let mut stored = schemas.schemas.clone();
+            stored.retain(|path| path.is_file() || path.is_dir());
+            output.spare(options::load(&stored)?)?;
+        }
         let config =
             rename.iter().fold(Config::new(), |config, (old, new)| config.rename(old, new));
         Output::print(output.path(), &config.serde(serde).generate(&schemas.schemas)?)

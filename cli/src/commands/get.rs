@@ -37,7 +37,7 @@ pub struct Get {
 
 impl Get {
     pub fn run(self) -> Result {
-        let (mut registry, expected) = self.expect.load()?;
+        let (mut registry, expected) = self.expect.load_for(&self.output)?;
         let expected = expected.map(|schema| schema.path(&self.path)).transpose()?;
         self.limits.run(|limits| {
             Output::with(self.output.path(), Content::Text, |output| {

@@ -8,8 +8,8 @@ use tuplewire::{Lock, Schema};
 
 use super::diff::Change;
 use crate::failure::{Failure, Result, Status};
-use crate::io::Output;
-use crate::options::SchemaArg;
+use crate::io::{Output, exclude_writers};
+use crate::options::{self, SchemaArg};
 use crate::report::{self, Palette};
 
 /// Check that schemas load and, with a lock file, that no released one has changed
@@ -34,7 +34,7 @@ pub struct Check {
 
 impl Check {
     pub fn run(self) -> Result {
-        let schemas = self.schemas.load_all()?;
+        let schemas = options::all_versions(&self.schemas.load()?)?;
         // Under this name, `-` is a file like any other and not standard output.
         match self
             .lock
@@ -52,12 +52,18 @@ impl Check {
 }
 
 fn update(path: &Path, schemas: &[Schema]) -> Result {
+    let _turn = exclude_writers(path)?;
     let is_new = !path.exists() || path.metadata().is_ok_and(|file| file.len() == 0);
     let mut lock = if is_new { Lock::new() } else { Lock::load(path)? };
     let added = schemas.iter().filter(|schema| lock.insert(schema));
     let added: String = added.map(|schema| format!("locked {schema}\n")).collect();
     if is_new || !added.is_empty() {
-        Output::print(Some(path), &lock.to_string())?;
+        let text = lock.to_string();
+        Lock::from_text(&path.display().to_string(), &text).map_err(|error| {
+            Failure::from(error)
+                .within("the lock file is left as it was, since it could not be read again")
+        })?;
+        Output::print(Some(path), &text)?;
     }
     Output::print(None, &added)
 }

@@ -12,10 +12,13 @@ mod pack;
 mod schema;
 mod unpack;
 
+use std::io::Write;
+
 use clap::builder::Styles;
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{Parser, Subcommand};
 
 use crate::failure::Result;
+use crate::io::{Content, Output};
 use crate::report::Palette;
 
 const STYLES: Styles = Styles::styled()
@@ -65,9 +68,15 @@ enum Command {
 
 /// Runs the command that the program's arguments name.
 pub fn run() -> Result {
-    let matches = Program::command().get_matches();
-    crate::options::refuse_output_over_schemas(&matches)?;
-    Program::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).run()
+    match Program::try_parse() {
+        Ok(program) => program.run(),
+        Err(mistake) if mistake.use_stderr() => mistake.exit(),
+        // This is `--help` or `--version`, whose text can fail to be written like any other.
+        Err(text) => Output::with(None, Content::Text, |output| match output.has_colour() {
+            true => Ok(write!(output, "{}", text.render().ansi())?),
+            false => Ok(write!(output, "{}", text.render())?),
+        }),
+    }
 }
 
 impl Program {

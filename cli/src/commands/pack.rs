@@ -44,7 +44,7 @@ pub struct Pack {
 
 impl Pack {
     pub fn run(self) -> Result {
-        let schema = self.ty.load()?;
+        let schema = self.ty.load_for(&self.output)?;
         let parser = self.json.parser(&schema)?;
         self.limits.run(|limits| {
             Output::with(self.output.path(), Content::Blobs, |output| {

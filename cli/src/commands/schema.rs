@@ -5,7 +5,7 @@ use clap::{Args, Subcommand};
 use super::{diff, import, lock};
 use crate::failure::Result;
 use crate::io::Output;
-use crate::options::{OutputArg, SchemaArg, TypeArgs};
+use crate::options::{self, OutputArg, SchemaArg, TypeArgs};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -40,17 +40,18 @@ impl Command {
     pub fn run(self) -> Result {
         match self {
             Self::List(Print { what, output }) => {
-                let schemas = what.load_all()?;
+                let schemas = options::all_versions(&what.load_for(&output)?)?;
                 let lines = schemas
                     .iter()
                     .map(|schema| format!("{} {}\n", schema.fingerprint(), schema.name()));
                 Output::print(output.path(), &lines.collect::<String>())
             }
-            Self::Fingerprint(Print { what, output }) => {
-                Output::print(output.path(), &format!("{}\n", what.load()?.fingerprint()))
-            }
+            Self::Fingerprint(Print { what, output }) => Output::print(
+                output.path(),
+                &format!("{}\n", what.load_for(&output)?.fingerprint()),
+            ),
             Self::Canonical(Print { what, output }) => {
-                Output::print(output.path(), &what.load()?.canonical())
+                Output::print(output.path(), &what.load_for(&output)?.canonical())
             }
             Self::Diff(command) => command.run(),
             Self::Check(command) => command.run(),

@@ -35,7 +35,7 @@ pub struct Unpack {
 
 impl Unpack {
     pub fn run(self) -> Result {
-        let (mut registry, expected) = self.expect.load()?;
+        let (mut registry, expected) = self.expect.load_for(&self.output)?;
         self.limits.run(|limits| {
             Output::with(self.output.path(), Content::Text, |output| {
                 let input = self.input.open(Content::Blobs, output)?;

@@ -1,10 +1,13 @@
 //! A command's input and output: files or the standard streams.
 
+mod files;
 mod input;
 mod output;
 mod progress;
 mod sniff;
+mod terminal;
 
+pub use files::{exclude_writers, refuse_overwrite};
 pub use input::Input;
 pub use output::Output;
 

@@ -3,25 +3,24 @@
 use std::cell::RefCell;
 use std::fs::{self, OpenOptions};
 use std::io::{self, BufWriter, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::rc::Rc;
 
 use anstream::{AutoStream, ColorChoice};
 use atomic_write_file::AtomicWriteFile;
 
+use super::files::replacement;
+use super::terminal::Guarded;
 use super::{BUFFER_LEN, Content, as_file};
 use crate::failure::{Failure, Result, Status};
 use crate::report::Palette;
-
-/// As many symbolic links in a row as Linux follows.
-const MAX_LINKS: usize = 40;
 
 /// A buffered writer. Clones share the buffer, so that the input can flush it.
 #[derive(Clone)]
 pub struct Output {
     writer: Rc<RefCell<BufWriter<Sink>>>,
     terminal: bool,
-    palette: Palette,
+    colour: bool,
 }
 
 struct Sink {
@@ -80,34 +79,25 @@ impl Output {
         self.terminal
     }
 
-    /// Returns colours if this is standard output and the terminal and `NO_COLOR` allow them.
+    /// Tells whether this is standard output, and the terminal and `NO_COLOR` allow colour.
+    pub fn has_colour(&self) -> bool {
+        self.colour
+    }
+
     pub fn palette(&self) -> Palette {
-        self.palette
+        if self.colour { Palette::COLOUR } else { Palette::default() }
     }
 
     fn open(path: Option<&Path>) -> io::Result<Self> {
-        let mut palette = Palette::default();
+        let stdout = io::stdout();
+        let colour = path.is_none() && AutoStream::choice(&stdout) != ColorChoice::Never;
         let (target, terminal) = match path {
             Some(path) if is_replaceable(path) => (Target::Replacement(replacement(path)?), false),
-            Some(path) => {
-                let file = OpenOptions::new().append(true).open(path)?;
-                let terminal = file.is_terminal();
-                (Target::Stream(Box::new(file)), terminal)
-            }
-            None => {
-                let stdout = io::stdout();
-                if AutoStream::choice(&stdout) != ColorChoice::Never {
-                    palette = Palette::COLOUR;
-                }
-                let terminal = stdout.is_terminal();
-                match as_file(&stdout) {
-                    Some(file) => (Target::Stream(Box::new(file)), terminal),
-                    None => (Target::Stream(Box::new(stdout)), terminal),
-                }
-            }
+            Some(path) => stream(OpenOptions::new().append(true).open(path)?),
+            None => as_file(&stdout).map_or_else(|| stream(stdout), stream),
         };
         let writer = BufWriter::with_capacity(BUFFER_LEN, Sink { target, error: None });
-        Ok(Self { writer: Rc::new(RefCell::new(writer)), terminal, palette })
+        Ok(Self { writer: Rc::new(RefCell::new(writer)), terminal, colour })
     }
 
     fn close(self) -> (Target, Option<io::Error>) {
@@ -119,26 +109,19 @@ impl Output {
     }
 }
 
+/// Returns the target for `stream`, and whether that is a terminal.
+fn stream(stream: impl Write + IsTerminal + 'static) -> (Target, bool) {
+    match stream.is_terminal() {
+        true => (Target::Stream(Box::new(Guarded::new(stream))), true),
+        false => (Target::Stream(Box::new(stream)), false),
+    }
+}
+
 /// Whether `path` is a regular file or none, as against a device, a pipe or an open descriptor.
 fn is_replaceable(path: &Path) -> bool {
     let descriptors = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"];
     !descriptors.iter().any(|descriptor| path.starts_with(descriptor))
         && fs::metadata(path).map_or(true, |metadata| metadata.is_file())
-}
-
-/// Starts a file that will take the place, and the permissions, of the one that `path` leads to.
-fn replacement(path: &Path) -> io::Result<AtomicWriteFile> {
-    let mut path = PathBuf::from(path);
-    for _ in 0..MAX_LINKS {
-        let Ok(target) = fs::read_link(&path) else { break };
-        path.pop();
-        path.push(target);
-    }
-    // Renaming over a file needs no right to write it, but the user would expect that check.
-    match OpenOptions::new().append(true).open(&path) {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
-        _ => AtomicWriteFile::open(path),
-    }
 }
 
 impl Sink {

@@ -108,3 +108,39 @@ fn no_output_replaces_a_schema_that_is_loaded() {
     scratch.write("schemas/lines.bin", "old").run("pack -t Line -s . -o schemas/lines.bin").bytes();
     assert_eq!(scratch.read("schemas/lines.bin"), b"");
 }
+
+#[test]
+fn no_output_replaces_a_schema_that_is_imported_or_locked() {
+    let scratch = Scratch::new();
+    scratch.write("b.tw", "tuple B { n: u8 }").write("a.tw", "import \"b.tw\"; tuple A { b: B }");
+    for command in [
+        "pack -s a.tw -t A",
+        "unpack -s a.tw",
+        "get -s a.tw b",
+        "inspect -s a.tw",
+        "fold -s a.tw --from A --to B --field n=B",
+        "schema list -s a.tw",
+        "schema fingerprint -s a.tw -t A",
+        "schema canonical -s a.tw -t A",
+        "schema diff schemas a.tw",
+        "gen rust -s a.tw",
+    ] {
+        scratch.run(&format!("{command} -o b.tw")).ends(2, &["-o would replace b.tw"]);
+    }
+    assert_eq!(scratch.text("b.tw"), "tuple B { n: u8 }");
+    scratch.run("schema check -s a.tw --lock a.lock --update").bytes();
+    scratch.run("schema list -s a.lock -o a.lock").ends(2, &["-o would replace a.lock"]);
+}
+
+#[test]
+fn hidden_lines_are_noted_in_folders_and_imports_too() {
+    let scratch = Scratch::new();
+    scratch
+        .write("app/b.tw", "tuple A {}\r// B.\rtuple B {}\r")
+        .write("c.tw", "import \"app/b.tw\";");
+    for path in ["app", "c.tw"] {
+        scratch
+            .run(&format!("schema list -s {path}"))
+            .ends(0, &["b.tw: the lines end in CR alone"]);
+    }
+}

@@ -68,6 +68,26 @@ fn a_full_disk_is_an_error_that_names_the_output() {
     }
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn help_that_cannot_be_written_is_an_error() {
+    let scratch = Scratch::new();
+    for line in ["--help", "--version", "pack -h", "help schema"] {
+        let mut command = scratch.command(line);
+        command.stdout(fs::File::options().write(true).open("/dev/full").unwrap());
+        Run::of(&mut command, b"").ends(1, &["no space left on device"]);
+    }
+}
+
+#[test]
+fn an_output_that_names_a_folder_makes_no_file() {
+    let scratch = Scratch::new();
+    for output in ["nodir/", "nodir/."] {
+        scratch.run(&format!("schema list -s schemas -o {output}")).ends(1, &["of a folder"]);
+    }
+    assert!(!scratch.path("nodir").exists());
+}
+
 #[test]
 fn a_closed_pipe_ends_the_run_quietly() {
     let scratch = Scratch::new();
@@ -161,6 +181,19 @@ fn blobs_go_neither_to_nor_from_a_terminal() {
     let output = scratch.command("unpack").stdin(program).output().unwrap();
     assert_eq!(output.status.code(), Some(2));
     assert_has(&String::from_utf8_lossy(&output.stderr), &["blobs can't be read from a terminal"]);
+}
+
+#[test]
+fn json_cannot_drive_a_terminal() {
+    let scratch = Scratch::new();
+    let row = "{\"s\":\"a\\u009b31m\\u202eb\\u007f\"}";
+    let blob =
+        scratch.write("s.tw", "tuple S { s: string }").pipe("pack -s s.tw -t S", row).bytes();
+    let (screen, program) = terminal();
+    let mut command = scratch.command("unpack -s s.tw");
+    Run::of(command.stdout(program), &blob).bytes();
+    assert_eq!(BufReader::new(screen).lines().next().unwrap().unwrap(), row);
+    assert_has(&scratch.pipe("unpack -s s.tw", &blob).text(), &["a\u{9b}31m\u{202e}b"]);
 }
 
 #[test]

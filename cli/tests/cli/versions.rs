@@ -170,3 +170,17 @@ fn new_and_removed_types_get_notes_and_a_bad_lock_file_is_kept() {
     scratch.run("schema check -s v1.tw --lock v2.tw --update").ends(2, &["expected a lock file"]);
     assert_eq!(scratch.text("v2.tw"), V2);
 }
+
+#[test]
+fn updates_of_one_lock_file_take_turns() {
+    let scratch = Scratch::new();
+    let start = |number| {
+        scratch.write(&format!("c{number}.tw"), format!("tuple T{number} {{ n: u32 }}"));
+        let line = format!("schema check -s c{number}.tw --lock race.lock --update");
+        scratch.command(&line).spawn().unwrap()
+    };
+    for run in (0..20).map(start).collect::<Vec<_>>() {
+        assert!(run.wait_with_output().unwrap().status.success());
+    }
+    assert_eq!(scratch.run("schema list -s race.lock").text().lines().count(), 20);
+}

@@ -42,7 +42,7 @@ pub struct Inspect {
 impl Inspect {
     pub fn run(self) -> Result {
         let mut inspector = Inspector {
-            registry: self.schemas.load()?,
+            registry: self.schemas.load_for(&self.output)?,
             expects_schemas: !self.schemas.schemas.is_empty(),
             first_fault: None,
             faults: 0,
