@@ -237,7 +237,8 @@ impl<T: Type> Encode<Vec<T>> for List<'_, T> {
 
 /// Packs an iterator as a list or, if it yields pairs, as a map.
 ///
-/// The iterator is cloned for each pass over it, and need not know its length.
+/// Each packing, or count of the packed length, runs once through a clone of the
+/// iterator, which need not know its length.
 #[derive(Clone, Copy, Debug)]
 pub struct Iter<I>(pub I);
 

@@ -5,7 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::cmp::Ordering;
 use core::fmt;
-use core::iter::FusedIterator;
+use core::iter::{self, FusedIterator};
 use core::marker::PhantomData;
 
 use super::describe::Description;
@@ -14,6 +14,7 @@ use super::writer::{Writer, enter};
 use super::{Decode, Encode, Hint, Type};
 use crate::error::Error;
 use crate::wire::elements::{Elements, Entry, check_text_map};
+use crate::wire::raw::Out;
 use crate::wire::rules::KeyOrder;
 use crate::wire::validated;
 use crate::wire::walk::Form;
@@ -228,7 +229,7 @@ fn encode_sorted<K: Key, V: Type>(
     })
 }
 
-/// Writes entries in any order; only if they are not sorted does it allocate.
+/// Writes the entries of a collection in any order; only if they are not sorted does it allocate.
 #[inline]
 fn encode_any<K: Key, V: Type, I>(
     entries: impl Fn() -> I,
@@ -241,12 +242,76 @@ where
     if entries().map(|entry| entry.split().0).is_sorted_by(|a, b| a < b) {
         return encode_sorted(entries().map(Pair::split), writer, depth);
     }
-    let mut sorted: Vec<_> = entries().map(Pair::split).collect();
+    encode_sorted(sorted(entries().map(Pair::split))?, writer, depth)
+}
+
+fn sorted<A: Ord, B>(
+    entries: impl Iterator<Item = (A, B)>,
+) -> Result<impl Iterator<Item = (A, B)>, Error> {
+    let mut sorted: Vec<_> = entries.collect();
     sorted.sort_unstable_by(|a, b| a.0.cmp(&b.0));
     if !sorted.is_sorted_by(|a, b| a.0 < b.0) {
         return Err(Error::repeated_key());
     }
-    encode_sorted(sorted.into_iter(), writer, depth)
+    Ok(sorted.into_iter())
+}
+
+/// As `encode_any`, in one pass: a second might not yield the same entries.
+#[inline]
+fn encode_once<K: Key, V: Type>(
+    mut entries: impl Iterator<Item = (impl Encode<K> + Ord, impl Encode<V>)>,
+    writer: &mut Writer<'_>,
+    depth: u32,
+) -> Result<(), Error> {
+    let start = writer.out.len();
+    // A count keeps no bytes, in which a repeated key could be found later.
+    if writer.out.written().len() < start {
+        return encode_sorted::<K, V>(sorted(entries)?, writer, depth);
+    }
+    let (mut ahead, mut stray) = (entries.next(), None);
+    let ascending = iter::from_fn(|| {
+        let entry = ahead.take()?;
+        match entries.next() {
+            Some(next) if next.0 <= entry.0 => stray = Some(next),
+            next => ahead = next,
+        }
+        Some(entry)
+    });
+    encode_sorted::<K, V>(ascending, writer, depth)?;
+    let Some(stray) = stray else { return Ok(()) };
+    let middle = writer.out.len();
+    encode_sorted::<K, V>(sorted(iter::once(stray).chain(entries))?, writer, depth)?;
+    merge(writer, (start, middle), entry::<K, V>(), K::ORDER)
+}
+
+/// Makes one map of the last two that were written, which start at `first` and `second`.
+#[inline(never)]
+fn merge(
+    writer: &mut Writer<'_>,
+    (first, second): (usize, usize),
+    entry: Entry,
+    order: KeyOrder,
+) -> Result<(), Error> {
+    let (size, written) = (entry.size(), &*writer.out.written());
+    let mut entries = Vec::new();
+    for map in [&written[first..second], &written[second..]] {
+        let mut elements = Elements::of_valid(map, size);
+        let elements = iter::from_fn(|| elements.next(size));
+        entries.extend(elements.map(|bytes| (validated(entry.split(bytes)).0, bytes)));
+    }
+    entries.sort_by(|a, b| order.compare(a.0, b.0));
+    if !entries.is_sorted_by(|a, b| a.0 != b.0) {
+        return Err(Error::repeated_key());
+    }
+    let mut merged = Vec::with_capacity(written.len() - first);
+    let mut draft = Writer { out: Out::vec(&mut merged, usize::MAX), spill: writer.spill };
+    draft.list(size, entries, |draft, (_, bytes)| draft.out.put(bytes))?;
+    draft.out.commit();
+    // One table is at least as wide as either of the two, so the map has not shrunk.
+    let place = &mut writer.out.written()[first..];
+    let (over, after) = merged.split_at(place.len());
+    place.copy_from_slice(over);
+    writer.out.put(after)
 }
 
 /// A key and a value, or a reference to them.
@@ -309,6 +374,6 @@ where
 {
     #[inline]
     fn encode(&self, writer: &mut Writer<'_>, depth: u32) -> Result<(), Error> {
-        encode_any::<K, V, _>(|| self.0.clone().into_iter(), writer, depth)
+        encode_once::<K, V>(self.0.clone().into_iter().map(Pair::split), writer, depth)
     }
 }

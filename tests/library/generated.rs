@@ -1,5 +1,6 @@
 //! Using generated types.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 
 use example_messages::common::{Customer, CustomerParts};
@@ -231,4 +232,39 @@ fn times_convert_to_and_from_the_standard_ones() {
     );
     assert!(tuplewire::Duration::<tuplewire::Nanos>::try_from(Duration::MAX).is_err());
     assert!(Duration::try_from(tuplewire::Duration::<tuplewire::Micros>::new(-1)).is_err());
+}
+
+#[test]
+fn an_iterator_packs_as_a_map_in_one_pass() {
+    let customer = Customer::default();
+    let keys: Vec<String> = (100..400).map(|key| key.to_string()).collect();
+    // The lengths give each width of table, before and after the halves are merged.
+    for (len, first) in [(2, 0), (3, 1), (60, 30), (300, 1), (300, 150), (300, 299)] {
+        let sorted: Vec<_> = keys[..len].iter().map(|key| (key.as_str(), "é")).collect();
+        let rows = [&sorted[first..], &sorted[..first], &[("unread", "")]].concat();
+        let lines: &[example_messages::market::Line] = &[];
+        let expected = DetailParts { customer: &customer, lines, tags: &sorted }.pack().unwrap();
+
+        let source = RefCell::new(rows.iter());
+        let tags = Iter(std::iter::from_fn(|| source.borrow_mut().next()).take(len));
+        let parts = DetailParts { customer: &customer, lines, tags };
+        assert_eq!(parts.pack().unwrap(), expected);
+        *source.borrow_mut() = rows.iter();
+        assert_eq!(Packer::new().packed_len(&parts).unwrap(), expected.len());
+        *source.borrow_mut() = rows.iter();
+        let mut slot = vec![0; expected.len()];
+        Packer::new().pack_to_slice(&parts, &mut slot).unwrap();
+        assert_eq!(slot, expected);
+    }
+
+    let point = kinds::Point { x: 1, y: 2 };
+    let maps = kinds::MapsParts {
+        fixed: Iter([(1i16, point), (-1, point), (0, point)]),
+        by_number: Iter([(256u64, "a"), (1, "b")]),
+        by_text: Iter([("b", true), ("", false)]),
+        both: Iter([("b", [b"x"]), ("a", [b"y"])]),
+    };
+    let maps = kinds::Maps::unpack(&maps.pack().unwrap()).unwrap();
+    assert!(maps.fixed.keys().eq(&[-1, 0, 1]) && maps.by_number.values().eq(["b", "a"]));
+    assert!(maps.by_text.values().eq(&[false, true]) && maps.both["a"] == [b"y"]);
 }
