@@ -69,7 +69,7 @@ pub use self::scalar::decimal::Decimal;
 pub use self::scalar::time::{Date, Duration, Micros, Millis, Nanos, TimeUnit, Timestamp, Unit};
 pub use self::scalar::uuid::Uuid;
 #[cfg(all(feature = "std", feature = "serde"))]
-pub use self::serde::Codec;
+pub use self::serde::{Codec, Form};
 pub use self::typed::list::{Array, Iter, List, ListIter};
 pub use self::typed::map::{Key, Map, MapIter};
 pub use self::typed::message::{Message, Packed, Views};

@@ -8,6 +8,8 @@ pub(crate) mod decimal;
 pub(crate) mod offered;
 #[cfg(feature = "serde")]
 pub(crate) mod serde;
+#[cfg(all(feature = "std", feature = "serde"))]
+pub(crate) mod span;
 pub(crate) mod time;
 pub(crate) mod uuid;
 

@@ -43,8 +43,15 @@ impl TimeUnit {
         }
     }
 
-    const fn nanos(self) -> i128 {
+    pub(crate) const fn nanos(self) -> i128 {
         (1_000_000_000 / self.per_second()) as i128
+    }
+
+    /// Returns the span of `count` of this unit, without its sign.
+    pub(crate) fn magnitude(self, count: i64) -> core::time::Duration {
+        let (count, per_second) = (count.unsigned_abs(), self.per_second().cast_unsigned());
+        let nanos = (count % per_second) as u32 * self.nanos() as u32;
+        core::time::Duration::new(count / per_second, nanos)
     }
 }
 
@@ -168,16 +175,8 @@ impl<U: Unit> TryFrom<Duration<U>> for core::time::Duration {
         if span.0 < 0 {
             return Err(fail!(Value, "expected a duration of zero or more, found {span}"));
         }
-        Ok(magnitude::<U>(span.0))
+        Ok(U::UNIT.magnitude(span.0))
     }
-}
-
-fn magnitude<U: Unit>(count: i64) -> core::time::Duration {
-    let (count, per_second) = (count.unsigned_abs(), U::UNIT.per_second().cast_unsigned());
-    core::time::Duration::new(
-        count / per_second,
-        (count % per_second) as u32 * U::UNIT.nanos() as u32,
-    )
 }
 
 /// Drops what is finer than `U`; fails if the count does not fit.
@@ -200,7 +199,7 @@ impl<U: Unit> TryFrom<Timestamp<U>> for std::time::SystemTime {
     type Error = Error;
 
     fn try_from(time: Timestamp<U>) -> Result<Self, Error> {
-        let (epoch, span) = (std::time::UNIX_EPOCH, magnitude::<U>(time.0));
+        let (epoch, span) = (std::time::UNIX_EPOCH, U::UNIT.magnitude(time.0));
         if time.0 < 0 { epoch.checked_sub(span) } else { epoch.checked_add(span) }
             .ok_or_else(|| fail!(Value, "the system's clock cannot hold the time {time}"))
     }

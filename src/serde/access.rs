@@ -6,9 +6,10 @@ use std::slice;
 use ::serde::de::value::StrDeserializer;
 use ::serde::de::{self, DeserializeSeed, Deserializer as _, Visitor};
 
+use super::any::Probe;
+use super::attempt::{Attempt, Site};
 use super::de::Deserializer;
 use super::error::Failure;
-use super::guess::{Attempt, Guess};
 use crate::dynamic::{self, Value};
 use crate::error::fail;
 use crate::schema::model::{Id, Member, Ty};
@@ -185,11 +186,14 @@ impl<'a, 'b> Named<'a, 'b> {
     /// A null may stand for a field that the Rust type lacks or has skipped.
     fn wants_null(&self, member: &Member) -> bool {
         let attempt = self.fields.attempt;
-        !attempt.has_refused(member)
-            && self.wanted.map_or_else(
-                || attempt.guess(Guess::NullsAreWanted),
-                |names| names.contains(&&*member.name),
-            )
+        !attempt.skips(member)
+            && match self.wanted {
+                Some(names) => names.contains(&&*member.name),
+                None => {
+                    attempt.mark();
+                    attempt.form(Site::null(member)).is_none()
+                }
+            }
     }
 
     fn advance(&mut self) -> Option<&'a str> {
@@ -216,6 +220,9 @@ impl<'b> de::MapAccess<'b> for Named<'_, 'b> {
     fn next_value_seed<S: DeserializeSeed<'b>>(&mut self, seed: S) -> Result<S::Value, Failure> {
         let ((member, bytes), attempt) =
             (self.pending.take().ok_or_else(unpaired)?, self.fields.attempt);
+        if attempt.probes(Site::null(member)) && is_null(member, bytes) {
+            return seed.deserialize(Probe);
+        }
         let value = seed.deserialize(Deserializer { ty: &member.ty, bytes, attempt });
         value.map_err(|failure| in_field(failure, member, bytes, attempt))
     }

@@ -1,9 +1,13 @@
 //! Serde's sequences, structs and maps, as open frames.
+//!
+//! Invariant: a frame in which a write has failed takes no other, and does not end. It has a
+//! place that is half filled, and a `Serialize` is free to ignore the error.
 
 use ::serde::ser::{self, Serialize};
 
 use super::error::Failure;
 use super::ser::{Forms, Step, in_variant, index_of, is_named, write};
+use super::std_time::TimeFrame;
 use crate::dynamic::frames::{ListFrame, MapFrame, TupleFrame, unpaired};
 use crate::dynamic::sink::{self, Sink};
 use crate::error::{Error, fail};
@@ -16,6 +20,45 @@ pub(super) struct Compound<'a, 's, 'o, F> {
     pub(super) frame: F,
     /// The variant whose payload this is, for the path of an error.
     pub(super) variant: Option<&'static str>,
+    pub(super) state: State<'s>,
+}
+
+pub(super) enum State<'s> {
+    Open,
+    /// The struct is a time, and its frame is closed.
+    Time(TimeFrame<'s>),
+    Failed(Error),
+}
+
+impl<F> Compound<'_, '_, '_, F> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn step(&mut self, write: impl FnOnce(&mut Self) -> Step) -> Step {
+        self.expect_whole()?;
+        write(self).map_err(|failure| self.fail(failure.0))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn expect_whole(&self) -> Step {
+        match &self.state {
+            State::Failed(error) => Err(copy(error).into()),
+            _ => Ok(()),
+        }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn fail(&mut self, error: Error) -> Failure {
+        self.state = State::Failed(copy(&error));
+        error.into()
+    }
+}
+
+/// Copies an error that is on its way out.
+#[cold]
+#[inline(never)]
+fn copy(error: &Error) -> Error {
+    let path = error.path();
+    let dot = if path.is_empty() || path.starts_with('[') { "" } else { "." };
+    Error::new(error.kind(), format_args!("{}", error.message())).under(path).under(dot)
 }
 
 pub(super) enum Sequence<'s> {
@@ -32,7 +75,7 @@ pub(super) enum Keyed<'s> {
 impl<'s> Compound<'_, 's, '_, Sequence<'s>> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn element(&mut self, value: &(impl Serialize + ?Sized)) -> Step {
-        let Self { sink, forms, frame, variant } = self;
+        let Self { sink, forms, frame, variant, .. } = self;
         // One call of `write`, so that the element's code stands here once.
         let place = match frame {
             Sequence::List(list) => list.next(sink),
@@ -53,6 +96,7 @@ impl<'s> Compound<'_, 's, '_, Sequence<'s>> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn finish(mut self) -> Step {
+        self.expect_whole()?;
         match &mut self.frame {
             Sequence::List(list) => list.finish(self.sink),
             Sequence::Tuple(tuple) if tuple.next == tuple.decl.members.len() => {
@@ -76,44 +120,75 @@ impl<'s> ser::SerializeSeq for Compound<'_, 's, '_, ListFrame<'s>> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn serialize_element<T: Serialize + ?Sized>(&mut self, value: &T) -> Step {
-        let place = self.frame.next(self.sink);
-        place
-            .and_then(|place| write(value, self.sink, place, self.forms))
-            .map_err(|error| error.in_item(self.frame.count - 1).into())
+        self.step(
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            |Self { sink, forms, frame, .. }| {
+                let place = frame.next(sink);
+                place
+                    .and_then(|place| write(value, sink, place, forms))
+                    .map_err(|error| error.in_item(frame.count - 1).into())
+            },
+        )
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn end(self) -> Step {
+        self.expect_whole()?;
         Ok(self.frame.finish(self.sink)?)
     }
 }
 
+/// A struct tests its state only for a field that is not the expected one. So a frame
+/// that is not open is *closed*: it expects no field.
 impl<'s> Compound<'_, 's, '_, TupleFrame<'s>> {
+    pub(super) fn close(&mut self) {
+        self.frame.next = usize::MAX;
+    }
+
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn field(
-        &mut self,
-        name: &'static str,
-        value: &(impl Serialize + ?Sized),
-    ) -> Result<(), Error> {
+    fn field(&mut self, name: &'static str, value: &(impl Serialize + ?Sized)) -> Step {
         let member = match self.frame.expected() {
             Some(member) if is_named(member, name) => {
-                self.frame.take(self.sink, self.frame.next)?
+                self.frame.next += 1;
+                member
             }
-            _ => take_by_name(&mut self.frame, self.sink, name)?,
+            _ => self.unexpected(name).map_err(|error| self.fail_in(None, error))?,
         };
         let place = self.frame.place(self.sink, member);
-        write(value, self.sink, place, self.forms).map_err(|error| error.in_field(name))
+        write(value, self.sink, place, self.forms).map_err(|error| self.fail_in(Some(name), error))
     }
-}
 
-#[inline(never)]
-fn take_by_name<'s>(
-    frame: &mut TupleFrame<'s>,
-    sink: &mut Sink<'s, '_>,
-    name: &'static str,
-) -> Result<&'s Member, Error> {
-    let index = index_of(frame.decl, frame.next, "field", name)?;
-    frame.take(sink, index).map_err(|error| error.in_field(name))
+    #[cold]
+    #[inline(never)]
+    fn unexpected(&mut self, name: &'static str) -> Result<&'s Member, Error> {
+        match &mut self.state {
+            State::Open => {
+                let index = index_of(self.frame.decl, self.frame.next, "field", name)?;
+                self.frame.take(self.sink, index).map_err(|error| error.in_field(name))
+            }
+            State::Time(time) => time.field(self.sink, name).map(|()| &self.frame.decl.members[0]),
+            State::Failed(error) => Err(copy(error)),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn fail_in(&mut self, field: Option<&'static str>, error: Error) -> Failure {
+        if let State::Failed(_) = self.state {
+            return error.into();
+        }
+        self.close();
+        self.fail(in_variant(in_variant(error, field).0, self.variant).0)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn finish(mut self) -> Step {
+        match self.state {
+            State::Open => self.frame.finish(self.sink).map_err(|it| in_variant(it, self.variant)),
+            State::Time(time) => Ok(time.finish(self.sink)?),
+            State::Failed(error) => Err(error.into()),
+        }
+    }
 }
 
 macro_rules! sequences {
@@ -124,7 +199,7 @@ macro_rules! sequences {
 
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Step {
-                self.element(value)
+                self.step(#[cfg_attr(not(debug_assertions), inline(always))] |this| this.element(value))
             }
 
             #[cfg_attr(not(debug_assertions), inline(always))]
@@ -149,29 +224,27 @@ macro_rules! structures {
 
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Step {
-                self.field(name, value).map_err(|error| in_variant(error, self.variant))
+                self.field(name, value)
             }
 
             #[cfg_attr(not(debug_assertions), inline(always))]
-            fn end(mut self) -> Step {
-                self.frame.finish(self.sink).map_err(|error| in_variant(error, self.variant))
+            fn end(self) -> Step {
+                self.finish()
             }
         }
     )*};
 }
 structures!(SerializeStruct SerializeStructVariant);
 
-impl<'s> ser::SerializeMap for Compound<'_, 's, '_, Keyed<'s>> {
-    type Ok = ();
-    type Error = Failure;
-
+impl<'s> Compound<'_, 's, '_, Keyed<'s>> {
     #[inline]
-    fn serialize_key<T: Serialize + ?Sized>(&mut self, name: &T) -> Step {
+    fn key(&mut self, name: &(impl Serialize + ?Sized)) -> Step {
         const TEXT: &Ty = &Ty::leaf(Kind::String);
         match &mut self.frame {
             Keyed::Map(map) => {
                 map.key(self.sink, |sink, place| write(name, sink, place, self.forms))?
             }
+            Keyed::Tuple { key: Some(_), .. } => return Err(unpaired().into()),
             Keyed::Tuple { frame, key, .. } => {
                 let find = |name: &str| {
                     frame.find(name).map_or_else(|| sink::find(frame.decl, "field", name), Ok)
@@ -187,7 +260,7 @@ impl<'s> ser::SerializeMap for Compound<'_, 's, '_, Keyed<'s>> {
     }
 
     #[inline]
-    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Step {
+    fn value(&mut self, value: &(impl Serialize + ?Sized)) -> Step {
         let write = |sink: &mut Sink<'s, '_>, place| write(value, sink, place, self.forms);
         Ok(match &mut self.frame {
             Keyed::Map(map) => map.value(self.sink, write),
@@ -196,10 +269,27 @@ impl<'s> ser::SerializeMap for Compound<'_, 's, '_, Keyed<'s>> {
             }
         }?)
     }
+}
+
+impl<'s> ser::SerializeMap for Compound<'_, 's, '_, Keyed<'s>> {
+    type Ok = ();
+    type Error = Failure;
+
+    #[inline]
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, name: &T) -> Step {
+        self.step(|this| this.key(name))
+    }
+
+    #[inline]
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Step {
+        self.step(|this| this.value(value))
+    }
 
     #[inline]
     fn end(self) -> Step {
+        self.expect_whole()?;
         Ok(match self.frame {
+            Keyed::Tuple { key: Some(_), .. } => Err(unpaired()),
             Keyed::Map(map) => map.finish(self.sink),
             Keyed::Tuple { mut frame, was_gathered, .. } => {
                 self.forms.gathered.set(was_gathered);

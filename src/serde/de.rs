@@ -2,18 +2,18 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use ::serde::de::value::{SeqDeserializer, StrDeserializer};
+use ::serde::de::value::StrDeserializer;
 use ::serde::de::{self, Visitor};
 
 use super::access::{Elements, Entries, InOrder, Named, Variant};
+use super::attempt::Attempt;
 use super::error::Failure;
-use super::guess::{Attempt, Guess};
+use super::form::Form;
 use super::own_scalars;
+use super::std_time::StdTime;
 use crate::dynamic::{Data, Value};
 use crate::error::{Error, fail};
 use crate::name::Name;
-use crate::scalar::serde::{DATE, duration_name, timestamp_name};
-use crate::scalar::{Text, calendar, decimal};
 use crate::schema::diagnostic::closest;
 use crate::schema::model::{Decl, Id, Kind, Ty};
 use crate::wire::{first, raw, validated};
@@ -40,12 +40,12 @@ impl<'a, 'b> Deserializer<'a, 'b> {
 
     /// Looks through an optional that is not null.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn unwrapped(self) -> Self {
+    pub(super) fn unwrapped(self) -> Self {
         self.value().present().map_or(self, |value| Self::new(value, self.attempt))
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn kind(&self) -> Kind {
+    pub(super) fn kind(&self) -> Kind {
         self.ty.kind
     }
 
@@ -68,39 +68,9 @@ impl<'a, 'b> Deserializer<'a, 'b> {
         call(self.ty, self.bytes, self.attempt, read)
     }
 
-    /// For a visitor of integers, where the value is of another type than it asked for.
-    #[inline(never)]
-    fn integer<V: Visitor<'b>>(self, visitor: V) -> Result<V::Value, Failure> {
-        match self.value().get() {
-            Data::Date(date) => visitor.visit_i64(date.days().into()),
-            Data::Timestamp(count, _) | Data::Duration(count, _) => visitor.visit_i64(count),
-            Data::Decimal(mantissa, _) if self.attempt.bare.get() => match mantissa.try_into() {
-                Ok(narrow) => visitor.visit_i64(narrow),
-                Err(_) => visitor.visit_i128(mantissa),
-            },
-            _ => de::Deserializer::deserialize_any(self, visitor),
-        }
-    }
-
-    fn time<V: Visitor<'b>>(
-        &self,
-        name: &str,
-        text: Option<Text>,
-        count: i64,
-        visitor: V,
-    ) -> Result<V::Value, Failure> {
-        match text.filter(|_| self.attempt.guess(Guess::TimesAreText)) {
-            Some(text) => visitor.visit_str(text.as_str()),
-            None => {
-                self.attempt.offers.add(name);
-                visitor.visit_i64(count)
-            }
-        }
-    }
-
     /// Returns the bytes of `bytes`, or of a list or array of `u8`.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn as_bytes(&self) -> Option<&'b [u8]> {
+    pub(super) fn as_bytes(&self) -> Option<&'b [u8]> {
         match self.kind() {
             Kind::List(element) | Kind::Array(element, _)
                 if self.attempt.set.ty(element).kind == Kind::U8 =>
@@ -110,10 +80,6 @@ impl<'a, 'b> Deserializer<'a, 'b> {
             Kind::Bytes => Some(self.bytes),
             _ => None,
         }
-    }
-
-    fn byte_sequence<V: Visitor<'b>>(&self, visitor: V) -> Result<V::Value, Failure> {
-        de::Deserializer::deserialize_any(SeqDeserializer::new(self.bytes.iter().copied()), visitor)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -143,7 +109,8 @@ fn in_order(decl: &Decl, fields: &'static [&'static str]) -> Result<bool, Error>
 fn learn_fields(decl: &Decl, fields: &'static [&'static str]) -> Result<bool, Error> {
     let in_order = decl.names().eq(fields.iter().copied());
     for name in fields.iter().filter(|name| decl.find(name).is_none()) {
-        if let Some(meant) = closest(name, decl.names().filter(|name| !fields.contains(name))) {
+        let unread = decl.names().filter(|other| !fields.contains(other));
+        if let Some(meant) = closest(name, unread.filter(|other| !are_numbered(name, other))) {
             return Err(fail!(
                 Value,
                 "{} has no field `{}`; did you mean `{}`?",
@@ -155,6 +122,16 @@ fn learn_fields(decl: &Decl, fields: &'static [&'static str]) -> Result<bool, Er
     }
     decl.known_fields[usize::from(!in_order)].store(fields.as_ptr().addr(), Relaxed);
     Ok(in_order)
+}
+
+/// Tells whether two names are one word with different numbers, as `leg2` and `leg_3` are.
+fn are_numbered(a: &str, b: &str) -> bool {
+    let parts = |name: &str| -> (String, String) {
+        let letters_and_digits = name.chars().filter(|c| c.is_alphanumeric());
+        letters_and_digits.flat_map(char::to_lowercase).partition(|c| c.is_numeric())
+    };
+    let ((a_digits, a_letters), (b_digits, b_letters)) = (parts(a), parts(b));
+    a_letters == b_letters && a_digits != b_digits
 }
 
 macro_rules! numbers {
@@ -186,49 +163,9 @@ impl<'b> de::Deserializer<'b> for Deserializer<'_, 'b> {
         !self.attempt.bare.get()
     }
 
-    /// Follows the schema, in the forms of the JSON mapping.
     #[inline(never)]
     fn deserialize_any<V: Visitor<'b>>(self, visitor: V) -> Result<V::Value, Failure> {
-        let this = self.unwrapped();
-        if let Kind::Tuple(id) = this.kind() {
-            return this.by_name(id, None, visitor);
-        }
-        match this.value().get() {
-            Data::Bool(value) => visitor.visit_bool(value),
-            Data::Unsigned(value) => visitor.visit_u64(value),
-            Data::Signed(value) => visitor.visit_i64(value),
-            Data::Duration(count, unit) => self.time(duration_name(unit), None, count, visitor),
-            Data::F32(value) => visitor.visit_f32(value),
-            Data::F64(value) => visitor.visit_f64(value),
-            Data::Uuid(uuid) => visitor.visit_str(uuid.text().as_str()),
-            Data::Date(date) => {
-                let days = date.days().into();
-                self.time(DATE, calendar::date_text(days), days, visitor)
-            }
-            Data::Timestamp(count, unit) => self.time(
-                timestamp_name(unit),
-                calendar::timestamp_text(count, unit),
-                count,
-                visitor,
-            ),
-            Data::Decimal(mantissa, scale) => {
-                visitor.visit_str(decimal::text(mantissa, scale).as_str())
-            }
-            Data::String(text) => visitor.visit_borrowed_str(text),
-            Data::Bytes(_) | Data::List(_) if this.as_bytes().is_some() => {
-                match self.attempt.guess(Guess::BytesAreSequences) {
-                    true => this.byte_sequence(visitor),
-                    false => visitor.visit_borrowed_bytes(this.bytes),
-                }
-            }
-            Data::List(_) => this.deserialize_seq(visitor),
-            Data::Map(entries) => visitor.visit_map(Entries::new(entries, self.attempt)),
-            Data::Variant(name, None) => visitor.visit_str(name),
-            Data::Variant(name, payload) => {
-                visitor.visit_map(Variant::new(name, payload, self.attempt))
-            }
-            _ => visitor.visit_unit(),
-        }
+        self.gathered(visitor)
     }
 
     numbers! {
@@ -274,7 +211,7 @@ impl<'b> de::Deserializer<'b> for Deserializer<'_, 'b> {
     fn deserialize_bool<V: Visitor<'b>>(self, visitor: V) -> Result<V::Value, Failure> {
         match self.kind() {
             Kind::Bool => visitor.visit_bool(first(self.bytes) != [0]),
-            _ => self.unusual(|this| this.deserialize_any(visitor)),
+            _ => self.unusual(|this| this.usual(visitor)),
         }
     }
 
@@ -282,11 +219,7 @@ impl<'b> de::Deserializer<'b> for Deserializer<'_, 'b> {
     fn deserialize_str<V: Visitor<'b>>(self, visitor: V) -> Result<V::Value, Failure> {
         match self.kind() {
             Kind::String => visitor.visit_borrowed_str(validated(raw::to_str(self.bytes))),
-            // Text was asked for, so no other attempt's guess may stand in for it.
-            _ => self.unusual(|this| {
-                Deserializer { attempt: &Attempt::new(this.attempt.set), ..this }
-                    .deserialize_any(visitor)
-            }),
+            _ => self.unusual(|this| this.in_form(Some(Form::DurationsAsText), visitor)),
         }
     }
 
@@ -295,7 +228,7 @@ impl<'b> de::Deserializer<'b> for Deserializer<'_, 'b> {
         let this = self.unwrapped();
         match this.as_bytes().or((this.kind() == Kind::Uuid).then_some(this.bytes)) {
             Some(bytes) => visitor.visit_borrowed_bytes(bytes),
-            None => this.deserialize_any(visitor),
+            None => this.usual(visitor),
         }
     }
 
@@ -310,7 +243,7 @@ impl<'b> de::Deserializer<'b> for Deserializer<'_, 'b> {
     fn deserialize_unit<V: Visitor<'b>>(self, visitor: V) -> Result<V::Value, Failure> {
         match self.value().get() {
             Data::Tuple(fields) if fields.len() == 0 => visitor.visit_unit(),
-            _ => self.deserialize_any(visitor),
+            _ => self.usual(visitor),
         }
     }
 
@@ -334,10 +267,7 @@ impl<'b> de::Deserializer<'b> for Deserializer<'_, 'b> {
             Kind::List(element) | Kind::Array(element, _) => {
                 Elements::visit(this, element, visitor)
             }
-            _ => this.unusual(|this| match this.kind() {
-                Kind::Bytes => this.byte_sequence(visitor),
-                _ => this.deserialize_any(visitor),
-            }),
+            _ => this.unusual(|this| this.usual(visitor)),
         }
     }
 
@@ -347,25 +277,22 @@ impl<'b> de::Deserializer<'b> for Deserializer<'_, 'b> {
             Kind::Map(entry) => {
                 visitor.visit_map(Entries::new(self.value().entries(entry), self.attempt))
             }
-            _ => self.deserialize_any(visitor),
+            _ => self.usual(visitor),
         }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn deserialize_struct<V: Visitor<'b>>(
         self,
-        _: &'static str,
+        name: &'static str,
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Failure> {
         let this = self.unwrapped();
         let Kind::Tuple(id) = this.kind() else {
-            return this.unusual(|this| this.not_a_sequence(visitor));
+            return this.unusual(|this| this.no_tuple(name, fields, visitor));
         };
-        if in_order(this.attempt.set.decl(id), fields)?
-            && !self.attempt.has_refused_any()
-            && self.attempt.guess(Guess::StructsTakeSequences)
-        {
+        if in_order(this.attempt.set.decl(id), fields)? && !self.attempt.by_name {
             return InOrder::visit(this, id, visitor);
         }
         this.unusual(|this| this.by_name(id, Some(fields), visitor))
@@ -387,7 +314,7 @@ impl<'b> de::Deserializer<'b> for Deserializer<'_, 'b> {
             Kind::String => {
                 visitor.visit_enum(StrDeserializer::new(validated(this.value().as_str())))
             }
-            _ => this.deserialize_any(visitor),
+            _ => this.usual(visitor),
         }
     }
 
@@ -398,37 +325,25 @@ impl<'b> de::Deserializer<'b> for Deserializer<'_, 'b> {
 }
 
 impl<'b> Deserializer<'_, 'b> {
-    /// Serde would round an `f64` for an `f32` without a word.
-    #[inline(never)]
-    fn narrowed<V: Visitor<'b>>(self, visitor: V) -> Result<V::Value, Failure> {
-        match self.value().get() {
-            Data::F64(value) if f64::from(value as f32) != value && !value.is_nan() => {
-                Err(fail!(Value, "expected an f32, found an f64 that would need rounding").into())
-            }
-            _ => self.float(visitor),
-        }
-    }
-
-    /// A decimal goes to serde as text, which its error would then call a string.
-    #[inline(never)]
-    fn float<V: Visitor<'b>>(self, visitor: V) -> Result<V::Value, Failure> {
-        match self.value().get() {
-            Data::Decimal(..) => {
-                let found = "a decimal, which is read as text or into a decimal type";
-                Err(de::Error::invalid_type(de::Unexpected::Other(found), &visitor))
-            }
-            _ => de::Deserializer::deserialize_any(self, visitor),
-        }
-    }
-
-    /// Serde would fill a struct's fields from a list by position.
+    /// For the struct `name`, where the value is no tuple.
     #[cold]
-    fn not_a_sequence<V: Visitor<'b>>(self, visitor: V) -> Result<V::Value, Failure> {
+    fn no_tuple<V: Visitor<'b>>(
+        self,
+        name: &str,
+        fields: &[&str],
+        visitor: V,
+    ) -> Result<V::Value, Failure> {
+        if let Some((time, unit)) = StdTime::of(name, || self.kind())
+            && fields == time.fields()
+        {
+            return time.visit(i64::from_le_bytes(first(self.bytes)), unit, visitor);
+        }
         match self.kind() {
+            // Serde would fill the struct's fields by position.
             Kind::List(_) | Kind::Array(..) | Kind::Bytes => {
                 Err(de::Error::invalid_type(de::Unexpected::Seq, &visitor))
             }
-            _ => de::Deserializer::deserialize_any(self, visitor),
+            _ => self.usual(visitor),
         }
     }
 

@@ -1,16 +1,23 @@
 //! Structs that a program already has, to blobs and back.
 
 mod access;
+mod any;
+mod attempt;
 mod compound;
 mod de;
 mod error;
+mod form;
 mod guess;
+mod numbers;
 mod own_scalars;
+mod refusal;
 mod ser;
+mod std_time;
 
 use ::serde::{Deserialize, Serialize};
 
-use self::guess::Attempt;
+pub use self::form::Form;
+use self::form::Stated;
 use self::ser::Forms;
 use crate::dynamic::Value;
 use crate::dynamic::sink::Sink;
@@ -25,7 +32,9 @@ use crate::wire::frame::Framing;
 /// Fields and variants are matched by name, in any order. The schema decides
 /// what a value becomes: text that spells a uuid, time or decimal goes into a
 /// field of that type, so the types of `uuid`, `jiff`, `chrono` and
-/// `rust_decimal` work as they are. Nothing is rounded or cut.
+/// `rust_decimal` work as they are. The codec rounds and cuts nothing. Under
+/// `flatten`, `untagged` and `tag`, though, serde itself casts a number to an
+/// `f32` or `f64` unchecked, so there a float must be as wide as the field's values.
 ///
 /// ```
 /// use serde::{Deserialize, Serialize};
@@ -49,12 +58,13 @@ use crate::wire::frame::Framing;
 pub struct Codec {
     schema: Schema,
     framing: Framing,
+    stated: Option<Stated>,
 }
 
 impl Codec {
     /// Returns a codec with the default limits and no checksum.
     pub fn new(schema: &Schema) -> Self {
-        Self { schema: schema.clone(), framing: Framing::DEFAULT }
+        Self { schema: schema.clone(), framing: Framing::DEFAULT, stated: None }
     }
 
     /// Sets whether each packed blob ends in a CRC-32C.
@@ -68,6 +78,38 @@ impl Codec {
     #[must_use]
     pub fn limits(mut self, limits: Limits) -> Self {
         self.framing.limits = limits;
+        self
+    }
+
+    /// States the forms that Rust types want under `flatten`, `untagged` and `tag`.
+    ///
+    /// There serde takes a value before it knows the Rust type, and the codec
+    /// otherwise finds the forms by reading the value several times. After this
+    /// call it guesses none: what `forms` does not name has its usual form. Name at
+    /// most one form for each kind of value. Packing is not affected.
+    ///
+    /// ```
+    /// use tuplewire::{Codec, Form, Registry};
+    ///
+    /// #[derive(serde::Serialize, serde::Deserialize, Debug, PartialEq)]
+    /// #[serde(untagged)]
+    /// enum Seen {
+    ///     Count { at: i64 },
+    ///     Text { at: String },
+    /// }
+    ///
+    /// let schema = Registry::from_text("tuple Seen { at: timestamp<ms> }")?.schema("Seen")?;
+    /// let (codec, mut blob) = (Codec::new(&schema), Vec::new());
+    /// codec.pack_into(&Seen::Count { at: 1000 }, &mut blob)?;
+    /// assert!(codec.unpack::<Seen>(&blob).is_err()); // Either variant could have packed this.
+    ///
+    /// let codec = codec.forms(&[Form::TimesAsIntegers]);
+    /// assert_eq!(codec.unpack::<Seen>(&blob)?, Seen::Count { at: 1000 });
+    /// # Ok::<(), tuplewire::Error>(())
+    /// ```
+    #[must_use]
+    pub fn forms(mut self, forms: &[Form]) -> Self {
+        self.stated = Some(Stated::new(forms));
         self
     }
 
@@ -107,7 +149,7 @@ impl Codec {
     /// As [`Schema::view`], or, naming the field, if the value does not fit `T`.
     #[inline]
     pub fn unpack<'b, T: Deserialize<'b>>(&self, bytes: &'b [u8]) -> Result<T, Error> {
-        self.schema.view_within(bytes, self.framing.limits)?.deserialize()
+        self.schema.view_within(bytes, self.framing.limits)?.deserialize_in(self.stated)
     }
 
     /// As [`unpack`](Codec::unpack), for each value of a blob of one value or a batch.
@@ -121,7 +163,7 @@ impl Codec {
         Ok(self
             .schema
             .views_blob(Blob::parse_with(bytes, self.framing.limits)?)?
-            .map(Value::deserialize))
+            .map(|value| value.deserialize_in(self.stated)))
     }
 }
 
@@ -132,7 +174,12 @@ impl<'b> Value<'_, 'b> {
     /// Fails, naming the field, if the value does not fit `T`.
     #[inline]
     pub fn deserialize<T: Deserialize<'b>>(self) -> Result<T, Error> {
-        Attempt::until_one_fits(self.ty.set, |attempt| {
+        self.deserialize_in(None)
+    }
+
+    #[inline]
+    fn deserialize_in<T: Deserialize<'b>>(self, stated: Option<Stated>) -> Result<T, Error> {
+        guess::read(self.ty.set, stated, move |attempt| {
             T::deserialize(de::Deserializer::new(self, attempt))
         })
         .map_err(|error| error.0.under(&self.ty.to_string()))

@@ -44,17 +44,25 @@ fn is_decimal_name(name: &'static str, precision: u8, scale: u8) -> bool {
     if precision <= 18 { by_size(18) } else { by_size(38) }
 }
 
+/// Tells whether the newtype `name` is one of this crate's times.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(super) fn is_time(name: &str) -> bool {
+    name.strip_prefix(PREFIX).is_some_and(|it| {
+        it.starts_with("Date") || it.starts_with("Timestamp") || it.starts_with("Duration")
+    })
+}
+
 #[cold]
 fn refuse_other_time(name: &str, ty: TypeRef<'_>) -> Result<(), Error> {
-    let rust_type = name.trim_start_matches(PREFIX);
-    let is_time = ["Date", "Timestamp", "Duration"].iter().any(|time| rust_type.starts_with(time));
     match ty.required().ty.kind {
-        Kind::Date | Kind::Timestamp(_) | Kind::Duration(_) if is_time => Err(other_type(name, ty)),
+        Kind::Date | Kind::Timestamp(_) | Kind::Duration(_) if is_time(name) => {
+            Err(other_type(name, ty))
+        }
         _ => Ok(()),
     }
 }
 
 #[cold]
-fn other_type(name: &str, ty: TypeRef<'_>) -> Error {
+pub(super) fn other_type(name: &str, ty: TypeRef<'_>) -> Error {
     fail!(Value, "the schema has {ty}, but the Rust type is {}", name.trim_start_matches(PREFIX))
 }

@@ -1,20 +1,24 @@
 //! Serde's data model into places.
 //!
-//! It takes only what the same Rust type can read back, so an integer never
-//! becomes a float or a decimal, nor text a number.
+//! It takes only what the same Rust type can read back, so a float never
+//! becomes an integer or a decimal, nor text a number.
 
 use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
 
 use ::serde::ser::{self, Serialize};
 
-use super::compound::{Compound, Keyed, Sequence};
+use super::compound::{Compound, Keyed, Sequence, State};
 use super::error::Failure;
+use super::numbers::Whole;
 use super::own_scalars;
+use super::std_time::{StdTime, TimeFrame};
 use crate::dynamic::frames::{ListFrame, TupleFrame};
 use crate::dynamic::sink::{self, Place, Sink};
 use crate::error::Error;
 use crate::precision::decimal_fits;
+use crate::scalar::span;
+use crate::scalar::time::TimeUnit;
 use crate::schema::model::{Decl, Kind, Member, Ty};
 
 pub(super) type Step = Result<(), Failure>;
@@ -25,7 +29,7 @@ pub(super) type Step = Result<(), Failure>;
 pub(super) struct Forms {
     /// Inside a tuple that came as a map, as one with `flatten` does.
     pub(super) gathered: Cell<bool>,
-    /// Whether the times in there came as integers: reading guesses once for all.
+    /// Whether the times in there came as integers: one stated form must serve for all.
     counted_times: Cell<Option<bool>>,
     /// Inside one of this crate's scalars, whose bare form fits its place.
     bare: Cell<bool>,
@@ -55,6 +59,7 @@ pub(super) fn is_named(member: &Member, name: &'static str) -> bool {
         && (member.known_name.load(Relaxed) == address || learn_name(member, name))
 }
 
+#[cold]
 #[inline(never)]
 fn learn_name(member: &Member, name: &'static str) -> bool {
     let same = *member.name == *name;
@@ -89,10 +94,7 @@ impl<'a, 's, 'o> Serializer<'a, 's, 'o> {
         if self.forms.gathered.get() {
             return Err(self
                 .sink
-                .wrong(
-                    self.place,
-                    &format_args!("{found}, which serde cannot read back under `flatten`"),
-                )
+                .wrong(self.place, &format_args!("{found}, which cannot be packed under `flatten`"))
                 .into());
         }
         Ok(())
@@ -131,14 +133,53 @@ impl<'a, 's, 'o> Serializer<'a, 's, 'o> {
 
     #[inline(never)]
     fn integer(self, value: i128) -> Step {
-        if self.forms.bare.get() {
-            if let Kind::Decimal { scale, .. } = self.kind() {
-                return Ok(self.sink.decimal(self.place, value, scale)?);
+        let bare = self.forms.bare.get();
+        match self.kind() {
+            Kind::Decimal { scale, .. } => {
+                Ok(self.sink.decimal(self.place, value, if bare { scale } else { 0 })?)
             }
-        } else {
-            self.note_time(true)?;
+            Kind::F32 | Kind::F64 => self.whole_float(Whole::signed(value)),
+            _ => {
+                if !bare {
+                    self.note_time(true)?;
+                }
+                Ok(self.sink.integer(self.place, value)?)
+            }
         }
-        Ok(self.sink.integer(self.place, value)?)
+    }
+
+    fn whole_float(self, whole: Whole) -> Step {
+        let same = match self.kind() {
+            Kind::F32 => whole.to_f32().map(f64::from),
+            _ => whole.to_f64(),
+        };
+        match same {
+            Some(float) => Ok(self.sink.f64(self.place, float)?),
+            None => Err(self.sink.wrong(self.place, &"an integer that would need rounding").into()),
+        }
+    }
+
+    #[inline(never)]
+    fn float(self, value: f64) -> Step {
+        let may_be_json = matches!(self.kind(), Kind::F32 | Kind::Decimal { .. });
+        let written = self.sink.f64(self.place, value);
+        written.map_err(|error| advised(error, may_be_json.then_some(FOR_JSON)))
+    }
+
+    #[inline(never)]
+    fn text(self, text: &str) -> Step {
+        self.note_time(false)?;
+        let kind = self.kind();
+        if let Kind::Duration(unit) = kind {
+            let count = span::parse(text, unit);
+            let count = count.map_err(|found| self.sink.wrong(self.place, &found))?;
+            return Ok(self.sink.integer(self.place, count.into())?);
+        }
+        self.sink.text(self.place, text, None).map_err(|error| {
+            // JSON has bytes, the keys of maps, and some numbers as text.
+            let may_be_json = error.message().ends_with("found a string");
+            advised(error, may_be_json.then_some(FOR_JSON))
+        })
     }
 
     /// Writes the variant's index, and returns a serializer of its payload.
@@ -155,9 +196,25 @@ impl<'a, 's, 'o> Serializer<'a, 's, 'o> {
         self,
         variant: Option<&'static str>,
     ) -> Result<Compound<'a, 's, 'o, TupleFrame<'s>>, Failure> {
-        let frame =
-            self.sink.tuple(self.place, "a struct").map_err(|error| in_variant(error, variant))?;
-        Ok(Compound { sink: self.sink, forms: self.forms, frame, variant })
+        let tuple = self.sink.tuple(self.place, "a struct").map_err(|error| {
+            in_variant(no_variant(error, self.sink, self.place.ty, &[FOR_TAGS]), variant)
+        })?;
+        Ok(self.open(tuple, variant))
+    }
+
+    fn time(
+        self,
+        time: (StdTime, TimeUnit),
+    ) -> Result<Compound<'a, 's, 'o, TupleFrame<'s>>, Failure> {
+        let (time, part) = TimeFrame::open(time, self.sink, self.place)?;
+        let mut compound = Compound { state: State::Time(time), ..self.open(part, None) };
+        compound.close();
+        Ok(compound)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn open<F>(self, frame: F, variant: Option<&'static str>) -> Compound<'a, 's, 'o, F> {
+        Compound { sink: self.sink, forms: self.forms, frame, variant, state: State::Open }
     }
 
     /// Opens a list, an array, or `bytes` as a list of `u8`.
@@ -183,7 +240,27 @@ impl<'a, 's, 'o> Serializer<'a, 's, 'o> {
             }
             _ => Sequence::List(self.list().map_err(|error| in_variant(error, variant))?),
         };
-        Ok(Compound { sink: self.sink, forms: self.forms, frame, variant })
+        Ok(self.open(frame, variant))
+    }
+}
+
+const FOR_JSON: &str = "to pack JSON, give its text to `json::Parser`";
+const FOR_TAGS: &str = "serde's `tag` and `untagged` hide an enum's variant, so derive `Serialize` \
+                        without them, or use the generated type";
+
+#[cold]
+fn advised<'a>(error: Error, advice: impl IntoIterator<Item = &'a str>) -> Failure {
+    let message = advice.into_iter().fold(error.message().to_owned(), |all, it| all + "; " + it);
+    Failure(error.with_message(message))
+}
+
+/// Adds `advice` to the refusal of a struct or map, if `ty` is an enum.
+#[cold]
+#[inline(never)]
+fn no_variant(error: Error, sink: &Sink<'_, '_>, ty: &Ty, advice: &[&str]) -> Error {
+    match sink.set.with(ty).required().ty.kind {
+        Kind::Enum(_) => advised(error, advice.iter().copied()).0,
+        _ => error,
     }
 }
 
@@ -234,7 +311,7 @@ impl<'a, 's, 'o> ser::Serializer for Serializer<'a, 's, 'o> {
         serialize_i32 i32, I32, |this, value| this.integer(value.into());
 
         serialize_f32 f32, F32, |this, value| Ok(this.sink.f32(this.place, value)?);
-        serialize_f64 f64, F64, |this, value| Ok(this.sink.f64(this.place, value)?);
+        serialize_f64 f64, F64, |this, value| this.float(value);
     }
 
     /// This is also the bare form of times and of most decimals.
@@ -265,6 +342,10 @@ impl<'a, 's, 'o> ser::Serializer for Serializer<'a, 's, 'o> {
     fn serialize_u128(self, value: u128) -> Step {
         match value.try_into() {
             Ok(value) => self.serialize_i128(value),
+            Err(_) if matches!(self.kind(), Kind::F32 | Kind::F64) => {
+                self.ungathered("a 128-bit integer")?;
+                self.whole_float(Whole::Natural(value))
+            }
             Err(_) => Err(self
                 .sink
                 .wrong(self.place, &format_args!("{value}, which is out of range"))
@@ -292,10 +373,7 @@ impl<'a, 's, 'o> ser::Serializer for Serializer<'a, 's, 'o> {
         if self.place.ty.kind == Kind::String {
             return Ok(self.sink.out.put_short(text.as_bytes())?);
         }
-        self.unusual(text, |this, text| {
-            this.note_time(false)?;
-            Ok(this.sink.text(this.place, text, None)?)
-        })
+        self.unusual(text, Self::text)
     }
 
     #[inline]
@@ -355,8 +433,16 @@ impl<'a, 's, 'o> ser::Serializer for Serializer<'a, 's, 'o> {
         name: &'static str,
         value: &T,
     ) -> Step {
-        let forms = self.forms;
-        forms.bare.set(own_scalars::is_bare(name, self.sink.set.with(self.place.ty))?);
+        let (forms, ty) = (self.forms, self.sink.set.with(self.place.ty));
+        let bare = own_scalars::is_bare(name, ty)?;
+        // Its count would pack as any integer does, but the type could not read that back.
+        if !bare
+            && own_scalars::is_time(name)
+            && matches!(self.kind(), Kind::F32 | Kind::F64 | Kind::Decimal { .. })
+        {
+            return Err(own_scalars::other_type(name, ty).into());
+        }
+        forms.bare.set(bare);
         let written = value.serialize(self);
         forms.bare.set(false);
         written
@@ -377,7 +463,8 @@ impl<'a, 's, 'o> ser::Serializer for Serializer<'a, 's, 'o> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn serialize_seq(mut self, _: Option<usize>) -> Result<Self::SerializeSeq, Failure> {
-        Ok(Compound { frame: self.list()?, sink: self.sink, forms: self.forms, variant: None })
+        let frame = self.list()?;
+        Ok(self.open(frame, None))
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -411,13 +498,22 @@ impl<'a, 's, 'o> ser::Serializer for Serializer<'a, 's, 'o> {
                 let frame = self.sink.tuple(self.place, "a map")?;
                 Keyed::Tuple { frame, key: None, was_gathered: self.forms.gathered.replace(true) }
             }
-            _ => Keyed::Map(self.sink.map(self.place, "a map")?),
+            _ => Keyed::Map(self.sink.map(self.place, "a map").map_err(|error| {
+                no_variant(error, self.sink, self.place.ty, &[FOR_JSON, FOR_TAGS])
+            })?),
         };
-        Ok(Compound { sink: self.sink, forms: self.forms, frame, variant: None })
+        Ok(self.open(frame, None))
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn serialize_struct(self, _: &'static str, _: usize) -> Result<Self::SerializeStruct, Failure> {
+    fn serialize_struct(
+        self,
+        name: &'static str,
+        _: usize,
+    ) -> Result<Self::SerializeStruct, Failure> {
+        if let Some(time) = StdTime::of(name, || self.kind()) {
+            return self.time(time);
+        }
         self.structure(None)
     }
 

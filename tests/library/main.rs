@@ -22,5 +22,7 @@ mod properties;
 mod registry;
 mod schemas;
 mod serde;
+mod serde_forms;
+mod serde_values;
 mod streams;
 mod vectors;

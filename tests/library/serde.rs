@@ -10,19 +10,19 @@ use tuplewire::{Codec, Error, ErrorKind, Micros, Millis};
 
 use crate::support::{assert_fails, pack, schema};
 
-fn try_pack(text: &str, value: &impl Serialize) -> Result<Vec<u8>, Error> {
+pub fn try_pack(text: &str, value: &impl Serialize) -> Result<Vec<u8>, Error> {
     let mut blob = Vec::new();
     Codec::new(&schema(text)).pack_into(value, &mut blob)?;
     Ok(blob)
 }
 
-fn try_unpack<T: DeserializeOwned>(text: &str, json: &str) -> Result<T, Error> {
+pub fn try_unpack<T: DeserializeOwned>(text: &str, json: &str) -> Result<T, Error> {
     Codec::new(&schema(text)).unpack(&pack(&schema(text), json))
 }
 
 /// Asserts that `value` packs to the bytes of `json` and comes back; twice, for the names that are remembered.
 #[track_caller]
-fn round_trip<T: Serialize + DeserializeOwned + PartialEq + Debug>(
+pub fn round_trip<T: Serialize + DeserializeOwned + PartialEq + Debug>(
     text: &str,
     value: T,
     json: &str,
@@ -40,10 +40,11 @@ fn round_trip<T: Serialize + DeserializeOwned + PartialEq + Debug>(
 macro_rules! data {
     ($($item:item)*) => {$(#[derive(Serialize, Deserialize, Debug, PartialEq)] $item)*};
 }
+pub(crate) use data;
 
 data! {
-    struct V<T> { v: T }
-    struct Flat<T> { n: u8, #[serde(flatten)] rest: T }
+    pub struct V<T> { pub v: T }
+    pub struct Flat<T> { pub n: u8, #[serde(flatten)] pub rest: T }
 }
 
 #[test]
@@ -285,7 +286,7 @@ fn collections_pack_to_canonical_bytes() {
 fn what_could_not_come_back_does_not_pack() {
     let one = |ty: &str| format!("tuple T {{ v: {ty} }} tuple P {{ a: u8, b: u8? }}");
     assert_fails(try_pack(&one("u8?"), &V { v: Some(None::<u8>) }), ErrorKind::Value, "found null");
-    assert_fails(try_pack(&one("f64"), &V { v: 1 }), ErrorKind::Value, "found an integer");
+    assert_fails(try_pack(&one("u8"), &V { v: 1.0 }), ErrorKind::Value, "found f64");
     assert_fails(try_pack(&one("f32"), &V { v: 0.1 }), ErrorKind::Value, "rounding");
     assert_fails(try_pack(&one("u8"), &V { v: "1" }), ErrorKind::Value, "found a string");
     assert_fails(try_pack(&one("P"), &V { v: (1,) }), ErrorKind::Value, "another length");
