@@ -5,7 +5,7 @@
 use std::io::{self, Read};
 
 use test_fixtures::{cases, same_verdict};
-use tuplewire::{Blob, BlobKind, Limits, Registry, stream};
+use tuplewire::{Blob, BlobKind, ErrorKind, Limits, Registry, stream};
 
 struct Pieces<'a>(&'a [u8], usize);
 
@@ -16,16 +16,36 @@ impl Read for Pieces<'_> {
     }
 }
 
+/// Returns the bytes that the header at the start of `rest` claims, as far as there are any.
+fn claimed(rest: &[u8]) -> &[u8] {
+    let Some(&[_, _, _, kind, .., a, b, c, d]) = rest.first_chunk::<16>() else { return rest };
+    let checksum = if kind & 0x80 == 0 { 0 } else { 4 };
+    rest.get(..16 + u32::from_le_bytes([a, b, c, d]) as usize + checksum).unwrap_or(rest)
+}
+
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let mut reader = stream::Reader::new(Pieces(data, 1 + data.len() % 40));
     let (mut registry, mut rest) = (Registry::new(), data);
-    loop {
+    for number in 1.. {
+        let (offset, next) = ((data.len() - rest.len()) as u64, claimed(rest));
+        rest = &rest[next.len()..];
         let blob = match reader.next_blob() {
             Ok(Some(blob)) => blob,
-            Ok(None) => return assert!(rest.is_empty()),
-            Err(_) => return assert!(Blob::parse(rest).is_err()),
+            Ok(None) => return assert!(next.is_empty()),
+            // The error is the one that this blob has by itself, at its place in the stream.
+            Err(error) => {
+                assert!(!next.is_empty(), "the stream ended between two blobs: {error}");
+                let alone = Blob::parse(next).expect_err("the reader refused a whole blob");
+                assert_eq!((error.kind(), error.message()), (alone.kind(), alone.message()));
+                let place = (Some(number), Some(offset + alone.offset().unwrap_or(0)));
+                assert_eq!((error.record(), error.offset()), place);
+                match error.kind() {
+                    ErrorKind::Checksum => continue,
+                    _ => return,
+                }
+            }
         };
-        rest = rest.strip_prefix(blob.as_bytes()).expect("the stream's next bytes");
+        assert!(blob.as_bytes() == next);
         if blob.kind() == BlobKind::Schema && registry.learn(blob).is_ok() {
             assert!(registry.schema_of(blob).is_ok());
         }
