@@ -263,3 +263,53 @@ fn random_samples_come_back() {
     });
     outcome.unwrap();
 }
+
+#[test]
+fn a_float_gets_a_note_exactly_if_it_comes_back_with_other_digits() {
+    let changed = [
+        "99999999999999.99",
+        "9007199254740993.0",
+        "0.10000000000000001",
+        "2.9802322387695313e-8",
+        "1.2345678e-320",
+        "1e-400",
+    ];
+    let kept =
+        ["99999999999999.98", "0.30000000000000004", "5e-324", "1.500000000000000000", "0.0"];
+    for sample in changed.into_iter().chain(kept) {
+        let (schema, back) = round_trip(&field_samples(&[sample]));
+        let digits = |text: &str| {
+            let digits = text.split('e').next().unwrap().replace(|c: char| !c.is_ascii_digit(), "");
+            digits.trim_matches('0').to_owned()
+        };
+        let expected = changed.contains(&sample);
+        assert_eq!(digits(sample) != digits(&back), expected, "{sample} as {back}");
+        assert_eq!(schema.contains("// note: some samples"), expected, "{sample}");
+    }
+}
+
+#[test]
+fn too_many_keys_are_refused_as_soon_as_they_come() {
+    let infer = |samples: String| Scratch::new().pipe("schema infer -t T", samples + "no JSON");
+    let lines = |line: fn(usize) -> String, count| (0..count).map(line).collect::<String>();
+    infer(lines(|n| format!("{{\"k{n}\":1}}\n"), 70_000))
+        .ends(1, &["line 65537", "65536 fields", "put each object in a field"]);
+    let nested = lines(|n| format!("{{\"m\":{{\"k{n}\":1}}}}\n"), 70_000);
+    infer(format!("{{\"m\":{{\"a\":\"\"}}}}\n{nested}"))
+        .ends(1, &["line 65537", "no one type holds a string (line 1) and a number (line 2)"]);
+
+    // No one place has many keys here.
+    let chain = |n| format!("{{\"k{n}\":{}1{}\n", "{\"a\":".repeat(100), "}".repeat(101));
+    infer(lines(chain, 3000)).ends(1, &["more distinct keys than 256 MiB"]);
+    infer(format!("{{\"f\":\"{}", "x".repeat(65 << 20))).ends(1, &["longer than 64 MiB"]);
+}
+
+#[test]
+fn maps_of_large_records_stay_within_the_memory_for_keys() {
+    let record = format!("{}1{}", "{\"a\":".repeat(100), "}".repeat(100));
+    let samples: String = (0..3000).map(|n| format!("{{\"m\":{{\"{n}\":{record}}}}}\n")).collect();
+    assert_has(&Scratch::new().pipe("schema infer -t T", samples).text(), &["m: map<i64, M>"]);
+
+    let long = format!("{{\"m\":{{\"a\":1,\"{}\":2}}}}", "k".repeat(2000));
+    assert_has(&assert_comes_back(&long), &["m: map<string, i64>"]);
+}

@@ -1,6 +1,7 @@
 //! Shapes as declarations, named after the fields that hold them.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::fmt;
 use std::rc::Rc;
 
 use heck::ToUpperCamelCase;
@@ -8,10 +9,13 @@ use heck::ToUpperCamelCase;
 use super::super::model::{Declaration, Id, Kind, Member, Model, Type};
 use super::super::names::{self, shown};
 use super::maps;
-use super::shape::{Form, Objects, Shape};
+use super::shape::{Form, Shape};
 
 /// The longest name made from a key.
 const MAX_NAME_LEN: usize = 60;
+
+/// The longest canonical text, which has the name of every field.
+const MAX_TEXT_LEN: usize = 16 << 20;
 
 const ROOT_IS_NO_MAP: &str =
     "these keys look like data, but a map can't be a blob's root; put the object in a field";
@@ -21,20 +25,25 @@ type Identity = (String, Kind, Vec<(String, Option<Type>)>);
 
 /// Where a value stands.
 struct Place<'a> {
-    /// For messages: `Order.lines[].sku`.
-    path: String,
+    /// The place around it, and the last part of a path such as `Order.lines[].sku`.
+    outer: Option<&'a Place<'a>>,
+    step: String,
     /// The name for a type declared here, and that of the type around it.
     name: String,
     owner: &'a str,
 }
 
 impl Place<'_> {
-    fn element(&self, brackets: &str) -> Self {
-        Self {
-            path: format!("{}{brackets}", self.path),
-            name: singular(&self.name),
-            owner: self.owner,
-        }
+    fn element(&self, brackets: &str) -> Place<'_> {
+        let (step, name) = (brackets.to_owned(), singular(&self.name));
+        Place { outer: Some(self), step, name, owner: self.owner }
+    }
+}
+
+impl fmt::Display for Place<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.outer.map_or(Ok(()), |outer| outer.fmt(f))?;
+        f.write_str(&self.step)
     }
 }
 
@@ -43,15 +52,17 @@ pub struct Declarer {
     model: Model,
     taken: HashSet<String>,
     known: HashMap<Identity, Id>,
+    /// The length of the names of all members so far.
+    names_len: usize,
 }
 
 impl Declarer {
     /// Declares the samples' type as `name`. It is the last declaration of the model.
-    pub fn root(mut self, samples: &Shape, name: &str) -> Result<Model, String> {
+    pub fn root(mut self, samples: Shape, name: &str) -> Result<Model, String> {
         take(&mut self.taken, name);
-        let place = Place { path: name.to_owned(), name: name.to_owned(), owner: "" };
+        let place = Place { outer: None, step: name.to_owned(), name: name.to_owned(), owner: "" };
         let mut notes = Vec::new();
-        let (kind, members) = match samples.form() {
+        let (kind, bare) = match samples.form() {
             _ if samples.null => {
                 return Err("expected each sample to be a JSON object, found null".to_owned());
             }
@@ -59,14 +70,15 @@ impl Declarer {
                 if !objects.fields.is_empty() && maps::keyed_by_data(objects) {
                     notes.push(ROOT_IS_NO_MAP.to_owned());
                 }
-                (Kind::Tuple, self.members(objects, &BTreeSet::new(), &place)?)
+                (Kind::Tuple, BTreeSet::new())
             }
-            Ok(Form::Variants(bare, objects)) => (Kind::Enum, self.members(objects, bare, &place)?),
+            Ok(Form::Variants(bare, _)) => (Kind::Enum, bare.clone()),
             _ => {
                 let found = samples.kinds().join(" and ");
                 return Err(format!("expected each sample to be a JSON object, found {found}"));
             }
         };
+        let members = self.members(samples, &bare, &place)?;
         self.model.add(Declaration {
             name: name.to_owned(),
             kind,
@@ -77,13 +89,14 @@ impl Declarer {
         Ok(self.model)
     }
 
+    /// Uses the shape up, since the values of a map are a copy, at each level of maps.
     fn ty(
         &mut self,
-        shape: &Shape,
+        shape: Shape,
         place: &Place<'_>,
         notes: &mut Vec<String>,
     ) -> Result<Type, String> {
-        let at = |cause: String| format!("{}: {cause}", place.path);
+        let (at, null) = (|cause: String| format!("{place}: {cause}"), shape.null);
         let ty = match shape.form().map_err(at)? {
             Form::Nothing => {
                 let what = if shape.null { "null" } else { "empty" };
@@ -93,58 +106,51 @@ impl Declarer {
             Form::Bool => Type::plain("bool"),
             Form::Number(numbers) => numbers.ty(shape.strings.is_some(), notes).map_err(at)?,
             Form::String(strings) => strings.ty(),
-            Form::List(element) => {
+            Form::List(_) => {
+                let element = shape.elements.map(|seen| *seen.what).unwrap_or_default();
                 Type::List(Box::new(self.ty(element, &place.element("[]"), notes)?))
             }
             Form::Object(objects) => match maps::values(objects) {
                 Some(values) => {
                     let key = if values.count == 0 { "string" } else { objects.keys.ty() };
-                    Type::Map(key, Box::new(self.ty(&values, &place.element("[*]"), notes)?))
+                    drop(shape);
+                    Type::Map(key, Box::new(self.ty(values, &place.element("[*]"), notes)?))
                 }
                 None => {
-                    let members = self.members(objects, &BTreeSet::new(), place)?;
-                    self.declare(Kind::Tuple, members, place)
+                    let members = self.members(shape, &BTreeSet::new(), place)?;
+                    self.declare(Kind::Tuple, members, place)?
                 }
             },
-            Form::Variants(bare, objects) => {
-                let members = self.members(objects, bare, place)?;
-                self.declare(Kind::Enum, members, place)
+            Form::Variants(bare, _) => {
+                let bare = bare.clone();
+                let members = self.members(shape, &bare, place)?;
+                self.declare(Kind::Enum, members, place)?
             }
         };
-        Ok(if shape.null { ty.optional() } else { ty })
+        Ok(if null { ty.optional() } else { ty })
     }
 
     /// Returns a tuple's fields or, if there are `bare` variants, all of an enum's.
     fn members(
         &mut self,
-        objects: &Objects,
+        shape: Shape,
         bare: &BTreeSet<String>,
         place: &Place<'_>,
     ) -> Result<Vec<Rc<Member>>, String> {
         let mut members = Vec::new();
-        for (key, shape) in &objects.fields {
-            if !names::is_member_name(key) {
-                return Err(format!(
-                    "{}: the key {} can't be the name of a field",
-                    place.path,
-                    shown(key)
-                ));
+        let objects = shape.objects.map(|seen| *seen.what).unwrap_or_default();
+        for (key, shape) in objects.fields {
+            if !names::is_member_name(&key) {
+                let key = shown(&key);
+                return Err(format!("{place}: the key {key} can't be the name of a field"));
             }
-            let path = format!("{}.{}", place.path, names::member(key));
-            let mut notes = Vec::new();
-            let ty = self.ty(
-                shape,
-                &Place { path, name: type_name(key), owner: &place.name },
-                &mut notes,
-            )?;
-            let ty =
-                if bare.is_empty() && shape.count < objects.count { ty.optional() } else { ty };
-            members.push(Rc::new(Member {
-                name: key.clone(),
-                ty: Some(ty),
-                doc: String::new(),
-                notes,
-            }));
+            let (step, name) = (format!(".{}", names::member(&key)), type_name(&key));
+            let inner = Place { outer: Some(place), step, name, owner: &place.name };
+            let (may_lack, mut notes) =
+                (bare.is_empty() && shape.count < objects.count, Vec::new());
+            let ty = self.ty(shape, &inner, &mut notes)?;
+            let ty = if may_lack { ty.optional() } else { ty };
+            members.push(Rc::new(Member { name: key, ty: Some(ty), doc: String::new(), notes }));
         }
         members.extend(
             bare.iter().map(|name| Rc::new(Member { name: name.clone(), ..Member::default() })),
@@ -152,10 +158,16 @@ impl Declarer {
         Ok(members)
     }
 
-    fn declare(&mut self, kind: Kind, members: Vec<Rc<Member>>, place: &Place<'_>) -> Type {
+    fn declare(
+        &mut self,
+        kind: Kind,
+        members: Vec<Rc<Member>>,
+        place: &Place<'_>,
+    ) -> Result<Type, String> {
         let signature = members.iter().map(|member| (member.name.clone(), member.ty.clone()));
         let id = self.known.entry((place.name.clone(), kind, signature.collect())).or_insert_with(
             || {
+                self.names_len += members.iter().map(|member| member.name.len()).sum::<usize>();
                 let qualified = format!("{}{}", place.owner, place.name);
                 let numbered = (self.model.declarations.len() + 2..)
                     .map(|number| format!("{qualified}{number}"));
@@ -165,7 +177,13 @@ impl Declarer {
                 self.model.add(Declaration { name, kind, members, ..Declaration::default() })
             },
         );
-        Type::Named(*id)
+        if self.names_len > MAX_TEXT_LEN {
+            return Err(format!(
+                "{place}: the samples need a schema of more than {} MiB",
+                MAX_TEXT_LEN >> 20
+            ));
+        }
+        Ok(Type::Named(*id))
     }
 }
 

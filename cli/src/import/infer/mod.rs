@@ -2,24 +2,22 @@
 
 mod declare;
 mod maps;
+mod observe;
 mod scalars;
 mod shape;
 
 use std::collections::HashSet;
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use struson::reader::{JsonReader, ReaderError, ValueType};
+use struson::reader::ReaderError;
 
 use super::model::{Declaration, Id};
 use super::names::{self, shown};
 use super::render::Renderer;
 use super::{assemble, json, unmarked_utf16};
 use declare::Declarer;
-use shape::{Objects, Shape, see};
-
-/// What `pack` takes by default. A top-level array of samples is one level more.
-const MAX_DEPTH: u32 = 128;
+use observe::read_samples;
 
 /// Why there is no schema.
 #[derive(Debug)]
@@ -62,8 +60,7 @@ pub fn infer(full_name: &str, mut input: impl BufRead) -> Result<String, InferEr
         .utf8_passthru(true)
         .strip_bom(true)
         .build(input);
-    let model =
-        Declarer::default().root(&read_samples(text)?, name).map_err(InferError::Samples)?;
+    let model = Declarer::default().root(read_samples(text)?, name).map_err(InferError::Samples)?;
     render(&model.declarations, namespace).map_err(|cause| {
         InferError::Samples(format!("the samples need a schema that is not allowed: {cause}"))
     })
@@ -86,100 +83,4 @@ fn render(declarations: &[Declaration], namespace: Option<&str>) -> Result<Strin
         Some((_, message)) => Err(message),
         None => Ok(text),
     }
-}
-
-fn read_samples(text: impl Read) -> Result<Shape, InferError> {
-    let mut reader = json::values(text, MAX_DEPTH + 1)?;
-    let mut samples = Shape::default();
-    while reader.has_next()? {
-        if reader.peek()? == ValueType::Array {
-            observe_elements(&mut reader, &mut samples, 1)?;
-        } else {
-            observe(&mut reader, &mut samples, 1)?;
-        }
-    }
-    if samples.count == 0 {
-        return Err(InferError::Samples("expected JSON samples, found none".to_owned()));
-    }
-    Ok(samples)
-}
-
-fn observe(reader: &mut impl JsonReader, shape: &mut Shape, depth: u32) -> Result<(), InferError> {
-    let kind = reader.peek()?;
-    let line = || json::line(reader);
-    if depth > MAX_DEPTH && matches!(kind, ValueType::Array | ValueType::Object) {
-        return Err(InferError::Samples(format!(
-            "line {}: JSON is nested more than {MAX_DEPTH} deep",
-            line()
-        )));
-    }
-    shape.count += 1;
-    match kind {
-        ValueType::Null => {
-            shape.null = true;
-            reader.next_null()?;
-        }
-        ValueType::Boolean => {
-            see(&mut shape.bools, line);
-            reader.next_bool()?;
-        }
-        ValueType::Number => see(&mut shape.numbers, line).observe(reader.next_number_as_str()?),
-        ValueType::String => see(&mut shape.strings, line).observe(reader.next_str()?),
-        ValueType::Array => {
-            let element = see(&mut shape.elements, line);
-            observe_elements(reader, element, depth + 1)?;
-        }
-        ValueType::Object => {
-            let objects = see(&mut shape.objects, line);
-            observe_object(reader, objects, depth)?;
-        }
-    }
-    Ok(())
-}
-
-fn observe_elements(
-    reader: &mut impl JsonReader,
-    element: &mut Shape,
-    depth: u32,
-) -> Result<(), InferError> {
-    reader.begin_array()?;
-    while reader.has_next()? {
-        observe(reader, element, depth)?;
-    }
-    Ok(reader.end_array()?)
-}
-
-fn observe_object(
-    reader: &mut impl JsonReader,
-    objects: &mut Objects,
-    depth: u32,
-) -> Result<(), InferError> {
-    objects.count += 1;
-    let (this, mut len) = (objects.count, 0);
-    // A field remembers the last object that had it. These are the keys that have no field.
-    let mut merged_keys = HashSet::new();
-    reader.begin_object()?;
-    while reader.has_next()? {
-        let (known, merged) = (objects.fields.len(), objects.values.is_some());
-        let key = reader.next_name()?;
-        let shape = objects.entry(key);
-        let repeated = if merged {
-            !merged_keys.insert(key.to_owned())
-        } else {
-            std::mem::replace(&mut shape.last_object, this) == this
-        };
-        if repeated {
-            let (key, line) = (shown(key), json::line(reader));
-            return Err(InferError::Samples(format!("line {line}: the key {key} is repeated")));
-        }
-        observe(reader, shape, depth + 1)?;
-        // A sample itself is a tuple, however many keys it has: a map can't be a blob's root.
-        if depth > 1 && objects.fields.len() > known {
-            let ours = objects.limit_keys().filter(|(_, shape)| shape.last_object == this);
-            merged_keys.extend(ours.map(|(key, _)| key));
-        }
-        len += 1;
-    }
-    objects.not_single |= len != 1;
-    Ok(reader.end_object()?)
 }

@@ -9,9 +9,6 @@ use super::super::model::Type;
 
 const MAX_DECIMAL_DIGITS: i64 = 38;
 
-/// Seventeen significant digits tell any two `f64` apart.
-const F64_DIGITS: usize = 17;
-
 /// More distinct strings than this, or longer ones, are no names of variants.
 const MAX_NAMES: usize = 64;
 const MAX_NAME_LEN: usize = 64;
@@ -58,7 +55,8 @@ impl Numbers {
             let float = float();
             self.fractional = true;
             self.not_f64 |= float.is_infinite();
-            self.rounded |= significant > F64_DIGITS || (significant > 0 && float == 0.0);
+            let digits = digits().skip(leading_zeros).take(significant);
+            self.rounded = self.rounded || !(significant == 0 || keeps(float, digits, significant));
         }
     }
 
@@ -96,6 +94,19 @@ impl Numbers {
     }
 }
 
+/// Whether `float` is written with the same `count` significant `digits` that it was read from.
+fn keeps(float: f64, digits: impl Iterator<Item = u8>, count: usize) -> bool {
+    if count <= f64::DIGITS as usize && float.is_normal() {
+        return true;
+    }
+    let digits_of = |text: String| -> Vec<u8> {
+        text.bytes().take_while(|&byte| byte != b'e').filter(u8::is_ascii_digit).collect()
+    };
+    // JSON gets the fewest digits that read back, and of those the nearest.
+    digits_of(format!("{float:e}")).len() == count
+        && digits.eq(digits_of(format!("{float:.*e}", count - 1)))
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Strings {
     /// The type that all strings so far are the exact text of.
@@ -129,10 +140,16 @@ impl Strings {
         }
         self.too_many = self.distinct.len() == MAX_NAMES || text.len() > MAX_NAME_LEN;
         if self.too_many {
-            self.distinct.clear();
+            self.distinct = BTreeSet::new();
         } else {
             self.distinct.insert(text.to_owned());
         }
+    }
+
+    /// A set takes one node at once, and its nodes may be half empty.
+    pub fn weight(&self) -> usize {
+        let node = if self.distinct.is_empty() { 0 } else { 12 * size_of::<String>() };
+        node + self.distinct.len() * (2 * size_of::<String>() + MAX_NAME_LEN)
     }
 
     pub fn distinct(&self) -> Option<&BTreeSet<String>> {

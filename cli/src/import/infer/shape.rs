@@ -1,4 +1,6 @@
-//! Everything that the samples have shown at one place, in a size that does not grow with them.
+//! Everything that the samples have shown at one place, in a size that only new keys add to.
+//!
+//! The *weight* of a shape is an estimate, from above, of the memory that it takes.
 
 use std::collections::BTreeSet;
 
@@ -6,9 +8,6 @@ use indexmap::IndexMap;
 
 use super::super::names;
 use super::scalars::{Numbers, Strings};
-
-/// An object with more distinct keys than this is a map, if its values allow it.
-const MANY_KEYS: usize = 4096;
 
 /// One kind of value, and the line on which it was first seen.
 #[derive(Clone, Debug)]
@@ -41,6 +40,8 @@ pub struct Objects {
     pub fields: IndexMap<String, Shape>,
     /// The values of all keys together, once there were too many keys to keep apart.
     pub values: Option<Shape>,
+    /// The weight that has been added at and below the fields.
+    pub grown: usize,
 }
 
 /// What rules out each type of map key.
@@ -53,7 +54,8 @@ pub struct Keys {
 impl Keys {
     pub fn observe(&mut self, key: &str) {
         // `007` and `+7` would not come back as they were written.
-        let number = key.parse::<i128>().ok().filter(|number| number.to_string() == key);
+        let is_plain = key == "0" || !key.trim_start_matches('-').starts_with(['0', '+']);
+        let number = key.parse::<i128>().ok().filter(|_| is_plain);
         self.not_i64 |= number.is_none_or(|number| i64::try_from(number).is_err());
         self.not_u64 |= number.is_none_or(|number| u64::try_from(number).is_err());
     }
@@ -121,9 +123,9 @@ impl Shape {
                 Some(bare) if objects.what.are_variants_beside(bare) => {
                     Form::Variants(bare, &objects.what)
                 }
-                _ => return Err(self.clash()),
+                _ => return Err(self.clashing_kinds()),
             },
-            _ => return Err(self.clash()),
+            _ => return Err(self.clashing_kinds()),
         })
     }
 
@@ -143,20 +145,35 @@ impl Shape {
             .collect()
     }
 
-    fn clash(&self) -> String {
+    fn clashing_kinds(&self) -> String {
         format!("no one type holds {}", self.kinds().join(" and "))
     }
 
-    /// Whether some place in the shape has no type.
-    fn clashes(&self) -> bool {
+    /// Says why some place in the shape has no type, if one has none.
+    pub fn clash(&self) -> Option<String> {
         match self.form() {
-            Err(_) => true,
-            Ok(Form::List(element)) => element.clashes(),
+            Err(clash) => Some(clash),
+            Ok(Form::List(element)) => element.clash(),
             Ok(Form::Object(objects) | Form::Variants(_, objects)) => {
-                objects.fields.values().chain(&objects.values).any(Self::clashes)
+                objects.fields.values().chain(&objects.values).find_map(Self::clash)
             }
-            Ok(_) => false,
+            Ok(_) => None,
         }
+    }
+
+    /// Returns the weight without that of the elements and keys.
+    pub fn own_weight(&self) -> usize {
+        // A table has room for a few keys from the start.
+        const OBJECTS: usize = size_of::<Objects>() + 3 * size_of::<Shape>();
+        self.strings.as_ref().map_or(0, |strings| strings.what.weight())
+            + self.elements.as_ref().map_or(0, |_| size_of::<Self>())
+            + self.objects.as_ref().map_or(0, |_| OBJECTS)
+    }
+
+    pub fn weight(&self) -> usize {
+        self.own_weight()
+            + self.elements.as_ref().map_or(0, |element| element.what.weight())
+            + self.objects.as_ref().map_or(0, |objects| objects.what.weight())
     }
 }
 
@@ -173,14 +190,19 @@ impl Objects {
         }
     }
 
-    /// Stops keeping the keys apart when there are very many, and returns the fields given up.
-    ///
-    /// It tries each time that their number has doubled.
-    pub fn limit_keys(&mut self) -> impl Iterator<Item = (String, Shape)> {
-        if self.fields.len() >= MANY_KEYS && self.fields.len().is_power_of_two() {
-            self.values = self.common_values();
-        }
-        self.values.is_some().then(|| std::mem::take(&mut self.fields)).into_iter().flatten()
+    /// Returns the weight of a field with nothing in it, in a table that may be half empty.
+    pub fn key_weight(key: &str) -> usize {
+        2 * size_of::<(u64, usize, String, Shape)>() + key.len()
+    }
+
+    pub fn weight(&self) -> usize {
+        let fields = self.fields.iter().map(|(key, shape)| Self::key_weight(key) + shape.weight());
+        fields.chain(self.values.as_ref().map(Shape::weight)).sum()
+    }
+
+    /// Stops keeping the keys apart. `values` is the shape of all of them.
+    pub fn keep_only(&mut self, values: Shape) {
+        (self.values, self.fields) = (Some(values), IndexMap::new());
     }
 
     fn merge(&mut self, other: &Self) {
@@ -191,8 +213,7 @@ impl Objects {
         if let Some(other_values) = &other.values {
             let mut values = self.all_values();
             values.merge(other_values);
-            self.values = Some(values);
-            self.fields = IndexMap::new();
+            self.keep_only(values);
         }
         for (key, shape) in &other.fields {
             self.entry(key).merge(shape);
@@ -207,7 +228,7 @@ impl Objects {
 
     /// Returns the shape of all values together, if one type holds them.
     pub fn common_values(&self) -> Option<Shape> {
-        Some(self.all_values()).filter(|values| !values.clashes())
+        Some(self.all_values()).filter(|values| values.clash().is_none())
     }
 
     fn are_variants_beside(&self, bare: &BTreeSet<String>) -> bool {
