@@ -1,5 +1,6 @@
 //! `tuplewire schema import` and `tuplewire schema infer`.
 
+use std::cell::RefCell;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -8,7 +9,7 @@ use clap::{Args, ValueHint};
 
 use crate::failure::{Failure, Result, Status};
 use crate::import::{self, Files, InferError};
-use crate::io::{Content, Output};
+use crate::io::{Content, Output, refuse_overwrite};
 use crate::options::{InputArg, OutputArg};
 use crate::report;
 
@@ -33,7 +34,11 @@ pub struct Import {
 
 impl Import {
     pub fn run(self) -> Result {
-        let imported = import::import(&self.files, &Disk);
+        let disk = Disk::default();
+        let imported = import::import(&self.files, &disk);
+        if let Some(path) = self.output.path() {
+            refuse_overwrite(path, disk.opened.take())?;
+        }
         Output::with(self.output.path(), Content::Text, |output| {
             let written = output.write_all(imported.text.as_bytes()).and_then(|()| output.flush());
             imported.notes.iter().for_each(report::note);
@@ -52,7 +57,11 @@ impl Import {
     }
 }
 
-struct Disk;
+#[derive(Default)]
+struct Disk {
+    /// Every file that was asked for, on the command line or by an `<import>`.
+    opened: RefCell<Vec<PathBuf>>,
+}
 
 impl Files for Disk {
     fn locate(&self, path: &Path) -> Option<PathBuf> {
@@ -66,6 +75,7 @@ impl Files for Disk {
         let source: Box<dyn Read> = if path == Path::new("-") {
             Box::new(io::stdin())
         } else {
+            self.opened.borrow_mut().push(path.to_owned());
             Box::new(File::open(path)?)
         };
         let mut bytes = Vec::new();
@@ -81,8 +91,8 @@ impl Files for Disk {
 
 /// Write a schema file from JSON samples
 ///
-/// The samples pack under the schema and come back with the same values. Read it before you rely
-/// on it: it knows only what the samples show.
+/// The samples pack under the schema and come back with the same values, unless a note in it says
+/// otherwise. Read it before you rely on it: it knows only what the samples show.
 #[derive(Args)]
 #[command(after_help = "Examples:
   tuplewire schema infer -t market.Order orders.jsonl -o order.tw

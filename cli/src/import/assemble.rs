@@ -54,6 +54,20 @@ pub fn objections(text: &str) -> Vec<(usize, String)> {
         .collect()
 }
 
+/// Gives a declaration that is named like a built-in type another name, with a note.
+///
+/// `is_taken` tells what else its file declares. Other files must not change a fingerprint.
+pub fn avoid_built_in(declaration: &mut Declaration, is_taken: impl Fn(&str) -> bool) {
+    let Declaration { name, notes, .. } = declaration;
+    let is_word = name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
+    if is_word && names::is_type_name(name) && !objections(&format!("tuple {name} {{}}")).is_empty()
+    {
+        let free = names::first_free(format!("{name}_"), is_taken);
+        notes.push(format!("`{name}` is the name of a built-in type, so it becomes `{free}`"));
+        *name = free;
+    }
+}
+
 /// Finds a name that would not stay one name in the text.
 fn unwritable_name(declaration: &Declaration) -> Option<String> {
     if !names::is_type_name(&declaration.name) {

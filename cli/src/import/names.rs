@@ -47,6 +47,14 @@ pub fn nested(owner: &str, member: &str) -> Result<String, String> {
     Ok(format!("{owner}.{}", identifier(member)))
 }
 
+/// Appends `_` to `name` until it is free.
+pub fn first_free(mut name: String, is_taken: impl Fn(&str) -> bool) -> String {
+    while is_taken(&name) {
+        name.push('_');
+    }
+    name
+}
+
 /// Quotes foreign text for a message: on one line, and cut if it is long.
 pub fn shown(text: &str) -> String {
     const MAX_CHARS: usize = 100;

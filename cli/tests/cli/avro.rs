@@ -210,3 +210,36 @@ fn files_as_people_save_them_give_the_same_text() {
         );
     }
 }
+
+#[test]
+fn every_branch_of_a_union_is_a_variant_with_a_name_of_its_own() {
+    let fixed = |name: &str| json!({"type": "fixed", "name": name, "size": 2});
+    let named_null = json!({"type": "record", "name": "null", "namespace": "x", "fields": []});
+    let ints = json!({"type": "array", "items": "int"});
+    let cases = [
+        (json!([fixed("a.F"), fixed("b.F")]), r#"R.f{"a.F":array<u8,2>,"b.F":array<u8,2>}"#),
+        (json!([{"type": fixed("a.int")}, "int"]), r#"R.f{"a.int":array<u8,2>,int:i32}"#),
+        (json!([fixed("array"), ints]), "R.f{array_:array<u8,2>,array:list<i32>}"),
+        (json!(["int", named_null]), "{f:R.f}\nenum R.f{int:i32,null:x.null}"),
+        (json!(["null", {"type": named_null}]), "R{f:x.null?}"),
+        (json!([fixed("null"), "null"]), "R{f:array<u8,2>?}"),
+    ];
+    for (union, expected) in cases {
+        assert_has(&canonical(&import(&record("R", &union)).ends(0, &[]), "R"), &[expected]);
+    }
+    let by_name = json!([fixed("a.F"), fixed("b.F"), record("R", &json!(["a.F", "b.F"]))]);
+    assert_has(&import(&by_name).ends(0, &[]), &[r#""b.F": array"#]);
+    import(&record("R", &json!([fixed("a.F"), "a.F"]))).ends(2, &["twice"]);
+}
+
+#[test]
+fn a_type_named_like_a_built_in_one_is_renamed() {
+    for name in ["date", "map", "array", "list", "uuid", "decimal", "u8"] {
+        let text = import(&record(name, &json!(["null", name])))
+            .ends(0, &[&format!("`{name}` is the name of a built-in type")]);
+        assert_eq!(canonical(&text, &format!("{name}_")), format!("tuple {name}_{{f:{name}_?}}"));
+    }
+    let taken = json!({"type": "enum", "name": "date_", "symbols": ["a"]});
+    let text = import(&record("date", &taken)).ends(0, &["becomes `date__`"]);
+    assert_eq!(canonical(&text, "date__"), "tuple date__{f:date_}\nenum date_{a}");
+}

@@ -144,7 +144,8 @@ fn imports_resolve_by_file_and_by_package_and_keep_declared_names() {
     };
     let one = |name: &str, ty: &str| schema(name, &[&field("v", ty)]);
     let imports = r#"<import from="Side.sbint" prefix="p_" postfix="_q"/>
-        <import from="com.acme.Base"><item name="Money" alias="Cash"/><item name="Deep"/><item name="Own"/></import>
+        <import from="com.acme.Base" item="Money" alias="Cash"/>
+        <import from="com.acme.Base"><item name="Deep"/><item name="Own"/></import>
         <import from="com.acme.Gone" prefix="gone_"/>"#;
     let uses = [
         reference("a", "p_Near_q"),
@@ -321,4 +322,71 @@ fn parents_that_multiply_their_text_are_stopped() {
     let mut schemas = vec![schema("Base", &[&wordy])];
     schemas.push(schema("Greedy", &[&parent("Base").repeat(100)]));
     import(&schemas).ends(2, &["`Greedy`: parents expand to more than 32 MiB"]);
+}
+
+#[test]
+fn an_import_with_an_item_brings_that_schema_alone() {
+    let library = |price, cost| {
+        let schemas = [("Price", price), ("Cost", cost)];
+        interface(&named(&schemas.map(|(name, ty)| schema(name, &[&field("v", ty)])).concat()))
+    };
+    let scratch = Scratch::new();
+    scratch.write("a.sbint", library("int", "string")).write("b.sbint", library("bool", "long"));
+    let order = |imports: &str, name| {
+        let order = named(&schema("Order", &[&reference("c", name)]));
+        scratch.write("app.sbint", interface(&(imports.to_owned() + &order)));
+        scratch.run("schema import app.sbint")
+    };
+    let price = "tuple Order{c:Price?}\ntuple Price{v:i32?}";
+    for alias in ["Cost", "Amount", "Price"] {
+        let import = format!(r#"<import from="a.sbint" item="Price" alias="{alias}"/>"#);
+        assert_eq!(canonical(&order(&import, alias).text(), "Order"), price);
+    }
+    let both = r#"<import from="a.sbint" item="Price"/><import from="b.sbint" item="Cost"/>"#;
+    assert_has(&canonical(&order(both, "Cost").text(), "Order"), &["tuple Cost{v:i64?}"]);
+    order(r#"<import from="a.sbint" item="Price"/>"#, "Cost").ends(2, &["unknown schema `Cost`"]);
+}
+
+#[test]
+fn a_schema_beside_its_stream_is_imported_as_one_inside_it() {
+    let import = |content: &str| {
+        Scratch::new().pipe("schema import -", format!("<modify><add>{content}</add></modify>"))
+    };
+    let fields =
+        r#"<field name="at" type="tuple"><schema><field name="n" type="int"/></schema></field>"#;
+    let beside = schema("schema:In", &[fields]);
+    let text = import(&format!(
+        r#"<stream name="In" schema="schema:In"/>{beside}<output-stream name="Out" schema="schema:In"/>"#
+    ));
+    let inside = import(&format!(
+        r#"<stream name="In"><schema>{fields}</schema></stream>
+           <output-stream name="Out"><schema>{fields}</schema></output-stream>"#
+    ));
+    let text = text.text();
+    assert_has(&text, &["tuple stream.In {", "tuple stream.Out.at {"]);
+    assert_eq!(text, inside.text());
+
+    let stream = r#"<stream name="In" schema="schema:In"/>"#;
+    import(stream).ends(2, &["`stream.In`: unknown schema `schema:In`"]);
+    import(&format!("{beside}{beside}{stream}")).ends(2, &["more than one schema `schema:In`"]);
+    import(&beside).ends(0, &["`schema:In` is no named schema and no stream has it"]);
+}
+
+#[test]
+fn the_output_replaces_no_file_that_was_read() {
+    let scratch = Scratch::new();
+    let files = [
+        ("app.sbint", interface(r#"<import from="lib.sbint"/>"#)),
+        ("lib.sbint", interface(r#"<import from="deep.sbint"/>"#)),
+        ("deep.sbint", "not even XML".to_owned()),
+        ("r.avsc", r#"{"type":"record","name":"R","fields":[]}"#.to_owned()),
+    ];
+    for (name, content) in &files {
+        scratch.write(name, content);
+    }
+    for (name, content) in &files {
+        let line = format!("schema import app.sbint r.avsc -o schemas/../{name}");
+        scratch.run(&line).ends(2, &["-o would replace"]);
+        assert_eq!(&scratch.text(name), content);
+    }
 }

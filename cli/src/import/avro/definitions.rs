@@ -79,7 +79,7 @@ impl<'a> Definitions<'a> {
         }
     }
 
-    fn in_file(&self, full_name: &str, file: usize) -> Option<usize> {
+    pub fn in_file(&self, full_name: &str, file: usize) -> Option<usize> {
         self.by_name
             .get(full_name)?
             .iter()

@@ -3,10 +3,11 @@
 mod definitions;
 mod logical;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::rc::Rc;
 
+use super::assemble::avoid_built_in;
 use super::json::Json;
 use super::model::{Declaration, Id, Kind, Member, Model, Type};
 use super::names::{self, shown};
@@ -93,6 +94,9 @@ impl Converter<'_> {
             doc: definition.json.text("doc").unwrap_or_default().to_owned(),
             notes: dropped_attributes(definition.json, false),
             ..Declaration::default()
+        });
+        avoid_built_in(&mut self.model.declarations[id], |name| {
+            self.definitions.in_file(name, definition.scope.file).is_some()
         });
         self.model.roots.push(id);
         self.ids.insert(index, id);
@@ -222,7 +226,7 @@ impl Converter<'_> {
         if all.iter().any(|branch| matches!(branch, Json::Array(_))) {
             return Err("a union can't hold another union".to_owned());
         }
-        let branches: Vec<_> = all.iter().filter(|branch| branch_name(branch) != "null").collect();
+        let branches: Vec<_> = all.iter().filter(|branch| !is_null(branch)).collect();
         let ty = match (&branches[..], all.first()) {
             ([], None) => return Err("a union needs at least one branch".to_owned()),
             ([], Some(only)) | (&[only], _) => self.ty(only, place)?,
@@ -231,13 +235,28 @@ impl Converter<'_> {
         Ok(if branches.len() < all.len() { ty.optional() } else { ty })
     }
 
+    /// Returns the record, enum or fixed that a branch of a union is, if it is one.
+    fn definition(&self, branch: &Json, scope: Scope<'_>) -> Option<usize> {
+        match unwrapped(branch) {
+            json if is_definition(json) => self.definitions.of(json, scope).ok(),
+            Json::String(name) if logical::primitive(name, &mut Vec::new()).is_none() => {
+                self.definitions.resolve(name, scope).ok()
+            }
+            _ => None,
+        }
+    }
+
     fn union_enum(&mut self, branches: &[&Json], place: &Place<'_>) -> Result<Id, String> {
         let name = names::nested(place.owner, place.member)?;
         let short = |branch| branch_name(branch).rsplit('.').next().unwrap_or_default();
         let mut uses = HashMap::<_, usize>::new();
         branches.iter().for_each(|branch| *uses.entry(short(branch)).or_default() += 1);
+        // A primitive, array or map has no other name to fall back on.
+        let named: Vec<_> = branches.iter().map(|it| self.definition(it, place.scope)).collect();
+        let unnamed = branches.iter().zip(&named).filter(|(_, definition)| definition.is_none());
+        let kept: HashSet<_> = unnamed.map(|(branch, _)| short(branch)).collect();
         let mut members = Vec::new();
-        for branch in branches {
+        for (branch, definition) in branches.iter().zip(named) {
             let mut inner = Place {
                 scope: place.scope,
                 owner: &name,
@@ -245,11 +264,17 @@ impl Converter<'_> {
                 notes: Vec::new(),
             };
             let ty = self.ty(branch, &mut inner)?;
-            let variant = match ty {
-                Type::Named(id) if uses[inner.member] > 1 => &self.model.declarations[id].name,
-                _ => inner.member,
+            let name = match definition {
+                Some(index) if uses[inner.member] > 1 => {
+                    let full_name = self.definitions.all[index].full_name.clone();
+                    let is_taken = |name: &str| {
+                        kept.contains(name) || (name != inner.member && uses.get(name) == Some(&1))
+                    };
+                    names::first_free(full_name, is_taken)
+                }
+                _ => inner.member.to_owned(),
             };
-            let (name, doc) = (variant.to_owned(), String::new());
+            let doc = String::new();
             members.push(Rc::new(Member { name, ty: Some(ty), doc, notes: inner.notes }));
         }
         let origin = self.origin(place.scope);
@@ -263,10 +288,22 @@ impl Converter<'_> {
     }
 }
 
+/// Returns the type inside any objects that only wrap it, as `{"type": "int"}` does.
+fn unwrapped(json: &Json) -> &Json {
+    let is_whole = is_definition(json) || matches!(json.text("type"), Some("array" | "map"));
+    json.get("type").filter(|_| !is_whole).map_or(json, unwrapped)
+}
+
+/// A record, enum or fixed may be called `null` too.
+fn is_null(branch: &Json) -> bool {
+    unwrapped(branch).as_str() == Some("null")
+}
+
 /// What Avro calls a branch of a union: its name if it has one, else its type.
-fn branch_name(json: &Json) -> &str {
+fn branch_name(branch: &Json) -> &str {
+    let json = unwrapped(branch);
     let name = json.text("name").filter(|_| is_definition(json));
-    name.or_else(|| json.as_str()).or_else(|| json.get("type").map(branch_name)).unwrap_or_default()
+    name.or_else(|| json.as_str()).or_else(|| json.text("type")).unwrap_or_default()
 }
 
 fn symbols(json: &Json) -> Result<Vec<Rc<Member>>, String> {

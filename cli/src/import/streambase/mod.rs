@@ -59,7 +59,11 @@ impl<'a> Importer<'a> {
         }
         for &index in &self.requested {
             let file = &self.modules.files[index];
-            if file.module.schemas.is_empty() {
+            model.notes.extend(file.module.unused.iter().map(|(name, line)| {
+                let (label, name) = (&file.label, shown(name));
+                format!("{label}:{line}: {name} is no named schema and no stream has it, so it is left out")
+            }));
+            if file.module.schemas.is_empty() && file.module.unused.is_empty() {
                 model.notes.push(format!("{}: the file declares no schema", file.label));
             }
             let schemas = (first_ids[index]..).zip(&file.module.schemas);

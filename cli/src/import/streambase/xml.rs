@@ -1,5 +1,7 @@
 //! What one StreamBase file says, with no name resolved yet.
 
+use std::collections::{HashMap, HashSet};
+
 use roxmltree::{Document, Node};
 
 use super::super::names::{self, shown};
@@ -7,6 +9,12 @@ use super::STREAM_PREFIX;
 
 /// Inline tuples and lists within each other. No blob could hold a deeper value by default.
 const MAX_DEPTH: usize = 128;
+
+/// The XML that is read once more because streams share a schema that stands beside them.
+const MAX_SHARED_BYTES: usize = 32 << 20;
+
+/// Studio starts the name of a schema that stands beside its stream with this.
+const BESIDE_PREFIX: &str = "schema:";
 
 const STREAM_TAGS: [&str; 4] =
     ["stream", "output-stream", "error-input-stream", "error-output-stream"];
@@ -19,6 +27,8 @@ pub struct Module {
     pub imports: Vec<Import>,
     /// Named, stream and inline schemas alike.
     pub schemas: Vec<Schema>,
+    /// The name and line of each schema that stands alone, and that nothing refers to.
+    pub unused: Vec<(String, usize)>,
 }
 
 #[derive(Debug)]
@@ -87,17 +97,26 @@ pub fn parse(text: &str) -> Result<Module, String> {
         roxmltree::Error::DtdDetected => "expected StreamBase XML, found a `<!DOCTYPE>`".to_owned(),
         _ => format!("the XML is not well-formed: {error}"),
     })?;
+    let root = document.root_element();
+    // An interface holds its declarations itself; an application has them under `<modify><add>`.
+    let sections = || std::iter::once(root).chain(children(root, "add"));
+    let alone = || sections().flat_map(|section| children(section, "schema"));
     let mut reader = Reader {
         module: Module::default(),
         line_ends: body.match_indices('\n').map(|(at, _)| at).collect(),
         skipped_lines,
+        beside: HashMap::new(),
+        budget: body.len() + MAX_SHARED_BYTES,
     };
-    let root = document.root_element();
-    // An interface holds its declarations itself; an application has them under `<modify><add>`.
-    let sections = std::iter::once(root).chain(children(root, "add"));
-    for node in sections.flat_map(|section| section.children()) {
+    for schema in alone() {
+        reader.beside.entry(name_of(schema)).or_default().push(schema);
+    }
+    for node in sections().flat_map(|section| section.children()) {
         reader.declaration(node);
     }
+    let used: HashSet<_> = root.descendants().filter_map(|node| node.attribute("schema")).collect();
+    let unused = alone().filter(|&schema| !used.contains(name_of(schema)));
+    reader.module.unused = unused.map(|it| (name_of(it).to_owned(), reader.line(it))).collect();
     let tag = root.tag_name().name();
     if reader.module.schemas.is_empty() && !matches!(tag, "application" | "modify") {
         return Err(format!(
@@ -110,6 +129,10 @@ pub fn parse(text: &str) -> Result<Module, String> {
 
 fn children<'a, 'i>(node: Node<'a, 'i>, tag: &'static str) -> impl Iterator<Item = Node<'a, 'i>> {
     node.children().filter(move |child| child.tag_name().name() == tag)
+}
+
+fn name_of<'a>(node: Node<'a, '_>) -> &'a str {
+    node.attribute("name").unwrap_or_default()
 }
 
 fn attribute(node: Node<'_, '_>, name: &str) -> String {
@@ -129,25 +152,31 @@ fn description(node: Node<'_, '_>) -> Option<String> {
     node.attribute("description").or_else(property).map(str::to_owned)
 }
 
-struct Reader {
+struct Reader<'a, 'i> {
     module: Module,
     line_ends: Vec<usize>,
     skipped_lines: usize,
+    /// The schemas that stand alone, for streams to refer to, by name.
+    beside: HashMap<&'a str, Vec<Node<'a, 'i>>>,
+    /// How many bytes of those may still be read.
+    budget: usize,
 }
 
-impl Reader {
-    fn declaration(&mut self, node: Node<'_, '_>) {
+impl<'a, 'i> Reader<'a, 'i> {
+    fn declaration(&mut self, node: Node<'a, 'i>) {
         match node.tag_name().name() {
             "import" => {
-                let item = |item: Node<'_, '_>| {
-                    let alias = item.attribute("alias").filter(|alias| !alias.is_empty());
-                    (attribute(item, "name"), alias.map(str::to_owned))
+                let item = |node: Node<'_, '_>, key| {
+                    let alias = node.attribute("alias").filter(|alias| !alias.is_empty());
+                    (attribute(node, key), alias.map(str::to_owned))
                 };
+                let own = Some(item(node, "item")).filter(|(name, _)| !name.is_empty());
+                let listed = children(node, "item").map(|child| item(child, "name"));
                 self.module.imports.push(Import {
                     from: attribute(node, "from"),
                     prefix: attribute(node, "prefix"),
                     postfix: attribute(node, "postfix"),
-                    items: children(node, "item").map(item).collect(),
+                    items: own.into_iter().chain(listed).collect(),
                 });
             }
             "named-schemas" => {
@@ -155,18 +184,52 @@ impl Reader {
                     self.schema(schema, attribute(schema, "name"), Role::Named, 1);
                 }
             }
-            tag if STREAM_TAGS.contains(&tag) => {
-                if let Some(schema) = children(node, "schema").next() {
-                    let name = names::identifier(&attribute(node, "name"));
-                    let index =
-                        self.schema(schema, format!("{STREAM_PREFIX}.{name}"), Role::Stream, 1);
-                    if let Some(doc) = description(schema).or_else(|| description(node)) {
-                        self.module.schemas[index].doc = doc;
-                    }
-                }
-            }
+            tag if STREAM_TAGS.contains(&tag) => self.stream(node),
             _ => {}
         }
+    }
+
+    fn stream(&mut self, stream: Node<'a, 'i>) {
+        let name = format!("{STREAM_PREFIX}.{}", names::identifier(name_of(stream)));
+        match children(stream, "schema").next().map(Ok).or_else(|| self.schema_beside(stream)) {
+            Some(Ok(schema)) => {
+                let index = self.schema(schema, name, Role::Stream, 1);
+                if let Some(doc) = description(schema).or_else(|| description(stream)) {
+                    self.module.schemas[index].doc = doc;
+                }
+            }
+            Some(Err(cause)) => {
+                let (role, line, doc) = (Role::Stream, self.line(stream), String::new());
+                self.module.schemas.push(Schema { name, role, line, doc, parts: Err(cause) });
+            }
+            None => {}
+        }
+    }
+
+    /// Returns `None` for a stream that has a named schema, or takes its input's.
+    fn schema_beside(&mut self, stream: Node<'a, 'i>) -> Option<Result<Node<'a, 'i>, String>> {
+        let name = stream.attribute("schema").filter(|name| !name.is_empty())?;
+        Some(match self.beside.get(name).map(Vec::as_slice) {
+            Some(&[schema]) => match self.budget.checked_sub(schema.range().len()) {
+                Some(left) => {
+                    self.budget = left;
+                    Ok(schema)
+                }
+                None => Err(format!(
+                    "streams that share schemas repeat more than {} MiB of them",
+                    MAX_SHARED_BYTES >> 20
+                )),
+            },
+            Some(_) => Err(format!("the file has more than one schema {}", shown(name))),
+            None if name.starts_with(BESIDE_PREFIX) => {
+                Err(format!("unknown schema {}", shown(name)))
+            }
+            None => return None,
+        })
+    }
+
+    fn line(&self, node: Node<'_, '_>) -> usize {
+        self.line_ends.partition_point(|&end| end < node.range().start) + self.skipped_lines + 1
     }
 
     fn schema(
@@ -177,11 +240,10 @@ impl Reader {
         depth: usize,
     ) -> SchemaIndex {
         let parts = self.parts(node, &name, depth);
-        let line = self.line_ends.partition_point(|&end| end < node.range().start);
         self.module.schemas.push(Schema {
             name,
             role,
-            line: line + self.skipped_lines + 1,
+            line: self.line(node),
             doc: description(node).unwrap_or_default(),
             parts,
         });
