@@ -1,6 +1,9 @@
-//! A rolling upgrade in both orders, with a lock file that knows both versions.
+//! A rolling upgrade: a check says which order of deployment is safe, and readers migrate.
 
-use tuplewire::{Blob, Error, Lock, Migration, Registry, Schema, json};
+use tuplewire::{Blob, Compatibility, Error, Lock, Migrator, Registry, Schema, json};
+
+const OLD: &str = "tuple Reading { sensor: string, value: f32 }";
+const NEW: &str = r#"tuple Reading { @was(sensor) place: string, value: f32, unit: string = "C" }"#;
 
 fn produce(schema: &Schema, value: &str) -> Result<Vec<u8>, Error> {
     let mut blob = Vec::new();
@@ -8,37 +11,31 @@ fn produce(schema: &Schema, value: &str) -> Result<Vec<u8>, Error> {
     Ok(blob)
 }
 
-fn consume(migration: &Migration, schema: &Schema, blob: &[u8]) -> Result<String, Error> {
-    let mut migrated = Vec::new();
-    migration.migrate_into(Blob::parse(blob)?, &mut migrated)?;
-    json::Printer::new().to_string(schema.view(&migrated)?)
-}
-
 fn main() -> Result<(), Error> {
-    let old =
-        Registry::from_text("tuple Reading { sensor: string, value: f32 }")?.schema("Reading")?;
-    let new = Registry::from_text("tuple Reading { sensor: string, unit: string?, value: f32 }")?
-        .schema("Reading")?;
-    let from_old = produce(&old, r#"{"sensor": "roof", "value": 21.5}"#)?;
-    let from_new = produce(&new, r#"{"sensor": "roof", "unit": "C", "value": 21.5}"#)?;
+    let (old, current) = (Registry::from_text(OLD)?.schema("Reading")?, Registry::from_text(NEW)?);
+    let new = current.schema("Reading")?;
 
     // `tuplewire schema check --lock FILE --update` writes this text, and `Registry::load` reads it.
-    let (mut lock, mut registry) = (Lock::new(), Registry::new());
+    let mut lock = Lock::new();
     lock.insert(&old);
-    lock.insert(&new);
     println!("the lock file:\n{lock}");
-    lock.schemas().try_for_each(|schema| registry.add(schema))?;
 
-    println!("consumers first: a new consumer meets an old producer");
-    println!("{}", registry.explain(new.view(&from_old).expect_err("strict by default")));
-    let sender = registry.schema_of(Blob::parse(&from_old)?)?;
-    println!("migrated: {}\n", consume(&Migration::new(&sender, &new)?, &new, &from_old)?);
+    println!("producers cannot go first, because of the rename:");
+    for breach in lock.check(&current, Compatibility::Forward)? {
+        println!("  {breach}");
+    }
+    assert!(lock.check(&current, Compatibility::Backward)?.is_empty());
 
-    println!("producers first: an old consumer meets a new producer");
-    let sender = registry.schema_of(Blob::parse(&from_new)?)?;
-    println!("{}", Migration::new(&sender, &old).expect_err("`unit` would be lost"));
-    let read = consume(&Migration::dropping_unknown(&sender, &old)?, &old, &from_new)?;
-    assert_eq!(read, r#"{"sensor":"roof","value":21.5}"#);
-    println!("with unknown fields dropped: {read}");
+    println!("\nconsumers can, and then read both versions:");
+    let mut known = Registry::new();
+    lock.schemas().try_for_each(|schema| known.add(schema))?;
+    let mut consumer = Migrator::new(&new, known);
+    let from_old = produce(&old, r#"{"sensor": "roof", "value": 21.5}"#)?;
+    let from_new = produce(&new, r#"{"place": "cellar", "value": 55, "unit": "F"}"#)?;
+    for blob in [from_old, from_new] {
+        for reading in consumer.views(Blob::parse(&blob)?)? {
+            println!("  {}", json::Printer::new().to_string(reading)?);
+        }
+    }
     Ok(())
 }

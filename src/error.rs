@@ -226,6 +226,22 @@ impl Error {
     }
 }
 
+/// Reads exactly 16 hex digits, in either case.
+impl core::str::FromStr for Fingerprint {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        Self::from_hex(text).ok_or_else(|| {
+            let found = Shortened(text).to_string();
+            fail!(
+                Schema,
+                "expected a fingerprint of 16 hex digits, found `{}`",
+                found.escape_debug()
+            )
+        })
+    }
+}
+
 const FIND_OUT: &str = "to see what the sender wrote, load its schema files or lock file, \
                         or have it embed its schema";
 

@@ -10,6 +10,7 @@ use core::fmt;
 /// ```
 /// let fingerprint = tuplewire::Fingerprint::from_bytes([0x5d, 0x2b, 0x53, 0x6a, 0xfc, 0xb6, 0x3b, 0x47]);
 /// assert_eq!(fingerprint.to_string(), "5d2b536afcb63b47");
+/// assert_eq!("5d2b536afcb63b47".parse().ok(), Some(fingerprint));
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Fingerprint([u8; 8]);
@@ -28,7 +29,6 @@ impl Fingerprint {
     }
 
     /// Reads exactly 16 hex digits, or returns `None`.
-    #[cfg(feature = "std")]
     pub(crate) fn from_hex(text: &str) -> Option<Self> {
         if text.len() != 16 || !text.bytes().all(|byte| byte.is_ascii_hexdigit()) {
             return None;

@@ -8,7 +8,7 @@ use crate::error::{Error, fail};
 use crate::name::Name;
 use crate::schema::Schema;
 use crate::schema::diagnostic::did_you_mean;
-use crate::schema::model::{Kind, Member};
+use crate::schema::model::{Kind, Member, Position};
 use crate::wire::blob::{Blob, BlobKind};
 use crate::wire::frame::Framing;
 use crate::wire::table::Table;
@@ -63,12 +63,18 @@ impl Recipe {
     fn new<'s>(sources: impl Iterator<Item = Option<(usize, &'s Member)>>) -> Self {
         let mut recipe = Self::default();
         for source in sources {
-            let from = source.map(|(side, member)| (side, member.place as usize));
-            let (Some((side, at)), Some(size)) =
-                (from, source.and_then(|(_, member)| member.ty.size()))
-            else {
-                recipe.variable.push(from);
-                continue;
+            let (side, at, size) = match source.map(|(side, member)| (side, member.position)) {
+                Some((side, Position::Fixed { offset, size })) => {
+                    (side, offset as usize, size as usize)
+                }
+                Some((side, Position::Variable { index })) => {
+                    recipe.variable.push(Some((side, index as usize)));
+                    continue;
+                }
+                None => {
+                    recipe.variable.push(None);
+                    continue;
+                }
             };
             match recipe.fixed.last_mut() {
                 Some((last, range)) if (*last, range.end) == (side, at) => range.end += size,
@@ -225,9 +231,8 @@ impl Fold {
         // The carrier's checksum, if one is required, covers the payload.
         let limits = blob.limits.require_checksum(false);
         Sink::convert((&self.carrier, &self.wide), blob, buffer, |sink, place, carrier| {
+            let payload = validated(carrier.field_at(self.payload)).bytes;
             let carrier = table(&self.carrier, carrier);
-            let payload =
-                validated(carrier.part(self.carrier.decl().members[self.payload].place as usize));
             let packed = self.packed.view_within(payload, limits).map_err(|error| {
                 let name = &self.carrier.decl().members[self.payload].name;
                 let inside = if error.path().is_empty() { "" } else { " as " };

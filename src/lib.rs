@@ -50,6 +50,8 @@ mod fold;
 #[cfg(feature = "json")]
 pub mod json;
 #[cfg(feature = "std")]
+mod json_text;
+#[cfg(feature = "std")]
 mod migrate;
 #[cfg(feature = "std")]
 mod registry;
@@ -83,6 +85,11 @@ pub use self::{
     dynamic::path::Path,
     fold::Fold,
     migrate::Migration,
+    migrate::check::{Breach, Compatibility},
+    migrate::comparer::Comparer,
+    migrate::effect::{Effect, EffectKind},
+    migrate::migrator::Migrator,
+    migrate::reader::MigratingReader,
     registry::Registry,
     registry::lock::Lock,
     schema::Schema,

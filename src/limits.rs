@@ -49,6 +49,21 @@ impl Limits {
         self.checksum = required;
         self
     }
+
+    /// Returns the largest body, in bytes.
+    pub const fn body_limit(self) -> u32 {
+        self.body
+    }
+
+    /// Returns how deep values may nest.
+    pub const fn depth_limit(self) -> u32 {
+        self.depth
+    }
+
+    /// Tells whether a blob must have a checksum.
+    pub const fn requires_checksum(self) -> bool {
+        self.checksum
+    }
 }
 
 impl Default for Limits {

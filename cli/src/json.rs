@@ -13,7 +13,7 @@ use crate::io::Output;
 
 #[derive(Args)]
 pub struct ParseArgs {
-    /// Pass over JSON fields that the schema does not have
+    /// Pass over JSON fields that the schema does not have, and read unknown variants as `@other`
     #[arg(long)]
     ignore_unknown: bool,
     /// The offset of timestamps that name none, such as Z, +01:00 or -0500
@@ -33,7 +33,11 @@ impl ParseArgs {
 
 /// Adds to an error in JSON input the flag that would let it pass.
 pub fn explain(error: Error) -> Failure {
-    const FLAGS: [(&str, &str); 2] = [
+    const FLAGS: [(&str, &str); 3] = [
+        (
+            "has no variant",
+            "`--ignore-unknown` reads such a variant as the enum's `@other`, if it has one",
+        ),
         ("has no field", "`--ignore-unknown` passes over such fields"),
         ("a time with no zone", "`--zone Z` takes such times as UTC"),
     ];

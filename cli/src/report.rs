@@ -51,6 +51,19 @@ pub fn note(message: impl Display) {
     say(Palette::COLOUR.name.bold(), "note", &message);
 }
 
+pub fn warning(message: impl Display) {
+    say(AnsiColor::Yellow.on_default().bold(), "warning", &message);
+}
+
+/// Says how many unknown variants became an `@other` one, if any did.
+pub fn others(count: u64) {
+    match count {
+        0 => {}
+        1 => note("1 value of an unknown variant became the `@other` variant"),
+        _ => note(format_args!("{count} values of unknown variants became the `@other` variant")),
+    }
+}
+
 pub fn hint(message: impl Display) {
     say(Palette::COLOUR.name.bold(), "hint", &message);
 }

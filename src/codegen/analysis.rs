@@ -15,6 +15,7 @@ pub(super) struct Facts {
     /// The most levels that a value can have; `u32::MAX` if there is no most.
     pub(super) depth: u32,
     pub(super) has_floats: bool,
+    pub(super) reaches_deprecated: bool,
     /// About the size of the owned type, by rules that no compiler changes.
     weight: usize,
     /// Whether the owned type can be `Copy`.
@@ -81,13 +82,19 @@ impl Analysis {
                     matches!(ty.ty.kind, Kind::F32 | Kind::F64)
                         || ty.named_id().is_some_and(|id| self.facts(id).has_floats)
                 });
+            let reaches_deprecated = group.iter().map(|&id| set.decl(id)).any(|decl| {
+                decl.annotations.deprecated
+                    || decl.members.iter().any(|member| member.annotations.deprecated)
+                    || decl.mentions.iter().any(|&id| self.facts(id).reaches_deprecated)
+            });
             for &id in group {
                 let depth = match members(set, id).map(|ty| self.depth(ty)).max() {
                     _ if components.is_cyclic(id) => u32::MAX,
                     _ if set.ty(id).scalar => 0,
                     inside => inside.unwrap_or(0).saturating_add(1),
                 };
-                self.facts[id as usize] = Facts { depth, has_floats, ..Facts::default() };
+                self.facts[id as usize] =
+                    Facts { depth, has_floats, reaches_deprecated, ..Facts::default() };
             }
         }
     }

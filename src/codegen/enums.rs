@@ -4,8 +4,6 @@ use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
 use super::analysis::has_parts;
-use super::docs;
-use super::shared::allowed_on_types;
 use super::types::{self, RustMember, Scope, number};
 use crate::schema::model::Kind;
 
@@ -37,11 +35,8 @@ impl Enum<'_> {
         form: impl Fn(usize, &RustMember<'_>) -> (TokenStream, TokenStream),
     ) -> TokenStream {
         let variants = self.variants.iter().enumerate().map(|(index, variant)| {
-            let (doc, ident, (attributes, payload)) = (
-                docs::attributes(variant.member.doc.as_deref()),
-                &variant.ident,
-                form(index, variant),
-            );
+            let (doc, ident, (attributes, payload)) =
+                (variant.attributes(), &variant.ident, form(index, variant));
             if is_bare(variant) {
                 quote!(#doc #attributes #ident)
             } else {
@@ -140,7 +135,7 @@ impl Enum<'_> {
     fn with_payloads(&self) -> (TokenStream, TokenStream) {
         let scope = self.scope;
         let (owned, view, parts, allowed) =
-            (scope.item(""), scope.item("View"), scope.item("Parts"), allowed_on_types());
+            (scope.item(""), scope.item("View"), scope.item("Parts"), scope.type_attributes());
         let (named, elided) = if scope.facts().view_borrows {
             (quote!(<'a>), quote!(<'_>))
         } else {

@@ -4,22 +4,64 @@ use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
 use super::docs;
-use super::types::{RustMember, Scope, number, v1};
+use super::types::{self, RustMember, Scope, number, v1};
+use crate::schema::annotations::Literal as Declared;
 use crate::schema::model::Kind;
 
-/// Lints about what the schema's author chose: names, sizes, nesting and comments.
-pub(super) fn allowed_on_types() -> TokenStream {
-    quote! {
-        #[allow(dead_code, missing_docs, unreachable_pub, rustdoc::all, clippy::pedantic)]
-        #[allow(clippy::doc_lazy_continuation, clippy::enum_variant_names, clippy::type_complexity)]
-        #[allow(clippy::large_enum_variant, clippy::upper_case_acronyms, clippy::vec_box)]
+impl RustMember<'_> {
+    /// The doc comment, and the mark of `@deprecated`.
+    pub(super) fn attributes(&self) -> TokenStream {
+        let doc = docs::attributes(self.member.doc.as_deref());
+        let deprecated = self.member.annotations.deprecated.then(|| quote!(#[deprecated]));
+        quote!(#doc #deprecated)
     }
 }
 
 impl Scope<'_> {
+    /// Lets generated code use what is deprecated. Other schemas get no such line, so that their
+    /// code compiles under `forbid(deprecated)`.
+    fn allow_deprecated(self) -> Option<TokenStream> {
+        self.facts().reaches_deprecated.then(|| quote!(#[allow(deprecated)]))
+    }
+
+    /// What the owned type, the view and the parts all have: the mark of `@deprecated`, and leave
+    /// for what the schema's author chose in names, sizes, nesting and comments.
+    pub(super) fn type_attributes(self) -> TokenStream {
+        let deprecated = self.schema.ty().is_deprecated().then(|| quote!(#[deprecated]));
+        let allow_deprecated = self.allow_deprecated();
+        quote! {
+            #deprecated
+            #allow_deprecated
+            #[allow(dead_code, missing_docs, unreachable_pub, rustdoc::all, clippy::pedantic)]
+            #[allow(clippy::doc_lazy_continuation, clippy::enum_variant_names, clippy::type_complexity)]
+            #[allow(clippy::large_enum_variant, clippy::upper_case_acronyms, clippy::vec_box)]
+        }
+    }
+
+    /// An expression for the default that the schema gives a field, unless `Default` gives the same.
+    pub(super) fn declared_default(self, field: &RustMember<'_>) -> Option<TokenStream> {
+        let (literal, _) = field.member.annotations.default.as_ref()?;
+        let is_empty = matches!(literal, Declared::Brackets | Declared::Braces);
+        let value = match literal {
+            Declared::Null => return None,
+            _ if is_empty && !field.ty.ty.is_optional() => return None,
+            // In `{}` every field has its default, as in the tuple's own `Default`.
+            _ if is_empty => {
+                let default = types::default();
+                quote!(v1::Option::Some(#default))
+            }
+            _ => {
+                let bytes = Literal::byte_string(&field.member.default.as_ref()?.bytes);
+                let marker = self.marker(field.ty);
+                quote!(v1::own::<#marker, _>(<#marker as ::tuplewire::Type>::read(#bytes)))
+            }
+        };
+        Some(value)
+    }
+
     /// The doc comment, derives and attributes of the owned type.
     pub(super) fn owned_attributes(self, derives_default: bool) -> TokenStream {
-        let (facts, v1, allowed) = (self.facts(), v1(), allowed_on_types());
+        let (facts, v1, allowed) = (self.facts(), v1(), self.type_attributes());
         let doc = docs::attributes(self.schema.decl().doc.as_deref());
         let copy = facts.is_copy.then(|| quote!(Copy,));
         let default = derives_default.then(|| quote!(Default,));
@@ -116,7 +158,11 @@ impl Scope<'_> {
         let (owned, v1, name, canonical) =
             (self.item(""), v1(), self.schema.name(), self.schema.canonical());
         let fingerprint = Literal::byte_string(&self.schema.fingerprint().to_bytes());
+        let annotated = self.schema.annotated().ok().filter(|text| *text != canonical);
+        let annotated = annotated.map(|text| quote!(const __ANNOTATED: &'static str = #text;));
+        let allow_deprecated = self.allow_deprecated();
         quote! {
+            #allow_deprecated
             #[allow(dead_code, missing_docs, unreachable_pub, rustdoc::all, clippy::pedantic)]
             #[allow(clippy::doc_lazy_continuation, clippy::redundant_closure, clippy::type_complexity)]
             #[allow(clippy::len_without_is_empty, clippy::new_ret_no_self, clippy::wrong_self_convention)]
@@ -127,6 +173,7 @@ impl Scope<'_> {
                     const NAME: &'static str = #name;
                     const FINGERPRINT: ::tuplewire::Fingerprint = ::tuplewire::Fingerprint::from_bytes(*#fingerprint);
                     const CANONICAL: &'static str = #canonical;
+                    #annotated
                 }
                 #impls
             };

@@ -1,13 +1,11 @@
 //! The code of a tuple.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
 
 use super::analysis::has_parts;
-use super::docs;
-use super::shared::allowed_on_types;
 use super::types::{self, RustMember, Scope, is_text_or_bytes, number};
-use crate::schema::model::Kind;
+use crate::schema::model::{Kind, Position};
 use crate::schema::plan::Step;
 
 pub(super) fn generate(scope: Scope<'_>) -> TokenStream {
@@ -17,7 +15,7 @@ pub(super) fn generate(scope: Scope<'_>) -> TokenStream {
     let (parts, parts_impls) = tuple.parts().unwrap_or_default();
     let (view_doc, allowed) = (
         format!(" A [`{owned}`], read in place. Two are equal if their bytes are."),
-        allowed_on_types(),
+        scope.type_attributes(),
     );
 
     let copy = match scope.schema.ty().size() {
@@ -64,26 +62,33 @@ struct Tuple<'a> {
 }
 
 impl<'a> Tuple<'a> {
-    fn fixed(&self) -> impl Iterator<Item = &RustMember<'a>> {
-        self.fields.iter().filter(|field| field.ty.size().is_some())
+    /// Returns the fixed-size fields, each with its offset.
+    fn fixed(&self) -> impl Iterator<Item = (&RustMember<'a>, Literal)> {
+        self.fields.iter().filter_map(|field| match field.member.position {
+            Position::Fixed { offset, .. } => Some((field, number(offset))),
+            Position::Variable { .. } => None,
+        })
     }
 
-    fn variable(&self) -> impl Iterator<Item = &RustMember<'a>> {
-        self.fields.iter().filter(|field| field.ty.size().is_none())
+    /// Returns the variable fields, each with its index among those.
+    fn variable(&self) -> impl Iterator<Item = (&RustMember<'a>, Literal)> {
+        self.fields.iter().filter_map(|field| match field.member.position {
+            Position::Fixed { .. } => None,
+            Position::Variable { index } => Some((field, number(index))),
+        })
     }
 
     /// Returns the definition and, unless it is derived, `Default`.
     fn owned(&self) -> (TokenStream, TokenStream) {
         let (scope, owned) = (self.scope, self.scope.item(""));
-        let specials: Vec<_> =
-            self.fields.iter().map(|field| scope.special_default(field.ty, false)).collect();
+        let special = |field| {
+            scope.declared_default(field).or_else(|| scope.special_default(field.ty, false))
+        };
+        let specials: Vec<_> = self.fields.iter().map(special).collect();
         let derives_default = specials.iter().all(Option::is_none);
         let attributes = scope.owned_attributes(derives_default);
         let fields = self.fields.iter().map(|field| {
-            let (doc, serde) = (
-                docs::attributes(field.member.doc.as_deref()),
-                scope.serde_attributes(field, false),
-            );
+            let (doc, serde) = (field.attributes(), scope.serde_attributes(field, false));
             let (ident, ty) = (&field.ident, scope.owned(field.ty, false));
             quote!(#doc #serde pub #ident: #ty)
         });
@@ -116,7 +121,7 @@ impl<'a> Tuple<'a> {
                 parameters.push(parameter.clone());
                 quote!(#parameter)
             });
-            let (doc, ident) = (docs::attributes(field.member.doc.as_deref()), &field.ident);
+            let (doc, ident) = (field.attributes(), &field.ident);
             fields.push(quote!(#doc pub #ident: #ty));
         }
         let borrows = self.fields.iter().any(|field| is_text_or_bytes(field.ty));
@@ -126,7 +131,7 @@ impl<'a> Tuple<'a> {
             " A [`{}`] to pack from borrowed data; each `P` is any `Encode` of its field.",
             scope.item("")
         );
-        let allowed = allowed_on_types();
+        let allowed = scope.type_attributes();
         let definition = quote! {
             #[doc = #doc]
             #[derive(Clone, Copy, Debug)]
@@ -144,16 +149,17 @@ impl<'a> Tuple<'a> {
         let (scope, view, shape) =
             (self.scope, self.scope.item("View"), self.scope.schema.decl().shape);
         let (fixed_len, count) = (number(shape.fixed_len), number(shape.variable_count));
-        let accessors = self.fields.iter().map(|RustMember { member, ident, ty }| {
-            let (doc, result, marker, place) = (
-                docs::attributes(member.doc.as_deref()),
-                scope.view(*ty),
-                scope.marker(*ty),
-                number(member.place),
-            );
-            let read = match ty.size() {
-                Some(_) => quote!(v1::fixed::<#marker>(self.bytes, #place)),
-                None => quote!(v1::variable::<#marker>(self.bytes, Self::SHAPE, #place)),
+        let accessors = self.fields.iter().map(|field @ RustMember { member, ident, ty }| {
+            let (doc, result, marker) = (field.attributes(), scope.view(*ty), scope.marker(*ty));
+            let read = match member.position {
+                Position::Fixed { offset, .. } => {
+                    let offset = number(offset);
+                    quote!(v1::fixed::<#marker>(self.bytes, #offset))
+                }
+                Position::Variable { index } => {
+                    let index = number(index);
+                    quote!(v1::variable::<#marker>(self.bytes, Self::SHAPE, #index))
+                }
             };
             quote!(#doc #[inline] pub fn #ident(self) -> #result { #read })
         });
@@ -188,10 +194,10 @@ impl<'a> Tuple<'a> {
             (scope.item(""), scope.item("View"), scope.layout(), scope.describe(&self.fields));
         let faults: Vec<_> = self
             .fixed()
-            .filter(|field| !field.ty.ty.plain)
-            .map(|field| {
-                let (marker, place) = (scope.marker(field.ty), number(field.member.place));
-                quote!(faults |= v1::faults::<#marker>(bytes, #place);)
+            .filter(|(field, _)| !field.ty.ty.plain)
+            .map(|(field, offset)| {
+                let marker = scope.marker(field.ty);
+                quote!(faults |= v1::faults::<#marker>(bytes, #offset);)
             })
             .collect();
         let faults_method = match self.fields.len() {
@@ -225,7 +231,7 @@ impl<'a> Tuple<'a> {
 
     /// A small tuple with no other inside it belongs in the loop of its list.
     fn inline(&self) -> TokenStream {
-        let is_leaf = |field: &RustMember<'_>| match field.ty.required().ty.kind {
+        let is_leaf = |(field, _): (&RustMember<'_>, _)| match field.ty.required().ty.kind {
             Kind::List(element) => field.ty.set.ty(element).scalar,
             kind => matches!(kind, Kind::String | Kind::Bytes),
         };
@@ -243,18 +249,15 @@ impl<'a> Tuple<'a> {
         for step in &decl.plan.steps {
             let count = if let Step::Text { count, .. } = *step { count as usize } else { 1 };
             let run: Vec<_> = variable.by_ref().take(count).collect();
-            let (first, marker) = (run[0].member.place, self.scope.marker(run[0].ty));
-            let (last, first) = (number(first as usize + count - 1), number(first));
+            let ((field, first), (_, last)) = (&run[0], &run[count - 1]);
+            let marker = self.scope.marker(field.ty);
             if count == 1 {
                 checks.push(quote!(fields.check::<#marker>(#first, depth - 1)));
                 continue;
             }
             checks.push(quote!(fields.check_text(#first, #last)));
-            let optional = run
-                .iter()
-                .filter(|field| field.ty.ty.is_optional())
-                .map(|field| number(field.member.place));
-            checks.extend(optional.map(|place| quote!(fields.check_presence(#place))));
+            let optional = run.iter().filter(|(field, _)| field.ty.ty.is_optional());
+            checks.extend(optional.map(|(_, index)| quote!(fields.check_presence(#index))));
         }
         let (fixed_len, count, depth) = (
             number(decl.shape.fixed_len),
@@ -281,10 +284,15 @@ impl<'a> Tuple<'a> {
         let table = (shape.variable_count > 0)
             .then(|| quote!(let fields = v1::Fields::<#count>::of(view.bytes, #fixed_len);));
         let fields = self.fields.iter().map(|RustMember { member, ident, ty }| {
-            let (marker, place) = (scope.marker(*ty), number(member.place));
-            match ty.size() {
-                Some(_) => quote!(#ident: v1::own::<#marker, _>(#view::#ident(view))),
-                None => quote!(#ident: fields.own::<#marker, _>(#place)),
+            let marker = scope.marker(*ty);
+            match member.position {
+                Position::Fixed { .. } => {
+                    quote!(#ident: v1::own::<#marker, _>(#view::#ident(view)))
+                }
+                Position::Variable { index } => {
+                    let index = number(index);
+                    quote!(#ident: fields.own::<#marker, _>(#index))
+                }
             }
         });
         let inline = self.inline();
@@ -303,15 +311,15 @@ impl<'a> Tuple<'a> {
     /// The method of `Encode` for the owned type, and for the parts, which have the same fields.
     fn encode(&self) -> TokenStream {
         let (scope, decl) = (self.scope, self.scope.schema.decl());
-        let puts = self.fixed().map(|RustMember { member, ident, ty }| {
-            let (marker, place) = (scope.marker(*ty), number(member.place));
-            quote!(v1::put::<#marker>(slot, #place, &self.#ident);)
+        let puts = self.fixed().map(|(RustMember { ident, ty, .. }, offset)| {
+            let marker = scope.marker(*ty);
+            quote!(v1::put::<#marker>(slot, #offset, &self.#ident);)
         });
         let slot = if decl.shape.fixed_len == 0 { quote!(_) } else { quote!(slot) };
         if scope.schema.ty().size().is_some() {
             return quote!(#[inline] fn put(&self, #slot: &mut [u8]) { #(#puts)* });
         }
-        let ends = self.variable().map(|RustMember { member, ident, ty }| {
+        let ends = self.variable().map(|(RustMember { member, ident, ty }, _)| {
             let (name, marker) = (&*member.name, scope.marker(*ty));
             quote!(writer.field::<#marker>(#name, &self.#ident, depth)?)
         });

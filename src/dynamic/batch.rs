@@ -2,26 +2,25 @@
 
 use std::fmt;
 
+use super::builder::{Slot, fill};
+use super::sink::Sink;
 use super::value::Value;
 use crate::error::{Error, fail};
 use crate::limits::Limits;
 use crate::schema::Schema;
-use crate::wire::blob::{Blob, BlobKind};
+use crate::wire::blob::{Blob, BlobKind, HEADER_LEN};
 use crate::wire::frame::Framing;
 use crate::wire::table::{self, Width};
 
 /// Values of one schema that wait to become one batch blob.
 ///
 /// ```
-/// use tuplewire::dynamic::{Batch, Builder};
-/// use tuplewire::{Blob, Registry};
+/// use tuplewire::{Registry, dynamic::Batch};
 ///
 /// let schema = Registry::from_text("enum Side { buy, sell }")?.schema("Side")?;
 /// let mut batch = Batch::new(&schema);
 /// for side in ["buy", "sell", "buy"] {
-///     let mut one = Vec::new();
-///     Builder::new(&schema).pack_into(&mut one, |slot| slot.set(side))?;
-///     batch.push_blob(Blob::parse(&one)?)?;
+///     batch.push_with(|slot| slot.set(side))?;
 /// }
 /// let mut blob = Vec::new();
 /// batch.finish_into(&mut blob)?;
@@ -36,6 +35,8 @@ pub struct Batch {
     /// Empty if the values are fixed-size.
     ends: Vec<u32>,
     len: usize,
+    /// Where `push_with` builds a value.
+    draft: Vec<u8>,
 }
 
 impl Batch {
@@ -47,6 +48,7 @@ impl Batch {
             content: Vec::new(),
             ends: Vec::new(),
             len: 0,
+            draft: Vec::new(),
         }
     }
 
@@ -94,11 +96,33 @@ impl Batch {
             ));
         };
         value.expect_depth(self.framing.limits.depth)?;
-        let is_variable = value.ty.size().is_none();
-        let size = body_len(
-            self.content.len() + value.bytes.len(),
-            self.ends.len() + usize::from(is_variable),
-        );
+        self.push_bytes(value.bytes)
+    }
+
+    /// Adds the value that `build` puts in its slot, as [`Builder::pack_into`](super::Builder::pack_into)
+    /// takes it.
+    ///
+    /// # Errors
+    /// Fails, naming the field, if the value does not fit the schema, and otherwise as
+    /// [`push`](Batch::push). The batch is then as it was.
+    pub fn push_with(
+        &mut self,
+        build: impl FnOnce(Slot<'_, '_, '_>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let (mut blob, framing) = (std::mem::take(&mut self.draft), self.framing);
+        blob.clear();
+        let framing = Framing { limits: framing.limits.require_checksum(false), checksum: false };
+        let built =
+            Sink::value(&self.schema, framing, &mut blob, |sink, place| fill(sink, place, build));
+        let pushed = built.and_then(|()| self.push_bytes(&blob[HEADER_LEN..]));
+        self.draft = blob;
+        pushed
+    }
+
+    fn push_bytes(&mut self, value: &[u8]) -> Result<(), Error> {
+        let is_variable = self.schema.ty().size().is_none();
+        let size =
+            body_len(self.content.len() + value.len(), self.ends.len() + usize::from(is_variable));
         let limit = self.framing.limits.body;
         if size > limit as usize {
             return Err(fail!(
@@ -106,7 +130,7 @@ impl Batch {
                 "the batch would have {size} bytes, but the limit is {limit}"
             ));
         }
-        self.content.extend_from_slice(value.bytes);
+        self.content.extend_from_slice(value);
         if is_variable {
             self.ends.push(self.content.len() as u32);
         }

@@ -6,7 +6,7 @@
 
 use super::sink::{Place, Sink};
 use crate::error::{Error, fail};
-use crate::schema::model::{Decl, Kind, Member, Ty};
+use crate::schema::model::{Decl, Kind, Member, Position, Ty};
 use crate::wire::{table, validated};
 
 impl<'s> Sink<'s, '_> {
@@ -92,7 +92,12 @@ impl<'s> Sink<'s, '_> {
     /// Returns the place of `member` in the tuple or map entry that starts at `start`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn place_of(member: &'s Member, start: usize, depth: u32) -> Place<'s> {
-        Place::new(&member.ty, start + member.place as usize, depth)
+        match member.position {
+            Position::Fixed { offset, .. } => {
+                Place::new(&member.ty, start + offset as usize, depth)
+            }
+            Position::Variable { .. } => Place::new(&member.ty, start, depth),
+        }
     }
 
     /// Rewrites the parts whose bounds are noted from `base` on, in the order of
@@ -153,6 +158,19 @@ impl<'s> TupleFrame<'s> {
         self.in_order.get(self.next)
     }
 
+    /// Tells whether all fields so far have come in order.
+    #[cfg(feature = "json")]
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn is_in_order(&self) -> bool {
+        self.marks.is_none()
+    }
+
+    /// Tells whether field `index` has come.
+    #[cfg(feature = "json")]
+    pub(crate) fn has(&self, sink: &Sink<'s, '_>, index: usize) -> bool {
+        self.marks.map_or(index < self.next, |marks| sink.scratch.marks[marks + index] != 0)
+    }
+
     /// Notes that field `index` comes now, and returns it.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn take(
@@ -171,7 +189,7 @@ impl<'s> TupleFrame<'s> {
     /// Returns the place of the field just taken, which the caller fills before any other call.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn place(&self, sink: &mut Sink<'s, '_>, member: &'s Member) -> Place<'s> {
-        if member.ty.fixed == 0 {
+        if let Position::Variable { .. } = member.position {
             sink.note_start(self.start);
         }
         Sink::place_of(member, self.start, self.depth)
@@ -217,7 +235,10 @@ impl<'s> TupleFrame<'s> {
         *self.marks.get_or_insert_with(|| {
             let (marks, came) = (&mut sink.scratch.marks, &self.decl.members[..self.next]);
             let base = marks.len();
-            marks.extend(came.iter().map(|member| member.place + 1));
+            marks.extend(came.iter().map(|member| match member.position {
+                Position::Fixed { .. } => 1,
+                Position::Variable { index } => index + 1,
+            }));
             marks.resize(base + self.decl.members.len(), 0);
             base
         })
@@ -262,7 +283,7 @@ impl<'s> TupleFrame<'s> {
                 );
                 return Err(error.in_field(&member.name));
             }
-            if member.ty.fixed == 0 {
+            if let Position::Variable { .. } = member.position {
                 sink.scratch.marks[variable] = mark;
                 variable += 1;
             }

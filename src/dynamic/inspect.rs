@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::value::Value;
 use crate::error::Error;
 use crate::schema::Schema;
-use crate::wire::blob::{Blob, BlobKind};
+use crate::wire::blob::{Blob, Rows};
 use crate::wire::offset_in;
 use crate::wire::walk::Part;
 
@@ -54,9 +54,8 @@ impl Schema {
     /// # Errors
     /// As [`views`](Schema::views), after the ranges before the fault.
     pub fn inspect(&self, blob: Blob<'_>, mut visit: impl FnMut(Piece<'_>)) -> Result<(), Error> {
-        self.expect(blob)?;
-        if blob.kind() == BlobKind::Schema {
-            return blob.expect_text(&self.canonical());
+        if let Rows { one: None, many: [] } = self.rows(blob)? {
+            return Ok(());
         }
         self.subject(blob).walk(Some(&mut |path, part, bytes| {
             let role = match part {

@@ -21,13 +21,16 @@
 
 mod batch;
 mod builder;
+pub(crate) mod defaults;
 pub(crate) mod frames;
 mod input;
 mod inspect;
+mod owned;
 pub(crate) mod path;
 mod path_syntax;
 mod read;
 pub(crate) mod sink;
+pub(crate) mod spelling;
 pub(crate) mod validate;
 mod value;
 
@@ -35,5 +38,8 @@ pub use self::batch::Batch;
 pub use self::builder::{Builder, ListSlots, MapSlots, Slot, TupleSlots};
 pub use self::input::Input;
 pub use self::inspect::{Piece, Role};
+pub use self::owned::OwnedValue;
 pub use self::value::{Data, Entries, Fields, Items, Value};
+pub use crate::schema::member::MemberRef;
+pub use crate::schema::model::Position;
 pub use crate::schema::type_ref::{TypeKind, TypeRef};

@@ -12,7 +12,7 @@ use crate::error::{Error, fail};
 use crate::schema::Schema;
 use crate::schema::model::Ty;
 use crate::schema::type_ref::TypeRef;
-use crate::wire::blob::{self, Blob, BlobKind};
+use crate::wire::blob::{self, Blob, BlobKind, Rows};
 use crate::wire::elements::{Elements, Entry};
 use crate::wire::offset_in;
 use crate::wire::rules::{self, KeyOrder};
@@ -190,15 +190,7 @@ impl Path {
         blob: Blob<'b>,
     ) -> Result<impl Iterator<Item = Result<Option<Value<'p, 'b>>, Error>> + use<'p, 'b>, Error>
     {
-        self.schema.expect(blob)?;
-        let (size, body) = (self.schema.ty().size(), blob.body());
-        let (one, many) = match blob.kind() {
-            BlobKind::Value => (Some(body), &[][..]),
-            BlobKind::Batch => (None, body),
-            BlobKind::Schema => {
-                blob.expect_text(&self.schema.canonical()).map(|()| (None, &[][..]))?
-            }
-        };
+        let (Rows { one, many }, size) = (self.schema.rows(blob)?, self.schema.ty().size());
         let rows = Elements::open(many, size).ok_or_else(|| self.schema.explain(blob))?;
         let roots = one
             .map(Some)

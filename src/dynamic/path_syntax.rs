@@ -4,7 +4,7 @@ use super::path::Step;
 use crate::error::{Error, fail};
 use crate::name::Shortened;
 use crate::name::unquote;
-use crate::schema::model::{Kind, Ty};
+use crate::schema::model::{Kind, Position, Ty};
 use crate::schema::type_ref::TypeRef;
 use crate::wire::rules;
 
@@ -78,10 +78,14 @@ impl Resolved {
             self.ty = *ty.ty;
             return Ok(());
         }
-        self.steps.push(match member.ty.size() {
+        self.steps.push(match member.position {
             _ if is_enum => Step::Payload { index, variants },
-            Some(size) => Step::Fixed { offset: member.place as usize, size, shape: decl.shape },
-            None => Step::Variable { index: member.place as usize, shape: decl.shape },
+            Position::Fixed { offset, size } => {
+                Step::Fixed { offset: offset as usize, size: size as usize, shape: decl.shape }
+            }
+            Position::Variable { index } => {
+                Step::Variable { index: index as usize, shape: decl.shape }
+            }
         });
         (self.ty, self.levels) = (member.ty, self.levels + 1);
         Ok(())

@@ -6,7 +6,7 @@ use crate::error::Error;
 use crate::limits::Limits;
 use crate::schema::Schema;
 use crate::schema::type_ref::TypeRef;
-use crate::wire::blob::{Blob, BlobKind};
+use crate::wire::blob::{Blob, BlobKind, Rows};
 use crate::wire::walk::Subject;
 
 impl Schema {
@@ -72,18 +72,17 @@ impl Schema {
     /// # Errors
     /// As `views`.
     pub fn views_blob<'b>(&self, blob: Blob<'b>) -> Result<Items<'_, 'b>, Error> {
-        self.expect(blob)?;
-        let (ty, body, depth) = (self.ty(), blob.body(), blob.limits.depth);
-        match blob.kind() {
-            BlobKind::Value => self.view_blob(blob).map(Items::one),
-            BlobKind::Batch if validate::check_all(&self.set, ty.ty, body, depth) => {
-                Ok(Items::new(ty, body, depth))
-            }
-            BlobKind::Batch => Err(self.explain(blob)),
-            BlobKind::Schema => {
-                blob.expect_text(&self.canonical()).map(|()| Items::new(ty, &[], depth))
-            }
-        }
+        let (rows, ty, depth) = (self.rows(blob)?, self.ty(), blob.limits.depth);
+        let is_valid = match rows.one {
+            Some(one) => validate::check(&self.set, ty.ty, one, depth),
+            None => validate::check_all(&self.set, ty.ty, rows.many, depth),
+        };
+        if is_valid { Ok(Items::of_blob(ty, rows, depth)) } else { Err(self.explain(blob)) }
+    }
+
+    #[inline]
+    pub(super) fn rows<'b>(&self, blob: Blob<'b>) -> Result<Rows<'b>, Error> {
+        blob.rows(self.name(), self.fingerprint(), || self.canonical())
     }
 
     #[inline]

@@ -7,7 +7,7 @@
 use std::cell::Cell;
 use std::fmt;
 
-use super::value::{Items, Value};
+use super::value::Value;
 use crate::error::{Error, fail};
 use crate::name::{Name, Shortened};
 use crate::precision::power_of_ten;
@@ -22,6 +22,7 @@ use crate::wire::blob::{Blob, BlobKind};
 use crate::wire::frame::Framing;
 use crate::wire::raw::Out;
 use crate::wire::rules::{self, PRESENT};
+use crate::wire::validated;
 
 /// Stacks that all open frames share, innermost last.
 #[derive(Default)]
@@ -149,16 +150,15 @@ impl<'s> Sink<'s, '_> {
         let framing = Framing::of(blob);
         // An error's offset is in `blob`, so its path starts at that blob's type.
         let in_source = |error: Error| error.with_root(to.name(), from.name());
-        if blob.kind() == BlobKind::Value {
-            let value = from.view_blob(blob)?;
-            return Self::value(to, framing, buffer, |sink, place| write(sink, place, value))
-                .map_err(in_source);
-        }
-        let values: Items<'f, 'b> = from.views_blob(blob)?;
+        let mut values = from.views_blob(blob)?;
         match blob.kind() {
+            BlobKind::Value => Self::value(to, framing, buffer, |sink, place| {
+                write(sink, place, validated(values.next()))
+            }),
+            BlobKind::Batch => Self::batch(to, framing, buffer, values, write),
             BlobKind::Schema => Self::schema(to, framing, buffer),
-            _ => Self::batch(to, framing, buffer, values, write).map_err(in_source),
         }
+        .map_err(in_source)
     }
 
     /// Appends the blob that embeds `schema`.
@@ -475,10 +475,14 @@ impl<'s> Place<'s> {
 
 /// Returns the index of a field or variant, which `noun` names.
 pub(crate) fn find(decl: &Decl, noun: &str, name: &str) -> Result<usize, Error> {
-    decl.find(name).ok_or_else(|| {
-        let (shown, hint) = (Name(name).to_string(), did_you_mean(name, decl.names()));
-        fail!(Value, "{} has no {noun} `{}`{hint}", decl.name, Shortened(&shown))
-    })
+    decl.find(name).ok_or_else(|| unknown(decl, noun, name))
+}
+
+/// Returns the error for a field or variant that `decl` lacks.
+#[cold]
+pub(crate) fn unknown(decl: &Decl, noun: &str, name: &str) -> Error {
+    let (shown, hint) = (Name(name).to_string(), did_you_mean(name, decl.names()));
+    fail!(Value, "{} has no {noun} `{}`{hint}", decl.name, Shortened(&shown))
 }
 
 /// Unlike a cast, this keeps the bits of a NaN.

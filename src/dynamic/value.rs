@@ -9,7 +9,7 @@ use crate::scalar::time::{Date, TimeUnit};
 use crate::scalar::uuid::Uuid;
 use crate::schema::model::{Decl, Id, Kind, Member};
 use crate::schema::type_ref::TypeRef;
-use crate::wire::blob::BlobKind;
+use crate::wire::blob::{BlobKind, Rows};
 use crate::wire::elements::Elements;
 use crate::wire::frame::Framing;
 use crate::wire::table::Shape;
@@ -182,10 +182,22 @@ impl<'s, 'b> Value<'s, 'b> {
     ///
     /// This searches the names each time; a [`Path`](crate::Path) does so once.
     pub fn field(&self, name: &str) -> Option<Self> {
+        self.field_at(self.ty.required().decl()?.find(name)?)
+    }
+
+    /// Returns a tuple's field by its [index](super::MemberRef::index), in constant time.
+    pub fn field_at(&self, index: usize) -> Option<Self> {
         let tuple = self.present()?;
         let Kind::Tuple(id) = tuple.ty.ty.kind else { return None };
         let decl = self.ty.set.decl(id);
-        Some(tuple.member(decl.member(name)?, decl.shape))
+        Some(tuple.member(decl.members.get(index)?, decl.shape))
+    }
+
+    /// Returns the [index](super::MemberRef::index) of an enum's variant, or `None` for anything else.
+    pub fn variant_index(&self) -> Option<usize> {
+        let value = self.present()?;
+        let Kind::Enum(id) = value.ty.ty.kind else { return None };
+        Some(value.variant(id).0)
     }
 
     /// Returns a `bool`, or `None` for anything else.
@@ -296,8 +308,8 @@ impl<'s, 'b> Items<'s, 'b> {
         Self { ty, depth, elements: Elements::of_valid(bytes, ty.size()), only: None }
     }
 
-    pub(super) fn one(value: Value<'s, 'b>) -> Self {
-        Self { only: Some(value.bytes), ..Self::new(value.ty, &[], value.depth) }
+    pub(super) fn of_blob(ty: TypeRef<'s>, rows: Rows<'b>, depth: u32) -> Self {
+        Self { only: rows.one, ..Self::new(ty, rows.many, depth) }
     }
 }
 

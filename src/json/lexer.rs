@@ -3,8 +3,8 @@
 use std::io::Read;
 use std::ops::Range;
 
-use super::escape;
 use crate::error::{Error, fail};
+use crate::json_text::{self, is_number};
 use crate::wire::buffer::ReadBuffer;
 use crate::wire::raw;
 
@@ -201,7 +201,7 @@ impl<S: Source> Lexer<S> {
         self.peek()?;
         let rest = &self.source.data()[self.position.at..];
         let found = matches!(rest.get(..name.len() + 2), Some([b'"', inside @ .., b'"'])
-            if inside == name.as_bytes() && escape::plain_len(&rest[1..]) == name.len());
+            if inside == name.as_bytes() && json_text::plain_len(&rest[1..]) == name.len());
         if found {
             self.position.at += name.len() + 2;
         }
@@ -224,7 +224,7 @@ impl<S: Source> Lexer<S> {
         let (mut text, unescaped) = (&self.source.data()[inside], &mut self.position.unescaped);
         if has_escapes {
             unescaped.clear();
-            escape::unescape(text, unescaped)
+            json_text::unescape(text, unescaped)
                 .map_err(|found| fail!(Syntax, "expected a valid string, found {found}"))?;
             text = unescaped;
         }
@@ -237,7 +237,7 @@ impl<S: Source> Lexer<S> {
         loop {
             let start = self.position.token;
             let token = &self.source.data()[start..];
-            len += escape::plain_len(&token[len..]);
+            len += json_text::plain_len(&token[len..]);
             match token[len..] {
                 [b'"', ..] => {
                     self.position.at = start + len + 1;
@@ -326,27 +326,3 @@ static IN_ATOM: [bool; 256] = {
     }
     table
 };
-
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn is_number(text: &[u8]) -> bool {
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn after_digits(text: &[u8]) -> Option<&[u8]> {
-        let count = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
-        (count > 0).then(|| &text[count..])
-    }
-    let rest = match text.strip_prefix(b"-").unwrap_or(text) {
-        [b'0', rest @ ..] => Some(rest),
-        digits => after_digits(digits),
-    };
-    let rest = match rest {
-        Some([b'.', fraction @ ..]) => after_digits(fraction),
-        rest => rest,
-    };
-    let rest = match rest {
-        Some([b'e' | b'E', b'+' | b'-', power @ ..] | [b'e' | b'E', power @ ..]) => {
-            after_digits(power)
-        }
-        rest => rest,
-    };
-    rest.is_some_and(<[u8]>::is_empty)
-}

@@ -15,7 +15,6 @@
 //! # Ok::<(), tuplewire::Error>(())
 //! ```
 
-mod escape;
 mod lexer;
 mod pack;
 mod parser;

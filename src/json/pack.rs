@@ -1,12 +1,13 @@
 //! One JSON value into its place, as the schema directs.
 
 use super::lexer::{Atom, Lexer, Source};
+use crate::dynamic::frames::TupleFrame;
 use crate::dynamic::sink::{self, Place, Sink};
-use crate::error::{Error, fail};
-use crate::scalar::decimal::{self, Inexact};
-use crate::scalar::{base64, calendar};
-use crate::schema::model::Kind;
-use crate::wire::{raw, validated};
+use crate::dynamic::spelling::{self, is_integer, number};
+use crate::error::Error;
+use crate::schema::Schema;
+use crate::schema::claims::Claim;
+use crate::schema::model::{Decl, Kind};
 
 type Step = Result<(), Error>;
 
@@ -17,20 +18,31 @@ pub(super) struct Options {
     pub(super) zone: Option<i64>,
 }
 
-impl Options {
+/// The packing of one blob.
+pub(super) struct Packing<'p, S> {
+    pub(super) lexer: &'p mut Lexer<S>,
+    pub(super) schema: &'p Schema,
+    pub(super) options: Options,
+    /// How many unknown variants have become an `@other` one.
+    pub(super) others: u64,
+}
+
+/// What the name of a variant stands for.
+enum Variant {
+    Known(usize),
+    /// The enum lacks it, and this is its `@other`.
+    Other(usize),
+}
+
+impl<S: Source> Packing<'_, S> {
     /// Reads one value. The depth that `place` allows bounds the recursion.
     #[inline]
-    pub(super) fn value<'s>(
-        &self,
-        lexer: &mut Lexer<impl Source>,
-        sink: &mut Sink<'s, '_>,
-        place: Place<'s>,
-    ) -> Step {
-        match lexer.peek()? {
-            Some(b'"') => self.string(lexer.string()?, sink, place),
-            Some(b'{') => self.object(lexer, sink, place),
-            Some(b'[') => self.array(lexer, sink, place),
-            _ => match lexer.atom()? {
+    pub(super) fn value<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
+        match self.lexer.peek()? {
+            Some(b'"') => self.string(sink, place),
+            Some(b'{') => self.object(sink, place),
+            Some(b'[') => self.array(sink, place),
+            _ => match self.lexer.atom()? {
                 Atom::Number(text) => number(text, sink, place),
                 Atom::Null => sink.null(place),
                 Atom::Bool(value) => sink.exactly(place, Kind::Bool, [value.into()]),
@@ -39,99 +51,93 @@ impl Options {
     }
 
     #[inline]
-    fn string<'s>(&self, text: &str, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
+    fn string<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
         let place = sink.present(place)?;
-        match place.ty.kind {
-            Kind::String => sink.text(place, text, None),
-            Kind::Bytes => base64(text.as_bytes(), sink, place),
-            Kind::F32 | Kind::F64 => match text {
-                "NaN" => sink.f32(place, f32::from_bits(0x7FC0_0000)),
-                "Infinity" => sink.f32(place, f32::INFINITY),
-                "-Infinity" => sink.f32(place, f32::NEG_INFINITY),
-                _ => Err(sink
-                    .wrong(place, &"a string other than \"NaN\", \"Infinity\" and \"-Infinity\"")),
-            },
-            kind if kind.integer_range().is_some() || matches!(kind, Kind::Duration(_)) => {
-                if !is_integer(text) {
-                    return Err(sink.wrong(place, &"a string that is no integer"));
-                }
-                number(text.as_bytes(), sink, place)
-            }
-            // Only a count that has no other spelling, lest `"20240101"` pass for one.
-            Kind::Timestamp(unit) if is_integer(text) => match text.parse() {
-                Ok(count) if calendar::timestamp_text(count, unit).is_none() => {
-                    sink.integer(place, count.into())
-                }
-                _ => sink.text(place, text, self.zone),
-            },
-            _ => sink.text(place, text, self.zone),
-        }
+        let Kind::Enum(id) = place.ty.kind else {
+            return spelling::string(self.lexer.string()?, self.options.zone, sink, place);
+        };
+        let decl = sink.set.decl(id);
+        let (Variant::Known(index) | Variant::Other(index)) = self.variant_name(decl)?;
+        sink.bare_variant(place, decl, index)
     }
 
-    fn array<'s>(
-        &self,
-        lexer: &mut Lexer<impl Source>,
-        sink: &mut Sink<'s, '_>,
-        place: Place<'s>,
-    ) -> Step {
+    fn array<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
         let (mut list, mut first) = (sink.list(place, "an array")?, true);
-        lexer.bump();
-        while lexer.next_item(&mut first, b']')? {
-            list.fill(sink, |sink, place| self.value(lexer, sink, place))?;
+        self.lexer.bump();
+        while self.lexer.next_item(&mut first, b']')? {
+            list.fill(sink, |sink, place| self.value(sink, place))?;
         }
         list.finish(sink)
     }
 
-    fn object<'s>(
-        &self,
-        lexer: &mut Lexer<impl Source>,
-        sink: &mut Sink<'s, '_>,
-        place: Place<'s>,
-    ) -> Step {
+    fn object<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
         let place = sink.present(place)?;
         match place.ty.kind {
-            Kind::Map(_) => self.map(lexer, sink, place),
-            Kind::Enum(_) => self.variant(lexer, sink, place),
-            _ => self.tuple(lexer, sink, place),
+            Kind::Map(_) => self.map(sink, place),
+            Kind::Enum(_) => self.variant(sink, place),
+            _ => self.tuple(sink, place),
         }
     }
 
     #[inline]
-    fn tuple<'s>(
-        &self,
-        lexer: &mut Lexer<impl Source>,
-        sink: &mut Sink<'s, '_>,
-        place: Place<'s>,
-    ) -> Step {
+    fn tuple<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
         let (mut tuple, mut first) = (sink.tuple(place, "an object")?, true);
-        lexer.bump();
-        while lexer.next_item(&mut first, b'}')? {
+        self.lexer.bump();
+        while self.lexer.next_item(&mut first, b'}')? {
             let index = match tuple.decl.members.get(tuple.next) {
-                Some(next) if lexer.skip_key(&next.name)? => Some(tuple.next),
-                _ if self.ignore_unknown => tuple.decl.find(lexer.key()?),
-                _ => Some(sink::find(tuple.decl, "field", lexer.key()?)?),
+                Some(next) if self.lexer.skip_key(&next.name)? => Some(tuple.next),
+                _ => self.field_name(tuple.decl)?,
             };
             match index {
                 Some(index) => tuple.fill(sink, index, |sink, place| {
-                    lexer.colon()?;
-                    self.value(lexer, sink, place)
+                    self.lexer.colon()?;
+                    self.value(sink, place)
                 })?,
-                None => lexer.colon().and_then(|()| lexer.skip_value(place.depth() - 1))?,
+                None => self.skip_member(place)?,
             }
+        }
+        if tuple.expected().is_some() || !tuple.is_in_order() {
+            self.fill_absent(&mut tuple, sink)?;
         }
         tuple.finish(sink)
     }
 
-    fn map<'s>(
-        &self,
-        lexer: &mut Lexer<impl Source>,
-        sink: &mut Sink<'s, '_>,
-        place: Place<'s>,
-    ) -> Step {
+    /// Moves past the rest of a member of the object at `place`, after its name.
+    fn skip_member(&mut self, place: Place<'_>) -> Step {
+        self.lexer.colon()?;
+        self.lexer.skip_value(place.depth().saturating_sub(1))
+    }
+
+    /// Reads a field's name, and returns its index unless the field is to be passed over.
+    fn field_name(&mut self, decl: &Decl) -> Result<Option<usize>, Error> {
+        let name = self.lexer.key()?;
+        match claim(self.schema, decl, name)? {
+            Some(Claim::Member(index)) => Ok(Some(index as usize)),
+            None if !self.options.ignore_unknown => Err(sink::unknown(decl, "field", name)),
+            _ => Ok(None),
+        }
+    }
+
+    fn fill_absent<'s>(&self, tuple: &mut TupleFrame<'s>, sink: &mut Sink<'s, '_>) -> Step {
+        if !tuple.decl.has_defaults && !self.schema.is_disputed() {
+            return Ok(());
+        }
+        for (index, field) in tuple.decl.members.iter().enumerate() {
+            if !tuple.has(sink, index) {
+                self.schema.expect_undisputed().map_err(|error| error.in_field(&field.name))?;
+                if field.default.is_some() {
+                    tuple.fill(sink, index, |sink, place| sink.absent(place, field))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn map<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
         let (mut map, mut first) = (sink.map(place, "an object")?, true);
-        lexer.bump();
-        while lexer.next_item(&mut first, b'}')? {
-            map.key(sink, |sink, place| match lexer.key()? {
+        self.lexer.bump();
+        while self.lexer.next_item(&mut first, b'}')? {
+            map.key(sink, |sink, place| match self.lexer.key()? {
                 key if place.ty.kind == Kind::String => sink.text(place, key, None),
                 key if key == "0"
                     || is_integer(key) && !key.trim_start_matches('-').starts_with('0') =>
@@ -140,87 +146,54 @@ impl Options {
                 }
                 _ => Err(sink.wrong(place, &"a key that is no integer in its shortest form")),
             })?;
-            lexer.colon()?;
-            map.value(sink, |sink, place| self.value(lexer, sink, place))?;
+            self.lexer.colon()?;
+            map.value(sink, |sink, place| self.value(sink, place))?;
         }
         map.finish(sink)
     }
 
-    fn variant<'s>(
-        &self,
-        lexer: &mut Lexer<impl Source>,
-        sink: &mut Sink<'s, '_>,
-        place: Place<'s>,
-    ) -> Step {
+    fn variant_name(&mut self, decl: &Decl) -> Result<Variant, Error> {
+        let name = self.lexer.key()?;
+        match (claim(self.schema, decl, name)?, decl.other) {
+            (Some(Claim::Member(index)), _) => Ok(Variant::Known(index as usize)),
+            (_, Some(other)) if self.options.ignore_unknown => {
+                self.others += 1;
+                Ok(Variant::Other(other as usize))
+            }
+            _ => Err(sink::unknown(decl, "variant", name)),
+        }
+    }
+
+    fn variant<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
         let ((place, decl), mut first) = (sink.enumeration(place)?, true);
-        lexer.bump();
-        if !lexer.next_item(&mut first, b'}')? {
+        self.lexer.bump();
+        if !self.lexer.next_item(&mut first, b'}')? {
             return Err(sink.wrong(place, &"an object with no key"));
         }
-        let index = sink::find(decl, "variant", lexer.key()?)?;
-        let payload = sink.variant(place, decl, index)?;
-        lexer.colon()?;
-        self.value(lexer, sink, payload)
-            .map_err(|error| error.in_field(&decl.members[index].name))?;
-        if lexer.next_item(&mut first, b'}')? {
+        match self.variant_name(decl)? {
+            Variant::Known(index) => {
+                let payload = sink.variant(place, decl, index)?;
+                self.lexer.colon()?;
+                self.value(sink, payload)
+                    .map_err(|error| error.in_field(&decl.members[index].name))?;
+            }
+            Variant::Other(index) => {
+                sink.bare_variant(place, decl, index)?;
+                self.skip_member(place)?;
+            }
+        }
+        if self.lexer.next_item(&mut first, b'}')? {
             return Err(sink.wrong(place, &"an object with more than one key"));
         }
         Ok(())
     }
 }
 
-fn is_integer(text: &str) -> bool {
-    let digits = text.strip_prefix('-').unwrap_or(text);
-    !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit())
-}
-
+/// Returns what `name` means in `decl`. Any but a current name needs the annotations of `schema`.
 #[inline]
-fn number<'s>(text: &[u8], sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
-    let place = sink.present(place)?;
-    let found = match place.ty.kind {
-        Kind::F32 => match validated(raw::to_str(text)).parse() {
-            Ok(value) if f32::is_finite(value) => return sink.f32(place, value),
-            _ => "a number that is out of range",
-        },
-        Kind::F64 => match validated(raw::to_str(text)).parse() {
-            Ok(value) if f64::is_finite(value) => return sink.f64(place, value),
-            _ => "a number that is out of range",
-        },
-        Kind::Decimal { precision, scale } => {
-            return sink.decimal(place, decimal::parse(text, precision, scale)?, scale);
-        }
-        kind if kind.count_range().is_none() => "a number",
-        _ => match short_integer(text).map_or_else(|| decimal::scaled(text, 0), Ok) {
-            Ok(value) => return sink.integer(place, value),
-            Err(Inexact::Fraction) => "a number with a fraction",
-            Err(_) => "a number that is out of range",
-        },
-    };
-    Err(sink.wrong(place, &found))
-}
-
-/// Reads the usual integer, of 19 digits at most, which cannot overflow.
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn short_integer(text: &[u8]) -> Option<i128> {
-    let digits = text.strip_prefix(b"-").unwrap_or(text);
-    if digits.len() > 19 {
-        return None;
+fn claim(schema: &Schema, decl: &Decl, name: &str) -> Result<Option<Claim>, Error> {
+    if schema.is_disputed() && decl.find(name).is_none() {
+        schema.expect_undisputed()?;
     }
-    let add =
-        |sum: u64, digit: &u8| digit.is_ascii_digit().then(|| sum * 10 + u64::from(digit - b'0'));
-    let magnitude = i128::from(digits.iter().try_fold(0, add)?);
-    Some(if digits.len() < text.len() { -magnitude } else { magnitude })
-}
-
-fn base64<'s>(text: &[u8], sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
-    let mut is_sound = false;
-    sink.out.put_with(base64::decoded_len(text), |bytes| is_sound = base64::decode(text, bytes))?;
-    if !is_sound {
-        return Err(fail!(
-            Value,
-            "expected {} in base64, found other text",
-            sink.set.with(place.ty)
-        ));
-    }
-    Ok(())
+    Ok(decl.claim(name))
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::io::Read;
 
 use super::lexer::{Lexer, Position, Source, Stream};
-use super::pack::Options;
+use super::pack::{Options, Packing};
 use super::utf16::AnyUnicode;
 use crate::dynamic::sink::Sink;
 use crate::error::{Error, fail};
@@ -42,7 +42,8 @@ impl Parser {
         self
     }
 
-    /// Sets whether a field that the schema lacks is passed over, rather than an error.
+    /// Sets whether a field that the schema lacks is passed over, and a variant that it lacks
+    /// becomes the enum's `@other` one. By default both are errors.
     #[must_use]
     pub fn ignore_unknown(mut self, ignore: bool) -> Self {
         self.options.ignore_unknown = ignore;
@@ -81,10 +82,11 @@ impl Parser {
         pack().map_err(|error| lexer.locate(error)).inspect_err(|_| buffer.truncate(start))
     }
 
-    fn pack(&self, lexer: &mut Lexer<impl Source>, buffer: &mut Vec<u8>) -> Result<(), Error> {
-        Sink::value(&self.schema, self.framing, buffer, |sink, place| {
-            self.options.value(lexer, sink, place)
-        })
+    /// Returns how many unknown variants became an `@other` one.
+    fn pack(&self, lexer: &mut Lexer<impl Source>, buffer: &mut Vec<u8>) -> Result<u64, Error> {
+        let mut packing = Packing { lexer, schema: &self.schema, options: self.options, others: 0 };
+        Sink::value(&self.schema, self.framing, buffer, |sink, place| packing.value(sink, place))?;
+        Ok(packing.others)
     }
 
     /// Returns a reader of the values in `input`.
@@ -130,6 +132,7 @@ struct Progress {
     /// Inside an array of values: whether none of them has come yet.
     array: Option<bool>,
     records: u64,
+    others: u64,
     failed: bool,
 }
 
@@ -147,6 +150,11 @@ impl<R: Read> Reader<R> {
     pub fn records(&self) -> u64 {
         self.state.progress.records
     }
+
+    /// Returns how many unknown variants in those values became an `@other` one.
+    pub fn other_count(&self) -> u64 {
+        self.state.progress.others
+    }
 }
 
 impl State {
@@ -160,7 +168,10 @@ impl State {
         let source = Stream { buffer: &mut progress.buffer, input };
         let mut lexer = Lexer { source, position: std::mem::take(&mut progress.position), longest };
         let packed = match find_record(&mut lexer, &mut progress.array) {
-            Ok(true) => parser.pack(&mut lexer, buffer).map(|()| true),
+            Ok(true) => parser.pack(&mut lexer, buffer).map(|others| {
+                progress.others += others;
+                true
+            }),
             other => other,
         };
         let packed = packed.map_err(|error| lexer.locate(error).in_record(progress.records + 1));

@@ -4,9 +4,9 @@ use std::io::Write;
 
 use ::base64::Engine;
 
-use super::escape;
 use crate::dynamic::{Data, Value};
 use crate::error::{Error, fail};
+use crate::json_text;
 use crate::scalar::base64;
 use crate::scalar::{Text, calendar, decimal};
 use crate::wire::validated;
@@ -211,10 +211,10 @@ impl Run<'_, '_> {
         self.text.push(b'"');
         for mut piece in text.chunks(PIECE) {
             loop {
-                let (plain, rest) = piece.split_at(escape::plain_len(piece));
+                let (plain, rest) = piece.split_at(json_text::plain_len(piece));
                 self.push(plain);
                 let Some((&special, rest)) = rest.split_first() else { break };
-                escape::push_escape(special, self.text);
+                json_text::push_escape(special, self.text);
                 piece = rest;
             }
             self.check_room()?;

@@ -1,21 +1,32 @@
-//! Turning blobs of one version of a schema into blobs of another.
+//! Turning blobs of one version of a schema into blobs of another, and telling beforehand whether
+//! that will work.
 
+mod apply;
+pub(crate) mod check;
+pub(crate) mod comparer;
+pub(crate) mod effect;
+pub(crate) mod migrator;
 mod plan;
+pub(crate) mod reader;
 
-use self::plan::{Mapping, Plan, Step};
-use crate::dynamic::sink::{Place, Sink};
-use crate::dynamic::{Data, Value};
-use crate::error::Error;
+use std::fmt::Write;
+
+use self::apply::Run;
+use self::effect::{Effect, EffectKind, Remark};
+use self::plan::{Plan, Planner};
+use crate::dynamic::sink::Sink;
+use crate::error::{Error, fail};
 use crate::schema::Schema;
-use crate::schema::model::Kind;
 use crate::wire::blob::Blob;
-use crate::wire::not_validated;
+
+/// The most effects that one message lists.
+const MOST_LINES: usize = 100;
 
 /// The explicit way from one version of a schema to another: planned once, by
-/// field name, and applied blob to blob.
+/// name, and applied blob to blob. A [`Migrator`](crate::Migrator) keeps one for each sender.
 ///
-/// Its steps are lossless: reordering fields or variants, adding an optional
-/// field or a variant, making a type optional, and widening a number.
+/// It reorders fields and variants, makes types optional and widens numbers. The reader's
+/// defaults fill new fields, and its `@was`, `@removed` and `@other` say what else may change.
 ///
 /// ```
 /// use tuplewire::dynamic::Builder;
@@ -36,6 +47,7 @@ use crate::wire::not_validated;
 pub struct Migration {
     from: Schema,
     to: Schema,
+    planner: Planner,
     plan: Plan,
 }
 
@@ -46,7 +58,7 @@ impl Migration {
     /// Fails with [`ErrorKind::Incompatible`](crate::ErrorKind::Incompatible),
     /// naming every such field, if data would be lost or invented.
     pub fn new(from: &Schema, to: &Schema) -> Result<Self, Error> {
-        Ok(Self { plan: Plan::new(from, to, false)?, from: from.clone(), to: to.clone() })
+        Self::unless(from, to, &[EffectKind::Dropped, EffectKind::UnknownVariant])
     }
 
     /// As [`new`](Migration::new), but drops the fields that `to` does not have,
@@ -55,7 +67,50 @@ impl Migration {
     /// # Errors
     /// As `new`, for every other loss.
     pub fn dropping_unknown(from: &Schema, to: &Schema) -> Result<Self, Error> {
-        Ok(Self { plan: Plan::new(from, to, true)?, from: from.clone(), to: to.clone() })
+        Self::unless(from, to, &[EffectKind::UnknownVariant])
+    }
+
+    /// Plans the way, unless it is impossible or has one of the `refused` effects.
+    fn unless(from: &Schema, to: &Schema, refused: &[EffectKind]) -> Result<Self, Error> {
+        if from != to {
+            to.expect_undisputed()?;
+        }
+        let mut planner = Planner::default();
+        let plan = planner.plan(from, to);
+        let this = Self { from: from.clone(), to: to.clone(), planner, plan };
+        let (obstacles, more) = this.select(MOST_LINES, |remark| {
+            remark.kind == EffectKind::Impossible || refused.contains(&remark.kind)
+        });
+        if obstacles.is_empty() {
+            return Ok(this);
+        }
+        let mut lines = String::new();
+        // Writing to a `String` cannot fail.
+        for effect in obstacles.iter().chain(&this.possible_renames()) {
+            let _ = write!(lines, "\n  {effect}");
+            if effect.kind() == EffectKind::Dropped {
+                lines.push_str(", and dropping unknown fields was not asked for");
+            }
+        }
+        if more > 0 {
+            let _ = write!(lines, "\n  and {more} more");
+        }
+        Err(fail!(Incompatible, "cannot migrate {from} to {to}:{lines}"))
+    }
+
+    fn select(&self, most: usize, wanted: impl Fn(&Remark) -> bool) -> (Vec<Effect>, usize) {
+        self.planner.effects((&self.from, &self.plan), most, wanted)
+    }
+
+    fn possible_renames(&self) -> Vec<Effect> {
+        self.select(MOST_LINES, |remark| remark.kind == EffectKind::PossibleRename).0
+    }
+
+    /// Lists what the migration drops, fills, renames or replaces, shallowest paths first.
+    ///
+    /// A type that stands in many places is listed under the first.
+    pub fn effects(&self) -> Vec<Effect> {
+        self.select(usize::MAX, |_| true).0
     }
 
     /// Validates a blob of the sender's schema, and appends one of the reader's to `buffer`.
@@ -67,84 +122,15 @@ impl Migration {
     /// Fails if the blob is damaged or of another schema, or the result passes
     /// the blob's limits. `buffer` is then as it was.
     pub fn migrate_into(&self, blob: Blob<'_>, buffer: &mut Vec<u8>) -> Result<(), Error> {
+        self.count_into(blob, buffer).map(drop)
+    }
+
+    /// As `migrate_into`, and returns how many variants became an `@other` one.
+    fn count_into(&self, blob: Blob<'_>, buffer: &mut Vec<u8>) -> Result<u64, Error> {
+        let mut run = Run { mappings: &self.planner.mappings, others: 0 };
         Sink::convert((&self.from, &self.to), blob, buffer, |sink, place, value| {
-            self.apply(&self.plan.root, sink, place, value)
-        })
-    }
-
-    fn apply<'s>(
-        &self,
-        step: &Step,
-        sink: &mut Sink<'s, '_>,
-        place: Place<'s>,
-        value: Value<'_, '_>,
-    ) -> Result<(), Error> {
-        match (step, value.ty.ty.kind) {
-            (Step::Copy, _) => sink.copy(place, value.bytes),
-            (Step::Optional(inner), _) => match value.present() {
-                Some(value) => {
-                    sink.present(place).and_then(|place| self.apply(inner, sink, place, value))
-                }
-                None => sink.null(place),
-            },
-            (Step::Widen, _) => widen(sink, place, value),
-            (Step::Elements(inner), Kind::List(element) | Kind::Array(element, _)) => {
-                let mut list = sink.list(place, "a list")?;
-                for item in value.items(element) {
-                    list.fill(sink, |sink, place| self.apply(inner, sink, place, item))?;
-                }
-                list.finish(sink)
-            }
-            (Step::Entries(steps), Kind::Map(entry)) => {
-                let mut map = sink.map(place, "a map")?;
-                for (key, value) in value.entries(entry) {
-                    map.key(sink, |sink, place| self.apply(&steps[0], sink, place, key))?;
-                    map.value(sink, |sink, place| self.apply(&steps[1], sink, place, value))?;
-                }
-                map.finish(sink)
-            }
-            (&Step::Members(mapping), Kind::Tuple(id)) => {
-                let (source, mut tuple) = (value.ty.set.decl(id), sink.tuple(place, "a tuple")?);
-                for (index, mapping) in self.plan.mappings[mapping].iter().enumerate() {
-                    tuple.fill(sink, index, |sink, place| match mapping {
-                        Some(Mapping { other, step }) => self.apply(
-                            step,
-                            sink,
-                            place,
-                            value.member(&source.members[*other], source.shape),
-                        ),
-                        None => sink.null(place),
-                    })?;
-                }
-                tuple.finish(sink)
-            }
-            (&Step::Members(mapping), Kind::Enum(id)) => {
-                let ((index, _, payload), (place, decl)) =
-                    (value.variant(id), sink.enumeration(place)?);
-                let Some(Mapping { other, step }) = &self.plan.mappings[mapping][index] else {
-                    not_validated()
-                };
-                match payload {
-                    Some(payload) => sink
-                        .variant(place, decl, *other)
-                        .and_then(|place| self.apply(step, sink, place, payload)),
-                    None => sink.bare_variant(place, decl, *other),
-                }
-            }
-            _ => not_validated(),
-        }
-    }
-}
-
-/// The plan has made sure that the new type holds every value of the old.
-fn widen<'s>(sink: &mut Sink<'s, '_>, place: Place<'s>, value: Value<'_, '_>) -> Result<(), Error> {
-    match (value.get(), value.integer()) {
-        (Data::F32(number), _) => sink.f32(place, number),
-        (Data::Decimal(mantissa, scale), _) => sink.decimal(place, mantissa, scale),
-        (_, Some(number)) if matches!(place.ty.kind, Kind::F32 | Kind::F64) => {
-            sink.f64(place, number as f64)
-        }
-        (_, Some(number)) => sink.integer(place, number),
-        _ => not_validated(),
+            run.apply(&self.plan.step, sink, place, value)
+        })?;
+        Ok(run.others)
     }
 }

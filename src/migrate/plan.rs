@@ -1,12 +1,19 @@
-//! Planning a migration, and finding all that stands in its way.
+//! Planning a migration: which value goes where, and with what effects.
+//!
+//! A plan is made whether or not it can be followed. Which effects are obstacles is for its user
+//! to say.
 
-use std::collections::{HashMap, VecDeque};
+use std::borrow::Cow;
+use std::collections::HashMap;
 
-use crate::error::{Error, fail};
+use super::effect::{Effect, EffectKind, Remark, Remedy};
+use crate::name::{Name, Shortened};
 use crate::schema::Schema;
-use crate::schema::diff::extend;
-use crate::schema::model::{Decl, Id, Kind};
+use crate::schema::claims::Claim;
+use crate::schema::model::{Decl, Kind, Member};
+use crate::schema::pairs::{Findings, Pairs, Spot};
 use crate::schema::type_ref::TypeRef;
+use crate::wire::validated;
 
 #[derive(Clone, Debug)]
 pub(super) enum Step {
@@ -20,134 +27,282 @@ pub(super) enum Step {
     Members(usize),
 }
 
+/// Where a field of the reader comes from, or a variant of the sender goes.
 #[derive(Clone, Debug)]
-pub(super) struct Mapping {
-    /// The member's index in the other declaration.
-    pub(super) other: usize,
-    pub(super) step: Step,
+pub(super) enum Mapping {
+    /// The member of this index in the other declaration.
+    Member(usize, Step),
+    /// The other declaration lacks it.
+    Absent,
 }
 
+/// The way from one root to another.
 #[derive(Clone, Debug)]
 pub(super) struct Plan {
-    pub(super) root: Step,
-    /// For a tuple, one for each new field; for an enum, one for each old variant.
-    pub(super) mappings: Vec<Vec<Option<Mapping>>>,
+    pub(super) step: Step,
+    findings: Findings<Remark>,
 }
 
-impl Plan {
-    pub(super) fn new(from: &Schema, to: &Schema, drop_unknown: bool) -> Result<Self, Error> {
-        const MOST_LINES: usize = 100;
-        let mut planner = Planner { drop_unknown, ..Planner::default() };
-        let root = planner.step(from.name(), from.ty(), to.ty());
-        let mut mappings = Vec::new();
-        while let Some((path, old, new)) = planner.queue.pop_front() {
-            mappings.push(planner.members(&path, old, new));
-        }
-        let mut obstacles = planner.obstacles;
-        if obstacles.is_empty() {
-            return Ok(Self { root, mappings });
-        }
-        if obstacles.len() > MOST_LINES {
-            let more = obstacles.len() - MOST_LINES;
-            obstacles.splice(MOST_LINES.., [format!("and {more} more")]);
-        }
-        Err(fail!(Incompatible, "cannot migrate {from} to {to}:\n  {}", obstacles.join("\n  ")))
-    }
+/// Makes plans, which share the pairs of declarations that they have in common.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Planner {
+    pairs: Pairs<Remark>,
+    /// By pair: for a tuple, one for each new field; for an enum, one for each old variant.
+    pub(super) mappings: Vec<Vec<Mapping>>,
 }
 
-#[derive(Default)]
-struct Planner<'s> {
-    drop_unknown: bool,
-    /// Pairs of named types, numbered in the order in which they are planned.
-    numbers: HashMap<(Id, Id), usize>,
-    queue: VecDeque<(String, TypeRef<'s>, TypeRef<'s>)>,
-    obstacles: Vec<String>,
-}
-
-impl<'s> Planner<'s> {
-    fn refuse(&mut self, path: &str, why: std::fmt::Arguments<'_>) -> Step {
-        self.obstacles.push(format!("{path}: {why}"));
-        Step::Copy
-    }
-
-    fn step(&mut self, path: &str, old: TypeRef<'s>, new: TypeRef<'s>) -> Step {
-        let inside = format!("{path}[]");
-        match (old.ty.kind, new.ty.kind) {
-            _ if old == new => Step::Copy,
-            (_, Kind::Optional(_)) => {
-                Step::Optional(Box::new(self.step(path, old.required(), new.required())))
-            }
-            (Kind::Optional(_), _) => {
-                self.refuse(path, format_args!("{old} may be null, which {new} cannot hold"))
-            }
-            (Kind::List(a), Kind::List(b)) | (Kind::Array(a, _), Kind::Array(b, _))
-                if old.same_outside(new) =>
-            {
-                Step::Elements(Box::new(self.step(&inside, old.set.get(a), new.set.get(b))))
-            }
-            (Kind::Map(a), Kind::Map(b)) => {
-                let (old, new) = (old.key_and_value(a), new.key_and_value(b));
-                Step::Entries(Box::new([0, 1].map(|side| self.step(&inside, old[side], new[side]))))
-            }
-            (Kind::Tuple(a), Kind::Tuple(b)) | (Kind::Enum(a), Kind::Enum(b))
-                if old.set.decl(a).name == new.set.decl(b).name =>
-            {
-                let next = self.numbers.len();
-                Step::Members(*self.numbers.entry((a, b)).or_insert_with(|| {
-                    self.queue.push_back((path.into(), old, new));
-                    next
-                }))
-            }
-            (a, b) if widens(a, b) => Step::Widen,
-            (Kind::Tuple(_), Kind::Enum(_)) => {
-                self.refuse(path, format_args!("the tuple {old} cannot become the enum {new}"))
-            }
-            (Kind::Enum(_), Kind::Tuple(_)) => {
-                self.refuse(path, format_args!("the enum {old} cannot become the tuple {new}"))
-            }
-            _ => self.refuse(path, format_args!("no lossless step leads from {old} to {new}")),
-        }
-    }
-
-    fn members(&mut self, path: &str, old: TypeRef<'s>, new: TypeRef<'s>) -> Vec<Option<Mapping>> {
-        let (Some(from), Some(to)) = (old.decl(), new.decl()) else { return Vec::new() };
-        let is_enum = matches!(old.ty.kind, Kind::Enum(_));
-        for name in from.names().filter(|name| to.find(name).is_none()) {
-            if is_enum {
-                self.refuse(&extend(path, name), format_args!("the reader has no such variant"));
-            } else if !self.drop_unknown {
-                let why = format_args!(
-                    "the reader has no such field, and dropping unknown fields was not asked for"
-                );
-                self.refuse(&extend(path, name), why);
-            }
-        }
-        let (listed, other): (&Decl, &Decl) = if is_enum { (from, to) } else { (to, from) };
-        let mappings = listed.members.iter().map(|member| {
-            let path = extend(path, &member.name);
-            let Some(index) = other.find(&member.name) else {
-                if !is_enum && !member.ty.is_optional() {
-                    let ty = new.set.with(&member.ty);
-                    self.refuse(
-                        &path,
-                        format_args!("the sender has no such field, and {ty} is not optional"),
-                    );
-                }
-                return None;
-            };
-            let (a, b) = if is_enum {
-                (member, &other.members[index])
-            } else {
-                (&other.members[index], member)
-            };
-            let step = match (old.payload(a), new.payload(b)) {
-                (Some(old), Some(new)) => self.step(&path, old, new),
-                (None, None) => Step::Copy,
-                _ => self.refuse(&path, format_args!("the variant has a payload on one side only")),
-            };
-            Some(Mapping { other: index, step })
+impl Planner {
+    pub(super) fn plan(&mut self, from: &Schema, to: &Schema) -> Plan {
+        let mut explorer = self.pairs.explorer();
+        let step = step(&mut explorer, &Spot::default(), from.ty(), to.ty());
+        let findings = explorer.finish(|explorer, [old, new]| {
+            let map = if matches!(old.ty.kind, Kind::Enum(_)) { map_variants } else { map_fields };
+            self.mappings.push(map(explorer, old, new));
         });
-        mappings.collect()
+        Plan { step, findings }
+    }
+
+    /// Returns the first `most` effects of `plan` that are `wanted`, and how many more there are.
+    pub(super) fn effects(
+        &self,
+        (from, plan): (&Schema, &Plan),
+        most: usize,
+        wanted: impl Fn(&Remark) -> bool,
+    ) -> (Vec<Effect>, usize) {
+        let (mut effects, mut more) = (Vec::new(), 0);
+        self.pairs.walk((from.name(), &plan.findings), 1, |remark, path| match wanted(remark) {
+            true if effects.len() < most => {
+                effects.push(Effect { path: path(), remark: remark.clone() })
+            }
+            true => more += 1,
+            false => {}
+        });
+        (effects, more)
+    }
+}
+
+type Explorer<'p, 's> = crate::schema::pairs::Explorer<'p, 's, Remark>;
+
+fn remark(kind: EffectKind, text: impl Into<Cow<'static, str>>, remedy: Option<Remedy>) -> Remark {
+    Remark { kind, text: text.into(), remedy }
+}
+
+fn step<'s>(
+    explorer: &mut Explorer<'_, 's>,
+    spot: &Spot,
+    old: TypeRef<'s>,
+    new: TypeRef<'s>,
+) -> Step {
+    let impossible = |why: String, remedy| remark(EffectKind::Impossible, why, Some(remedy));
+    let (why, remedy) = match (old.ty.kind, new.ty.kind) {
+        _ if old == new => return Step::Copy,
+        (_, Kind::Optional(_)) => {
+            return Step::Optional(Box::new(step(explorer, spot, old.required(), new.required())));
+        }
+        (Kind::Optional(_), _) => {
+            let why = format!("{old} may be null, which {new} cannot hold");
+            explorer.found(spot, impossible(why, Remedy::KeepType));
+            // What is inside matters still, to a check of the other direction.
+            return step(explorer, spot, old.required(), new);
+        }
+        (Kind::List(a), Kind::List(b)) | (Kind::Array(a, _), Kind::Array(b, _))
+            if old.same_outside(new) =>
+        {
+            let inner = step(explorer, &spot.element(), old.set.get(a), new.set.get(b));
+            return Step::Elements(Box::new(inner));
+        }
+        (Kind::Map(a), Kind::Map(b)) => {
+            let (old, new) = (old.key_and_value(a), new.key_and_value(b));
+            let sides = [0, 1].map(|side| step(explorer, &spot.element(), old[side], new[side]));
+            return Step::Entries(Box::new(sides));
+        }
+        (Kind::Tuple(a), Kind::Tuple(b)) | (Kind::Enum(a), Kind::Enum(b)) => {
+            let (name, reader) = (&old.set.decl(a).name, new.set.decl(b));
+            if *name != reader.name && reader.was(name) {
+                let text = format!("the type {old} was renamed to {new}");
+                explorer.found(spot, remark(EffectKind::Renamed, text, None));
+            }
+            if *name == reader.name || reader.was(name) {
+                return Step::Members(explorer.descend(spot, [old, new]));
+            }
+            (format!("no lossless step leads from {old} to {new}"), Remedy::ClaimType)
+        }
+        (a, b) if widens(a, b) => return Step::Widen,
+        (Kind::Tuple(_), Kind::Enum(_)) => {
+            (format!("the tuple {old} cannot become the enum {new}"), Remedy::KeepType)
+        }
+        (Kind::Enum(_), Kind::Tuple(_)) => {
+            (format!("the enum {old} cannot become the tuple {new}"), Remedy::KeepType)
+        }
+        _ => (format!("no lossless step leads from {old} to {new}"), Remedy::KeepType),
+    };
+    explorer.found(spot, impossible(why, remedy));
+    Step::Copy
+}
+
+/// Plans the way between two members that match, by their names or through `@was`.
+fn matched<'s>(
+    explorer: &mut Explorer<'_, 's>,
+    spot: &Spot,
+    (old, sent): (TypeRef<'s>, &'s Member),
+    (new, read): (TypeRef<'s>, &'s Member),
+) -> Step {
+    if sent.name != read.name {
+        let text = format!("`{}` was renamed to `{}`", Name(&sent.name), Name(&read.name));
+        explorer.found(spot, remark(EffectKind::Renamed, text, None));
+    }
+    match (old.payload(sent), new.payload(read)) {
+        (Some(old), Some(new)) => step(explorer, spot, old, new),
+        (None, None) => Step::Copy,
+        _ => {
+            let why = "the variant has a payload on one side only";
+            explorer.found(spot, remark(EffectKind::Impossible, why, Some(Remedy::KeepType)));
+            Step::Copy
+        }
+    }
+}
+
+fn map_variants<'s>(
+    explorer: &mut Explorer<'_, 's>,
+    old: TypeRef<'s>,
+    new: TypeRef<'s>,
+) -> Vec<Mapping> {
+    let (sender, reader) = (validated(old.decl()), validated(new.decl()));
+    let mappings = sender.members.iter().map(|variant| {
+        let spot = Spot::of(&variant.name);
+        let remedy = match reader.claim(&variant.name) {
+            Some(Claim::Member(index)) => {
+                let read = (new, &reader.members[index as usize]);
+                return Mapping::Member(
+                    index as usize,
+                    matched(explorer, &spot, (old, variant), read),
+                );
+            }
+            Some(Claim::Removed) => reader.other.is_none().then_some(Remedy::Other),
+            None => Some(Remedy::ClaimVariant),
+        };
+        let (kind, text) = match reader.other {
+            Some(_) => (
+                EffectKind::BecomesOther,
+                "the reader has no such variant, so it becomes the `@other` one",
+            ),
+            None => {
+                (EffectKind::UnknownVariant, "the reader has no such variant, and no `@other` one")
+            }
+        };
+        explorer.found(&spot, remark(kind, text, remedy));
+        Mapping::Absent
+    });
+    mappings.collect()
+}
+
+fn map_fields<'s>(
+    explorer: &mut Explorer<'_, 's>,
+    old: TypeRef<'s>,
+    new: TypeRef<'s>,
+) -> Vec<Mapping> {
+    let (sender, reader) = (validated(old.decl()), validated(new.decl()));
+    let source = |field: &Member| {
+        let former = field.annotations.was.iter().map(|old| &old.name);
+        [&field.name].into_iter().chain(former).find_map(|name| sender.find(name))
+    };
+    let sources: Vec<_> = reader.members.iter().map(source).collect();
+    let dropped = unread_fields(explorer, sender, reader, &sources);
+
+    let mut filled = Vec::new();
+    let mappings = reader.members.iter().zip(sources).map(|(field, source)| {
+        let spot = Spot::of(&field.name);
+        if let Some(index) = source {
+            let sent = (old, &sender.members[index]);
+            return Mapping::Member(index, matched(explorer, &spot, sent, (new, field)));
+        }
+        explorer.found(&spot, filling(new, field));
+        filled.push(field);
+        Mapping::Absent
+    });
+    let mappings = mappings.collect();
+    suggest_renames(explorer, (old, &dropped), (new, &filled));
+    mappings
+}
+
+/// Remarks on each field of the sender that is none of the `sources`, and returns the unknown ones.
+fn unread_fields<'s>(
+    explorer: &mut Explorer<'_, '_>,
+    sender: &'s Decl,
+    reader: &Decl,
+    sources: &[Option<usize>],
+) -> Vec<&'s Member> {
+    let (mut is_read, mut unknown) = (vec![false; sender.members.len()], Vec::new());
+    sources.iter().flatten().for_each(|&index| is_read[index] = true);
+    for (field, _) in sender.members.iter().zip(is_read).filter(|(_, is_read)| !is_read) {
+        let found = match reader.claim(&field.name) {
+            Some(Claim::Removed) => {
+                remark(EffectKind::Removed, "the reader has removed this field", None)
+            }
+            Some(Claim::Member(_)) => {
+                let text = "the sender has two names of one field, and this one loses";
+                remark(EffectKind::Dropped, text, Some(Remedy::OneName))
+            }
+            None => {
+                unknown.push(field);
+                remark(
+                    EffectKind::Dropped,
+                    "the reader has no such field",
+                    Some(Remedy::ClaimField),
+                )
+            }
+        };
+        explorer.found(&Spot::of(&field.name), found);
+    }
+    unknown
+}
+
+/// Says what becomes of a field of the tuple `reader` that the sender lacks.
+fn filling(reader: TypeRef<'_>, field: &Member) -> Remark {
+    const LACKS: &str = "the sender has no such field";
+    match &field.annotations.default {
+        Some((literal, _)) => {
+            let text = format!("{LACKS}, so it is {}", Shortened(&literal.to_string()));
+            remark(EffectKind::FilledWithDefault, text, None)
+        }
+        None if field.ty.is_optional() => {
+            remark(EffectKind::FilledWithNull, format!("{LACKS}, so it is null"), None)
+        }
+        None => {
+            let ty = reader.set.with(&field.ty);
+            let text = format!("{LACKS}, and {ty} is not optional and has no default");
+            remark(EffectKind::Impossible, text, Some(Remedy::Default))
+        }
+    }
+}
+
+/// Remarks on each dropped field that has the type of a filled one, give or take a `?`.
+fn suggest_renames(
+    explorer: &mut Explorer<'_, '_>,
+    (old, dropped): (TypeRef<'_>, &[&Member]),
+    (new, filled): (TypeRef<'_>, &[&Member]),
+) {
+    const MOST_SUGGESTIONS: usize = 100;
+    const MOST_CANDIDATES: usize = 3;
+    if dropped.is_empty() || filled.is_empty() {
+        return;
+    }
+    let type_of =
+        |owner: TypeRef<'_>, field: &Member| owner.set.with(&field.ty).required().to_string();
+    let mut by_type = HashMap::<_, Vec<_>>::new();
+    for field in filled {
+        by_type.entry(type_of(new, field)).or_default().push(Name(&field.name));
+    }
+    let suspects =
+        dropped.iter().filter_map(|field| Some((field, by_type.get(&type_of(old, field))?)));
+    for (field, candidates) in suspects.take(MOST_SUGGESTIONS) {
+        let names: Vec<_> = candidates.iter().take(MOST_CANDIDATES).map(Name::to_string).collect();
+        let (name, names) = (Name(&field.name), names.join("` or `"));
+        let text = format!(
+            "`{name}` is dropped while `{names}`, of the same type, gets no value from the sender; \
+             if that is a rename, put `@was({name})` before the new name"
+        );
+        explorer.found(&Spot::of(&field.name), remark(EffectKind::PossibleRename, text, None));
     }
 }
 

@@ -1,19 +1,38 @@
 //! Schemas from canonical text: a generated type's, or one that came in a blob.
 
+use std::any::TypeId;
+use std::collections::BTreeMap;
+use std::sync::{PoisonError, RwLock};
+
 use super::load;
 use crate::error::{Error, fail};
 use crate::schema::Schema;
 use crate::schema::budget::MAX_PARTS;
+use crate::schema::model::Origin;
 use crate::typed::message::Message;
 use crate::wire::blob::{Blob, HEADER_LEN};
 
 impl Schema {
-    /// Returns the run-time schema of a generated type, by parsing its canonical text.
+    /// Returns the run-time schema of a generated type, with its defaults and annotations.
+    ///
+    /// The first call for a type parses its text, and later ones share the result.
     ///
     /// # Errors
     /// Fails only if the generated code was edited.
     pub fn of<T: Message>() -> Result<Self, Error> {
-        Ok(load::first_declaration(T::NAME, T::CANONICAL, 0, MAX_PARTS)?)
+        static KNOWN: RwLock<BTreeMap<TypeId, Schema>> = RwLock::new(BTreeMap::new());
+        let id = TypeId::of::<T>();
+        if let Some(known) = KNOWN.read().unwrap_or_else(PoisonError::into_inner).get(&id) {
+            return Ok(known.clone());
+        }
+        let schema =
+            load::first_declaration(T::NAME, T::__ANNOTATED, 0, Origin::Source, MAX_PARTS)?;
+        Ok(KNOWN
+            .write()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(id)
+            .or_insert(schema)
+            .clone())
     }
 
     /// Reads the body of a schema blob, which may have `most_parts`.
@@ -22,7 +41,7 @@ impl Schema {
             fail!(Corrupt, "expected an embedded schema in UTF-8, found other bytes")
                 .at(HEADER_LEN + error.valid_up_to())
         })?;
-        let schema = load::first_declaration("", text, 0, most_parts).map_err(|error| {
+        let schema = load::first_declaration("", text, 0, Origin::Blob, most_parts).map_err(|error| {
             if error.too_large {
                 return fail!(
                     Limit,

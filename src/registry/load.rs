@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{files, resolve};
+use crate::dynamic::defaults;
 use crate::schema::budget::MAX_LOAD;
 use crate::schema::compile::compile;
 use crate::schema::diagnostic::{Report, SchemaError, Source, Span};
-use crate::schema::model::TypeSet;
+use crate::schema::draft::Draft;
+use crate::schema::model::{Origin, TypeSet};
 use crate::schema::{MAX_CANONICAL, Schema};
 use crate::syntax::{self, Dialect, ParsedFile};
 
@@ -99,7 +101,7 @@ impl Load {
             }
             units.push(Unit { incomplete: imports.len() < parsed.imports.len(), parsed, imports });
         }
-        build(units, self.sources, report).map(Arc::new)
+        build(units, self.sources, report).map(|set| set.share(Origin::Source))
     }
 }
 
@@ -112,26 +114,43 @@ fn build(
         return Err(report.into_error(&sources));
     }
     match resolve::resolve(units, &sources, &mut report) {
-        Some(drafts) => compile(&drafts, sources, report),
+        Some(drafts) => lay_out(drafts, sources, report),
         None => Err(report.into_error(&sources)),
     }
 }
 
+/// Turns resolved drafts into types, with the values of their defaults.
+pub(super) fn lay_out(
+    drafts: Vec<Draft>,
+    sources: Vec<Source>,
+    report: Report,
+) -> Result<TypeSet, SchemaError> {
+    let mut set = compile(&drafts, sources, report)?;
+    drop(drafts);
+    defaults::encode_all(&mut set)?;
+    Ok(set)
+}
+
 /// Returns the first of the declarations in `text`, which start at byte `start`.
+///
+/// Only generated code, whose origin is that of a source, may have annotations.
 pub(super) fn first_declaration(
     name: &str,
     text: &str,
     start: usize,
+    origin: Origin,
     most_parts: usize,
 ) -> Result<Schema, SchemaError> {
-    if text.len() - start > MAX_CANONICAL {
-        return Err(SchemaError::whole_file(
-            name,
-            format_args!("the text has more than {MAX_CANONICAL} bytes"),
-        ));
+    let (dialect, longest) = match origin {
+        Origin::Source => (Dialect::Annotated, MAX_LOAD),
+        _ => (Dialect::Canonical, MAX_CANONICAL),
+    };
+    if text.len() - start > longest {
+        let message = format_args!("the text has more than {longest} bytes");
+        return Err(SchemaError::whole_file(name, message));
     }
     let mut report = Report::within(most_parts);
-    let parsed = syntax::parse(text, start, 0, Dialect::Canonical, &mut report);
+    let parsed = syntax::parse(text, start, 0, dialect, &mut report);
     if parsed.drafts.is_empty() && report.is_empty() {
         let span = Span { file: 0, start: start as u32, end: start as u32 };
         report.add(span, "expected a declaration, found none".into());
@@ -141,5 +160,5 @@ pub(super) fn first_declaration(
         build(vec![Unit { parsed, imports: Vec::new(), incomplete: false }], vec![source], report)?;
     // No later message points into this text.
     set.sources = Vec::new();
-    Schema::new(&Arc::new(set), 0).map_err(|error| SchemaError::whole_file(name, error))
+    Schema::new(&set.share(origin), 0).map_err(|error| SchemaError::whole_file(name, error))
 }

@@ -6,7 +6,7 @@ mod load;
 pub(crate) mod lock;
 mod resolve;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -18,6 +18,7 @@ use crate::fingerprint::Fingerprint;
 use crate::schema::Schema;
 use crate::schema::budget::{MAX_LOAD, MAX_PARTS};
 use crate::schema::diagnostic::{Diagnostic, SchemaError, closest, suggest};
+use crate::schema::diff::Differ;
 use crate::schema::model::{Id, TypeSet};
 use crate::wire::blob::{Blob, BlobKind};
 
@@ -25,6 +26,10 @@ use crate::wire::blob::{Blob, BlobKind};
 ///
 /// A version from a schema file is *current*; one from a lock file, a blob or
 /// [`add`](Registry::add) is not. Fingerprints are computed when first needed.
+///
+/// If it knows one version from several places, the annotations of a schema file or a generated
+/// type win over those of a lock file, and a blob has none. If two schema files disagree, whatever
+/// needs the annotations fails.
 ///
 /// ```
 /// let registry = tuplewire::Registry::load(["schemas"])?;
@@ -36,6 +41,8 @@ use crate::wire::blob::{Blob, BlobKind};
 pub struct Registry {
     /// What schema files declare, by name.
     current: BTreeMap<String, Vec<(Arc<TypeSet>, Id)>>,
+    /// For each name in a current type's `@was`, the types that claim it.
+    former: HashMap<Arc<str>, BTreeSet<String>>,
     others: BTreeMap<String, Vec<Schema>>,
     /// More than one schema under a fingerprint is a collision.
     index: OnceLock<HashMap<Fingerprint, Vec<Schema>>>,
@@ -50,6 +57,7 @@ impl Default for Registry {
     fn default() -> Self {
         Self {
             current: BTreeMap::new(),
+            former: HashMap::new(),
             others: BTreeMap::new(),
             index: OnceLock::new(),
             files: Vec::new(),
@@ -61,10 +69,12 @@ impl Default for Registry {
     }
 }
 
+type LockFiles = Vec<(PathBuf, Lock)>;
+
 /// Loads the schema files at `paths` as one set, and each lock file among them.
 pub(crate) fn load_paths(
     paths: impl IntoIterator<Item: AsRef<Path>>,
-) -> Result<(Arc<TypeSet>, Vec<(PathBuf, Lock)>), SchemaError> {
+) -> Result<(Arc<TypeSet>, LockFiles), SchemaError> {
     let (mut load, mut locks) = (Load::default(), Vec::new());
     for path in paths {
         for file in files::schema_files(path.as_ref())? {
@@ -147,7 +157,11 @@ impl Registry {
 
     fn add_set(&mut self, set: &Arc<TypeSet>) {
         for id in set.named() {
-            self.current.entry(set.decl(id).name.clone()).or_default().push((Arc::clone(set), id));
+            let decl = set.decl(id);
+            push_exactly(self.current.entry(decl.name.clone()).or_default(), (Arc::clone(set), id));
+            for old in &decl.annotations.was {
+                self.former.entry(Arc::clone(&old.name)).or_default().insert(decl.name.clone());
+            }
         }
         self.files.extend(set.sources.iter().filter_map(|source| source.path.clone()));
         self.warnings.extend(set.sources.iter().filter_map(files::hidden_lines));
@@ -166,19 +180,23 @@ impl Registry {
     }
 
     fn insert(&mut self, schema: &Schema) {
-        self.others.entry(schema.name().into()).or_default().push(schema.clone());
+        push_exactly(self.others.entry(schema.name().into()).or_default(), schema.clone());
         if let Some(index) = self.index.get_mut() {
-            add_to_index(index, schema.clone());
+            add_version(index.entry(schema.fingerprint()).or_default(), schema.clone());
         }
     }
 
-    /// Adds one version, unless the registry has it.
+    /// Adds one version, unless the registry has it from a place whose annotations count as much.
     ///
     /// # Errors
     /// Fails if another schema has its fingerprint.
     pub fn add(&mut self, schema: &Schema) -> Result<(), Error> {
         match self.index().get(&schema.fingerprint()).map(Vec::as_slice) {
-            Some([known]) if known == schema => {}
+            Some([known]) if known == schema => {
+                if schema.set.origin > known.set.origin {
+                    self.insert(schema);
+                }
+            }
             Some([known, ..]) => return Err(collision(known, schema)),
             _ => self.insert(schema),
         }
@@ -301,7 +319,13 @@ impl Registry {
             self.others.get(name).into_iter().flatten().filter(|_| with_others).cloned().map(Ok);
         let mut versions = current.chain(others).collect::<Result<Vec<_>, _>>()?;
         versions.sort_by_key(Schema::fingerprint);
-        versions.dedup();
+        versions.dedup_by(|later, kept| {
+            let is_same = later == kept;
+            if is_same {
+                kept.merge(later);
+            }
+            is_same
+        });
         Ok(versions)
     }
 
@@ -321,6 +345,47 @@ impl Registry {
         Ok(schemas)
     }
 
+    /// Returns the current versions, which schema files declare, by name and then by fingerprint.
+    ///
+    /// # Errors
+    /// Fails if a canonical text is too long, or two files disagree on a version's annotations.
+    pub fn current(&self) -> Result<Vec<Schema>, Error> {
+        let mut schemas = Vec::new();
+        for name in self.current.keys() {
+            schemas.extend(self.versions(name, false)?);
+        }
+        schemas.iter().try_for_each(Schema::expect_undisputed)?;
+        Ok(schemas)
+    }
+
+    /// Returns the current type that blobs of `sender` migrate to: the one with its full name, or
+    /// else the one whose `@was` has that name.
+    ///
+    /// # Errors
+    /// Fails if two types claim the name, or the type has several current versions.
+    pub fn successor(&self, sender: &Schema) -> Result<Option<Schema>, Error> {
+        let mut versions = Vec::new();
+        for name in self.heirs(sender.name()) {
+            versions.extend(self.versions(name, false)?);
+        }
+        match &versions[..] {
+            _ if versions.contains(sender) => Ok(versions.into_iter().find(|own| own == sender)),
+            [first, .., last] if first.name() != last.name() => {
+                Err(claimed_twice(sender, first, last))
+            }
+            [first, ..] => self.schema(first.name()).map(Some),
+            [] => Ok(None),
+        }
+    }
+
+    /// Returns the current name `name`, or else those whose `@was` has it.
+    pub(crate) fn heirs(&self, name: &str) -> Vec<&str> {
+        match self.current.get_key_value(name) {
+            Some((name, _)) => vec![name],
+            None => self.former.get(name).into_iter().flatten().map(String::as_str).collect(),
+        }
+    }
+
     fn index(&self) -> &HashMap<Fingerprint, Vec<Schema>> {
         self.index.get_or_init(|| {
             // A type whose text is too long has no fingerprint, and so no blobs.
@@ -328,7 +393,7 @@ impl Registry {
                 self.current.values().flatten().filter_map(|(set, id)| Schema::new(set, *id).ok());
             let mut index = HashMap::new();
             for schema in current.chain(self.others.values().flatten().cloned()) {
-                add_to_index(&mut index, schema);
+                add_version(index.entry(schema.fingerprint()).or_default(), schema);
             }
             index
         })
@@ -339,8 +404,12 @@ impl Registry {
     /// # Errors
     /// Fails if no schema has it, or if two do.
     pub fn by_fingerprint(&self, fingerprint: Fingerprint) -> Result<Schema, Error> {
+        self.find(fingerprint).cloned()
+    }
+
+    pub(crate) fn find(&self, fingerprint: Fingerprint) -> Result<&Schema, Error> {
         match self.index().get(&fingerprint).map(Vec::as_slice) {
-            Some([only]) => Ok(only.clone()),
+            Some([only]) => Ok(only),
             Some([a, b, ..]) => Err(collision(a, b)),
             _ => Err(Error::unknown_fingerprint(fingerprint)),
         }
@@ -366,26 +435,43 @@ impl Registry {
         };
         let mut message = format!("schema mismatch: expected {name}@{expected}, found {found}");
         if let Ok(expected) = self.by_fingerprint(expected) {
-            let differences = expected.diff(&found);
+            let (differences, more) = Differ::default().diff(&expected, &found, MOST_LINES);
             // Writing to a `String` cannot fail.
-            for difference in differences.iter().take(MOST_LINES) {
+            for difference in differences {
                 let (path, ours, theirs) =
                     (difference.path(), difference.before(), difference.after());
                 let _ = write!(message, "\n  {path}: expected {ours}, found {theirs}");
             }
-            if differences.len() > MOST_LINES {
-                let _ = write!(message, "\n  and {} more", differences.len() - MOST_LINES);
+            if more > 0 {
+                let _ = write!(message, "\n  and {more} more");
             }
         }
         error.with_message(message)
     }
 }
 
-fn add_to_index(index: &mut HashMap<Fingerprint, Vec<Schema>>, schema: Schema) {
-    let known = index.entry(schema.fingerprint()).or_default();
-    if !known.contains(&schema) {
-        known.push(schema);
+/// Adds `schema` to distinct versions, or merges it with its own.
+fn add_version(versions: &mut Vec<Schema>, schema: Schema) {
+    match versions.iter_mut().find(|known| **known == schema) {
+        Some(known) => known.merge(&schema),
+        None => push_exactly(versions, schema),
     }
+}
+
+/// Most of a registry's lists have one item, and it can have very many lists.
+fn push_exactly<T>(list: &mut Vec<T>, item: T) {
+    if list.is_empty() {
+        list.reserve_exact(1);
+    }
+    list.push(item);
+}
+
+pub(crate) fn claimed_twice(sender: &Schema, a: &Schema, b: &Schema) -> Error {
+    let (name, a, b) = (sender.name(), a.name(), b.name());
+    fail!(
+        Incompatible,
+        "cannot migrate {sender}: both `{a}` and `{b}` have `{name}` in their `@was`"
+    )
 }
 
 fn collision(a: &Schema, b: &Schema) -> Error {

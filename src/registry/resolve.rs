@@ -1,12 +1,14 @@
 //! Names to declarations: what each file sees, and what each reference means.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use super::load::Unit;
 use crate::name::Shortened;
-use crate::schema::budget::MAX_LOAD;
+use crate::schema::annotations::{Annotations, Mention};
+use crate::schema::budget::{MAX_LOAD, SMALL};
 use crate::schema::diagnostic::{Report, Source, Span, closest, suggest};
-use crate::schema::draft::{Draft, Expr, Item};
+use crate::schema::draft::{Draft, Expr};
 use crate::schema::model::{Id, Kind};
 use crate::syntax::MAX_NAME;
 
@@ -25,7 +27,7 @@ pub(super) fn resolve(
     for unit in &mut units {
         for draft in &mut unit.parsed.drafts {
             if let Some(namespace) = &unit.parsed.namespace {
-                draft.name = format!("{namespace}.{}", draft.name);
+                qualify(draft, namespace, &unit.parsed.former_namespaces, &mut size, report)?;
             }
             size += draft.name.len();
             if size > MAX_LOAD {
@@ -67,12 +69,8 @@ pub(super) fn resolve(
         }
         let explain_unknown = !reached.iter().any(|&file| units[file].incomplete);
         let parsed = &mut units[file].parsed;
-        for item in parsed.drafts.iter_mut().flat_map(|draft| &mut draft.items) {
-            let ty = match item {
-                Item::Member(member) => &mut member.ty,
-                Item::Spread(ty) => ty,
-            };
-            ty.for_each_reference(&mut |reference| {
+        for draft in &mut parsed.drafts {
+            draft.for_each_reference(&mut |reference| {
                 let name = &sources[file].text[reference.span.range()];
                 match names.find(name, parsed.namespace.as_deref()) {
                     Ok(Some(id)) => reference.expr = Expr::Named(id),
@@ -88,6 +86,44 @@ pub(super) fn resolve(
         drafts.append(&mut parsed.drafts);
     }
     Some(drafts)
+}
+
+/// Gives a declaration its full name, and every full name that it can have had.
+///
+/// Adds the length of the latter to `size`.
+fn qualify(
+    draft: &mut Draft,
+    namespace: &str,
+    former_namespaces: &[Mention],
+    size: &mut usize,
+    report: &mut Report,
+) -> Option<()> {
+    let short = std::mem::take(&mut draft.name);
+    draft.name = format!("{namespace}.{short}");
+    let renamed = || draft.annotations.was.iter().map(|old| (&*old.name, old.span));
+    let here =
+        renamed().flat_map(|(name, span)| [(Some(namespace), name, span), (None, name, span)]);
+    let moved = former_namespaces.iter().flat_map(|old| {
+        let names = [(&*short, old.span)].into_iter().chain(renamed());
+        names.map(|(name, span)| (Some(&*old.name), name, span))
+    });
+    let (mut was, mut seen) = (Vec::new(), HashSet::new());
+    for (namespace, name, span) in here.chain(moved) {
+        let name: Arc<str> =
+            namespace.map_or(name.into(), |within| format!("{within}.{name}").into());
+        report.spend(SMALL, span)?;
+        *size += name.len();
+        if *size > MAX_LOAD {
+            report.load_too_large(span);
+            return None;
+        }
+        // No type can have had a name that is too long.
+        if name.len() <= MAX_NAME && *name != draft.name && seen.insert(Arc::clone(&name)) {
+            was.push(Mention { name, span });
+        }
+    }
+    draft.annotations = Annotations { was, ..Annotations::clone(&draft.annotations) }.into();
+    Some(())
 }
 
 #[derive(Default)]

@@ -3,6 +3,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD_PAD_INDIFFERENT, URL_SAFE_PAD_INDIFFERENT};
 
+#[cfg(any(feature = "json", feature = "serde"))]
 pub(crate) use base64::engine::general_purpose::STANDARD as WRITER;
 
 /// Returns how many bytes `text` spells, if it is base64.

@@ -1,6 +1,6 @@
 //! Scalars that Rust lacks, and their text forms.
 
-#[cfg(any(feature = "json", feature = "serde"))]
+#[cfg(any(feature = "std", feature = "serde"))]
 pub(crate) mod base64;
 pub(crate) mod calendar;
 pub(crate) mod decimal;

@@ -9,8 +9,12 @@ pub(crate) const MAX_LOAD: usize = 64 << 20;
 /// The most parts in one load.
 pub(crate) const MAX_PARTS: usize = 1 << 21;
 
-/// The parts of a field, a variant, a spread, a `?`, a `list` or an `array`.
+/// The parts of a field, a variant, a spread, a `?`, a `list`, an `array` or a name in an
+/// annotation.
 pub(crate) const SMALL: usize = 1;
+
+/// The parts of an annotation or a default.
+pub(crate) const MEDIUM: usize = 2;
 
 /// The parts of a declaration, an import or a `map`, whose entry is a declaration too.
 pub(crate) const LARGE: usize = 8;

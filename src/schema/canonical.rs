@@ -1,7 +1,9 @@
 //! The canonical text of a named type, and its digest.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 
+use super::annotations::Annotated;
 use super::model::{Id, Kind, TypeSet};
 use crate::fingerprint::Fingerprint;
 use crate::name::Name;
@@ -23,21 +25,42 @@ impl Digest {
 impl TypeSet {
     /// Writes a declaration's own line, and returns its length.
     pub(super) fn write_line(&mut self, id: Id) -> usize {
+        let mut line = self.line(id, false);
+        line.shrink_to_fit();
+        self.decls[id as usize].line = line;
+        self.decl(id).line.len()
+    }
+
+    /// Returns a declaration's line with its annotations.
+    pub(crate) fn annotated_line(&self, id: Id) -> Cow<'_, str> {
         let decl = self.decl(id);
+        if decl.annotations.is_empty() && decl.members.iter().all(|m| m.annotations.is_empty()) {
+            return Cow::Borrowed(&decl.line);
+        }
+        self.line(id, true).into()
+    }
+
+    fn line(&self, id: Id, annotate: bool) -> String {
+        let (decl, none, mut line) = (self.decl(id), Annotated::default(), String::new());
         let keyword = if matches!(self.ty(id).kind, Kind::Enum(_)) { "enum" } else { "tuple" };
-        let mut line = format!("{keyword} {}{{", decl.name);
+        if annotate {
+            decl.annotations.write_prefix(true, &mut line);
+        }
+        line.extend([keyword, " ", &decl.name, "{"]);
         for (index, member) in decl.members.iter().enumerate() {
+            let annotations = if annotate { &member.annotations } else { &none };
+            line.extend((index > 0).then_some(','));
+            annotations.write_prefix(false, &mut line);
             // Writing to a `String` cannot fail.
-            let _ = write!(line, "{}{}", if index > 0 { "," } else { "" }, Name(&member.name));
+            let _ = write!(line, "{}", Name(&member.name));
             if member.ty.kind != Kind::Bare {
                 let _ = write!(line, ":{}", self.with(&member.ty));
             }
+            if let Some((literal, _)) = &annotations.default {
+                let _ = write!(line, "={literal}");
+            }
         }
-        line.push_str("}\n");
-        line.shrink_to_fit();
-        let len = line.len();
-        self.decls[id as usize].line = line;
-        len
+        line + "}\n"
     }
 
     /// Sorts the names once, so that each canonical text sorts only numbers.
@@ -67,8 +90,14 @@ impl TypeSet {
     }
 
     pub(crate) fn canonical(&self, id: Id) -> String {
-        let lines = self.reached(id).into_iter().map(|id| self.decl(id).line.as_str());
-        std::iter::once(FIRST_LINE).chain(lines).collect()
+        self.text(id, |id| Cow::Borrowed(&self.decl(id).line))
+    }
+
+    /// Returns the first line, and then the `line` of each type that `root` reaches.
+    pub(super) fn text<'s>(&self, root: Id, line: impl Fn(Id) -> Cow<'s, str>) -> String {
+        let mut text = String::from(FIRST_LINE);
+        text.extend(self.reached(root).into_iter().map(line));
+        text
     }
 
     /// Returns the digest, computed on first use; `None` if the text is too long.

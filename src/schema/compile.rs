@@ -2,13 +2,14 @@
 
 use std::sync::atomic::AtomicUsize;
 
+use super::annotations::{Annotated, Annotations};
 use super::budget::MAX_LOAD;
 use super::diagnostic::{Report, SchemaError, Source, Span};
 use super::draft::{Draft, DraftMember, Expr, TypeExpr};
 use super::graph::Components;
-use super::model::{Decl, Id, Kind, Member, Ty, TypeSet};
+use super::model::{Decl, Id, Kind, Member, Position, Ty, TypeSet};
 use super::plan::Plan;
-use super::spread;
+use super::spread::{self, Expanded};
 use crate::wire::rules;
 use crate::wire::table::Shape;
 
@@ -24,7 +25,7 @@ pub(crate) fn compile(
     sources: Vec<Source>,
     mut report: Report,
 ) -> Result<TypeSet, SchemaError> {
-    let Some(members) = spread::expand(drafts, &mut report) else {
+    let Some(Expanded { members, claims }) = spread::expand(drafts, &mut report) else {
         return Err(report.into_error(&sources));
     };
     let required = |members: &Vec<&DraftMember>| -> Vec<Id> {
@@ -33,14 +34,9 @@ pub(crate) fn compile(
     let components = Components::of(&members.iter().map(required).collect::<Vec<_>>());
     let finite = finite_members(drafts, &members);
 
-    let mut set = TypeSet {
-        types: Vec::with_capacity(drafts.len()),
-        decls: Vec::with_capacity(drafts.len()),
-        named: drafts.len() as Id,
-        sources,
-        parts: report.parts(),
-    };
-    for ((id, draft), members) in (0..).zip(drafts).zip(&members) {
+    let mut set = TypeSet::with_capacity(drafts.len());
+    (set.sources, set.parts) = (sources, report.parts());
+    for (((id, draft), members), (claims, removed)) in (0..).zip(drafts).zip(&members).zip(claims) {
         if draft.is_enum && members.is_empty() && !draft.damaged {
             report.add(draft.span, format!("the enum `{}` has no variants", draft.name));
         } else if finite[id as usize].is_none() && components.is_cyclic(id) {
@@ -54,6 +50,9 @@ pub(crate) fn compile(
         set.decls.push(Decl {
             name: draft.name.clone(),
             doc: draft.doc.clone(),
+            annotations: Annotations { removed, ..Annotations::clone(&draft.annotations) }.into(),
+            claims,
+            other: (0..).zip(members).find(|(_, m)| m.annotations.other).map(|(index, _)| index),
             span: draft.span,
             finite_variant: finite[id as usize].unwrap_or(0),
             ..Decl::default()
@@ -147,15 +146,15 @@ fn finite_members(drafts: &[Draft], members: &[Vec<&DraftMember>]) -> Vec<Option
     finite
 }
 
-/// Gives each field its place, and returns the shape. Sizes saturate.
+/// Gives each field its position, and returns the shape. Sizes saturate.
 fn place(fields: &mut [Member]) -> Shape {
     let (mut fixed_len, mut variable_count) = (0u32, 0);
     for field in fields {
         if field.ty.fixed == 0 {
-            field.place = variable_count;
+            field.position = Position::Variable { index: variable_count };
             variable_count += 1;
         } else {
-            field.place = fixed_len;
+            field.position = Position::Fixed { offset: fixed_len, size: field.ty.fixed };
             fixed_len = fixed_len.saturating_add(field.ty.fixed);
         }
     }
@@ -187,6 +186,7 @@ impl Compiler<'_> {
     fn members(&mut self, drafts: &[&DraftMember]) -> Vec<Member> {
         let member = |draft: &&DraftMember| Member {
             doc: draft.doc.clone(),
+            annotations: draft.annotations.clone(),
             ..self.member(draft.name.clone(), &draft.ty, draft.span)
         };
         drafts.iter().map(member).collect()
@@ -196,9 +196,11 @@ impl Compiler<'_> {
         Member {
             name,
             ty: self.lower(ty),
-            place: 0,
+            position: Position::Variable { index: 0 },
             known_name: AtomicUsize::new(0),
             doc: None,
+            annotations: Annotated::default(),
+            default: None,
             span,
         }
     }

@@ -1,12 +1,13 @@
 //! The differences between two schemas, by field path.
 
-use std::collections::{HashMap, VecDeque};
 use std::fmt;
 
 use super::Schema;
-use super::model::{Decl, Id, Kind};
+use super::model::{Decl, Kind};
+use super::pairs::{Explorer, Pairs, Spot};
 use super::type_ref::TypeRef;
-use crate::name::{Name, Shortened};
+use crate::name::Name;
+use crate::wire::validated;
 
 /// One way in which two schemas differ. It shows as `path: old -> new`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -53,106 +54,112 @@ impl Schema {
     /// # Ok::<(), tuplewire::Error>(())
     /// ```
     pub fn diff(&self, other: &Self) -> Vec<Difference> {
-        let mut diff = Diff::default();
-        if self != other {
-            diff.compare(self.name().into(), [self.ty(), other.ty()], None);
-        }
-        while let Some(visit) = diff.queue.pop_front() {
-            if diff.visits.len() > MOST_PAIRS {
-                diff.add(&visit.path, ["more types", "not compared"].map(String::from));
-                break;
-            }
-            diff.members(visit);
-        }
-        diff.found
+        Differ::default().all(self, other)
     }
 }
 
-const MOST_PLACES: u32 = 8;
+const MOST_PLACES: u8 = 8;
 /// Unrelated schemas can pair each type of one with each of the other.
-const MOST_PAIRS: usize = 1 << 20;
+const MOST_MEMBERS: usize = 1 << 20;
 
-struct Visit<'s> {
-    path: String,
-    types: [TypeRef<'s>; 2],
-    parent: Option<usize>,
+type Sides = [String; 2];
+
+fn not_compared() -> Sides {
+    ["more types", "not compared"].map(String::from)
 }
 
-#[derive(Default)]
-struct Diff<'s> {
-    found: Vec<Difference>,
-    queue: VecDeque<Visit<'s>>,
-    /// Each pair whose members were compared, and the visit that led to it.
-    visits: Vec<([Id; 2], Option<usize>)>,
-    places: HashMap<[Id; 2], u32>,
-}
+/// Finds differences, and remembers the pairs of declarations that it has compared.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Differ(Pairs<Sides>);
 
-/// Extends a path, which stays short however long the chain of types is.
-pub(crate) fn extend(path: &str, name: &str) -> String {
-    format!("{}.{}", Shortened(path), Name(name))
-}
-
-impl<'s> Diff<'s> {
-    fn add(&mut self, path: &str, sides: [String; 2]) {
-        self.found.push(Difference { path: path.into(), sides });
+impl Differ {
+    pub(crate) fn all(&mut self, old: &Schema, new: &Schema) -> Vec<Difference> {
+        let (mut found, more) = self.diff(old, new, MOST_MEMBERS);
+        found.extend(
+            (more > 0).then(|| Difference { path: old.name().into(), sides: not_compared() }),
+        );
+        found
     }
 
-    fn compare(&mut self, mut path: String, mut types: [TypeRef<'s>; 2], parent: Option<usize>) {
-        let mut sides = types.map(|ty| ty.to_string());
-        if sides[0] != sides[1] {
-            self.add(&path, sides.clone());
-        }
-        loop {
-            types = types.map(TypeRef::required);
-            let [Some(a), Some(b)] = types.map(TypeRef::inner) else { break };
-            path.push_str("[]");
-            types = [a, b];
-        }
-        let [Some(a), Some(b)] = types.map(|ty| ty.named_id()) else { return };
-        if !types[0].same_outside(types[1]) {
-            if sides[0] == sides[1] {
-                sides = types.map(|ty| match ty.ty.kind {
-                    Kind::Enum(_) => format!("enum {ty}"),
-                    _ => format!("tuple {ty}"),
-                });
-                self.add(&path, sides);
+    /// Returns the first `most` differences, and how many more there are.
+    pub(crate) fn diff(
+        &mut self,
+        old: &Schema,
+        new: &Schema,
+        most: usize,
+    ) -> (Vec<Difference>, usize) {
+        let (mut explorer, mut compared) = (self.0.explorer(), 0);
+        compare(&mut explorer, Spot::default(), [old.ty(), new.ty()]);
+        let root = explorer.finish(|explorer, types| match compared {
+            ..MOST_MEMBERS => {
+                compared += types[0].members().len() + types[1].members().len();
+                compare_members(explorer, types);
             }
-            return;
-        }
-        let ancestors = std::iter::successors(parent, |&visit| self.visits[visit].1);
-        let places = self.places.get(&[a, b]).copied().unwrap_or(0);
-        let repeats = places > 0 && ancestors.take(64).any(|visit| self.visits[visit].0 == [a, b]);
-        if places < MOST_PLACES && !repeats {
-            self.places.insert([a, b], places + 1);
-            self.queue.push_back(Visit { path, types, parent });
+            _ => explorer.found(&Spot::default(), not_compared()),
+        });
+        let (mut found, mut more) = (Vec::new(), 0);
+        self.0.walk((old.name(), &root), MOST_PLACES, |sides, path| match found.len() < most {
+            true => found.push(Difference { path: path(), sides: sides.clone() }),
+            false => more += 1,
+        });
+        (found, more)
+    }
+}
+
+fn compare<'s>(
+    explorer: &mut Explorer<'_, 's, Sides>,
+    mut spot: Spot,
+    mut types: [TypeRef<'s>; 2],
+) {
+    if types[0] == types[1] {
+        return;
+    }
+    let sides = types.map(|ty| ty.to_string());
+    let look_alike = sides[0] == sides[1];
+    if !look_alike {
+        explorer.found(&spot, sides);
+    }
+    loop {
+        types = types.map(TypeRef::required);
+        let [Some(a), Some(b)] = types.map(TypeRef::inner) else { break };
+        (spot, types) = (spot.element(), [a, b]);
+    }
+    if types.iter().any(|ty| ty.named_id().is_none()) {
+        return;
+    }
+    if types[0].same_outside(types[1]) {
+        explorer.descend(&spot, types);
+    } else if look_alike {
+        let sides = types.map(|ty| match ty.ty.kind {
+            Kind::Enum(_) => format!("enum {ty}"),
+            _ => format!("tuple {ty}"),
+        });
+        explorer.found(&spot, sides);
+    }
+}
+
+fn compare_members<'s>(explorer: &mut Explorer<'_, 's, Sides>, types: [TypeRef<'s>; 2]) {
+    let [old, new] = types.map(|ty| validated(ty.decl()));
+    let absent = || "absent".to_owned();
+    for member in &old.members {
+        let (spot, before) = (Spot::of(&member.name), types[0].set.with(&member.ty));
+        match new.member(&member.name) {
+            Some(other) => compare(explorer, spot, [before, types[1].set.with(&other.ty)]),
+            None => explorer.found(&spot, [before.to_string(), absent()]),
         }
     }
-
-    fn members(&mut self, Visit { path, types, parent }: Visit<'s>) {
-        let [Some(a), Some(b)] = types.map(|ty| ty.named_id()) else { return };
-        let (old, new) = (types[0].set.decl(a), types[1].set.decl(b));
-        let this = Some(self.visits.len());
-        self.visits.push(([a, b], parent));
-        let absent = || "absent".to_owned();
-
-        for member in &old.members {
-            let (path, before) = (extend(&path, &member.name), types[0].set.with(&member.ty));
-            match new.member(&member.name) {
-                Some(other) => self.compare(path, [before, types[1].set.with(&other.ty)], this),
-                None => self.add(&path, [before.to_string(), absent()]),
-            }
-        }
-        for member in new.members.iter().filter(|member| old.find(&member.name).is_none()) {
-            let after = types[1].set.with(&member.ty);
-            self.add(&extend(&path, &member.name), [absent(), after.to_string()]);
-        }
-        let shared = |these: &Decl, those: &Decl| {
-            let names = these.names().filter(|name| those.find(name).is_some());
-            names.map(|name| Name(name).to_string()).collect::<Vec<_>>().join(", ")
-        };
-        let orders = [shared(old, new), shared(new, old)];
-        if orders[0] != orders[1] {
-            self.add(&path, orders.map(|order| format!("in the order {order}")));
-        }
+    for member in new.members.iter().filter(|member| old.find(&member.name).is_none()) {
+        let after = types[1].set.with(&member.ty);
+        explorer.found(&Spot::of(&member.name), [absent(), after.to_string()]);
+    }
+    fn shared<'d>(these: &'d Decl, those: &'d Decl) -> impl Iterator<Item = &'d str> {
+        these.names().filter(|name| those.find(name).is_some())
+    }
+    if !shared(old, new).eq(shared(new, old)) {
+        let orders = [shared(old, new), shared(new, old)].map(|names| {
+            let names: Vec<_> = names.map(|name| Name(name).to_string()).collect();
+            format!("in the order {}", names.join(", "))
+        });
+        explorer.found(&Spot::default(), orders);
     }
 }

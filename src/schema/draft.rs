@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::annotations::Annotated;
 use super::diagnostic::Span;
 use super::model::{Id, Kind};
 
@@ -11,9 +12,10 @@ pub(crate) struct Draft {
     pub(crate) name: String,
     pub(crate) span: Span,
     pub(crate) doc: Option<Arc<str>>,
+    pub(crate) annotations: Annotated,
     pub(crate) is_enum: bool,
     pub(crate) items: Vec<Item>,
-    /// The parts of those items, before spreads are expanded.
+    /// The parts of those items and its annotations, before spreads are expanded.
     pub(crate) parts: usize,
     /// Whether a syntax error may have hidden some of the items.
     pub(crate) damaged: bool,
@@ -30,6 +32,7 @@ pub(crate) struct DraftMember {
     pub(crate) name: Arc<str>,
     pub(crate) span: Span,
     pub(crate) doc: Option<Arc<str>>,
+    pub(crate) annotations: Annotated,
     pub(crate) ty: TypeExpr,
 }
 
@@ -53,6 +56,16 @@ pub(crate) enum Expr {
     Map(Box<[TypeExpr; 2]>),
 }
 
+impl Draft {
+    /// Passes `visit` each name of a type that is not resolved yet.
+    pub(crate) fn for_each_reference(&mut self, visit: &mut impl FnMut(&mut TypeExpr)) {
+        for item in &mut self.items {
+            let (Item::Member(DraftMember { ty, .. }) | Item::Spread(ty)) = item;
+            ty.for_each_reference(visit);
+        }
+    }
+}
+
 impl TypeExpr {
     /// Returns the named type that every value of this one contains.
     pub(super) fn required(&self) -> Option<Id> {
@@ -63,7 +76,7 @@ impl TypeExpr {
         }
     }
 
-    pub(crate) fn for_each_reference(&mut self, visit: &mut impl FnMut(&mut Self)) {
+    fn for_each_reference(&mut self, visit: &mut impl FnMut(&mut Self)) {
         match &mut self.expr {
             Expr::Reference => visit(self),
             Expr::Optional(inner) | Expr::List(inner) | Expr::Array(inner, _) => {

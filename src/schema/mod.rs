@@ -3,14 +3,19 @@
 //! Layout is computed here and nowhere else. Nothing here does I/O, and no walk
 //! recurses from one declaration into another, since such chains have no limit.
 
+pub(crate) mod annotations;
 pub(crate) mod budget;
 mod canonical;
+pub(crate) mod claims;
 pub(crate) mod compile;
 pub(crate) mod diagnostic;
 pub(crate) mod diff;
 pub(crate) mod draft;
 pub(crate) mod graph;
+pub(crate) mod identity;
+pub(crate) mod member;
 pub(crate) mod model;
+pub(crate) mod pairs;
 pub(crate) mod plan;
 mod spread;
 pub(crate) mod type_ref;
@@ -19,9 +24,8 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use self::canonical::Digest;
 pub(crate) use self::canonical::{FIRST_LINE, MAX_CANONICAL};
-use self::model::{Decl, Id, TypeSet};
+use self::model::{Decl, Id, Origin, TypeSet};
 use self::type_ref::TypeRef;
 use crate::error::{Error, fail};
 use crate::fingerprint::Fingerprint;
@@ -29,7 +33,7 @@ use crate::fingerprint::Fingerprint;
 /// One version of one named type, with all the types that it reaches.
 ///
 /// It is cheap to clone, borrows nothing and can be shared between threads. Two
-/// schemas are equal if their canonical texts are.
+/// schemas are equal if their canonical texts are, whatever their annotations.
 ///
 /// ```
 /// let schema = tuplewire::Registry::from_text("tuple Point { x: i32, y: i32 }")?.schema("Point")?;
@@ -40,7 +44,9 @@ use crate::fingerprint::Fingerprint;
 pub struct Schema {
     pub(crate) set: Arc<TypeSet>,
     pub(crate) id: Id,
-    digest: Digest,
+    fingerprint: Fingerprint,
+    /// The same version with other annotations, from a place that counts as much as this one.
+    rival: Option<Arc<Self>>,
 }
 
 impl Schema {
@@ -50,7 +56,7 @@ impl Schema {
             let name = &set.decl(id).name;
             fail!(Schema, "the canonical text of `{name}` is longer than {MAX_CANONICAL} bytes")
         })?;
-        Ok(Self { set: Arc::clone(set), id, digest })
+        Ok(Self { set: Arc::clone(set), id, fingerprint: digest.fingerprint(), rival: None })
     }
 
     /// Returns the full name, as in `market.Order`.
@@ -62,12 +68,27 @@ impl Schema {
     /// Returns the fingerprint that every blob of this schema carries.
     #[inline]
     pub fn fingerprint(&self) -> Fingerprint {
-        self.digest.fingerprint()
+        self.fingerprint
     }
 
     /// Returns the canonical text, which is a schema file of its own.
     pub fn canonical(&self) -> String {
         self.set.canonical(self.id)
+    }
+
+    /// Returns the canonical text with all defaults and annotations. It is a schema file too, and
+    /// gives this very schema.
+    ///
+    /// # Errors
+    /// Fails if the registry has this version from two schema files that disagree on them.
+    pub fn annotated(&self) -> Result<String, Error> {
+        self.expect_undisputed()?;
+        Ok(self.set.text(self.id, |id| self.set.annotated_line(id)))
+    }
+
+    /// Returns this type and then every other that it reaches, sorted by name.
+    pub fn types(&self) -> impl Iterator<Item = TypeRef<'_>> {
+        self.set.reached(self.id).into_iter().map(|id| self.set.get(id))
     }
 
     /// Returns the type, for a look at its fields or variants.
@@ -81,17 +102,62 @@ impl Schema {
         self.set.decl(self.id)
     }
 
+    /// Given the same version from another place, keeps the annotations that count more.
+    pub(crate) fn merge(&mut self, other: &Self) {
+        let origin = self.set.origin;
+        if other.set.origin > origin {
+            *self = other.clone();
+        } else if other.set.origin == origin && origin != Origin::Blob && self.rival.is_none() {
+            self.rival = match other.edition() == self.edition() {
+                true => other.rival.clone(),
+                false => Some(Arc::new(other.undisputed())),
+            };
+        }
+    }
+
+    /// Returns this version with its own annotations, whatever other places say.
+    pub(crate) fn undisputed(&self) -> Self {
+        Self { rival: None, ..self.clone() }
+    }
+
+    /// Tells whether it is unsettled which annotations hold.
+    #[cfg(feature = "json")]
+    pub(crate) fn is_disputed(&self) -> bool {
+        self.rival.is_some()
+    }
+
+    pub(crate) fn expect_undisputed(&self) -> Result<(), Error> {
+        let Some(rival) = &self.rival else { return Ok(()) };
+        if self.set.origin == Origin::Lock {
+            return Err(fail!(
+                Schema,
+                "the annotations of {self} are needed, but it was locked with more than one set \
+                 of them; load its schema file too"
+            ));
+        }
+        let [ours, theirs] = [self, rival].map(|schema| {
+            let source = schema.set.sources.get(schema.decl().span.file as usize);
+            source.map_or("generated code", |source| &source.name)
+        });
+        Err(fail!(
+            Schema,
+            "the annotations of {self} are needed, but {ours} and {theirs} disagree on them; \
+             load only one"
+        ))
+    }
+
     /// Pretends that the fingerprint is `other`'s: a real collision takes hours to find.
     #[cfg(test)]
     pub(crate) fn colliding_with(mut self, other: &Self) -> Self {
-        self.digest.0[..8].copy_from_slice(&other.digest.0[..8]);
+        self.fingerprint = other.fingerprint;
         self
     }
 }
 
 impl PartialEq for Schema {
     fn eq(&self, other: &Self) -> bool {
-        self.digest == other.digest
+        self.fingerprint == other.fingerprint
+            && self.set.digest(self.id) == other.set.digest(other.id)
     }
 }
 

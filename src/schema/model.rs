@@ -1,10 +1,13 @@
 //! Types with their layout, as flat tables that refer to each other by index.
 
 use std::sync::atomic::AtomicUsize;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
+use super::annotations::Annotated;
 use super::canonical::Digest;
+use super::claims::{Claim, Claims};
 use super::diagnostic::{Source, Span};
+use super::identity::Identity;
 use super::plan::Plan;
 use super::type_ref::TypeRef;
 use crate::precision::decimal_size;
@@ -170,29 +173,54 @@ impl Ty {
     }
 }
 
+/// Where a field lies in its tuple.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Position {
+    /// Among the fixed-size fields, which come first.
+    Fixed {
+        /// The offset from the tuple's first byte.
+        offset: u32,
+        /// The size in bytes.
+        size: u32,
+    },
+    /// Among the variable fields, which the tuple's table parts.
+    Variable {
+        /// How many variable fields come before it.
+        index: u32,
+    },
+}
+
 /// A field or a variant.
 #[derive(Debug)]
 pub(crate) struct Member {
     pub(crate) name: Arc<str>,
     pub(crate) ty: Ty,
-    /// A fixed-size field's offset, or a variable field's number among those.
-    pub(crate) place: u32,
+    /// It has no meaning for a variant.
+    pub(crate) position: Position,
     /// The address of the last `&'static str` found equal to `name`.
     #[cfg_attr(not(feature = "serde"), allow(dead_code))]
     pub(crate) known_name: AtomicUsize,
-    #[cfg_attr(not(feature = "codegen"), allow(dead_code))]
     pub(crate) doc: Option<Arc<str>>,
+    pub(crate) annotations: Annotated,
+    pub(crate) default: Option<Box<Encoded>>,
     #[cfg_attr(not(feature = "codegen"), allow(dead_code))]
     pub(crate) span: Span,
+}
+
+/// The value of a field's default.
+#[derive(Debug)]
+pub(crate) struct Encoded {
+    pub(crate) bytes: Box<[u8]>,
+    pub(crate) levels: u32,
 }
 
 impl Member {
     /// Returns this field's bytes in a tuple of `shape`, if its way there is sound.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn bytes_in<'a>(&self, tuple: &'a [u8], shape: Shape) -> Option<&'a [u8]> {
-        match self.ty.size() {
-            Some(size) => tuple.get(self.place as usize..)?.get(..size),
-            None => shape.field(tuple, self.place as usize),
+        match self.position {
+            Position::Fixed { offset, size } => tuple.get(offset as usize..)?.get(..size as usize),
+            Position::Variable { index } => shape.field(tuple, index as usize),
         }
     }
 }
@@ -217,11 +245,14 @@ pub(crate) struct Decl {
     pub(crate) mentions: Vec<Id>,
     pub(super) digest: OnceLock<Option<Digest>>,
     /// For an enum, a variant whose payload does not need the enum itself.
-    #[cfg_attr(not(feature = "codegen"), allow(dead_code))]
     pub(crate) finite_variant: usize,
-    #[cfg_attr(not(feature = "codegen"), allow(dead_code))]
     pub(crate) doc: Option<Arc<str>>,
-    #[cfg_attr(not(feature = "codegen"), allow(dead_code))]
+    pub(crate) annotations: Annotated,
+    pub(super) claims: Claims,
+    /// The index of the `@other` variant.
+    pub(crate) other: Option<u32>,
+    #[cfg_attr(not(feature = "json"), allow(dead_code))]
+    pub(crate) has_defaults: bool,
     pub(crate) span: Span,
 }
 
@@ -231,6 +262,19 @@ impl Decl {
         let name_of = |&index: &u32| &*self.members[index as usize].name;
         let found = self.by_name.binary_search_by(|index| name_of(index).cmp(name)).ok()?;
         Some(self.by_name[found] as usize)
+    }
+
+    /// Returns what `name` means here, as a current name or else as a former or removed one.
+    pub(crate) fn claim(&self, name: &str) -> Option<Claim> {
+        self.find(name).map(|index| Claim::Member(index as u32)).or_else(|| {
+            let found = self.claims.binary_search_by(|(claimed, _)| (**claimed).cmp(name)).ok()?;
+            Some(self.claims[found].1)
+        })
+    }
+
+    /// Tells whether this type once had the full name `name`.
+    pub(crate) fn was(&self, name: &str) -> bool {
+        self.annotations.was.iter().any(|old| *old.name == *name)
     }
 
     pub(crate) fn member(&self, name: &str) -> Option<&Member> {
@@ -254,6 +298,16 @@ impl Decl {
     }
 }
 
+/// Where types came from. For one version, the annotations of a later place win.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Origin {
+    #[default]
+    Blob,
+    Lock,
+    /// A schema file or a generated type.
+    Source,
+}
+
 /// All the types of one load. The named ones come first in both tables.
 #[derive(Debug, Default)]
 pub(crate) struct TypeSet {
@@ -263,9 +317,32 @@ pub(crate) struct TypeSet {
     pub(crate) sources: Vec<Source>,
     /// What it has taken of a load's budget.
     pub(crate) parts: usize,
+    pub(crate) origin: Origin,
+    pub(super) identities: OnceLock<Box<[Identity]>>,
+    this: Weak<Self>,
 }
 
 impl TypeSet {
+    pub(super) fn with_capacity(named: usize) -> Self {
+        let (types, decls) = (Vec::with_capacity(named), Vec::with_capacity(named));
+        Self { types, decls, named: named as Id, ..Self::default() }
+    }
+
+    /// Ends the building of a set.
+    pub(crate) fn share(self, origin: Origin) -> Arc<Self> {
+        Arc::new_cyclic(|this| Self { origin, this: Weak::clone(this), ..self })
+    }
+
+    /// Returns a new owner of a set that is shared, as all that users see are.
+    pub(crate) fn owner(&self) -> Arc<Self> {
+        crate::wire::validated(self.this.upgrade())
+    }
+
+    pub(crate) fn set_default(&mut self, id: Id, field: usize, value: Encoded) {
+        let decl = &mut self.decls[id as usize];
+        (decl.has_defaults, decl.members[field].default) = (true, Some(Box::new(value)));
+    }
+
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn ty(&self, id: Id) -> &Ty {
         &self.types[id as usize]

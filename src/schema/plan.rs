@@ -2,7 +2,7 @@
 //!
 //! The run-time validator interprets a plan; code generation unrolls it.
 
-use super::model::{Decl, Kind, Ty, TypeSet};
+use super::model::{Decl, Kind, Position, Ty, TypeSet};
 use crate::precision::power_of_ten;
 
 #[derive(Debug, Default)]
@@ -60,10 +60,11 @@ impl Plan {
             plan.bytes.push((0, 0));
         }
         for field in &decl.members {
-            if field.ty.fixed == 0 {
-                plan.add_variable(set, &field.ty);
-            } else {
-                plan.add_fixed(set, &field.ty, field.place, decl.shape.fixed_len as u32);
+            match field.position {
+                Position::Fixed { offset, .. } => {
+                    plan.add_fixed(set, &field.ty, offset, decl.shape.fixed_len as u32)
+                }
+                Position::Variable { .. } => plan.add_variable(set, &field.ty),
             }
         }
         // Most lists are short, and a load can have very many.

@@ -1,6 +1,8 @@
 //! Expanding `..Name`, within the limits on fields, nesting and size.
 
+use super::annotations::Mention;
 use super::budget::MAX_LOAD;
+use super::claims::{self, Claims};
 use super::diagnostic::Report;
 use super::draft::{Draft, DraftMember, Expr, Item, TypeExpr};
 use super::graph::Components;
@@ -16,11 +18,14 @@ fn target(spread: &TypeExpr) -> Option<Id> {
     }
 }
 
-/// Returns each declaration's members, spreads expanded; nothing past the size of a load.
-pub(super) fn expand<'d>(
-    drafts: &'d [Draft],
-    report: &mut Report,
-) -> Option<Vec<Vec<&'d DraftMember>>> {
+/// The declarations of a load with their spreads expanded, each list by id.
+pub(super) struct Expanded<'d> {
+    pub(super) members: Vec<Vec<&'d DraftMember>>,
+    pub(super) claims: Vec<(Claims, Vec<Mention>)>,
+}
+
+/// Expands every declaration; returns nothing past the size of a load.
+pub(super) fn expand<'d>(drafts: &'d [Draft], report: &mut Report) -> Option<Expanded<'d>> {
     let spreads = |draft: &Draft| -> Vec<Id> {
         let spreads = draft.items.iter().filter_map(|item| match item {
             Item::Spread(spread) => target(spread),
@@ -30,6 +35,7 @@ pub(super) fn expand<'d>(
     };
     let components = Components::of(&drafts.iter().map(spreads).collect::<Vec<_>>());
     let mut expanded = vec![Vec::new(); drafts.len()];
+    let mut claims: Vec<(Claims, Vec<Mention>)> = vec![Default::default(); drafts.len()];
     let mut nesting = vec![0; drafts.len()];
     let mut parts: Vec<usize> = drafts.iter().map(|draft| draft.parts).collect();
     // The least that the members add to the load; `compile` measures it exactly.
@@ -38,6 +44,7 @@ pub(super) fn expand<'d>(
     for &id in &components.order {
         let draft = &drafts[id as usize];
         let mut members: Vec<&DraftMember> = Vec::new();
+        let mut inherited = Vec::new();
         for item in &draft.items {
             match item {
                 Item::Member(member) => members.push(member),
@@ -53,10 +60,11 @@ pub(super) fn expand<'d>(
                         report.add(spread.span, format!("spreads form a cycle through `{name}`"));
                     } else if levels > MAX_NESTING {
                         report.add(spread.span, format!("spreads nest deeper than {MAX_NESTING}"));
-                    } else if !expanded[from as usize].is_empty() {
+                    } else if expanded[from as usize].len() + claims[from as usize].1.len() > 0 {
                         report.spend(parts[from as usize], spread.span)?;
                         parts[id as usize] += parts[from as usize];
                         members.extend(&expanded[from as usize]);
+                        inherited.extend_from_slice(&claims[from as usize].1);
                     }
                     if levels <= MAX_NESTING {
                         nesting[id as usize] = nesting[id as usize].max(levels);
@@ -73,15 +81,19 @@ pub(super) fn expand<'d>(
                 break;
             }
         }
-        size += members.iter().map(|member| member.name.len() + 1).sum::<usize>();
+        let text_len =
+            |member: &&DraftMember| member.name.len() + 1 + member.annotations.text_len();
+        size += members.iter().map(text_len).sum::<usize>();
+        size += inherited.iter().map(|old| old.name.len()).sum::<usize>();
         if size > MAX_LOAD {
             report.load_too_large(draft.span);
             return None;
         }
         drop_repeats(draft, &mut members, report);
+        claims[id as usize] = claims::settle(draft, &members, inherited, report);
         expanded[id as usize] = members;
     }
-    Some(expanded)
+    Some(Expanded { members: expanded, claims })
 }
 
 /// Reports each repeated name where the tuple that first has both stands.

@@ -2,8 +2,11 @@
 
 use std::fmt;
 
+use super::Schema;
+use super::member::MemberRef;
 use super::model::{Decl, Id, Kind, Member, Ty, TypeSet};
 use crate::scalar::time::TimeUnit;
+use crate::wire::rules;
 use crate::wire::walk::{Form, Layout};
 
 /// A type inside a [`Schema`](crate::Schema). It shows as schema text spells it.
@@ -93,19 +96,83 @@ impl<'s> TypeRef<'s> {
         self.ty.size()
     }
 
+    /// Returns the full name of a tuple or enum.
+    pub fn name(&self) -> Option<&'s str> {
+        self.decl().map(|decl| &*decl.name)
+    }
+
+    /// Returns a tuple or enum as a schema of its own, which has its fingerprint.
+    pub fn schema(&self) -> Option<Schema> {
+        Schema::new(&self.set.owner(), self.named_id()?).ok()
+    }
+
+    /// Returns the doc comment of a tuple or enum, if it came from a schema file that has one.
+    pub fn doc(&self) -> Option<&'s str> {
+        self.decl()?.doc.as_deref()
+    }
+
+    /// Returns every full name that `@was` gives a tuple or enum, its namespace's included.
+    pub fn former_names(&self) -> impl Iterator<Item = &'s str> + use<'s> {
+        self.decl().into_iter().flat_map(|decl| &decl.annotations.was).map(|old| &*old.name)
+    }
+
+    /// Returns the `@removed` fields or variants of a tuple or enum, those of its spreads included.
+    pub fn removed_names(&self) -> impl Iterator<Item = &'s str> + use<'s> {
+        self.decl().into_iter().flat_map(|decl| &decl.annotations.removed).map(|old| &*old.name)
+    }
+
+    /// Tells whether this is a tuple or enum with `@deprecated`.
+    pub fn is_deprecated(&self) -> bool {
+        self.decl().is_some_and(|decl| decl.annotations.deprecated)
+    }
+
+    /// Returns a tuple's fields or an enum's variants in order, with all that is known of each.
+    pub fn members(&self) -> impl ExactSizeIterator<Item = MemberRef<'s>> + use<'s> {
+        let owner = *self;
+        (0..self.members_if(true).len()).map(move |index| MemberRef::new(owner, index))
+    }
+
+    /// Returns the field or variant of this index, in constant time.
+    pub fn member_at(&self, index: usize) -> Option<MemberRef<'s>> {
+        (index < self.members_if(true).len()).then(|| MemberRef::new(*self, index))
+    }
+
+    /// Returns the field or variant that has this name now.
+    pub fn member_named(&self, name: &str) -> Option<MemberRef<'s>> {
+        self.member_at(self.decl()?.find(name)?)
+    }
+
+    /// Returns how many bytes stand before the variable content of a tuple or enum: those of its
+    /// fixed-size fields, or of its variant's index.
+    pub fn head_len(&self) -> Option<usize> {
+        let decl = self.decl()?;
+        Some(match self.ty.kind {
+            Kind::Enum(_) => rules::index_size(decl.members.len()),
+            _ => self.size().unwrap_or(decl.shape.fixed_len),
+        })
+    }
+
+    /// Returns the variant that an enum's default value has in generated code: the first without
+    /// a payload, or else one whose payload does not need the enum itself.
+    pub fn default_variant(&self) -> Option<MemberRef<'s>> {
+        let decl = self.decl().filter(|_| matches!(self.ty.kind, Kind::Enum(_)))?;
+        let bare = decl.members.iter().position(|variant| variant.ty.kind == Kind::Bare);
+        self.member_at(bare.unwrap_or(decl.finite_variant))
+    }
+
     /// Returns a tuple's fields in order; nothing for another type.
     pub fn fields(&self) -> impl Iterator<Item = (&'s str, TypeRef<'s>)> + use<'s> {
         let (set, is_tuple) = (self.set, matches!(self.ty.kind, Kind::Tuple(_)));
-        self.members(is_tuple).iter().map(move |field| (&*field.name, set.with(&field.ty)))
+        self.members_if(is_tuple).iter().map(move |field| (&*field.name, set.with(&field.ty)))
     }
 
     /// Returns an enum's variants and their payloads in order; nothing for another type.
     pub fn variants(&self) -> impl Iterator<Item = (&'s str, Option<TypeRef<'s>>)> + use<'s> {
         let (this, is_enum) = (*self, matches!(self.ty.kind, Kind::Enum(_)));
-        self.members(is_enum).iter().map(move |variant| (&*variant.name, this.payload(variant)))
+        self.members_if(is_enum).iter().map(move |variant| (&*variant.name, this.payload(variant)))
     }
 
-    fn members(&self, wanted: bool) -> &'s [Member] {
+    fn members_if(&self, wanted: bool) -> &'s [Member] {
         self.decl().filter(|_| wanted).map_or(&[], |decl| &decl.members)
     }
 
@@ -177,8 +244,8 @@ impl PartialEq<TypeRef<'_>> for TypeRef<'_> {
         if std::ptr::eq(self.set, other.set) && self.ty.kind == other.ty.kind {
             return true;
         }
-        let digest = |ty: &TypeRef<'_>| ty.named_id().map(|id| ty.set.digest(id));
-        self.same_outside(*other) && self.inner() == other.inner() && digest(self) == digest(other)
+        let hash = |ty: &TypeRef<'_>| ty.named_id().map(|id| ty.set.identity(id).plain);
+        self.same_outside(*other) && self.inner() == other.inner() && hash(self) == hash(other)
     }
 }
 
@@ -232,7 +299,7 @@ impl Layout for TypeRef<'_> {
     }
 
     fn member(&self, index: usize) -> (&str, Option<Self>) {
-        let member = &self.members(true)[index];
+        let member = &self.members_if(true)[index];
         (&member.name, self.payload(member))
     }
 }

@@ -12,7 +12,7 @@ use super::de::Deserializer;
 use super::error::Failure;
 use crate::dynamic::{self, Value};
 use crate::error::fail;
-use crate::schema::model::{Id, Member, Ty};
+use crate::schema::model::{Id, Member, Position, Ty};
 use crate::wire::table::Table;
 use crate::wire::{elements, rules, validated};
 
@@ -135,10 +135,11 @@ impl<'a, 'b> InOrder<'a, 'b> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn next(&mut self) -> Option<(&'a Member, &'b [u8])> {
         let member = self.members.next()?;
-        let at = member.place as usize;
-        let bytes = match member.ty.size() {
-            Some(size) => self.table.content.get(at..at + size),
-            None => self.table.next_field(),
+        let bytes = match member.position {
+            Position::Fixed { offset, size } => {
+                self.table.content.get(offset as usize..offset as usize + size as usize)
+            }
+            Position::Variable { .. } => self.table.next_field(),
         };
         Some((member, validated(bytes)))
     }

@@ -77,6 +77,13 @@ impl<'t> Lexer<'t> {
         self.at += self.rest().iter().take_while(|&&byte| wanted(byte)).count();
     }
 
+    /// Makes `token`, the last one returned, take in all that could belong to a JSON number.
+    pub(super) fn extend_number(&mut self, token: &mut Token<'t>) {
+        self.skip_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'-' | b'.'));
+        token.span.end = self.at as u32;
+        (token.kind, token.text) = (TokenKind::Number, &self.text[token.span.range()]);
+    }
+
     pub(super) fn next(&mut self) -> Token<'t> {
         let before = self.at;
         loop {

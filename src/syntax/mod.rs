@@ -1,5 +1,6 @@
 //! The `.tw` language: from text to drafts, with every mistake in one pass.
 
+mod annotations;
 mod lexer;
 mod parser;
 mod types;

@@ -1,8 +1,12 @@
 //! Statements and members, with recovery after each mistake.
 
+use std::sync::Arc;
+
 use super::MAX_NAME;
+use super::annotations::{Prefix, Target};
 use super::lexer::{Lexer, Token, TokenKind};
 use crate::name::unquote;
+use crate::schema::annotations::Mention;
 use crate::schema::budget::{LARGE, SMALL};
 use crate::schema::diagnostic::{Report, Span, did_you_mean};
 use crate::schema::draft::{Draft, DraftMember, Expr, Item, TypeExpr};
@@ -13,11 +17,14 @@ pub(crate) enum Dialect {
     File,
     /// Declarations alone, as in a canonical text: reading it opens no file.
     Canonical,
+    /// The same with annotations, as in a lock file and in generated code.
+    Annotated,
 }
 
 #[derive(Default)]
 pub(crate) struct ParsedFile {
     pub(crate) namespace: Option<String>,
+    pub(crate) former_namespaces: Vec<Mention>,
     pub(crate) imports: Vec<(String, Span)>,
     pub(crate) drafts: Vec<Draft>,
 }
@@ -48,12 +55,12 @@ pub(crate) fn parse(
 
 /// A method that returns `None` has reported why.
 pub(super) struct Parser<'t, 'r> {
-    lexer: Lexer<'t>,
+    pub(super) lexer: Lexer<'t>,
     pub(super) token: Token<'t>,
     pub(super) previous_end: u32,
     /// How many `<` are open.
     pub(super) angles: u32,
-    dialect: Dialect,
+    pub(super) dialect: Dialect,
     pub(super) report: &'r mut Report,
 }
 
@@ -102,14 +109,14 @@ impl<'t> Parser<'t, '_> {
 
     fn at_member(&self) -> bool {
         let named = matches!(self.token.kind, TokenKind::Word | TokenKind::Quoted);
-        self.token.kind == TokenKind::Spread
+        matches!(self.token.kind, TokenKind::Spread | TokenKind::Mark('@'))
             || named && { self.lexer }.next().kind == TokenKind::Mark(':')
     }
 
     fn only_in_files(&mut self, token: Token<'_>) -> Option<()> {
         match self.dialect {
             Dialect::File => Some(()),
-            Dialect::Canonical => {
+            Dialect::Canonical | Dialect::Annotated => {
                 self.fail(token.span, format!("a canonical text has no `{}`", token.text))
             }
         }
@@ -117,9 +124,15 @@ impl<'t> Parser<'t, '_> {
 
     fn statement(&mut self, parsed: &mut ParsedFile, first: bool) -> Option<()> {
         const KEYWORDS: [&str; 4] = ["tuple", "enum", "import", "namespace"];
+        let parts_before = self.report.parts();
+        let prefix = self.prefix();
         let keyword = self.advance();
         match keyword.text {
-            "tuple" | "enum" => parsed.drafts.push(self.declaration(keyword)?),
+            "tuple" | "enum" => {
+                let draft = self.declaration(keyword, prefix)?;
+                let parts = self.report.parts() - parts_before - LARGE;
+                parsed.drafts.push(Draft { parts, ..draft });
+            }
             "namespace" => {
                 self.only_in_files(keyword)?;
                 let name = self.take(TokenKind::Word, "a name")?;
@@ -127,11 +140,13 @@ impl<'t> Parser<'t, '_> {
                     return self
                         .fail(keyword.span, "`namespace` comes first in a file, and once".into());
                 }
+                parsed.former_namespaces = self.annotations(prefix, Target::Namespace).was;
                 parsed.namespace = Some(self.short_enough(name.text, name.span)?.into());
                 self.mark(';')?;
             }
             "import" => {
                 self.only_in_files(keyword)?;
+                self.annotations(prefix, Target::Import);
                 let path = self.take(TokenKind::Quoted, "a file name in double quotes")?;
                 self.report.spend(LARGE, path.span)?;
                 parsed.imports.push((self.quoted(path)?, path.span));
@@ -152,7 +167,7 @@ impl<'t> Parser<'t, '_> {
         Some(())
     }
 
-    fn short_enough<'n>(&mut self, name: &'n str, span: Span) -> Option<&'n str> {
+    pub(super) fn short_enough<'n>(&mut self, name: &'n str, span: Span) -> Option<&'n str> {
         if name.len() > MAX_NAME {
             return self.fail(
                 span,
@@ -174,18 +189,18 @@ impl<'t> Parser<'t, '_> {
         self.fail(token.span, problem.into())
     }
 
-    fn declaration(&mut self, keyword: Token<'_>) -> Option<Draft> {
+    fn declaration(&mut self, keyword: Token<'_>, mut prefix: Prefix<'_>) -> Option<Draft> {
         let name = self.take(TokenKind::Word, "a type name")?;
         if Kind::built_in_names().any(|word| word == name.text) {
             self.report.add(name.span, format!("`{}` is the name of a built-in type", name.text));
         }
         self.mark('{')?;
         self.report.spend(LARGE, name.span)?;
-        let parts_before = self.report.parts();
         let mut draft = Draft {
             name: name.text.into(),
             span: name.span,
-            doc: keyword.doc(),
+            doc: prefix.doc.take(),
+            annotations: self.annotations(prefix, Target::Type).into(),
             is_enum: keyword.text == "enum",
             items: Vec::new(),
             parts: 0,
@@ -210,14 +225,23 @@ impl<'t> Parser<'t, '_> {
             }
         }
         draft.items.shrink_to_fit();
-        draft.parts = self.report.parts() - parts_before;
         Some(draft)
     }
 
     fn after_item(&mut self) -> Option<()> {
         let ends =
             matches!(self.token.kind, TokenKind::Mark('}') | TokenKind::End) || self.at_statement();
-        if ends || self.skip(',') { Some(()) } else { self.expected("`,` or `}`") }
+        if ends || self.skip(',') {
+            return Some(());
+        }
+        match self.token.kind {
+            TokenKind::Mark('@') => self.fail(
+                self.token.span,
+                "expected `,` or `}`, found `@`; an annotation goes before what it describes"
+                    .into(),
+            ),
+            _ => self.expected("`,` or `}`"),
+        }
     }
 
     /// Moves past the rest of a bad item that began at `start`.
@@ -241,35 +265,51 @@ impl<'t> Parser<'t, '_> {
         self.angles = 0;
     }
 
-    fn item(&mut self, in_enum: bool) -> Option<Item> {
-        let token = self.token;
-        self.report.spend(SMALL, token.span)?;
+    /// Returns the name of a field or variant, which `noun` describes.
+    pub(super) fn member_name(&mut self, token: Token<'_>, noun: &str) -> Option<Arc<str>> {
         let name = match token.kind {
-            TokenKind::Spread if !in_enum => {
-                self.only_in_files(token)?;
-                self.advance();
-                let span = self.take(TokenKind::Word, "a tuple's name")?.span;
-                return Some(Item::Spread(TypeExpr { expr: Expr::Reference, span }));
-            }
             TokenKind::Word if !token.text.contains('.') => token.text.into(),
             TokenKind::Quoted => self.quoted(token)?,
             _ => {
-                let noun = if in_enum { "variant" } else { "field" };
-                return self
-                    .expected(&format!("a {noun} name, as an identifier or in double quotes"));
+                let found = token.found();
+                let message = format!(
+                    "expected a {noun} name, as an identifier or in double quotes, found {found}"
+                );
+                return self.fail(token.span, message);
             }
         };
-        let name = self.short_enough(&name, token.span)?.into();
+        self.short_enough(&name, token.span).map(Arc::from)
+    }
+
+    fn item(&mut self, in_enum: bool) -> Option<Item> {
+        let mut prefix = self.prefix();
+        let (token, doc) = (self.token, prefix.doc.take());
+        self.report.spend(SMALL, token.span)?;
+        if token.kind == TokenKind::Spread && !in_enum {
+            self.only_in_files(token)?;
+            self.annotations(prefix, Target::Spread);
+            self.advance();
+            let span = self.take(TokenKind::Word, "a tuple's name")?.span;
+            return Some(Item::Spread(TypeExpr { expr: Expr::Reference, span }));
+        }
+        let name = self.member_name(token, if in_enum { "variant" } else { "field" })?;
         self.advance();
         if in_enum && ["(", "{"].contains(&self.token.text) {
             return self.expected("`,`, or a payload as in `name: Type`");
         }
-        let ty = if in_enum && self.token.kind != TokenKind::Mark(':') {
-            TypeExpr { expr: Expr::Leaf(Kind::Bare), span: token.span }
+        let (ty, target) = if in_enum && self.token.kind != TokenKind::Mark(':') {
+            (TypeExpr { expr: Expr::Leaf(Kind::Bare), span: token.span }, Target::BareVariant)
         } else {
             self.mark(':')?;
-            self.type_expr()?
+            (self.type_expr()?, if in_enum { Target::PayloadVariant } else { Target::Field })
         };
-        Some(Item::Member(DraftMember { name, span: token.span, doc: token.doc(), ty }))
+        let mut annotations = self.annotations(prefix, target);
+        if in_enum && self.token.kind == TokenKind::Mark('=') {
+            return self.fail(self.token.span, "a variant has no default and no number".into());
+        } else if self.skip('=') {
+            annotations.default = Some(self.literal()?);
+        }
+        let annotations = annotations.into();
+        Some(Item::Member(DraftMember { name, span: token.span, doc, annotations, ty }))
     }
 }

@@ -11,7 +11,7 @@ use super::{Decode, Type};
 use crate::error::Error;
 use crate::fingerprint::Fingerprint;
 use crate::limits::Limits;
-use crate::wire::blob::{Blob, BlobKind, HEADER_LEN};
+use crate::wire::blob::{Blob, BlobKind, HEADER_LEN, Rows};
 use crate::wire::walk::Subject;
 
 /// A generated tuple or enum: a type that can be the root of a blob.
@@ -43,6 +43,9 @@ pub trait Message: Type + Decode<Self> {
     const FINGERPRINT: Fingerprint;
     /// The canonical text, which is a schema file of its own.
     const CANONICAL: &'static str;
+    /// The same with defaults and annotations, for `Schema::of`.
+    #[doc(hidden)]
+    const __ANNOTATED: &'static str = Self::CANONICAL;
 
     /// Validates a blob of one value and returns its view.
     ///
@@ -85,17 +88,12 @@ pub trait Message: Type + Decode<Self> {
     /// As `views`.
     #[inline]
     fn views_blob(blob: Blob<'_>) -> Result<Views<'_, Self>, Error> {
-        blob.expect(Self::NAME, Self::FINGERPRINT)?;
-        let (body, depth) = (blob.body(), blob.limits.depth);
-        let (one, many) = match blob.kind() {
-            BlobKind::Value => (Some(view_body::<Self>(body, depth)?), &[][..]),
-            BlobKind::Batch if Self::check_all(body, depth) => (None, body),
-            BlobKind::Batch => {
-                return Err(explain(Self::NAME, Self::describe, blob.kind(), body, depth));
-            }
-            BlobKind::Schema => blob.expect_text(Self::CANONICAL).map(|()| (None, &[][..]))?,
-        };
-        Ok(Views { one, many: List::new(many).iter() })
+        let Rows { one, many } = blob.rows(Self::NAME, Self::FINGERPRINT, || Self::CANONICAL)?;
+        let depth = blob.limits.depth;
+        if !one.map_or_else(|| Self::check_all(many, depth), |one| Self::check(one, depth)) {
+            return Err(explain(Self::NAME, Self::describe, blob.kind(), blob.body(), depth));
+        }
+        Ok(Views { one: one.map(Self::read), many: List::new(many).iter() })
     }
 
     /// Validates a blob of one value and copies it into an owned value.
@@ -142,6 +140,13 @@ fn explain(name: &str, layout: Describe, kind: BlobKind, bytes: &[u8], depth: u3
 pub struct Views<'a, T: Type> {
     one: Option<T::View<'a>>,
     many: ListIter<'a, T>,
+}
+
+#[cfg(feature = "std")]
+impl<T: Type> Views<'_, T> {
+    pub(crate) fn none() -> Self {
+        Self { one: None, many: List::new(&[]).iter() }
+    }
 }
 
 impl<'a, T: Type> Iterator for Views<'a, T> {

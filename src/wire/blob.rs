@@ -236,6 +236,27 @@ impl<'a> Blob<'a> {
         Ok(())
     }
 
+    /// Returns the bytes of the values that a blob of any kind holds, unvalidated.
+    ///
+    /// It refuses a blob of any other schema. An embedded schema holds no value, and is refused
+    /// unless it is the `canonical` text.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn rows<T: AsRef<str>>(
+        &self,
+        name: &str,
+        fingerprint: Fingerprint,
+        canonical: impl FnOnce() -> T,
+    ) -> Result<Rows<'a>, Error> {
+        self.expect(name, fingerprint)?;
+        match self.kind() {
+            BlobKind::Value => Ok(Rows { one: Some(self.body()), many: &[] }),
+            BlobKind::Batch => Ok(Rows { one: None, many: self.body() }),
+            BlobKind::Schema => {
+                self.expect_text(canonical().as_ref()).map(|()| Rows { one: None, many: &[] })
+            }
+        }
+    }
+
     /// Refuses an embedded schema whose body is not `canonical`.
     pub(crate) fn expect_text(&self, canonical: &str) -> Result<(), Error> {
         if self.body() != canonical.as_bytes() {
@@ -256,6 +277,14 @@ impl<'a> Blob<'a> {
         }
         Ok(())
     }
+}
+
+/// The values of a blob: one alone, or a list of any number.
+#[derive(Clone, Copy)]
+pub(crate) struct Rows<'a> {
+    pub(crate) one: Option<&'a [u8]>,
+    /// Empty if there is `one`.
+    pub(crate) many: &'a [u8],
 }
 
 #[inline(never)]

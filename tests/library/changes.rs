@@ -1,9 +1,9 @@
-//! Schemas that change: differences, explained mismatches, lock files and migration.
+//! Schemas that change: differences, explained mismatches and migration.
 
 use tuplewire::dynamic::Builder;
-use tuplewire::{Blob, Error, ErrorKind, Lock, Migration, Registry, Schema, json};
+use tuplewire::{Blob, Error, ErrorKind, Migration, Registry, Schema, json};
 
-use crate::support::{assert_fails, failure, folder, pack, schema, to_json};
+use crate::support::{assert_fails, failure, pack, schema, to_json};
 
 fn differences(old: &str, new: &str) -> Vec<String> {
     schema(old).diff(&schema(new)).iter().map(ToString::to_string).collect()
@@ -52,41 +52,6 @@ fn a_mismatch_explains_itself_once_the_senders_schema_is_known() {
         )
     );
     assert_eq!(registry.schema("T").unwrap(), reader);
-}
-
-fn lock_of(schemas: &[&Schema]) -> String {
-    let mut lock = Lock::new();
-    schemas.iter().for_each(|schema| assert!(lock.insert(schema) && !lock.insert(schema)));
-    lock.to_string()
-}
-
-#[test]
-fn a_lock_file_keeps_old_blobs_readable() {
-    let (old, new) = (schema("tuple T { \"a // b\": P } tuple P { x: u8 }"), "tuple T { a: u16 }");
-    let files = folder([("t.tw", new.into()), ("schemas.lock", lock_of(&[&old, &schema(new)]))]);
-    let registry = Registry::load([files.path(), &files.path().join("schemas.lock")]).unwrap();
-    assert_eq!(registry.schema("T").unwrap(), schema(new));
-    let blob = pack(&old, r#"{"a // b":{"x":1}}"#);
-    assert_eq!(registry.schema_of(Blob::parse(&blob).unwrap()).unwrap(), old);
-}
-
-#[test]
-fn a_lock_file_survives_a_merge_but_not_an_edit() {
-    let (a, b) = (schema("tuple T { a: u8 }"), schema("tuple T { b: u8 }"));
-    let merged = format!("\u{FEFF}{}{}", lock_of(&[&b]), lock_of(&[&a, &b])).replace('\n', "\r\n");
-    assert_eq!(Lock::from_text("x.lock", &merged).unwrap().to_string(), lock_of(&[&a, &b]));
-
-    let text = lock_of(&[&a]);
-    for (edited, words) in [
-        (text.replace("a:u8", "a:u16"), "x.lock:4:1: the line says"),
-        (text.replace("a:u8", "a:u9"), "x.lock:4:30: unknown type"),
-        (text.replace("\n\n", "\n<<<<<<< ours\n"), "x.lock:3:1: found a merge conflict"),
-        (text.replace("lock 1", "lock 2"), "expected lock file version 1, found 2"),
-        ("tuple T {}".into(), "expected a lock file"),
-    ] {
-        let error = Lock::from_text("x.lock", &edited).unwrap_err().to_string();
-        assert!(error.contains(words), "{error}");
-    }
 }
 
 fn migrate(migration: &Migration, blob: &[u8]) -> Result<Vec<u8>, Error> {

@@ -84,6 +84,15 @@ fn output_has_the_comments_no_unsafe_and_no_trace_of_the_files_order() {
 }
 
 #[test]
+fn what_is_deprecated_is_marked_in_each_of_its_forms() {
+    let marks = |text| generate(text).unwrap().matches("#[deprecated]").count();
+    assert_eq!(marks("@deprecated tuple T { s: string }"), 3);
+    assert_eq!(marks("tuple T { @deprecated s: string }"), 3);
+    assert_eq!(marks("enum T { @deprecated a: string, b }"), 3);
+    assert!(!generate("tuple T { s: string }").unwrap().contains("deprecated"));
+}
+
+#[test]
 fn output_grows_linearly_within_its_budget() {
     let fields: String = ["u32", "string", "f64?", "list<u16>"]
         .iter()

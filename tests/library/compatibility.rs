@@ -54,11 +54,16 @@ fn the_generated_code_compiles_and_writes_the_same_blobs() {
 #[test]
 fn the_examples_of_the_format_hold() {
     let blocks: Vec<_> = include_str!("../../docs/format.md").split("```text\n").skip(1).collect();
-    let [file, canonical] = [0, 1].map(|index| blocks[index].split("```").next().unwrap());
+    let [file, annotated, canonical] =
+        [0, 1, 2].map(|index| blocks[index].split("```").next().unwrap());
     let mut registry = Registry::new();
     registry
         .add_texts([("market.tw", file), ("common.tw", include_str!("../../schemas/common.tw"))])
         .unwrap();
     assert_eq!(registry.schema("market.Order").unwrap().ty().fields().count(), 10);
+    assert_eq!(
+        named(annotated, "shop.Fill").ty().members().filter_map(|field| field.default()).count(),
+        3
+    );
     assert_eq!(named(canonical, "market.Fill").canonical(), canonical);
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 /// A module imports only from rows above its own.
 const ROWS: [&[&str]; 7] = [
-    &["fingerprint", "limits", "name", "precision"],
+    &["fingerprint", "json_text", "limits", "name", "precision"],
     &["error"],
     &["wire", "scalar"],
     &["typed", "schema"],
@@ -42,7 +42,7 @@ fn imports_point_upwards() {
     for (path, code) in sources().iter().filter(|(path, _)| path != Path::new("lib.rs")) {
         let own = Path::new(path.iter().next().unwrap()).file_stem().unwrap().to_str().unwrap();
         for rest in code.split("crate::").skip(1) {
-            let other = rest.split(|c: char| !c.is_ascii_lowercase()).next().unwrap();
+            let other = rest.split(|c: char| !c.is_ascii_lowercase() && c != '_').next().unwrap();
             assert!(other == own || row(other) < row(own), "{} imports `{other}`", path.display());
             imports += 1;
         }

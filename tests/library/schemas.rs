@@ -5,12 +5,7 @@ use std::collections::HashSet;
 use tuplewire::dynamic::TypeKind;
 use tuplewire::{ErrorKind, Registry};
 
-use crate::support::{assert_fails, named, pack, schema, to_json};
-
-fn messages(text: &str) -> Vec<String> {
-    let error = Registry::from_text(text).unwrap_err();
-    error.diagnostics().iter().map(|diagnostic| diagnostic.message().into()).collect()
-}
+use crate::support::{assert_fails, messages, named, pack, schema, to_json};
 
 /// Asserts that `text(limit)` loads, and that `text(limit + 1)` gives one error with `words`.
 #[track_caller]

@@ -73,3 +73,16 @@ impl io::Read for Trickle<'_> {
         if self.1 { Err(io::ErrorKind::Interrupted.into()) } else { self.0.read(&mut target[..1]) }
     }
 }
+
+/// Returns the messages of a schema text that is refused.
+pub fn messages(text: &str) -> Vec<String> {
+    let error = Registry::from_text(text).unwrap_err();
+    error.diagnostics().iter().map(|diagnostic| diagnostic.message().into()).collect()
+}
+
+/// Returns a registry that knows these versions, none of them as the current one.
+pub fn knowing<'a>(schemas: impl IntoIterator<Item = &'a Schema>) -> Registry {
+    let mut registry = Registry::new();
+    schemas.into_iter().for_each(|schema| registry.add(schema).unwrap());
+    registry
+}

@@ -1,19 +1,17 @@
 //! `tuplewire schema diff`.
 
 use std::collections::BTreeMap;
-use std::fmt::{self, Display};
 use std::io::Write;
 use std::path::PathBuf;
 use std::slice;
 
 use clap::{Args, ValueHint};
-use tuplewire::{Registry, Schema};
+use tuplewire::{Comparer, EffectKind, Registry, Schema};
 
 use crate::failure::{Failure, Result, Status};
 use crate::io::{Content, Output};
 use crate::options::{self, OutputArg};
 use crate::report::{Escaped, Palette};
-use crate::versions::Way;
 
 /// Show how two sets of schemas differ, and in which direction blobs can be migrated
 ///
@@ -42,17 +40,13 @@ impl Diff {
         let registries = [load(&self.old)?, load(&self.new)?];
         let mut same = true;
         Output::with(self.output.path(), Content::Text, |output| {
-            let palette = output.palette();
+            let mut changes = Changes { palette: output.palette(), ..Changes::default() };
             let report = match &self.name {
-                Some(name) => {
-                    let [old, new] = self.versions(&registries, name)?;
-                    if old == new {
-                        String::new()
-                    } else {
-                        Change { old: &old, new: &new, palette }.to_string()
-                    }
-                }
-                None => all_changes(&registries[0].schemas()?, &registries[1].schemas()?, palette),
+                Some(name) => match self.versions(&registries, name)? {
+                    [old, new] if old == new => String::new(),
+                    [old, new] => changes.describe(&old, &new),
+                },
+                None => all_changes(&registries, &mut changes)?,
             };
             same = report.is_empty();
             Ok(output.write_all(report.as_bytes())?)
@@ -70,19 +64,34 @@ impl Diff {
             let found = registry.schema(name).or_else(|_| registry.schema(fallback));
             found.map_err(|error| Failure::from(error).within(path.display()))
         };
-        Ok([find(&registries[0], &self.old)?, find(&registries[1], &self.new)?])
+        // If the type was renamed, either name will do.
+        match [find(&registries[0], &self.old), find(&registries[1], &self.new)] {
+            [Ok(old), Err(failure)] => {
+                Ok([old.clone(), registries[1].successor(&old)?.ok_or(failure)?])
+            }
+            [Err(failure), Ok(new)] => {
+                let former =
+                    |name| registries[0].schema(name).ok().filter(|old| old.name() == name);
+                let old = new.ty().former_names().find_map(former).ok_or(failure)?;
+                Ok([old, new])
+            }
+            [old, new] => Ok([old?, new?]),
+        }
     }
 }
 
-/// Returns nothing if both sides have the same versions of the same names.
-fn all_changes(old: &[Schema], new: &[Schema], palette: Palette) -> String {
+/// Writes nothing if both sides have the same versions of the same names.
+fn all_changes([old, new]: &[Registry; 2], changes: &mut Changes) -> Result<String> {
+    let (olds, news) = (old.schemas()?, new.schemas()?);
     let mut by_name = BTreeMap::<&str, [Vec<&Schema>; 2]>::new();
-    for (side, schemas) in [old, new].into_iter().enumerate() {
-        schemas
-            .iter()
-            .for_each(|schema| by_name.entry(schema.name()).or_default()[side].push(schema));
+    news.iter().for_each(|schema| by_name.entry(schema.name()).or_default()[1].push(schema));
+    for schema in &olds {
+        // A type that was renamed is compared under its new name.
+        let heir = new.successor(schema).ok().flatten();
+        let heir = heir.and_then(|heir| by_name.get_key_value(heir.name()).map(|(name, _)| *name));
+        by_name.entry(heir.unwrap_or(schema.name())).or_default()[0].push(schema);
     }
-    let Palette { good, bad, .. } = palette;
+    let Palette { good, bad, .. } = changes.palette;
     let mut report = String::new();
     for [olds, news] in by_name.values() {
         if olds.is_empty() {
@@ -93,50 +102,63 @@ fn all_changes(old: &[Schema], new: &[Schema], palette: Palette) -> String {
         // A side has several versions of a name if it is a lock file.
         for (old, new) in olds.iter().flat_map(|old| news.iter().map(move |new| (old, new))) {
             if old != new && !(news.contains(old) && olds.contains(new)) {
-                report += &Change { old, new, palette }.to_string();
+                report += &changes.describe(old, new);
             }
         }
     }
-    report
+    Ok(report)
 }
 
-/// Shows the fields in which two versions differ, and the ways between them.
-pub struct Change<'a> {
-    pub old: &'a Schema,
-    pub new: &'a Schema,
-    pub palette: Palette,
+/// The most effects that are listed for one direction.
+const MOST_EFFECTS: usize = 100;
+
+/// Describes the fields in which two versions differ, and the ways between them.
+#[derive(Default)]
+pub struct Changes {
+    pub comparer: Comparer,
+    palette: Palette,
 }
 
-impl Display for Change<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { old, new, palette: Palette { strong, good, bad, .. } } = *self;
-        writeln!(f, "{strong}changed{strong:#} {old} -> {new}")?;
-        for difference in old.diff(new) {
-            writeln!(f, "  {}", Escaped(&difference.to_string()))?;
+impl Changes {
+    pub fn describe(&mut self, old: &Schema, new: &Schema) -> String {
+        let strong = self.palette.strong;
+        let mut text = format!("{strong}changed{strong:#} {old} -> {new}\n");
+        for difference in self.comparer.diff(old, new) {
+            text += &format!("  {}\n", Escaped(&difference.to_string()));
         }
         for (direction, from, to) in [("old to new", old, new), ("new to old", new, old)] {
-            match Way::between(from, to) {
-                Way::Lossless => {
-                    writeln!(f, "  {direction}: {good}possible{good:#} with --migrate")
-                }
-                Way::Dropping => {
-                    writeln!(
-                        f,
-                        "  {direction}: {good}possible{good:#} with --migrate --ignore-unknown, which drops fields"
-                    )
-                }
-                Way::Refused(error) => {
-                    // The first line names the two versions again; the reasons follow it.
-                    let error = error.to_string();
-                    let reasons =
-                        error.split_once('\n').map_or(error.as_str(), |(_, reasons)| reasons);
-                    writeln!(f, "  {direction}: {bad}not possible{bad:#}")?;
-                    reasons
-                        .lines()
-                        .try_for_each(|reason| writeln!(f, "    {}", Escaped(reason.trim())))
-                }
-            }?;
+            let (verdict, details) = self.way(from, to);
+            text += &format!("  {direction}: {verdict}\n");
+            for detail in details.iter().take(MOST_EFFECTS) {
+                text += &format!("    {}\n", Escaped(detail));
+            }
+            if details.len() > MOST_EFFECTS {
+                text += &format!("    and {} more\n", details.len() - MOST_EFFECTS);
+            }
         }
-        Ok(())
+        text
+    }
+
+    /// Returns whether blobs of `from` can be read as `to`, and either why not or what the
+    /// annotations do on the way.
+    fn way(&mut self, from: &Schema, to: &Schema) -> (String, Vec<String>) {
+        use EffectKind::{Dropped, FilledWithNull, Impossible, UnknownVariant};
+        let Palette { good, bad, .. } = self.palette;
+        let mut effects = match self.comparer.effects(from, to) {
+            Ok(effects) => effects,
+            Err(error) => return ("not known".into(), vec![error.to_string()]),
+        };
+        let has = |kind| effects.iter().any(|effect| effect.kind() == kind);
+        let verdict = if has(Impossible) || has(UnknownVariant) {
+            effects.retain(|effect| {
+                matches!(effect.kind(), Impossible | UnknownVariant | EffectKind::PossibleRename)
+            });
+            format!("{bad}not possible{bad:#}")
+        } else {
+            let flags = if has(Dropped) { " --ignore-unknown, which drops fields" } else { "" };
+            effects.retain(|effect| !matches!(effect.kind(), Dropped | FilledWithNull));
+            format!("{good}possible{good:#} with --migrate{flags}")
+        };
+        (verdict, effects.iter().map(ToString::to_string).collect())
     }
 }

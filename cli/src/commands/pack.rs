@@ -12,6 +12,7 @@ use crate::failure::{Failure, Result};
 use crate::io::{Content, Input, Output};
 use crate::json::{self, ParseArgs};
 use crate::options::{InputArg, LimitArgs, OutputArg, TypeArgs};
+use crate::report;
 
 /// Turn JSON into blobs
 ///
@@ -57,22 +58,26 @@ impl Pack {
                     Builder::new(&schema).limits(written).pack_schema_into(&mut blob)?;
                     output.write_all(&blob)?;
                 }
-                match self.batch {
-                    None => singles(parser.limits(written).reader(input), output),
+                // A batch has one checksum, not one for each value.
+                let each = if self.batch.is_some() { limits } else { written };
+                let mut reader = parser.limits(each).reader(input);
+                let packed = match self.batch {
+                    None => singles(&mut reader, output),
                     Some(size) => {
                         let batch = Batch::new(&schema).limits(written);
                         let batches =
                             Batches { batch, size: size.get(), limits, blob: Vec::new(), output };
-                        batches.run(parser.limits(limits).reader(input))
+                        batches.run(&mut reader)
                     }
-                }
-                .map_err(|failure| failure.within(name))
+                };
+                report::others(reader.other_count());
+                packed.map_err(|failure| failure.within(name))
             })
         })
     }
 }
 
-fn singles(mut reader: Reader<Input>, output: &mut Output) -> Result {
+fn singles(reader: &mut Reader<Input>, output: &mut Output) -> Result {
     let mut blob = Vec::new();
     while reader.pack_next(&mut blob).map_err(json::explain)? {
         output.write_all(&blob)?;
@@ -90,8 +95,8 @@ struct Batches<'a> {
 }
 
 impl Batches<'_> {
-    fn run(mut self, mut reader: Reader<Input>) -> Result {
-        let filled = self.fill(&mut reader);
+    fn run(mut self, reader: &mut Reader<Input>) -> Result {
+        let filled = self.fill(reader);
         // The records before a bad one are written too.
         filled.and(self.write())
     }

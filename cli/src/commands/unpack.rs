@@ -40,11 +40,13 @@ impl Unpack {
             Output::with(self.output.path(), Content::Text, |output| {
                 let input = self.input.open(Content::Blobs, output)?;
                 let (mut opener, mut lines) =
-                    (Opener::new(expected, self.migrate, limits), self.json.lines());
-                blobs::for_each(input, limits, &mut registry, |blob, registry| {
+                    (Opener::new(expected, self.migrate, &registry), self.json.lines());
+                let read = blobs::for_each(input, limits, &mut registry, |blob, registry| {
                     let Some(mut values) = opener.values(blob, registry)? else { return Ok(()) };
                     values.try_for_each(|value| lines.write(Some(value), output))
-                })
+                });
+                opener.report_others();
+                read
             })
         })
     }

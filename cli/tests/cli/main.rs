@@ -5,6 +5,7 @@
 
 mod avro;
 mod blobs;
+mod compatibility;
 #[cfg(unix)]
 mod docs;
 mod harness;

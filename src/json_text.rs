@@ -1,8 +1,8 @@
-//! The escapes of JSON strings.
+//! The strings and numbers of JSON, which the defaults of a schema file use too.
 
 /// Returns how many bytes stand before the first quote, backslash or control character.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub(super) fn plain_len(bytes: &[u8]) -> usize {
+pub(crate) fn plain_len(bytes: &[u8]) -> usize {
     const ONES: u64 = u64::MAX / 255;
     let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word;
     let (words, rest) = bytes.as_chunks::<8>();
@@ -32,7 +32,7 @@ const SHORT: [(u8, u8); 8] = [
 ];
 
 /// Appends the escape of a byte that `plain_len` stopped at.
-pub(super) fn push_escape(byte: u8, text: &mut Vec<u8>) {
+pub(crate) fn push_escape(byte: u8, text: &mut Vec<u8>) {
     let hex = |digit: u8| b"0123456789abcdef"[usize::from(digit)];
     match SHORT.iter().find(|escape| escape.1 == byte) {
         Some(&(letter, _)) => text.extend([b'\\', letter]),
@@ -41,7 +41,7 @@ pub(super) fn push_escape(byte: u8, text: &mut Vec<u8>) {
 }
 
 /// Appends what the inside of a JSON string stands for, or says what is wrong with it.
-pub(super) fn unescape(mut escaped: &[u8], text: &mut Vec<u8>) -> Result<(), &'static str> {
+pub(crate) fn unescape(mut escaped: &[u8], text: &mut Vec<u8>) -> Result<(), &'static str> {
     loop {
         let (plain, rest) = escaped.split_at(plain_len(escaped));
         text.extend_from_slice(plain);
@@ -73,4 +73,28 @@ fn code_unit(escaped: &mut &[u8]) -> Option<u16> {
     digits
         .iter()
         .try_fold(0, |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)? as u16))
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) fn is_number(text: &[u8]) -> bool {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn after_digits(text: &[u8]) -> Option<&[u8]> {
+        let count = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        (count > 0).then(|| &text[count..])
+    }
+    let rest = match text.strip_prefix(b"-").unwrap_or(text) {
+        [b'0', rest @ ..] => Some(rest),
+        digits => after_digits(digits),
+    };
+    let rest = match rest {
+        Some([b'.', fraction @ ..]) => after_digits(fraction),
+        rest => rest,
+    };
+    let rest = match rest {
+        Some([b'e' | b'E', b'+' | b'-', power @ ..] | [b'e' | b'E', power @ ..]) => {
+            after_digits(power)
+        }
+        rest => rest,
+    };
+    rest.is_some_and(<[u8]>::is_empty)
 }

@@ -1,0 +1,182 @@
+//! Annotations in the commands, and `schema check --require`.
+
+use std::process::Command;
+
+use crate::harness::{Run, Scratch, assert_has, repository};
+
+const V1: &str =
+    "namespace shop; tuple Trade { px: f64, desk: u8, side: Side } enum Side { buy, sell }";
+const V2: &str = "namespace shop;
+    @was(Trade) @removed(desk) tuple Fill { @was(px) price: f64, side: Side, currency: string = \"EUR\" }
+    @removed(sell) enum Side { buy, @other unknown }";
+const CHECK: &str = "schema check -s s.tw --lock s.lock";
+
+fn locked(text: &str) -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("s.tw", text).write("old.tw", text).run(&format!("{CHECK} --update")).bytes();
+    scratch
+}
+
+fn version(scratch: &Scratch, name: &str) -> String {
+    let fingerprint = scratch.run(&format!("schema fingerprint -s old.tw -t {name}")).text();
+    format!("{name}@{}", fingerprint.trim_end())
+}
+
+#[test]
+fn a_check_tells_safe_from_breaking_and_a_failing_one_writes_nothing() {
+    let scratch = locked(V1);
+    let (before, trade) = (scratch.text("s.lock"), version(&scratch, "shop.Trade"));
+    scratch.write("s.tw", V2).run(CHECK).ends(3, &["--require"]);
+    scratch.run(&format!("{CHECK} --require backward")).ends(0, &["shop.Fill@", "not locked yet"]);
+    for mode in ["forward", "full", "full --update"] {
+        let run = scratch.run(&format!("{CHECK} --require {mode}"));
+        run.ends(
+            3,
+            &[&format!("error: {trade}: shop.Trade.price: `px` was renamed"), "consumers first"],
+        );
+    }
+    assert_eq!(scratch.text("s.lock"), before);
+    assert_has(
+        &scratch.run(&format!("{CHECK} --require backward --update")).text(),
+        &["locked shop.Fill@"],
+    );
+    assert_eq!(scratch.run(&format!("{CHECK} --require backward")).text(), "");
+    scratch.run("schema check -s s.tw --require full").ends(2, &["--lock"]);
+}
+
+#[test]
+fn a_retired_version_binds_no_more_and_can_still_be_shown() {
+    let scratch = locked(V1);
+    let row = "{\"px\":1.0,\"desk\":2,\"side\":\"sell\"}\n";
+    let blob = scratch.pipe("pack -s old.tw -t Trade", row).bytes();
+    let (trade, side) = (version(&scratch, "Trade"), version(&scratch, "shop.Side"));
+    scratch.run(&format!("{CHECK} --update --retire {trade}")).ends(2, &["is the current version"]);
+    scratch.write("s.tw", V2).run(&format!("{CHECK} --retire {trade}")).ends(2, &["--update"]);
+    scratch
+        .run(&format!("{CHECK} --update --retire Trade@0123456789abcdef"))
+        .ends(2, &["not locked", &trade]);
+
+    let run =
+        scratch.run(&format!("{CHECK} --require full --update --retire {trade} --retire {side}"));
+    assert_has(&run.text(), &[&format!("retired shop.{trade}\n"), "locked shop.Fill@"]);
+    assert_eq!(scratch.run(&format!("{CHECK} --require full")).text(), "");
+    assert_eq!(scratch.pipe("unpack -s s.lock", &blob).text(), row);
+}
+
+#[test]
+fn migrate_follows_the_annotations_and_counts_other_variants() {
+    let scratch = locked(V1);
+    let rows = r#"{"px":1,"desk":2,"side":"sell"} {"px":3,"desk":4,"side":"buy"} {"px":5,"desk":6,"side":"sell"}"#;
+    let blobs = scratch.pipe("pack -s old.tw -t Trade", rows).bytes();
+    scratch.write("s.tw", V2);
+    for flags in ["", "-t Fill"] {
+        let run = scratch.pipe(&format!("unpack -s s.tw -s s.lock --migrate {flags}"), &blobs);
+        let text = run.ends(0, &["note: 2 values of unknown variants"]);
+        assert!(
+            text.starts_with("{\"price\":1.0,\"side\":\"unknown\",\"currency\":\"EUR\"}\n"),
+            "{text}"
+        );
+    }
+    scratch.pipe("pack -s s.tw -t Fill", rows).ends(1, &["no variant `sell`", "--ignore-unknown"]);
+    scratch
+        .pipe("pack -s s.tw -t Fill --ignore-unknown -o x.bin", rows)
+        .ends(0, &["note: 2 values"]);
+
+    scratch.write("s.tw", V1.replace(", sell", ""));
+    let blobs = scratch.pipe("pack -s old.tw -t Trade", &rows[32..]).bytes();
+    let run = scratch.pipe("unpack -s s.tw -s s.lock --migrate", blobs);
+    assert_eq!(run.ends(3, &["record 2", "shop.Trade.side.sell"]).lines().count(), 1);
+}
+
+#[test]
+fn an_undeclared_rename_gets_one_warning() {
+    let scratch = locked("tuple T { px: f64 }");
+    let blobs = scratch.pipe("pack -s old.tw -t T", r#"{"px":1} {"px":2}"#).bytes();
+    let run = scratch
+        .write("s.tw", "tuple T { price: f64? }")
+        .pipe("unpack -s s.tw -s s.lock --migrate --ignore-unknown", blobs);
+    assert_eq!(run.stderr.lines().count(), 1);
+    run.ends(0, &["warning: T.px: ", "`price`", "`@was(px)`"]);
+}
+
+#[test]
+fn diff_follows_a_renamed_type_and_shows_what_annotations_do() {
+    let scratch = locked(V1);
+    scratch.write("s.tw", V2);
+    for flags in ["", "-t Fill", "-t Trade"] {
+        let report = scratch.run(&format!("schema diff old.tw s.tw {flags}")).ends(3, &[]);
+        assert_has(
+            &report,
+            &[
+                &format!("changed {} -> shop.Fill@", version(&scratch, "shop.Trade")),
+                "  old to new: possible with --migrate\n",
+                "    shop.Trade.price: `px` was renamed to `price`\n",
+                "    shop.Trade.currency: the sender has no such field, so it is \"EUR\"\n",
+            ],
+        );
+        assert!(!report.contains("added ") && !report.contains("removed shop"), "{report}");
+    }
+}
+
+#[test]
+fn a_long_chain_has_a_small_lock_file_and_a_diff_for_each_type() {
+    let scratch = Scratch::new();
+    let links: String =
+        (0..600).map(|at| format!("tuple T{at} {{ next: T{}? }}\n", at + 1)).collect();
+    scratch
+        .write("s.tw", format!("{links} tuple T600 {{ n: u8 }}"))
+        .run(&format!("{CHECK} --update"))
+        .bytes();
+    assert!(scratch.read("s.lock").len() < 600 * 150);
+    scratch.write("s.tw", format!("{links} tuple T600 {{ n: u16 }}"));
+    let report = scratch.run("schema diff s.lock s.tw").ends(3, &[]);
+    assert_eq!(report.matches(".n: u8 -> u16\n").count(), 601);
+    let path = format!("T0{}", ".next".repeat(600));
+    assert_has(&report, &[&format!("  {}…{}.n: u8", &path[..80], &path[path.len() - 81..])]);
+}
+
+#[test]
+fn a_first_format_lock_is_upgraded_only_to_add_and_merges_with_its_old_self() {
+    let scratch = Scratch::new();
+    let golden = |name| {
+        std::fs::read_to_string(repository().join("tests/golden/release-1").join(name)).unwrap()
+    };
+    scratch.write("s.tw", golden("release.tw")).write("s.lock", golden("release.lock"));
+    assert_eq!(scratch.run(&format!("{CHECK} --require full --update")).text(), "");
+    assert_eq!(scratch.text("s.lock"), golden("release.lock"));
+
+    scratch
+        .write("s.tw", "tuple New {}")
+        .run(&format!("{CHECK} --update"))
+        .ends(0, &["first release"]);
+    let fingerprint =
+        scratch.write("t.tw", "tuple Theirs {}").run("schema fingerprint -s t.tw -t Theirs").text();
+    let theirs =
+        format!("{}\nTheirs@{} tuple Theirs{{}}\n", golden("release.lock"), fingerprint.trim_end());
+    scratch.write("base", golden("release.lock")).write("theirs", theirs);
+    let mut merge: Command = scratch.program("git");
+    Run::of(merge.args(["merge-file", "--union", "s.lock", "base", "theirs"]), b"").bytes();
+    assert_has(
+        &scratch.run("schema list -s s.lock").text(),
+        &[" New\n", " Theirs\n", " release.Parcel\n"],
+    );
+}
+
+#[test]
+fn an_update_that_could_not_be_read_again_is_not_written() {
+    let scratch = Scratch::new();
+    let wide = |name: &str| {
+        let map = format!("{}u8{}", "map<u8,".repeat(30), ">".repeat(30));
+        format!(
+            "tuple {name} {{ {} }}",
+            (0..4400).map(|at| format!("f{at}:{map},")).collect::<String>()
+        )
+    };
+    scratch.write("s.tw", wide("A")).run(&format!("{CHECK} --update")).bytes();
+    let before = scratch.read("s.lock");
+    scratch
+        .write("s.tw", wide("B"))
+        .run(&format!("{CHECK} --update"))
+        .ends(2, &["nothing was written", "parts"]);
+    assert_eq!(scratch.read("s.lock"), before);
+}

@@ -1,0 +1,105 @@
+//! Scalars as JSON spells them, into their places. JSON input and defaults both read them here.
+
+use super::sink::{Place, Sink};
+use crate::error::{Error, fail};
+use crate::scalar::decimal::{self, Inexact};
+use crate::scalar::{base64, calendar};
+use crate::schema::model::Kind;
+use crate::wire::{raw, validated};
+
+type Step = Result<(), Error>;
+
+/// Writes what a JSON string stands for. `zone` serves for a timestamp that names none.
+#[inline]
+pub(crate) fn string<'s>(
+    text: &str,
+    zone: Option<i64>,
+    sink: &mut Sink<'s, '_>,
+    place: Place<'s>,
+) -> Step {
+    let place = sink.present(place)?;
+    match place.ty.kind {
+        Kind::String => sink.text(place, text, None),
+        Kind::Bytes => base64(text.as_bytes(), sink, place),
+        Kind::F32 | Kind::F64 => {
+            match text {
+                "NaN" => sink.f32(place, f32::from_bits(0x7FC0_0000)),
+                "Infinity" => sink.f32(place, f32::INFINITY),
+                "-Infinity" => sink.f32(place, f32::NEG_INFINITY),
+                _ => Err(sink
+                    .wrong(place, &"a string other than \"NaN\", \"Infinity\" and \"-Infinity\"")),
+            }
+        }
+        kind if kind.integer_range().is_some() || matches!(kind, Kind::Duration(_)) => {
+            if !is_integer(text) {
+                return Err(sink.wrong(place, &"a string that is no integer"));
+            }
+            number(text.as_bytes(), sink, place)
+        }
+        // Only a count that has no other spelling, lest `"20240101"` pass for one.
+        Kind::Timestamp(unit) if is_integer(text) => match text.parse() {
+            Ok(count) if calendar::timestamp_text(count, unit).is_none() => {
+                sink.integer(place, count.into())
+            }
+            _ => sink.text(place, text, zone),
+        },
+        _ => sink.text(place, text, zone),
+    }
+}
+
+pub(crate) fn is_integer(text: &str) -> bool {
+    let digits = text.strip_prefix('-').unwrap_or(text);
+    !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Writes `text`, which is a JSON number.
+#[inline]
+pub(crate) fn number<'s>(text: &[u8], sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
+    let place = sink.present(place)?;
+    let found = match place.ty.kind {
+        Kind::F32 => match validated(raw::to_str(text)).parse() {
+            Ok(value) if f32::is_finite(value) => return sink.f32(place, value),
+            _ => "a number that is out of range",
+        },
+        Kind::F64 => match validated(raw::to_str(text)).parse() {
+            Ok(value) if f64::is_finite(value) => return sink.f64(place, value),
+            _ => "a number that is out of range",
+        },
+        Kind::Decimal { precision, scale } => {
+            return sink.decimal(place, decimal::parse(text, precision, scale)?, scale);
+        }
+        kind if kind.count_range().is_none() => "a number",
+        _ => match short_integer(text).map_or_else(|| decimal::scaled(text, 0), Ok) {
+            Ok(value) => return sink.integer(place, value),
+            Err(Inexact::Fraction) => "a number with a fraction",
+            Err(_) => "a number that is out of range",
+        },
+    };
+    Err(sink.wrong(place, &found))
+}
+
+/// Reads the usual integer, of 19 digits at most, which cannot overflow.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn short_integer(text: &[u8]) -> Option<i128> {
+    let digits = text.strip_prefix(b"-").unwrap_or(text);
+    if digits.len() > 19 {
+        return None;
+    }
+    let add =
+        |sum: u64, digit: &u8| digit.is_ascii_digit().then(|| sum * 10 + u64::from(digit - b'0'));
+    let magnitude = i128::from(digits.iter().try_fold(0, add)?);
+    Some(if digits.len() < text.len() { -magnitude } else { magnitude })
+}
+
+fn base64<'s>(text: &[u8], sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
+    let mut is_sound = false;
+    sink.out.put_with(base64::decoded_len(text), |bytes| is_sound = base64::decode(text, bytes))?;
+    if !is_sound {
+        return Err(fail!(
+            Value,
+            "expected {} in base64, found other text",
+            sink.set.with(place.ty)
+        ));
+    }
+    Ok(())
+}

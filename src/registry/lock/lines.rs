@@ -1,0 +1,162 @@
+//! The lines of a lock file, in both formats. `docs/format.md` describes them.
+
+use std::collections::btree_map::Entry;
+use std::fmt::{self, Write};
+
+use super::records::{Edition, Key, Records, edited, hash};
+use crate::fingerprint::Fingerprint;
+use crate::name::Shortened;
+use crate::registry::load;
+use crate::schema::budget::{LARGE, MAX_PARTS};
+use crate::schema::diagnostic::SchemaError;
+use crate::schema::model::Origin;
+use crate::schema::{FIRST_LINE, Schema};
+
+pub(super) const MARK: &str = "// tuplewire lock ";
+const RETIRED: &str = "retired";
+
+/// Returns the records of a lock file, and whether all of it is in format 1.
+pub(super) fn read(file: &str, text: &str) -> Result<(Records, bool), SchemaError> {
+    if !text.trim_start().starts_with(MARK) {
+        let message = format!("expected a lock file, which starts with `{MARK}2`");
+        return Err(SchemaError::whole_file(file, message));
+    }
+    let (mut records, mut is_first_format) = (Records::default(), true);
+    for (number, line) in (1..).zip(text.lines().map(str::trim)) {
+        let (label, rest) = line.split_once([' ', '\t']).unwrap_or((line, ""));
+        let first_word = rest.split_ascii_whitespace().next();
+        // A merge can leave the first lines of two files, in either order.
+        match line.strip_prefix(MARK.trim_end()).map(str::trim_start) {
+            Some("1") => {}
+            Some("2") => is_first_format = false,
+            Some(other) if number == 1 || other.parse::<u32>().is_ok() => {
+                let found = other.escape_debug();
+                let message = format!("expected lock file version 1 or 2, found {found}");
+                return Err(SchemaError::whole_file(file, message));
+            }
+            _ if line.is_empty() || line.starts_with("//") => {}
+            _ if line.starts_with(['<', '=', '>', '|']) => {
+                let message = "found a merge conflict; keep the lines of both sides";
+                return Err(SchemaError::whole_file(file, message).in_line(number));
+            }
+            _ if !label.contains('#') && matches!(first_word, Some("tuple" | "enum")) => {
+                records.add(
+                    &self_contained(file, line, label).map_err(|error| error.in_line(number))?,
+                );
+            }
+            _ => {
+                is_first_format = false;
+                add_line(&mut records, label, rest.trim_start(), number)
+                    .map_err(|what| edited(file, number, what))?;
+            }
+        }
+        if records.editions.len().max(records.declarations.len()) * LARGE > MAX_PARTS {
+            let message = format_args!("the locked versions have more than {MAX_PARTS} parts");
+            return Err(SchemaError::whole_file(file, message));
+        }
+    }
+    Ok((records, is_first_format))
+}
+
+/// Reads a line of format 1: `NAME@FINGERPRINT` and all the declarations of that version.
+fn self_contained(file: &str, line: &str, label: &str) -> Result<Schema, SchemaError> {
+    let schema = load::first_declaration(file, line, label.len(), Origin::Lock, MAX_PARTS)?;
+    if schema.to_string() != label {
+        let what = format_args!("the line says {}, but declares {schema}", label.escape_debug());
+        return Err(edited(file, 1, what));
+    }
+    Ok(schema)
+}
+
+/// Reads `NAME`, a mark and 16 hex digits.
+fn key(word: &str, mark: char) -> Result<Key, String> {
+    let key = word
+        .split_once(mark)
+        .and_then(|(name, hex)| Some((name.into(), Fingerprint::from_hex(hex)?)));
+    key.ok_or_else(|| {
+        let found = Shortened(word).to_string();
+        format!("expected `{mark}` and 16 hex digits, found `{}`", found.escape_debug())
+    })
+}
+
+/// Adds a line of format 2, or says what is wrong with it.
+fn add_line(records: &mut Records, label: &str, rest: &str, line: usize) -> Result<(), String> {
+    if label.contains('#') {
+        let key = key(label, '#')?;
+        if hash(rest) != key.1 {
+            return Err(format!(
+                "the line says {}, but has another declaration",
+                label.escape_debug()
+            ));
+        }
+        records.declarations.insert(key, (rest.into(), line));
+        return Ok(());
+    }
+    if rest == RETIRED {
+        records.retired.insert(key(label, '@')?, line);
+        return Ok(());
+    }
+    let (name, fingerprint) = match label.contains('@') {
+        true => key(label, '@').map(|(name, fingerprint)| (name, Some(fingerprint)))?,
+        false => (label.into(), None),
+    };
+    let mut words = rest.split_ascii_whitespace();
+    let mut unnamed = |mark| match key(words.next().unwrap_or_default(), mark)? {
+        (name, hash) if name.is_empty() => Ok(hash),
+        _ => Err(format!("expected a word that starts with `{mark}`")),
+    };
+    let (id, declaration) = (unnamed('=')?, unnamed('#')?);
+    let mentions = words.map(|word| key(word, '=')).collect::<Result<_, _>>()?;
+    let edition = Edition { fingerprint, declaration, mentions, line };
+    match records.editions.entry((name, id)) {
+        Entry::Vacant(free) => drop(free.insert(edition)),
+        Entry::Occupied(mut known) => {
+            let known = known.get_mut();
+            let agree = known.fingerprint.zip(fingerprint).is_none_or(|(a, b)| a == b);
+            if !agree || (known.declaration, &known.mentions) != (declaration, &edition.mentions) {
+                return Err("another line gives this edition other parts".into());
+            }
+            known.fingerprint = known.fingerprint.or(fingerprint);
+        }
+    }
+    Ok(())
+}
+
+/// Git merges changes by itself only if a line that neither side touched parts them, so each line
+/// has a blank one before it.
+fn write_line(line: impl fmt::Display, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    writeln!(f, "\n{line}")
+}
+
+pub(super) fn write(records: &Records, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    let mut lines = Vec::new();
+    for ((name, hash), (text, _)) in &records.declarations {
+        lines.push(format!("{name}#{hash} {text}"));
+    }
+    for ((name, id), Edition { fingerprint, declaration, mentions, .. }) in &records.editions {
+        let mut line = fingerprint.map_or_else(|| name.clone(), |it| format!("{name}@{it}"));
+        write!(line, " ={id} #{declaration}")?;
+        mentions.iter().try_for_each(|(name, id)| write!(line, " {name}={id}"))?;
+        lines.push(line);
+    }
+    for (name, fingerprint) in records.retired.keys() {
+        lines.push(format!("{name}@{fingerprint} {RETIRED}"));
+    }
+    lines.sort_unstable();
+    writeln!(f, "{MARK}2\n// Do not edit these lines. In a merge, keep the lines of both sides.")?;
+    lines.iter().try_for_each(|line| write_line(line, f))
+}
+
+pub(super) fn write_first_format<'a>(
+    mut schemas: impl Iterator<Item = &'a Schema>,
+    f: &mut fmt::Formatter<'_>,
+) -> fmt::Result {
+    writeln!(
+        f,
+        "{MARK}1\n// One released version a line. In a merge, keep the lines of both sides."
+    )?;
+    schemas.try_for_each(|schema| {
+        let declarations = schema.canonical()[FIRST_LINE.len()..].trim_end().replace('\n', " ");
+        write_line(format_args!("{schema} {declarations}"), f)
+    })
+}

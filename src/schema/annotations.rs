@@ -1,0 +1,134 @@
+//! What a schema file says beyond the canonical text: defaults, former names and marks.
+//!
+//! None of it changes a fingerprint or a byte of a blob.
+
+use std::fmt::{self, Display, Write};
+use std::ops::Deref;
+use std::sync::Arc;
+
+use super::diagnostic::Span;
+use crate::json_text;
+use crate::name::Name;
+
+/// A name in `@was` or `@removed`.
+#[derive(Clone, Debug)]
+pub(crate) struct Mention {
+    pub(crate) name: Arc<str>,
+    pub(crate) span: Span,
+}
+
+/// A default as it is written.
+#[derive(Clone, Debug)]
+pub(crate) enum Literal {
+    Null,
+    Bool(bool),
+    Number(Box<str>),
+    /// Without its quotes and escapes.
+    Text(Box<str>),
+    Variant(Box<str>),
+    Brackets,
+    Braces,
+}
+
+/// Shows it on one line, as a schema file spells it.
+impl Display for Literal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Null => f.write_str("null"),
+            Self::Bool(value) => value.fmt(f),
+            Self::Number(text) | Self::Variant(text) => f.write_str(text),
+            Self::Brackets => f.write_str("[]"),
+            Self::Braces => f.write_str("{}"),
+            Self::Text(text) => {
+                let (mut rest, mut escaped) = (text.as_bytes(), Vec::new());
+                while let (plain, [special, after @ ..]) = rest.split_at(json_text::plain_len(rest))
+                {
+                    escaped.extend(plain);
+                    json_text::push_escape(*special, &mut escaped);
+                    rest = after;
+                }
+                escaped.extend(rest);
+                write!(f, "\"{}\"", String::from_utf8_lossy(&escaped))
+            }
+        }
+    }
+}
+
+/// The annotations of a declaration, a field or a variant.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Annotations {
+    /// For a declaration these are full names, once it is resolved.
+    pub(crate) was: Vec<Mention>,
+    /// For a tuple these include what its spreads bring, once they are expanded.
+    pub(crate) removed: Vec<Mention>,
+    pub(crate) other: bool,
+    pub(crate) deprecated: bool,
+    pub(crate) default: Option<(Literal, Span)>,
+}
+
+impl Annotations {
+    fn is_empty(&self) -> bool {
+        let has_names = !self.was.is_empty() || !self.removed.is_empty();
+        !(has_names || self.other || self.deprecated || self.default.is_some())
+    }
+
+    /// Returns about how much text they add to a load.
+    pub(crate) fn text_len(&self) -> usize {
+        let literal = match &self.default {
+            Some((Literal::Number(text) | Literal::Text(text) | Literal::Variant(text), _)) => {
+                text.len()
+            }
+            _ => 0,
+        };
+        literal + self.was.iter().chain(&self.removed).map(|old| old.name.len()).sum::<usize>()
+    }
+
+    /// Appends those that stand before a name, each with a space after it.
+    pub(crate) fn write_prefix(&self, is_declaration: bool, line: &mut String) {
+        let lists = [("was", &self.was, is_declaration), ("removed", &self.removed, false)];
+        // Writing to a `String` cannot fail.
+        for (word, names, are_types) in lists.into_iter().filter(|list| !list.1.is_empty()) {
+            let _ = write!(line, "@{word}");
+            for (index, Mention { name, .. }) in names.iter().enumerate() {
+                let shown: &dyn Display = if are_types { name } else { &Name(name) };
+                let _ = write!(line, "{}{shown}", if index == 0 { '(' } else { ',' });
+            }
+            line.push_str(") ");
+        }
+        line.extend(self.other.then_some("@other "));
+        line.extend(self.deprecated.then_some("@deprecated "));
+    }
+}
+
+/// Annotations that take one word where there are none, and that a spread shares.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Annotated(Option<Arc<Annotations>>);
+
+impl Annotated {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+}
+
+impl From<Annotations> for Annotated {
+    fn from(mut annotations: Annotations) -> Self {
+        annotations.was.shrink_to_fit();
+        annotations.removed.shrink_to_fit();
+        Self((!annotations.is_empty()).then(|| Arc::new(annotations)))
+    }
+}
+
+impl Deref for Annotated {
+    type Target = Annotations;
+
+    fn deref(&self) -> &Annotations {
+        static NONE: Annotations = Annotations {
+            was: Vec::new(),
+            removed: Vec::new(),
+            other: false,
+            deprecated: false,
+            default: None,
+        };
+        self.0.as_deref().unwrap_or(&NONE)
+    }
+}
