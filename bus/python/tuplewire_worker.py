@@ -12,14 +12,16 @@ import os
 import struct
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, BinaryIO, ClassVar, TypeVar, Union
 
-__all__ = ["Fail", "Output", "Reject", "serve", "serve_frames"]
+__all__ = ["Fail", "Output", "Reject", "Unavailable", "serve", "serve_frames"]
 
 T = TypeVar("T")
 
 _HEADER = struct.Struct("<4I")
+_OUTAGE_STATUS = 75
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,13 @@ class Reject:
 Part = Union[Output, Fail, Reject]
 
 
+class Unavailable(Exception):
+    """Raise this when something that the worker needs is down, such as its database.
+
+    The bridge waits, sends the same batch again, and counts no attempt.
+    """
+
+
 def _hundred(batch: Sequence[object]) -> bool:
     return len(batch) >= 100
 
@@ -63,24 +72,29 @@ def serve(
     """Speaks markers: `process` turns each batch of JSON values into any number more.
 
     In single mode a batch has one value. When the worker drives, `enough` says whether
-    a batch is complete. An exception ends the program, which fails the batch.
+    a batch is complete. An exception ends the program and, unless it is `Unavailable`,
+    fails the batch.
     """
     out = _take_stdout("markers")
     values = (None if line == b"EOB\n" else json.loads(line) for line in sys.stdin.buffer)
-    for batch in _batches(values, enough):
-        if batch is None:
-            out.write(b"BNC\n")
-        else:
-            out.writelines(_line(value) for value in process(batch))
-            out.write(b"\0")
-        out.flush()
+    with _exit_in_an_outage():
+        for batch in _batches(values, enough):
+            if batch is None:
+                out.write(b"BNC\n")
+            else:
+                out.writelines(_line(value) for value in process(batch))
+                out.write(b"\0")
+            out.flush()
 
 
 def serve_frames(
     process: Callable[[list[bytes]], Iterable[Part]],
     enough: Callable[[list[bytes]], bool] = _hundred,
 ) -> None:
-    """Speaks frames: like `serve`, with blobs, exact anchors and explicit failures."""
+    """Speaks frames: like `serve`, with blobs, exact anchors and explicit failures.
+
+    When `process` raises `Unavailable`, the program goes on running.
+    """
     out = _take_stdout("frames")
     batch_id = 0
 
@@ -94,15 +108,32 @@ def serve_frames(
         out.write(_HEADER.pack(ord(kind), batch_id, len(anchors), len(content)))
         out.write(struct.pack(f"<{len(anchors)}I", *anchors) + content)
 
-    for batch in _batches(blobs(), enough):
-        if batch is None:
-            write("N")
-        else:
+    def answer(batch: list[bytes]) -> None:
+        try:
             for part in process(batch):
                 content = part.content if isinstance(part, Output) else part.reason.encode()
                 write(part.kind, part.anchors, content)
+        except Unavailable as outage:
+            write("U", content=str(outage).encode(errors="replace"))
+        else:
             write("D")
-        out.flush()
+
+    with _exit_in_an_outage():
+        for batch in _batches(blobs(), enough):
+            if batch is None:
+                write("N")
+            else:
+                answer(batch)
+            out.flush()
+
+
+@contextmanager
+def _exit_in_an_outage() -> Iterator[None]:
+    try:
+        yield
+    except Unavailable as outage:
+        print(outage, file=sys.stderr)
+        sys.exit(_OUTAGE_STATUS)
 
 
 def _batches(

@@ -16,6 +16,9 @@ use crate::courier::Courier;
 use crate::transport::{Outgoing, SCHEMA_TOPIC};
 use crate::{Bus, Error, ErrorKind, Message, Result, Subscriber, SubscriberOptions, rows};
 
+/// How many unknown fingerprints a catalog warns of. Any sender can make up more.
+const MOST_WARNINGS: usize = 16;
+
 /// Says whether to go on waiting, given how long an outage has lasted.
 pub(crate) type Patience<'a> = &'a dyn Fn(Duration) -> bool;
 
@@ -34,7 +37,10 @@ struct Reader {
     subscriber: Option<Subscriber>,
     /// Everything announced before this time has been read.
     current_at: Option<Instant>,
-    is_denied: bool,
+    /// Why the bus does not let this account read the schema topic.
+    denial: Option<Error>,
+    /// The unknown fingerprints that have been warned of.
+    missed: HashSet<Fingerprint>,
 }
 
 impl Catalog {
@@ -55,9 +61,22 @@ impl Catalog {
     /// Returns the schema of `blob`. If it has to ask the bus, it waits out an outage.
     ///
     /// # Errors
-    /// Fails with [`ErrorKind::Mismatch`] if the fingerprint is unknown.
+    /// Fails with [`ErrorKind::Mismatch`] if the fingerprint is unknown, or with
+    /// [`ErrorKind::Denied`] if only the schema topic could tell and the bus refuses to show it.
     pub fn schema_of(&self, blob: Blob<'_>) -> Result<Schema> {
         self.require(blob, Instant::now(), &|_| true)
+    }
+
+    /// Returns the schema of a message's payload, as [`Catalog::schema_of`] does.
+    ///
+    /// That asks the bus again for each blob of an unknown type. This asks once for all the
+    /// messages that subscribers had received by then.
+    ///
+    /// # Errors
+    /// Fails as [`Catalog::schema_of`] does, or if the payload is no blob.
+    pub fn schema_of_message(&self, message: &Message) -> Result<Schema> {
+        let blob = Blob::parse(message.payload().unwrap_or_default())?;
+        self.require(blob, message.received(), &|_| true)
     }
 
     /// Returns the schema of a blob that had arrived by the time `received`.
@@ -67,10 +86,25 @@ impl Catalog {
         received: Instant,
         patient: Patience<'_>,
     ) -> Result<Schema> {
-        match self.find(blob.fingerprint(), received, patient)? {
-            Some(schema) => Ok(schema),
-            None => Ok(self.0.registry.lock().schema_of(blob)?),
+        let fingerprint = blob.fingerprint();
+        if let Some(schema) = self.find(fingerprint, received, patient)? {
+            return Ok(schema);
         }
+        let mut reader = self.0.reader.lock();
+        // The message may well be sound, so it must not be blamed.
+        if let Some(denial) = reader.denial.clone() {
+            return Err(denial.at(format_args!(
+                "the fingerprint {fingerprint} is in no schema file, and `{SCHEMA_TOPIC}` cannot be read"
+            )));
+        }
+        if reader.missed.len() < MOST_WARNINGS && reader.missed.insert(fingerprint) {
+            tracing::warn!(
+                "{}: `{SCHEMA_TOPIC}` has no schema with the fingerprint {fingerprint}: it was never \
+                 announced, or has been removed from there",
+                self.0.bus
+            );
+        }
+        Ok(self.0.registry.lock().schema_of(blob)?)
     }
 
     /// Looks up the fingerprint of a blob that had arrived by the time `received`.
@@ -85,11 +119,21 @@ impl Catalog {
             return Ok(Some(schema));
         }
         let mut reader = self.0.reader.lock();
-        if !reader.is_denied && reader.current_at.is_none_or(|time| time < received) {
-            match self.catch_up(&mut reader, patient) {
+        if reader.denial.is_none() && reader.current_at.is_none_or(|time| time < received) {
+            let mut result = self.catch_up(&mut reader, patient);
+            if let Err(error) = &result
+                && matches!(error.kind(), ErrorKind::Overtaken | ErrorKind::Replaced)
+            {
+                tracing::warn!("schemas were removed from `{SCHEMA_TOPIC}`; reading what is left");
+                reader.subscriber = None;
+                result = self.catch_up(&mut reader, patient);
+            }
+            match result {
                 Err(error) if error.kind() == ErrorKind::Denied => {
-                    tracing::debug!("doing without the schema topic: {error}");
-                    *reader = Reader { is_denied: true, ..Reader::default() };
+                    tracing::warn!(
+                        "cannot read `{SCHEMA_TOPIC}`, so its schemas are unknown: {error}"
+                    );
+                    *reader = Reader { denial: Some(error), ..Reader::default() };
                 }
                 result => result?,
             }

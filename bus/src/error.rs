@@ -35,6 +35,9 @@ pub enum ErrorKind {
     Io,
     /// A stage or an offset store has failed for a reason of its own.
     Other,
+    /// The topic, or the bus file, is no longer the one that a position or a connection belongs
+    /// to: it was removed, and perhaps created again.
+    Replaced,
 }
 
 /// A failure, with a message that never holds a secret or a payload.

@@ -1,6 +1,7 @@
 //! What travels: a payload, an optional key and headers.
 
 use std::fmt;
+use std::time::Instant;
 
 use bytes::Bytes;
 
@@ -13,28 +14,38 @@ use bytes::Bytes;
 /// assert_eq!(message.key(), Some(&b"eu"[..]));
 /// assert_eq!(message.header("trace"), Some(&b"7f"[..]));
 /// ```
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, Eq)]
 pub struct Message {
     pub(crate) payload: Option<Bytes>,
     pub(crate) key: Option<Bytes>,
     pub(crate) headers: Vec<(String, Bytes)>,
+    /// When a subscriber received this payload. Its schema, if announced at all, was so by then.
+    pub(crate) arrived: Option<Instant>,
 }
 
 impl Message {
+    pub(crate) fn from_parts(
+        payload: Option<Bytes>,
+        key: Option<Bytes>,
+        headers: Vec<(String, Bytes)>,
+    ) -> Self {
+        Self { payload, key, headers, arrived: None }
+    }
+
     /// Makes a message with no key and no headers.
     pub fn new(payload: impl Into<Vec<u8>>) -> Self {
-        Self { payload: Some(payload.into().into()), key: None, headers: Vec::new() }
+        Self::from_parts(Some(payload.into().into()), None, Vec::new())
     }
 
     /// Makes a message with no payload, which deletes `key` from a compacted Kafka topic.
     pub fn tombstone(key: impl Into<Vec<u8>>) -> Self {
-        Self { payload: None, key: Some(key.into().into()), headers: Vec::new() }
+        Self::from_parts(None, Some(key.into().into()), Vec::new())
     }
 
     /// Replaces the payload, and keeps the key and the headers.
     #[must_use]
     pub fn with_payload(mut self, payload: impl Into<Vec<u8>>) -> Self {
-        self.payload = Some(payload.into().into());
+        (self.payload, self.arrived) = (Some(payload.into().into()), None);
         self
     }
 
@@ -72,10 +83,21 @@ impl Message {
         self.headers.iter().map(|(name, value)| (&**name, &**value))
     }
 
+    /// Returns a time by which the payload was here.
+    pub(crate) fn received(&self) -> Instant {
+        self.arrived.unwrap_or_else(Instant::now)
+    }
+
     /// Returns the bytes that this message counts for against a bound.
     pub(crate) fn size(&self) -> usize {
         let headers: usize = self.headers().map(|(name, value)| name.len() + value.len()).sum();
         self.payload().map_or(0, <[u8]>::len) + self.key().map_or(0, <[u8]>::len) + headers
+    }
+}
+
+impl PartialEq for Message {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.payload, &self.key, &self.headers) == (&other.payload, &other.key, &other.headers)
     }
 }
 

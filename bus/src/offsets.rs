@@ -1,7 +1,7 @@
 //! Positions in a topic, and keeping them outside the broker.
 
 use std::collections::BTreeMap;
-use std::fmt::Write as _;
+use std::fmt::{Display, Write as _};
 use std::fs::{self, File};
 use std::io::{self, Write as _};
 use std::path::{Path, PathBuf};
@@ -62,29 +62,65 @@ pub trait OffsetStore: Send + Sync {
     /// # Errors
     /// As for [`OffsetStore::load`].
     fn save(&self, topic: &str, group: &str, offsets: &[NextOffset]) -> Result<()>;
+
+    /// Returns what [`OffsetStore::save_topic_id`] last saved for this partition.
+    ///
+    /// With it, a subscriber refuses a position that belongs to a topic which has been deleted and
+    /// created again. By default there is none, and every position is trusted.
+    ///
+    /// # Errors
+    /// As for [`OffsetStore::load`].
+    fn load_topic_id(&self, _topic: &str, _group: &str, _partition: u32) -> Result<Option<String>> {
+        Ok(None)
+    }
+
+    /// Saves the id of the topic that this partition's position belongs to: a short word of ASCII.
+    /// It is called when the partition is assigned, before any position is saved.
+    ///
+    /// # Errors
+    /// As for [`OffsetStore::load`].
+    fn save_topic_id(&self, _topic: &str, _group: &str, _partition: u32, _id: &str) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// An [`OffsetStore`] in a text file, which several processes and groups can share.
 ///
 /// The file is replaced whole and synced, so a crash leaves the old positions or the new ones.
-/// A saved position never moves back.
+/// A saved position never moves back. The topics' ids are in a second file, `FILE.ids`.
 #[derive(Clone, Debug)]
 pub struct FileOffsetStore {
     path: PathBuf,
 }
 
-const FIRST_LINE: &str = "tuplewire offsets 1";
+type Entries<T> = BTreeMap<(String, String, u32), T>;
 
-type Entries = BTreeMap<(String, String, u32), u64>;
+/// A file with one value for each topic, group and partition.
+struct Table<T> {
+    suffix: &'static str,
+    first_line: &'static str,
+    other_lines: &'static str,
+    parse: fn(&str) -> Option<T>,
+}
 
-impl FileOffsetStore {
-    /// Uses the file at `path`, which is created by the first save.
-    pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into() }
-    }
+const OFFSETS: Table<u64> = Table {
+    suffix: "",
+    first_line: "tuplewire offsets 1",
+    other_lines: "TOPIC GROUP PARTITION OFFSET",
+    parse: |offset| u64::try_from(offset.parse::<i64>().ok()?).ok(),
+};
 
-    fn read(&self) -> Result<Entries> {
-        let text = match fs::read_to_string(&self.path) {
+/// Apart from the offsets, because the first release refuses any other line in their file.
+const TOPIC_IDS: Table<String> = Table {
+    suffix: ".ids",
+    first_line: "tuplewire topic ids 1",
+    other_lines: "TOPIC GROUP PARTITION ID",
+    parse: |id| Some(id.to_owned()),
+};
+
+impl<T> Table<T> {
+    fn read(&self, path: &Path) -> Result<Entries<T>> {
+        let text = match fs::read_to_string(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Entries::new()),
             text => text?,
         };
@@ -92,48 +128,62 @@ impl FileOffsetStore {
             Error::new(ErrorKind::Corrupt, format_args!("line {number}: expected `{expected}`"))
         };
         let mut lines = text.lines();
-        if lines.next().is_some_and(|line| line != FIRST_LINE) {
-            return Err(corrupt(1, FIRST_LINE));
+        if lines.next().is_some_and(|line| line != self.first_line) {
+            return Err(corrupt(1, self.first_line));
         }
         let entry = |line: &str| match line.split(' ').collect::<Vec<_>>()[..] {
-            [topic, group, partition, offset] => {
-                let offset = u64::try_from(offset.parse::<i64>().ok()?).ok()?;
-                Some(((topic.to_owned(), group.to_owned(), partition.parse().ok()?), offset))
+            [topic, group, partition, value] => {
+                Some((key(topic, group, partition.parse().ok()?), (self.parse)(value)?))
             }
             _ => None,
         };
         lines
             .zip(2..)
-            .map(|(line, number)| {
-                entry(line).ok_or_else(|| corrupt(number, "TOPIC GROUP PARTITION OFFSET"))
-            })
+            .map(|(line, number)| entry(line).ok_or_else(|| corrupt(number, self.other_lines)))
             .collect()
     }
+}
 
-    fn update(&self, topic: &str, group: &str, offsets: &[NextOffset]) -> Result<()> {
-        let lock = File::create(self.path_with(".lock")).map_err(write_error)?;
-        lock.lock()?;
-        let mut entries = self.read()?;
-        for next in offsets {
-            let saved =
-                entries.entry((topic.to_owned(), group.to_owned(), next.partition)).or_default();
-            *saved = next.offset.max(*saved);
-        }
-        let mut text = format!("{FIRST_LINE}\n");
-        for ((topic, group, partition), offset) in entries {
-            let _ = writeln!(text, "{topic} {group} {partition} {offset}");
-        }
-        self.replace(&text).map_err(write_error)
+fn key(topic: &str, group: &str, partition: u32) -> (String, String, u32) {
+    (topic.to_owned(), group.to_owned(), partition)
+}
+
+impl FileOffsetStore {
+    /// Uses the file at `path`, which is created by the first save.
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into() }
     }
 
-    fn replace(&self, text: &str) -> io::Result<()> {
+    fn read<T>(&self, table: &Table<T>) -> Result<Entries<T>> {
+        let path = self.path_with(table.suffix);
+        table.read(&path).map_err(|error| error.at(path.display()))
+    }
+
+    fn update<T: Display>(
+        &self,
+        table: &Table<T>,
+        change: impl FnOnce(&mut Entries<T>),
+    ) -> Result<()> {
+        let failed = |error| write_error(error).at(self.path.display());
+        let lock = File::create(self.path_with(".lock")).map_err(failed)?;
+        lock.lock().map_err(failed)?;
+        let mut entries = self.read(table)?;
+        change(&mut entries);
+        let mut text = format!("{}\n", table.first_line);
+        for ((topic, group, partition), value) in entries {
+            let _ = writeln!(text, "{topic} {group} {partition} {value}");
+        }
+        self.replace(&self.path_with(table.suffix), &text).map_err(failed)
+    }
+
+    fn replace(&self, path: &Path, text: &str) -> io::Result<()> {
         let draft = self.path_with(".new");
         let mut file = File::create(&draft)?;
         file.write_all(text.as_bytes())?;
         file.sync_all()?;
-        fs::rename(&draft, &self.path)?;
+        fs::rename(&draft, path)?;
         if cfg!(unix) {
-            let folder = self.path.parent().filter(|folder| !folder.as_os_str().is_empty());
+            let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
             File::open(folder.unwrap_or(Path::new(".")))?.sync_all()?;
         }
         Ok(())
@@ -156,12 +206,26 @@ fn write_error(error: io::Error) -> Error {
 
 impl OffsetStore for FileOffsetStore {
     fn load(&self, topic: &str, group: &str, partition: u32) -> Result<Option<u64>> {
-        let entries = self.read().map_err(|error| error.at(self.path.display()))?;
-        Ok(entries.get(&(topic.to_owned(), group.to_owned(), partition)).copied())
+        Ok(self.read(&OFFSETS)?.remove(&key(topic, group, partition)))
     }
 
     fn save(&self, topic: &str, group: &str, offsets: &[NextOffset]) -> Result<()> {
-        self.update(topic, group, offsets).map_err(|error| error.at(self.path.display()))
+        self.update(&OFFSETS, |entries| {
+            for next in offsets {
+                let saved = entries.entry(key(topic, group, next.partition)).or_default();
+                *saved = next.offset.max(*saved);
+            }
+        })
+    }
+
+    fn load_topic_id(&self, topic: &str, group: &str, partition: u32) -> Result<Option<String>> {
+        Ok(self.read(&TOPIC_IDS)?.remove(&key(topic, group, partition)))
+    }
+
+    fn save_topic_id(&self, topic: &str, group: &str, partition: u32, id: &str) -> Result<()> {
+        self.update(&TOPIC_IDS, |entries| {
+            _ = entries.insert(key(topic, group, partition), id.to_owned())
+        })
     }
 }
 

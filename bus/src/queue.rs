@@ -1,9 +1,10 @@
 //! A queue between threads, whose readers can look before they take.
 //!
-//! It has no bound of its own, so a writer never waits while a message's clock runs: what is in
-//! it belongs to pending messages, and the tracker bounds those.
+//! Adding to it never waits, since a message's clock may be running. A writer that can make much
+//! out of little asks for room at a moment of its own choice.
 
 use std::collections::VecDeque;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
 use parking_lot::{Condvar, Mutex};
@@ -11,6 +12,12 @@ use parking_lot::{Condvar, Mutex};
 pub(crate) struct Queue<T> {
     state: Mutex<State<T>>,
     changed: Condvar,
+    weigh: fn(&T) -> usize,
+    /// The weight of the items. It changes only under the lock.
+    weight: AtomicUsize,
+    /// The weight above which there is no room.
+    bound: usize,
+    roomy: Condvar,
 }
 
 struct State<T> {
@@ -20,21 +27,50 @@ struct State<T> {
     closed: bool,
 }
 
+/// Makes a queue that always has room.
 impl<T> Default for Queue<T> {
     fn default() -> Self {
-        let state = State { items: VecDeque::new(), hurry: false, closed: false };
-        Self { state: Mutex::new(state), changed: Condvar::new() }
+        Self::bounded(usize::MAX, |_| 0)
     }
 }
 
 impl<T> Queue<T> {
+    pub fn bounded(bound: usize, weigh: fn(&T) -> usize) -> Self {
+        let state = Mutex::new(State { items: VecDeque::new(), hurry: false, closed: false });
+        let (changed, roomy, weight) = Default::default();
+        Self { state, changed, weigh, weight, bound, roomy }
+    }
+
+    /// Waits until the items are within the bound, as they are once the queue is closed.
+    pub fn await_room(&self) {
+        let is_full = || self.weight.load(Relaxed) > self.bound;
+        if is_full() {
+            self.roomy.wait_while(&mut self.state.lock(), |_| is_full());
+        }
+    }
+
+    fn remove_first(&self, state: &mut State<T>) -> Option<T> {
+        let item = state.items.pop_front()?;
+        self.set_weight(self.weight.load(Relaxed) - (self.weigh)(&item));
+        Some(item)
+    }
+
+    fn set_weight(&self, weight: usize) {
+        self.weight.store(weight, Relaxed);
+        if weight <= self.bound {
+            self.roomy.notify_all();
+        }
+    }
+
     /// Appends items. A closed queue drops them.
     pub fn extend(&self, items: impl IntoIterator<Item = T>) {
         let mut state = self.state.lock();
         if state.closed {
             return drop(state);
         }
-        state.items.extend(items);
+        let mut weight = self.weight.load(Relaxed);
+        state.items.extend(items.into_iter().inspect(|item| weight += (self.weigh)(item)));
+        self.weight.store(weight, Relaxed);
         self.changed.notify_all();
     }
 
@@ -42,13 +78,14 @@ impl<T> Queue<T> {
     pub fn pop(&self) -> Option<T> {
         let mut state = self.state.lock();
         self.changed.wait_while(&mut state, |state| state.items.is_empty() && !state.closed);
-        state.items.pop_front()
+        self.remove_first(&mut state)
     }
 
     /// Waits for an item, and takes all that there are. Returns `None` once the queue is closed.
     pub fn pop_all(&self) -> Option<Vec<T>> {
         let mut state = self.state.lock();
         self.changed.wait_while(&mut state, |state| state.items.is_empty() && !state.closed);
+        self.set_weight(0);
         (!state.items.is_empty()).then(|| state.items.drain(..).collect())
     }
 
@@ -59,7 +96,7 @@ impl<T> Queue<T> {
         let waiting =
             |state: &mut State<T>| state.items.is_empty() && !state.closed && !state.hurry;
         self.changed.wait_while_until(&mut state, waiting, deadline);
-        state.items.front().is_some_and(fits).then(|| state.items.pop_front())?
+        state.items.front().is_some_and(fits).then(|| self.remove_first(&mut state))?
     }
 
     pub fn set_hurry(&self, hurry: bool) {
@@ -71,7 +108,9 @@ impl<T> Queue<T> {
 
     /// Takes what is there now.
     pub fn take(&self) -> VecDeque<T> {
-        std::mem::take(&mut self.state.lock().items)
+        let mut state = self.state.lock();
+        self.set_weight(0);
+        std::mem::take(&mut state.items)
     }
 
     /// Drops what is there, and wakes the readers for good.

@@ -7,10 +7,10 @@ use tuplewire::dynamic::{Batch, Builder, Data, TypeKind, TypeRef, Value};
 use tuplewire::json::{Parser, Printer};
 use tuplewire::{Blob, BlobKind, Registry, Schema};
 
-use crate::{Error, ErrorKind, Message, Result};
+use crate::{Error, Message, Result};
 
-/// The most JSON that one blob may become. A few bytes can stand for very many nulls.
-const MOST_JSON: usize = 1 << 30;
+/// The most JSON that one row may become. A few bytes can stand for very many nulls.
+const MOST_JSON: usize = 256 << 20;
 
 /// Returns the blob of a message that holds rows, and `None` for a tombstone or a schema.
 pub(crate) fn values_of(message: &Message) -> Result<Option<Blob<'_>>> {
@@ -21,18 +21,10 @@ pub(crate) fn values_of(message: &Message) -> Result<Option<Blob<'_>>> {
         .filter(|blob| blob.kind() != BlobKind::Schema))
 }
 
-/// Returns each row as JSON.
-pub(crate) fn to_json(schema: &Schema, blob: Blob<'_>) -> Result<Vec<Vec<u8>>> {
-    let (printer, mut left) = (Printer::new(), MOST_JSON);
-    let line = |row| {
-        let mut line = Vec::new();
-        printer.write_into(row, &mut line)?;
-        let too_much =
-            || Error::new(ErrorKind::Corrupt, format_args!("its JSON is over {MOST_JSON} bytes"));
-        left = left.checked_sub(line.capacity() + size_of::<Vec<u8>>()).ok_or_else(too_much)?;
-        Ok(line)
-    };
-    schema.views_blob(blob)?.map(line).collect()
+pub(crate) fn to_json(row: Value<'_, '_>) -> Result<Vec<u8>> {
+    let mut text = Vec::new();
+    Printer::new().max_len(MOST_JSON).write_into(row, &mut text)?;
+    Ok(text)
 }
 
 /// Returns a field as keys and routes spell it, or `None` if it is null or absent.

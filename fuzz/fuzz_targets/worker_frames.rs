@@ -22,6 +22,7 @@ fn frame(kind: u8, batch: Option<u32>, anchors: &[u32], content: &[u8]) -> Vec<u
 fn spell(answer: &Answer) -> Vec<u8> {
     match answer {
         Answer::More { batch } => frame(b'N', *batch, &[], b""),
+        Answer::Unavailable { batch, reason } => frame(b'U', Some(*batch), &[], reason),
         Answer::Done { batch, parts } => {
             let parts = parts.iter().flat_map(|part| {
                 let kind = match part.kind {
@@ -38,9 +39,20 @@ fn spell(answer: &Answer) -> Vec<u8> {
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let (mut before, mut rest) = (data, data);
-    while let Ok(answer) = frames::read(&mut rest, BUDGET) {
+    loop {
+        let mut beginnings = 0;
+        let mut began = || {
+            beginnings += 1;
+            Ok(())
+        };
+        let Ok(answer) = frames::read(&mut rest, BUDGET, &mut began) else { break };
+        assert_eq!(beginnings, 1);
         let read = &before[..before.len() - rest.len()];
-        assert_eq!(spell(&answer), read);
+        match answer {
+            // The frames before it are dropped.
+            Answer::Unavailable { .. } => assert!(read.ends_with(&spell(&answer))),
+            _ => assert_eq!(spell(&answer), read),
+        }
         assert!(read.len() <= BUDGET + 16);
         before = rest;
     }

@@ -2,17 +2,22 @@
 
 mod batching;
 mod control;
+mod intake;
+mod loops;
 mod runner;
 mod sink;
 mod stage;
 
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
 
 pub use self::batching::{BatchMode, Batching};
 pub use self::control::{Control, Counts};
+use self::intake::Intake;
+use self::loops::Suspicion;
 use self::runner::Runner;
 use self::sink::Sink;
 use self::stage::Item;
@@ -21,13 +26,9 @@ use crate::bus::checked_name;
 use crate::catalog::Relay;
 use crate::courier::Courier;
 use crate::queue::Queue;
-use crate::subscriber::{Handle, Issued, Verdict};
 use crate::threads::{HANG_UP, Task, after};
 use crate::{Bus, Catalog, Error, ErrorKind, Result, Subscriber};
 
-/// How soon the intake notices a stop.
-const BEAT: Duration = Duration::from_millis(20);
-const IDLE_CHECK: Duration = Duration::from_millis(100);
 /// How long the stages get to end, a worker process to exit for instance, once all is settled.
 const WIND_DOWN: Duration = Duration::from_secs(5);
 
@@ -41,6 +42,8 @@ pub struct Pipeline {
     control: Control,
     sink_bus: Bus,
     sink_topic: Arc<str>,
+    /// The sink's topic, and those that stages are said to write.
+    topics: Vec<String>,
     catalog: Catalog,
     steps: Vec<(Batching, Vec<Box<dyn Stage>>)>,
     until_idle: Option<Duration>,
@@ -52,15 +55,12 @@ impl Pipeline {
     /// # Errors
     /// Fails if `topic` is not a valid name, or is the source's own at the same address.
     pub fn new(source: Subscriber, sink: &Bus, topic: &str) -> Result<Self> {
-        if *source.tracker.topic == *topic && source.bus.to_string() == sink.to_string() {
-            return Err(Error::config(format_args!(
-                "this pipeline would feed `{topic}` into itself"
-            )));
-        }
+        loops::refuse_plain(&source, sink, topic)?;
         source.tracker.depend_on(sink.health.clone());
         Ok(Self {
             sink_topic: checked_name("topic", topic)?,
             sink_bus: sink.clone(),
+            topics: vec![topic.to_owned()],
             catalog: Catalog::new(&source.bus),
             control: Control {
                 source: Arc::new(source),
@@ -96,6 +96,13 @@ impl Pipeline {
         self
     }
 
+    /// Says that a stage, such as a [`Router`](crate::Router), sends messages to `topic` on the
+    /// sink's bus, so that [`Pipeline::run`] checks it as it checks the sink's own topic.
+    pub fn routes_to(mut self, topic: impl Into<String>) -> Self {
+        self.topics.push(topic.into());
+        self
+    }
+
     /// Stops once nothing has been pending or left to read for `idle`.
     pub fn until_idle(mut self, idle: Duration) -> Self {
         self.until_idle = Some(idle);
@@ -113,12 +120,21 @@ impl Pipeline {
     ///
     /// # Errors
     /// Fails as [`Subscriber::recv`] does, if a stage or the sink's bus fails for good, or if the
-    /// shutdown timeout passes. Whatever is not done stays uncommitted.
+    /// shutdown timeout passes. Whatever is not done stays uncommitted. It fails before it moves a
+    /// message if the sink's topic, under any address, is the source or the dead-letter topic.
     pub fn run(self) -> Result<Counts> {
-        let Self { control, sink_bus, sink_topic, catalog, steps, until_idle } = self;
+        let Self { control, sink_bus, sink_topic, topics, catalog, steps, until_idle } = self;
+        topics
+            .iter()
+            .try_for_each(|topic| loops::refuse_plain(&control.source, &sink_bus, topic))?;
         let tracker = &control.source.tracker;
-        let queues: Vec<Arc<Queue<Item>>> = (0..=steps.len()).map(|_| Arc::default()).collect();
+        // Half, because the sink holds as much again while it stores.
+        let queue = || Queue::bounded(tracker.options.max_pending_bytes / 2, Item::weight);
+        let queues: Vec<_> = (0..=steps.len()).map(|_| Arc::new(queue())).collect();
+        let overtime = Arc::new(Mutex::new(Instant::now()));
+        let suspicion = Arc::new(Suspicion::of(&control.source, &sink_bus, &topics));
         let sink = Sink {
+            suspicion: suspicion.clone(),
             courier: Courier::new(&sink_bus, "write to the sink"),
             relay: Relay::new(catalog, &sink_bus),
             topic: sink_topic,
@@ -127,18 +143,26 @@ impl Pipeline {
             sent: control.sent.clone(),
         };
         let mut tasks = Vec::new();
-        let sink = start(steps, sink, &queues, &mut tasks).map_err(|error| tracker.abort(error));
+        let sink = start(steps, sink, &queues, &overtime, &mut tasks)
+            .map_err(|error| tracker.abort(error));
         let intake = Intake { control: &control, queues: &queues };
-        intake.run(until_idle);
+        if intake.rule_out(&suspicion, until_idle) {
+            intake.run(until_idle);
+        } else {
+            tracker.drain();
+        }
         let deadline = after(tracker.options.shutdown_timeout);
         let left = intake.drain(deadline);
         control.source.remember_lag();
         let closed = control.source.close_by(deadline);
         queues.iter().for_each(|queue| queue.close());
         let wind_down = after(WIND_DOWN);
-        tasks.iter().for_each(|task| _ = task.wait(wind_down));
+        let overtime = || *overtime.lock();
+        tasks.iter().for_each(|task| _ = task.wait(wind_down) || task.wait(overtime()));
         sink.iter().for_each(|sink| _ = sink.wait(after(HANG_UP)));
         closed?;
+        // A worker can show, as it ends, that its answers were not sound.
+        tracker.error().filter(|error| error.kind() == ErrorKind::Worker).map_or(Ok(()), Err)?;
         if left > 0 {
             let text = format_args!(
                 "the shutdown timeout passed with {left} messages unfinished; they stay uncommitted"
@@ -154,6 +178,7 @@ fn start(
     steps: Vec<(Batching, Vec<Box<dyn Stage>>)>,
     sink: Sink,
     queues: &[Arc<Queue<Item>>],
+    overtime: &Arc<Mutex<Instant>>,
     tasks: &mut Vec<Task>,
 ) -> Result<Task> {
     for ((batching, instances), ends) in steps.into_iter().zip(queues.windows(2)) {
@@ -165,89 +190,13 @@ fn start(
                 next: ends[1].clone(),
                 sink: sink.items.clone(),
                 tracker: sink.tracker.clone(),
+                overtime: overtime.clone(),
             };
             let runner = Runner { stage, batching, inputs: ends[0].clone(), out };
             tasks.push(Task::spawn("stage", move || _ = runner.run())?);
         }
     }
     Task::spawn("sink", move || sink.run())
-}
-
-/// The calling thread's part: from the source into the first queue.
-struct Intake<'a> {
-    control: &'a Control,
-    /// One before each step, and the sink's.
-    queues: &'a [Arc<Queue<Item>>],
-}
-
-impl Intake<'_> {
-    fn run(&self, until_idle: Option<Duration>) {
-        let source = &self.control.source;
-        let mut idle_since = None;
-        let mut checked = Instant::now();
-        while !self.control.stopping.load(Ordering::Relaxed) && source.tracker.error().is_none() {
-            if self.step() || source.tracker.tally().pending > 0 {
-                idle_since = None;
-            } else if let Some(idle) = until_idle.filter(|_| checked.elapsed() >= IDLE_CHECK) {
-                idle_since = source.is_caught_up().then(|| idle_since.unwrap_or_else(Instant::now));
-                checked = Instant::now();
-                if idle_since.is_some_and(|since| since.elapsed() >= idle) {
-                    return;
-                }
-            }
-        }
-    }
-
-    /// Moves what is ready, and returns whether there was any.
-    fn step(&self) -> bool {
-        let (source, tracker) = (&self.control.source, &self.control.source.tracker);
-        if !source.commit_if_sync(Instant::now()).unwrap_or(false) {
-            return false;
-        }
-        let mut wait = BEAT;
-        let issued =
-            std::iter::from_fn(|| tracker.issue(std::mem::take(&mut wait), false).ok().flatten());
-        let issued: Vec<_> = issued.take(tracker.options.max_pending).collect();
-        let (moved, received) = (!issued.is_empty(), Instant::now());
-        let input = |issued: Issued| {
-            let handle = Handle::root(tracker, &issued);
-            Input { message: issued.record.message, handle, received }
-        };
-        let items: Vec<_> =
-            issued.into_iter().map(|issued| Item { input: input(issued), topic: None }).collect();
-        let hurry = |hurry| self.queues.iter().for_each(|queue| queue.set_hurry(hurry));
-        if moved {
-            hurry(false);
-            self.queues[0].extend(items);
-        }
-        // Not right after new input, which the earlier stages have yet to pass on.
-        hurry(!moved && tracker.is_saturated());
-        moved
-    }
-
-    /// Lets what has been read finish, and returns how many messages did not by `deadline`.
-    fn drain(&self, deadline: Instant) -> u64 {
-        let tracker = &self.control.source.tracker;
-        // What was read before the source failed is as good as any other message.
-        if tracker.error().is_none() {
-            tracker.drain();
-        }
-        let halfway = after(tracker.options.shutdown_timeout / 2);
-        let reason = Error::new(ErrorKind::Deadline, "the pipeline is stopping");
-        loop {
-            let pending = tracker.tally().pending;
-            if pending == 0 || Instant::now() >= deadline {
-                return pending;
-            }
-            self.step();
-            // With tracking off these are committed already, so leaving them would lose them.
-            if tracker.options.tracking && Instant::now() >= halfway {
-                let waiting =
-                    self.queues[..self.queues.len() - 1].iter().flat_map(|queue| queue.take());
-                waiting.for_each(|item| item.input.handle.fail(Verdict::Abandon, &reason));
-            }
-        }
-    }
 }
 
 impl fmt::Debug for Pipeline {

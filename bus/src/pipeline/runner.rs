@@ -47,6 +47,8 @@ impl Runner {
                 BatchMode::Supervisor => self.supervise(first, fill)?,
                 BatchMode::Worker => self.feed(first, fill)?,
             }
+            // Between batches, when no clock of this stage runs.
+            self.out.await_room();
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use super::loops::Suspicion;
 use super::stage::Item;
 use crate::catalog::Relay;
 use crate::courier::{Courier, Outcome};
@@ -11,6 +12,7 @@ use crate::subscriber::{Tracker, Verdict};
 use crate::transport::Outgoing;
 
 pub(super) struct Sink {
+    pub suspicion: Arc<Suspicion>,
     pub courier: Courier,
     pub relay: Relay,
     pub topic: Arc<str>,
@@ -37,7 +39,10 @@ impl Sink {
             let (batch, handles): (Vec<_>, Vec<_>) = items.into_iter().map(split).unzip();
             let mut handles = handles.into_iter();
             let patient = |_| !self.items.is_closed();
-            let announced = self.relay.announce(&batch, &patient);
+            let announced = self
+                .suspicion
+                .settle(&patient)
+                .and_then(|()| self.relay.announce(&batch, &patient));
             let result = announced.and_then(|()| {
                 self.courier.deliver(&batch, patient, |outcome| {
                     match outcome {
@@ -51,6 +56,10 @@ impl Sink {
                                 .by_ref()
                                 .take(1)
                                 .for_each(|handle| handle.fail(Verdict::Reject, &reason));
+                            // The next run starts with this message, so no later one may pass it.
+                            if self.tracker.options.dead_letter.is_none() {
+                                return self.tracker.error().map_or(Ok(()), Err);
+                            }
                         }
                     }
                     Ok(())

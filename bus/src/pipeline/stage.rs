@@ -4,6 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Instant;
 
+use parking_lot::Mutex;
+
 use crate::bus::checked_name;
 use crate::queue::Queue;
 use crate::subscriber::{Handle, Tracker, Verdict};
@@ -125,13 +127,24 @@ pub(crate) struct Item {
     pub topic: Option<Arc<str>>,
 }
 
+impl Item {
+    /// Returns about how much memory it takes on its way, with the node that tracks it.
+    pub fn weight(&self) -> usize {
+        const BOOKKEEPING: usize = 384;
+        self.input.message.size() + BOOKKEEPING
+    }
+}
+
 /// Where a stage's outputs go: to the next stage, or from the last one to the sink. It never
-/// blocks, and its clones work on any thread.
+/// blocks, and its clones work on any thread. Instead, a stage gets no more input while too many
+/// of its outputs wait.
 #[derive(Clone)]
 pub struct Emitter {
     pub(super) next: Arc<Queue<Item>>,
     pub(super) sink: Arc<Queue<Item>>,
     pub(crate) tracker: Arc<Tracker>,
+    /// Until when a stage has asked to be waited for, once the pipeline has ended.
+    pub(crate) overtime: Arc<Mutex<Instant>>,
 }
 
 impl Emitter {
@@ -167,6 +180,12 @@ impl Emitter {
     pub fn pass(&self, input: Input) {
         input.handle.stop_clock();
         self.next.extend([Item { input, topic: None }]);
+    }
+
+    /// Waits while too many outputs wait for the next stage or for the sink.
+    pub(crate) fn await_room(&self) {
+        self.next.await_room();
+        self.sink.await_room();
     }
 
     /// Returns whether the pipeline has ended, so that nothing more can finish.

@@ -10,7 +10,7 @@ use super::tracker::{Phase, Tracker};
 use crate::outage::{Health, Retry};
 use crate::threads::after;
 use crate::transport::{Consumer, Progress};
-use crate::{CommitMode, Error, NextOffset, Result};
+use crate::{CommitMode, Error, ErrorKind, NextOffset, Result};
 
 pub(super) struct Committer {
     pub tracker: Arc<Tracker>,
@@ -40,6 +40,10 @@ impl Committer {
                 Ok(()) => {
                     self.retry.lock().succeeded();
                     return Ok(());
+                }
+                Err(error) if error.kind() == ErrorKind::Replaced => {
+                    self.tracker.halt(error.clone());
+                    return Err(error);
                 }
                 Err(error) if !error.is_outage() => {
                     self.tracker.abort(error.clone());

@@ -18,7 +18,7 @@ pub use self::delivery::Delivery;
 pub use self::options::{CommitMode, SubscriberOptions};
 use self::positions::Positions;
 use self::tracker::Phase;
-pub(crate) use self::tracker::{Issued, Tracker, Verdict};
+pub(crate) use self::tracker::{Finished, Issued, Tracker, Verdict};
 pub(crate) use self::tree::{Handle, postponing_drops};
 use crate::bus::checked_name;
 use crate::courier::Courier;
@@ -79,10 +79,11 @@ impl Subscriber {
             strict_order: options.max_pending == 1 && options.commits_by_itself(),
             reports_positions: options.on_commit.is_some() || options.offset_store.is_some(),
             warned: Arc::new(Once::new()),
+            witness: Arc::default(),
         });
         let positions = match options.commit_mode {
             CommitMode::None => Positions::Off,
-            _ if consumer.acks_singly() => Positions::Singles(Vec::new()),
+            _ if consumer.acks_singly() => Positions::singles(),
             _ => Positions::Prefixes(BTreeMap::new()),
         };
         let doing = if *topic == *SCHEMA_TOPIC { "look for a schema" } else { "read" };
@@ -120,8 +121,8 @@ impl Subscriber {
     /// means that there is none.
     ///
     /// # Errors
-    /// Fails, for good, if the credentials are refused, if retention has overtaken the reader, or
-    /// if a message can be neither processed nor dead-lettered.
+    /// Fails, for good, if the credentials are refused, if retention has overtaken the reader, if
+    /// the topic was replaced, or if a message can be neither processed nor dead-lettered.
     pub fn recv(&self, timeout: Duration) -> Result<Option<Delivery>> {
         let is_sync = self.tracker.options.commit_mode == CommitMode::Sync;
         let deliver = |issued| Delivery::new(issued, self.committer.clone());
@@ -155,9 +156,10 @@ impl Subscriber {
     /// [`CommitMode::None`] it does nothing.
     ///
     /// # Errors
-    /// Fails if the broker or the offset store refuses.
+    /// Fails if the broker or the offset store refuses, or if the topic was replaced.
     pub fn commit(&self) -> Result<()> {
-        self.committer.commit(None)
+        self.committer.commit(None)?;
+        self.tracker.error().filter(|error| error.kind() == ErrorKind::Replaced).map_or(Ok(()), Err)
     }
 
     /// Asks the bus how many messages are still to be read here, or to be committed by other

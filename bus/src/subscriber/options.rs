@@ -115,6 +115,9 @@ impl SubscriberOptions {
     }
 
     /// Stops reading while pending messages hold this many bytes. The default is 64 MiB.
+    ///
+    /// In a pipeline it bounds the outputs too: a stage gets no more input while half as many
+    /// bytes wait for the next stage or for the sink.
     pub fn max_pending_bytes(mut self, bytes: usize) -> Self {
         self.max_pending_bytes = bytes;
         self
@@ -135,7 +138,7 @@ impl SubscriberOptions {
     }
 
     /// Sets the wait before a replay, which is multiplied by the failures so far. The default is
-    /// 100 ms.
+    /// 100 ms. A [`Worker`](crate::Worker) that reports an outage waits alike, up to ten times this.
     pub fn retry_delay(mut self, delay: Duration) -> Self {
         self.retry_delay = delay;
         self

@@ -15,8 +15,12 @@ const ENOUGH_SINGLES: usize = 512;
 pub(super) enum Positions {
     /// Nothing is ever committed.
     Off,
-    /// The broker takes one ack a message: these are due.
-    Singles(Vec<u64>),
+    /// The broker takes one ack a message.
+    Singles {
+        due: Vec<u64>,
+        /// How many are worth a commit at once.
+        enough: usize,
+    },
     Prefixes(BTreeMap<u32, Window>),
 }
 
@@ -35,6 +39,29 @@ impl Window {
 }
 
 impl Positions {
+    pub fn singles() -> Self {
+        Self::Singles { due: Vec::new(), enough: ENOUGH_SINGLES }
+    }
+
+    /// Has acks go out before the broker, which allows `window` unacked messages, must wait for them.
+    pub fn fit(&mut self, window: usize) {
+        if let Self::Singles { enough, .. } = self {
+            *enough = window.div_ceil(2).clamp(1, ENOUGH_SINGLES);
+        }
+    }
+
+    /// Moves a partition's end over offsets that hold no message.
+    pub fn pass(&mut self, next: NextOffset) {
+        let Self::Prefixes(windows) = self else { return };
+        let fresh =
+            || Window { epoch: next.epoch, unfinished: VecDeque::new(), end: 0, committed: 0 };
+        let window = windows.entry(next.partition).or_insert_with(fresh);
+        if window.epoch != next.epoch {
+            *window = fresh();
+        }
+        window.end = window.end.max(next.offset);
+    }
+
     pub fn read(&mut self, record: &Record) {
         let Self::Prefixes(windows) = self else { return };
         let fresh = || Window {
@@ -55,7 +82,7 @@ impl Positions {
     pub fn finish(&mut self, record: &Record) {
         match self {
             Self::Off => {}
-            Self::Singles(due) => due.push(record.offset),
+            Self::Singles { due, .. } => due.push(record.offset),
             Self::Prefixes(windows) => {
                 let Some(window) = windows.get_mut(&record.partition) else { return };
                 if window.epoch != record.epoch {
@@ -79,7 +106,7 @@ impl Positions {
     pub fn is_due(&self) -> bool {
         match self {
             Self::Off => false,
-            Self::Singles(due) => !due.is_empty(),
+            Self::Singles { due, .. } => !due.is_empty(),
             Self::Prefixes(windows) => {
                 windows.values().any(|window| window.position() > window.committed)
             }
@@ -88,7 +115,7 @@ impl Positions {
 
     /// Returns whether a commit is worth making before its interval has passed.
     pub fn is_pressing(&self) -> bool {
-        matches!(self, Self::Singles(due) if due.len() >= ENOUGH_SINGLES)
+        matches!(self, Self::Singles { due, enough } if due.len() >= *enough)
     }
 
     /// Returns what is due. It stays due until it is confirmed.
@@ -96,7 +123,7 @@ impl Positions {
         let mut progress = Progress::default();
         match self {
             Self::Off => {}
-            Self::Singles(due) => progress.singles.clone_from(due),
+            Self::Singles { due, .. } => progress.singles.clone_from(due),
             Self::Prefixes(windows) => progress.positions.extend(
                 windows.iter().filter(|(_, window)| window.position() > window.committed).map(
                     |(&partition, window)| NextOffset {
@@ -110,11 +137,16 @@ impl Positions {
         progress
     }
 
+    /// Returns whether the last message to finish made a commit pressing.
+    pub fn has_just_become_pressing(&self) -> bool {
+        matches!(self, Self::Singles { due, enough } if due.len() == *enough)
+    }
+
     /// Takes the last [`Positions::progress`], once it is stored.
     pub fn confirm(&mut self, progress: &Progress) {
         match self {
             Self::Off => {}
-            Self::Singles(due) => drop(due.drain(..progress.singles.len())),
+            Self::Singles { due, .. } => drop(due.drain(..progress.singles.len())),
             Self::Prefixes(windows) => {
                 for next in &progress.positions {
                     if let Some(window) =

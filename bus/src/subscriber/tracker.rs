@@ -5,7 +5,8 @@
 //! finds no slot and is ignored. A slot that is removed without being finished stays unfinished
 //! in `positions`, and is read again after a restart.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::RangeInclusive;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
@@ -85,6 +86,9 @@ struct Slot {
     was_issued: bool,
 }
 
+/// The lowest and the highest offset that were finished in each partition.
+pub(crate) type Finished = BTreeMap<u32, RangeInclusive<u64>>;
+
 pub(super) struct State {
     slots: Slab<Slot>,
     bytes: usize,
@@ -99,6 +103,7 @@ pub(super) struct State {
     clock: u64,
     tally: Tally,
     pub positions: Positions,
+    finished: Finished,
     pub phase: Phase,
     pub error: Option<Error>,
     /// How many messages have arrived, and how many polls have ended.
@@ -116,7 +121,7 @@ pub(crate) struct Tracker {
     pub(super) roomy: Condvar,
     /// Signals a finished message or a later phase.
     pub(super) progressed: Condvar,
-    /// Signals the end of a poll or of a burial, or a later phase.
+    /// Signals the end of a poll or of a burial, a pressing commit, or a later phase.
     pub(super) stepped: Condvar,
     pub(super) burials: Queue<Burial>,
     healths: Mutex<Vec<Arc<Health>>>,
@@ -132,6 +137,12 @@ impl State {
         let slot = self.slots.remove(ticket.slot);
         self.bytes -= slot.record.message.size();
         Some(slot)
+    }
+
+    fn count_as_done(&mut self, record: &Record) {
+        self.positions.finish(record);
+        let span = self.finished.entry(record.partition).or_insert(record.offset..=record.offset);
+        *span = record.offset.min(*span.start())..=record.offset.max(*span.end());
     }
 
     fn forget(&mut self, unwanted: impl Fn(&Slot) -> bool) {
@@ -185,6 +196,7 @@ impl Tracker {
             clock: 1,
             tally: Tally::default(),
             positions,
+            finished: Finished::new(),
             phase: Phase::Reading,
             error: None,
             arrivals: 0,
@@ -237,11 +249,19 @@ impl Tracker {
 
     /// Takes what one poll brought.
     pub(super) fn admit(&self, events: impl Iterator<Item = Event>) {
+        let arrived = Some(Instant::now());
         let mut state = self.state.lock();
         for event in events {
             match event {
-                Event::Record(_) if state.phase > Phase::Reading => {}
-                Event::Record(record) => {
+                Event::Record(_) | Event::Passed(_) if state.phase > Phase::Reading => {}
+                Event::Passed(next) => {
+                    state.positions.pass(next);
+                    self.progressed.notify_all();
+                    self.readable.notify_all();
+                }
+                Event::AckWindow(window) => state.positions.fit(window),
+                Event::Record(mut record) => {
+                    record.message.arrived = arrived;
                     state.positions.read(&record);
                     state.bytes += record.message.size();
                     state.arrivals += 1;
@@ -289,7 +309,7 @@ impl Tracker {
                 state.tally.received += 1;
             }
             if !self.options.tracking {
-                state.positions.finish(&record);
+                state.count_as_done(&record);
                 self.progressed.notify_all();
             }
             if held {
@@ -321,7 +341,7 @@ impl Tracker {
         let mut state = self.state.lock();
         let Some(slot) = state.remove(ticket) else { return };
         if self.options.tracking {
-            state.positions.finish(&slot.record);
+            state.count_as_done(&slot.record);
         }
         self.announce_removal(state);
     }
@@ -336,8 +356,12 @@ impl Tracker {
 
     fn announce_removal(&self, state: MutexGuard<'_, State>) {
         let (is_roomy, needs_reader) = (self.is_roomy(&state), self.needs_reader(&state));
+        let is_pressing = state.positions.has_just_become_pressing();
         drop(state);
         self.progressed.notify_all();
+        if is_pressing {
+            self.stepped.notify_all();
+        }
         if is_roomy {
             self.roomy.notify_one();
         }
@@ -458,6 +482,10 @@ impl Tracker {
     }
 
     fn stop(&self, state: &mut State, error: Error) {
+        // What was read may still finish, but its offsets mean nothing any more.
+        if error.kind() == ErrorKind::Replaced {
+            state.positions = Positions::Off;
+        }
         state.error.get_or_insert(error);
         self.advance(state, Phase::Draining);
     }
@@ -469,7 +497,13 @@ impl Tracker {
 
     /// Stops because of `error`, after which nothing can finish and no message is to blame.
     pub fn abort(&self, error: Error) {
+        self.abort_with(|_| error);
+    }
+
+    /// Aborts with an error that can say which messages are finished, and so may be committed.
+    pub fn abort_with(&self, error: impl FnOnce(&Finished) -> Error) {
         let mut state = self.state.lock();
+        let error = error(&state.finished);
         state.leave(|_| true);
         self.stop(&mut state, error);
     }
@@ -493,6 +527,11 @@ impl Tracker {
         for signal in [&self.readable, &self.roomy, &self.progressed, &self.stepped] {
             signal.notify_all();
         }
+    }
+
+    /// Returns whether reading has ended, for a stop or for an error.
+    pub fn is_stopping(&self) -> bool {
+        self.phase() > Phase::Reading
     }
 
     pub(super) fn phase(&self) -> Phase {

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::fs::File;
 use std::time::Duration;
 
+use super::retention::{MILLISECONDS, Retention};
 use crate::settings::Properties;
 use crate::{Error, ErrorKind, Result};
 
@@ -40,7 +41,7 @@ pub(super) struct Common {
     /// How long a silent member keeps its messages or partitions.
     pub takeover: Duration,
     pub replicas: Option<u16>,
-    pub retention_ms: Option<u64>,
+    pub retention_ms: Retention,
     pub secrets: Secrets,
 }
 
@@ -63,7 +64,7 @@ impl Common {
             timeout: properties.millis("timeout.ms", Duration::from_secs(5))?,
             takeover: properties.millis("takeover.ms", Duration::from_secs(10))?,
             replicas: properties.parsed("replicas", "a number of copies")?,
-            retention_ms: properties.number("retention.ms")?,
+            retention_ms: Retention::take(properties, MILLISECONDS)?,
             secrets,
         })
     }

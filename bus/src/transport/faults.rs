@@ -37,6 +37,10 @@ impl Transport for Faulty<Arc<dyn Transport>> {
     fn consumer(&self, subscription: Subscription) -> Arc<dyn Consumer> {
         Arc::new(Faulty(self.0.consumer(subscription), self.1.clone()))
     }
+
+    fn locate(&self, topic: &str) -> Result<Option<String>> {
+        self.0.locate(topic)
+    }
 }
 
 impl Producer for Faulty<Box<dyn Producer>> {

@@ -7,15 +7,18 @@
 mod broker;
 #[cfg(test)]
 mod faults;
+mod incarnation;
 #[cfg(feature = "kafka")]
 mod kafka;
 #[cfg(feature = "nats")]
 mod nats;
+mod retention;
 mod sqlite;
 
 use std::sync::{Arc, Once};
 use std::time::Duration;
 
+use self::incarnation::{Incarnation, Witness};
 use crate::{Error, Message, NextOffset, OffsetStore, Result, Settings};
 
 /// The topic on which publishers announce schemas. Retention spares it.
@@ -23,7 +26,7 @@ pub(crate) const SCHEMA_TOPIC: &str = "tuplewire.schemas";
 
 pub(crate) fn open(address: &str, settings: &Settings) -> Result<Arc<dyn Transport>> {
     match address.split_once("://") {
-        None if ends_in_a_port(address) => Err(Error::config(
+        None if ends_in_a_port(address) || lacks_its_slashes(address) => Err(Error::config(
             "bus address: expected `nats://` or `kafka://` before `HOST:PORT`, or `./` before a file of such a name",
         )),
         None => Ok(Arc::new(sqlite::Sqlite::open(address, settings.resolve("sqlite"))?)),
@@ -44,6 +47,11 @@ pub(crate) fn open(address: &str, settings: &Settings) -> Result<Arc<dyn Transpo
     }
 }
 
+fn lacks_its_slashes(address: &str) -> bool {
+    ["nats:", "kafka:"].iter().any(|scheme| address.starts_with(scheme))
+        && !std::path::Path::new(address).exists()
+}
+
 fn ends_in_a_port(address: &str) -> bool {
     let port = address.rsplit_once(':').map(|(_, port)| port.parse::<u16>());
     !address.contains(std::path::is_separator) && matches!(port, Some(Ok(_)))
@@ -53,6 +61,10 @@ fn ends_in_a_port(address: &str) -> bool {
 pub(crate) trait Transport: Send + Sync {
     fn producer(&self) -> Box<dyn Producer>;
     fn consumer(&self, subscription: Subscription) -> Arc<dyn Consumer>;
+
+    /// Returns a text that another bus returns too only if it reaches the very same topic, under
+    /// whichever address. `None` if there is no such topic.
+    fn locate(&self, topic: &str) -> Result<Option<String>>;
 }
 
 /// A message on its way to a topic.
@@ -84,7 +96,6 @@ pub(crate) struct Subscription {
     pub group: Option<Arc<str>>,
     pub store: Option<Arc<dyn OffsetStore>>,
     /// Whether anything will ever be committed.
-    #[cfg_attr(not(any(feature = "nats", feature = "kafka")), expect(dead_code))]
     pub commits: bool,
     /// Whether the group must finish each message before it is given the next.
     #[cfg_attr(not(feature = "nats"), expect(dead_code))]
@@ -93,24 +104,32 @@ pub(crate) struct Subscription {
     #[cfg_attr(not(feature = "nats"), expect(dead_code))]
     pub reports_positions: bool,
     pub warned: Arc<Once>,
+    pub witness: Arc<Witness>,
 }
 
 impl Subscription {
+    /// Makes a subscription for a client that only asks about `topic`.
+    #[cfg(feature = "kafka")]
+    fn glance(topic: &str) -> Self {
+        Self {
+            address: Arc::default(),
+            topic: topic.into(),
+            group: None,
+            store: None,
+            commits: false,
+            strict_order: false,
+            reports_positions: false,
+            warned: Arc::new(Once::new()),
+            witness: Arc::default(),
+        }
+    }
+
     /// Says, once, that the topic is not there. It may be yet to come, or be a slip of the pen.
     fn warn_of_no_topic(&self) {
         let Self { address, topic, .. } = self;
         if **topic != *SCHEMA_TOPIC {
             self.warned.call_once(|| tracing::warn!("{address} has no topic `{topic}` yet"));
         }
-    }
-
-    /// Returns the later of the broker's position and the offset store's.
-    fn resume_at(&self, partition: u32, committed: Option<u64>) -> Result<Option<u64>> {
-        let saved = match (&self.store, &self.group) {
-            (Some(store), Some(group)) => store.load(&self.topic, group, partition)?,
-            _ => None,
-        };
-        Ok(saved.max(committed))
     }
 }
 
@@ -129,6 +148,12 @@ pub(crate) enum Event {
     /// The partition may be another member's now.
     #[cfg_attr(not(any(test, feature = "kafka")), expect(dead_code))]
     Revoked(u32),
+    /// There is no message between the last one read and this position.
+    #[cfg_attr(not(feature = "kafka"), expect(dead_code))]
+    Passed(NextOffset),
+    /// The broker sends no more messages while this many are not acked.
+    #[cfg_attr(not(feature = "nats"), expect(dead_code))]
+    AckWindow(usize),
 }
 
 /// How much more a subscriber or a transaction can hold. The last message may exceed `bytes`.

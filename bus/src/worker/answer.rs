@@ -15,6 +15,8 @@ pub enum Answer {
     More { batch: Option<u32> },
     /// The batch is finished. Markers do not say which batch.
     Done { batch: Option<u32>, parts: Vec<Part> },
+    /// Something that the worker depends on is down, so it has dropped the batch.
+    Unavailable { batch: u32, reason: Vec<u8> },
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -40,7 +42,12 @@ pub enum Fault {
     Closed,
     /// The worker broke the protocol, as described.
     Violation(String),
+    /// The worker began an answer that nobody had asked for.
+    Unasked,
 }
+
+/// Called once for each answer, at its first sound line or frame. An error ends the reading.
+pub type Began<'a> = &'a mut dyn FnMut() -> Result<(), Fault>;
 
 impl From<io::Error> for Fault {
     fn from(_: io::Error) -> Self {

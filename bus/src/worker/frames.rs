@@ -1,22 +1,21 @@
 //! The framed protocol: a header, anchors and raw bytes.
 
-use std::io::Read;
+use std::io::{BufRead, Read};
 
-use super::answer::{Answer, Fault, OVERHEAD, Part, PartKind, spend};
+use super::answer::{Answer, Began, Fault, OVERHEAD, Part, PartKind, spend};
 
 pub const MESSAGE: u8 = b'M';
 pub const END_OF_BATCH: u8 = b'E';
 
-/// Appends a frame from the supervisor. Returns `None` if `content` is too long for one.
-pub fn write(out: &mut Vec<u8>, kind: u8, batch: u32, content: &[u8]) -> Option<()> {
-    let header = [kind.into(), batch, 0, u32::try_from(content.len()).ok()?];
-    out.extend(header.into_iter().flat_map(u32::to_le_bytes));
-    out.extend_from_slice(content);
-    Some(())
+pub const HEADER: usize = 16;
+
+/// Returns the header of a frame from the supervisor.
+pub fn header(kind: u8, batch: u32, length: u32) -> Vec<u8> {
+    [kind.into(), batch, 0, length].into_iter().flat_map(u32::to_le_bytes).collect()
 }
 
 /// Reads one answer that costs no more than `budget`, and not a byte past its end.
-pub fn read(input: &mut impl Read, mut budget: usize) -> Result<Answer, Fault> {
+pub fn read(input: &mut dyn BufRead, mut budget: usize, began: Began<'_>) -> Result<Answer, Fault> {
     let mut parts = Vec::new();
     let mut first_batch = None;
     loop {
@@ -28,17 +27,29 @@ pub fn read(input: &mut impl Read, mut budget: usize) -> Result<Answer, Fault> {
         if *first_batch.get_or_insert(batch) != batch {
             return violation("expected the batch id of the frames before it, found another");
         }
-        let kind = match u8::try_from(kind) {
-            Ok(b'O') => PartKind::Output,
-            Ok(b'F') => PartKind::Fail,
-            Ok(b'R') => PartKind::Reject,
-            Ok(b'D' | b'N') if anchors != 0 || length != 0 => {
+        let kind = u8::try_from(kind).unwrap_or(0);
+        match kind {
+            b'D' | b'N' if anchors != 0 || length != 0 => {
                 return violation("expected no anchors and no content");
             }
-            Ok(b'D') => return Ok(Answer::Done { batch: Some(batch), parts }),
-            Ok(b'N') if parts.is_empty() => return Ok(Answer::More { batch: Some(batch) }),
-            Ok(b'N') => return violation("expected O, F, R or D, found N"),
-            _ => return violation("expected O, F, R, D or N, found an unknown kind"),
+            b'U' if anchors != 0 => return violation("expected no anchors"),
+            b'N' if !parts.is_empty() => return violation("expected O, F, R, D or U, found N"),
+            b'O' | b'F' | b'R' | b'D' | b'N' | b'U' => {}
+            _ => return violation("expected O, F, R, D, N or U, found an unknown kind"),
+        }
+        if parts.is_empty() {
+            began()?;
+        }
+        let kind = match kind {
+            b'O' => PartKind::Output,
+            b'F' => PartKind::Fail,
+            b'R' => PartKind::Reject,
+            b'D' => return Ok(Answer::Done { batch: Some(batch), parts }),
+            b'N' => return Ok(Answer::More { batch: Some(batch) }),
+            _ => {
+                let reason = read_bytes(input, length.into(), &mut budget)?;
+                return Ok(Answer::Unavailable { batch, reason });
+            }
         };
         spend(&mut budget, OVERHEAD)?;
         let anchors = read_bytes(input, u64::from(anchors) * 4, &mut budget)?;
@@ -48,7 +59,7 @@ pub fn read(input: &mut impl Read, mut budget: usize) -> Result<Answer, Fault> {
 }
 
 /// Allocates as the bytes arrive, not as the header claims.
-fn read_bytes(input: &mut impl Read, length: u64, budget: &mut usize) -> Result<Vec<u8>, Fault> {
+fn read_bytes(input: &mut dyn BufRead, length: u64, budget: &mut usize) -> Result<Vec<u8>, Fault> {
     spend(budget, usize::try_from(length).unwrap_or(usize::MAX))?;
     let mut bytes = Vec::new();
     if input.take(length).read_to_end(&mut bytes)? as u64 == length {
@@ -61,6 +72,10 @@ fn read_bytes(input: &mut impl Read, length: u64, budget: &mut usize) -> Result<
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn read(input: &mut &[u8], budget: usize) -> Result<Answer, Fault> {
+        super::read(input, budget, &mut || Ok(()))
+    }
 
     fn frame(kind: u8, batch: u32, anchors: &[u32], content: &[u8]) -> Vec<u8> {
         let header = [kind.into(), batch, anchors.len() as u32, content.len() as u32];
@@ -94,6 +109,7 @@ mod tests {
         for bytes in [
             frame(b'M', 7, &[], b""),
             frame(b'D', 7, &[0], b""),
+            frame(b'U', 7, &[0], b""),
             [&output[..], &frame(b'D', 8, &[], b"")].concat(),
             [&output[..], &frame(b'N', 7, &[], b"")].concat(),
             b"O\0\0\0\0\0\0\0\xff\xff\xff\xff\xff\xff\xff\xff".to_vec(),

@@ -1,8 +1,9 @@
 //! The marker protocol: lines of JSON, and three markers between them.
 
 use std::io::{BufRead, ErrorKind};
+use std::mem::take;
 
-use super::answer::{Answer, Fault, OVERHEAD, Part, PartKind, spend};
+use super::answer::{Answer, Began, Fault, OVERHEAD, Part, PartKind, spend};
 
 pub const END_OF_MESSAGE: u8 = b'\n';
 pub const END_OF_BATCH: &[u8] = b"EOB\n";
@@ -10,32 +11,40 @@ const END_OF_PROCESSING: u8 = 0;
 const BATCH_NOT_COMPLETE: &[u8] = b"BNC";
 
 /// Reads one answer that costs no more than `budget`, and not a byte past its end.
-pub fn read(input: &mut impl BufRead, mut budget: usize) -> Result<Answer, Fault> {
+pub fn read(input: &mut dyn BufRead, mut budget: usize, began: Began<'_>) -> Result<Answer, Fault> {
     let mut parts = Vec::new();
     loop {
         let (line, end) = read_line(input, &mut budget)?;
+        let is_first = parts.is_empty();
         let violation =
             |text: &str| Err(Fault::Violation(format!("line {}: {text}", parts.len() + 1)));
-        match (line.trim_ascii(), end) {
-            (b"", END_OF_PROCESSING) => return Ok(Answer::Done { batch: None, parts }),
+        let answer = match (line.trim_ascii(), end) {
+            (b"", END_OF_PROCESSING) => Some(Answer::Done { batch: None, parts: take(&mut parts) }),
             (_, END_OF_PROCESSING) => return violation("expected a line feed, found EOP"),
-            (b"", _) => {}
-            (BATCH_NOT_COMPLETE, _) if parts.is_empty() => return Ok(Answer::More { batch: None }),
+            (b"", _) => continue,
+            (BATCH_NOT_COMPLETE, _) if is_first => Some(Answer::More { batch: None }),
             (BATCH_NOT_COMPLETE, _) => return violation("expected an output or EOP, found BNC"),
             ([b'{' | b'"', ..], _) => {
-                parts.push(Part { kind: PartKind::Output, anchors: Vec::new(), content: line })
+                parts.push(Part { kind: PartKind::Output, anchors: Vec::new(), content: line });
+                None
             }
             _ => {
                 return violation(
                     "expected a JSON object or string, BNC or EOP, found an unknown marker",
                 );
             }
+        };
+        if is_first {
+            began()?;
+        }
+        if let Some(answer) = answer {
+            return Ok(answer);
         }
     }
 }
 
 /// Returns the bytes before the next line feed or EOP, and which of the two it was.
-fn read_line(input: &mut impl BufRead, budget: &mut usize) -> Result<(Vec<u8>, u8), Fault> {
+fn read_line(input: &mut dyn BufRead, budget: &mut usize) -> Result<(Vec<u8>, u8), Fault> {
     spend(budget, OVERHEAD)?;
     let mut line = Vec::new();
     loop {
@@ -60,6 +69,20 @@ fn read_line(input: &mut impl BufRead, budget: &mut usize) -> Result<(Vec<u8>, u
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn read(input: &mut &[u8], budget: usize) -> Result<Answer, Fault> {
+        super::read(input, budget, &mut || Ok(()))
+    }
+
+    #[test]
+    fn only_what_could_be_an_answer_begins_one() {
+        let begins = |text: &str| {
+            super::read(&mut text.as_bytes(), 1000, &mut || Err(Fault::Unasked))
+                == Err(Fault::Unasked)
+        };
+        assert!(["\0", "\n \0", "BNC\n", "{}\n", "\"a\"\n"].into_iter().all(begins));
+        assert!(!["", "\n\n", "{}", "Bye\n", "EOB\n\0"].into_iter().any(begins));
+    }
 
     #[test]
     fn answers_are_read_one_at_a_time() {

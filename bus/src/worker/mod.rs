@@ -1,46 +1,56 @@
 //! A stage that is a child process.
 
 mod answer;
+mod downtime;
 mod frames;
+mod listener;
 mod markers;
 mod open_batch;
 mod process;
+mod program;
+mod step;
 
+use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::fmt;
-use std::process::Command;
-use std::time::Duration;
 
+use bytes::Bytes;
 use tuplewire::{Blob, Schema, json};
 
-use self::answer::{Answer, Fault, LARGEST_ANSWER, PartKind};
-use self::open_batch::OpenBatch;
-use self::process::{Process, Reader};
-use crate::{BatchMode, Batching, Catalog, Emitter, Error, ErrorKind, Input, Result, Stage, rows};
+use self::answer::{LARGEST_ANSWER, Part, PartKind};
+use self::downtime::Downtime;
+use self::open_batch::{OpenBatch, Unit};
+use self::process::Process;
+use self::program::{Program, Reply};
+use crate::subscriber::Verdict;
+use crate::{BatchMode, Batching, Catalog, Emitter, Error, Input, Result, Stage, rows};
 
-/// How long a worker that has never answered is watched for an exit that no message caused, beyond
-/// twice the time that it took to fail.
-const PROBATION: Duration = Duration::from_secs(2);
+/// The JSON at which a batch ends, since a few bytes of blob can stand for very much of it.
+const MOST_JSON: usize = 128 << 20;
 
 /// A [`Stage`] that runs a program in any language, as `docs/workers.md` specifies.
 ///
 /// An exit, a broken protocol or a silence as long as the message timeout fails the open batch
 /// and restarts the program. One that exits by itself before it has had any message stops the
-/// pipeline instead. Tombstones and schema blobs go past it unchanged.
+/// pipeline instead, and so does one that gives an answer which nobody asked for. After exit status
+/// 75 the batch is sent again, and no attempt is counted. Tombstones and schema blobs go past it
+/// unchanged.
 pub struct Worker {
-    command: Vec<OsString>,
+    program: Program,
     /// Set for the marker protocol, which needs each input's schema.
     catalog: Option<Catalog>,
     out_type: Option<Schema>,
     batching: Batching,
-    process: Option<Process>,
-    /// Whether the program has shown that it can run.
-    is_proven: bool,
+    /// What is to join a batch next: a new message, or a batch that an outage has undone.
+    waiting: VecDeque<Unit>,
     open: OpenBatch,
     /// The type of the open batch's rows, with markers.
     open_type: Option<Schema>,
     batch_id: u32,
-    unsent: Vec<u8>,
+    unsent: Vec<Bytes>,
+    downtime: Downtime,
+    /// Whether all further messages are left for the next run.
+    has_retired: bool,
 }
 
 impl Worker {
@@ -52,22 +62,24 @@ impl Worker {
     ) -> Self {
         let mut worker = Self::frames(command);
         worker.catalog = Some(catalog.clone());
+        worker.program.is_framed = false;
         worker
     }
 
     /// Makes a worker that is sent each blob as it is, in a frame, and anchors each output itself.
     pub fn frames(command: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
         Self {
-            command: command.into_iter().map(Into::into).collect(),
+            program: Program::new(command.into_iter().map(Into::into).collect()),
             catalog: None,
             out_type: None,
             batching: Batching::default(),
-            process: None,
-            is_proven: false,
+            waiting: VecDeque::new(),
             open: OpenBatch::default(),
             open_type: None,
             batch_id: 0,
             unsent: Vec::new(),
+            downtime: Downtime::new(),
+            has_retired: false,
         }
     }
 
@@ -79,61 +91,12 @@ impl Worker {
         self
     }
 
-    fn spawn(&self) -> Result<Process> {
-        let (program, arguments) = self
-            .command
-            .split_first()
-            .ok_or_else(|| Error::config("the worker's command is empty"))?;
-        let (protocol, reader): (_, Reader) = match self.catalog {
-            Some(_) => ("markers", |input| markers::read(input, LARGEST_ANSWER)),
-            None => ("frames", |input| frames::read(input, LARGEST_ANSWER)),
-        };
-        let mode = match self.batching.mode() {
-            BatchMode::Single => "single",
-            BatchMode::Supervisor => "supervisor",
-            BatchMode::Worker => "worker",
-        };
-        let mut command = Command::new(program);
-        command
-            .args(arguments)
-            .env("TUPLEWIRE_PROTOCOL", protocol)
-            .env("TUPLEWIRE_BATCH_MODE", mode);
-        Process::spawn(command, reader)
-    }
-
-    /// Makes sure, between batches, that a process runs and has said nothing unasked: that would
-    /// pass for the answer to the next batch. `watch` waits for such a word.
-    fn prepare(
-        &mut self,
-        watch: impl FnOnce(&Process) -> Option<Result<Answer, Fault>>,
-    ) -> Result<()> {
-        let mut process = self.process.take().map_or_else(|| self.spawn(), Ok)?;
-        let Some(unasked) = watch(&process) else {
-            self.process = Some(process);
-            return Ok(());
-        };
-        let what = match unasked {
-            Err(Fault::Closed) => process.obituary(),
-            _ => "wrote to its standard output unasked".to_owned(),
-        };
-        let was_killed = process.finish().is_some_and(|status| status.code().is_none());
-        if !self.is_proven && !was_killed {
-            return Err(Error::new(
-                ErrorKind::Worker,
-                format_args!("before its first message, the worker {what}"),
-            ));
-        }
-        tracing::warn!("restarting the worker, which {what}");
-        self.process = Some(self.spawn()?);
-        Ok(())
-    }
-
     /// Adds one input's messages to the open batch, and takes each answer that falls due.
     fn add(&mut self, input: Input, out: &Emitter) -> Result<()> {
-        // The worker's silence is timed per answer, in `await_answer`.
+        // The worker's silence is timed per answer.
         input.handle.stop_clock();
-        let (schema, units) = match self.encode(&input, out) {
-            Ok(Some(encoded)) => encoded,
+        let blob = match rows::values_of(&input.message) {
+            Ok(Some(blob)) => blob,
             Ok(None) => {
                 self.end_batch(out)?;
                 out.pass(input);
@@ -141,103 +104,127 @@ impl Worker {
             }
             Err(error) => return input.refuse(error),
         };
-        let fingerprint = |schema: &Option<Schema>| schema.as_ref().map(Schema::fingerprint);
-        if self.out_type.is_none() && fingerprint(&schema) != fingerprint(&self.open_type) {
-            self.end_batch(out)?;
-            self.open_type = schema;
+        match self.add_rows(&input, blob, out) {
+            Ok(()) => input.ack(),
+            Err(error) => input.refuse(error)?,
         }
-        for unit in units {
-            if !input.handle.is_live() {
-                break;
-            }
-            if self.open.is_empty() {
-                self.prepare(Process::answer_now)?;
-                self.batch_id = self.batch_id.wrapping_add(1);
-            }
-            if self.catalog.is_some() {
-                self.unsent.extend(unit.iter().chain(&[markers::END_OF_MESSAGE]));
-            } else {
-                // A valid blob is far shorter than the longest frame.
-                frames::write(&mut self.unsent, frames::MESSAGE, self.batch_id, &unit);
-            }
-            self.open.push(Input::anchored_to([&input], input.message.clone()));
-            if self.batching.mode() != BatchMode::Supervisor {
-                self.exchange(self.batching.mode() == BatchMode::Worker, out)?;
-            }
-            if self.open.len() >= self.batching.count {
-                self.end_batch(out)?;
-            }
-        }
-        input.ack();
         Ok(())
     }
 
-    /// Returns the protocol's messages for `input`, or `None` if it holds no value.
-    fn encode(&self, input: &Input, out: &Emitter) -> Result<Option<Encoded>> {
-        let Some(blob) = rows::values_of(&input.message)? else { return Ok(None) };
+    fn add_rows(&mut self, input: &Input, blob: Blob<'_>, out: &Emitter) -> Result<()> {
+        let unit =
+            |content| Unit { input: Input::anchored_to([input], input.message.clone()), content };
         let Some(catalog) = &self.catalog else {
-            return Ok(Some((None, vec![blob.as_bytes().to_vec()])));
+            self.waiting.extend(input.message.payload.clone().map(unit));
+            return self.work(false, out);
         };
         let schema = catalog.require(blob, input.received, &|_| !out.is_closed())?;
-        let lines = rows::to_json(&schema, blob)?;
-        Ok(Some((Some(schema), lines)))
+        let values = schema.views_blob(blob)?;
+        let open_type = self.open_type.as_ref().map(Schema::fingerprint);
+        if self.out_type.is_none() && open_type != Some(schema.fingerprint()) {
+            self.end_batch(out)?;
+            self.open_type = Some(schema.clone());
+        }
+        for row in values.take_while(|_| input.handle.is_live()) {
+            let mut line = rows::to_json(row)?;
+            line.push(markers::END_OF_MESSAGE);
+            self.waiting.push_back(unit(line.into()));
+            self.work(false, out)?;
+        }
+        Ok(())
+    }
+
+    /// Sends what is waiting and, if the batch `must_end`, goes on until none is open.
+    fn work(&mut self, must_end: bool, out: &Emitter) -> Result<()> {
+        loop {
+            let is_full = self.open.len() >= self.batching.count
+                || (!self.program.is_framed && self.open.bytes() >= MOST_JSON);
+            if is_full || (must_end && self.waiting.is_empty() && !self.open.is_empty()) {
+                self.unsent.push(match self.program.is_framed {
+                    true => frames::header(frames::END_OF_BATCH, self.batch_id, 0).into(),
+                    false => Bytes::from_static(markers::END_OF_BATCH),
+                });
+                self.exchange(false, out)?;
+            } else if let Some(unit) = self.waiting.pop_front() {
+                self.send(unit, out)?;
+            } else {
+                return Ok(());
+            }
+        }
+    }
+
+    fn send(&mut self, unit: Unit, out: &Emitter) -> Result<()> {
+        if self.has_retired || !unit.input.handle.is_live() {
+            unit.input.handle.fail(Verdict::Abandon, &Error::unavailable("the worker has stopped"));
+            return Ok(());
+        }
+        if self.open.is_empty() {
+            self.program.prepare(Process::answer_now)?;
+            self.batch_id = self.batch_id.wrapping_add(1);
+        }
+        if self.program.is_framed {
+            // A valid blob is far shorter than the longest frame.
+            let length = u32::try_from(unit.content.len()).unwrap_or(u32::MAX);
+            self.unsent.push(frames::header(frames::MESSAGE, self.batch_id, length).into());
+        }
+        self.unsent.push(unit.content.clone());
+        self.open.push(unit);
+        match self.batching.mode() {
+            BatchMode::Supervisor => Ok(()),
+            mode => self.exchange(mode == BatchMode::Worker, out),
+        }
     }
 
     /// Sends what is unsent, and acts on the answer.
     fn exchange(&mut self, may_ask_for_more: bool, out: &Emitter) -> Result<()> {
-        let settled = self.await_answer(out).and_then(|answer| {
-            let (Answer::More { batch } | Answer::Done { batch, .. }) = answer;
-            if let Some(batch) = batch.filter(|&batch| batch != self.batch_id) {
-                return Err(format!(
-                    "answered for batch {batch} instead of batch {}",
-                    self.batch_id
-                ));
+        let unsent = std::mem::take(&mut self.unsent);
+        let settled = match self.program.ask(unsent, self.batch_id, self.open.len(), out) {
+            Reply::More if may_ask_for_more => Ok(()),
+            Reply::More => Err("asked for more when it had to finish the batch".to_owned()),
+            Reply::Done(parts) => {
+                self.downtime.end();
+                self.settle(parts, out)
             }
-            match answer {
-                Answer::More { .. } if may_ask_for_more => Ok(()),
-                Answer::More { .. } => {
-                    Err("asked for more when it had to finish the batch".to_owned())
-                }
-                Answer::Done { mut parts, .. } => {
-                    let outputs = parts.iter_mut().filter(|part| part.kind == PartKind::Output);
-                    for (part, number) in outputs.zip(1_u64..) {
-                        self.decode(&mut part.content)
-                            .map_err(|error| format!("gave a bad output {number}: {error}"))?;
-                    }
-                    self.open.settle(parts, out)
-                }
+            Reply::Failure(what) => Err(what),
+            Reply::Outage(what) => {
+                self.has_retired = !self.downtime.wait(&what, out);
+                self.undo_batch();
+                return Ok(());
             }
-        });
-        let Err(what) = settled else {
-            self.is_proven = true;
-            return Ok(());
+            Reply::OutOfStep => {
+                self.has_retired = true;
+                self.undo_batch();
+                return Ok(());
+            }
         };
-        let age = self.process.take().map_or(Duration::ZERO, |process| process.age());
-        if !out.is_closed() {
-            tracing::warn!("restarting the worker, which {what}");
-            // A program that cannot run at all must not send every message to the dead letters.
-            if !self.is_proven {
-                let wait = PROBATION + age.min(out.tracker.options.message_timeout) * 2;
-                self.prepare(|process| process.answer(wait, out))?;
-                self.is_proven = true;
+        match settled {
+            Ok(()) => self.program.approve(),
+            Err(what) => {
+                self.program.dismiss(&what, out)?;
+                self.open.fail(format_args!("the worker {what}"));
             }
         }
-        self.open.fail(format_args!("the worker {what}"));
         Ok(())
     }
 
+    /// Has the open batch wait again, ahead of all else.
+    fn undo_batch(&mut self) {
+        self.open.take().into_iter().rev().for_each(|unit| self.waiting.push_front(unit));
+    }
+
     /// The error completes the sentence "the worker …".
-    fn await_answer(&mut self, out: &Emitter) -> Result<Answer, String> {
-        let unsent = std::mem::take(&mut self.unsent);
-        let process = self.process.as_mut().ok_or("is not running")?;
-        process.send(unsent);
-        let timeout = out.tracker.options.message_timeout;
-        match process.answer(timeout, out) {
-            Some(Ok(answer)) => Ok(answer),
-            Some(Err(Fault::Closed)) => Err(process.obituary()),
-            Some(Err(Fault::Violation(text))) => Err(format!("broke the protocol: {text}")),
-            None => Err(format!("gave no answer within {timeout:?}")),
+    fn settle(&mut self, mut parts: Vec<Part>, out: &Emitter) -> Result<(), String> {
+        let outputs = parts.iter_mut().filter(|part| part.kind == PartKind::Output);
+        let mut packed = 0;
+        for (part, number) in outputs.zip(1_u64..) {
+            self.decode(&mut part.content)
+                .map_err(|error| format!("gave a bad output {number}: {error}"))?;
+            packed += part.content.len();
+            if packed > LARGEST_ANSWER {
+                return Err(format!("gave outputs that pack to over {LARGEST_ANSWER} bytes"));
+            }
         }
+        self.open.settle(parts, out)
     }
 
     /// Turns an output into a checked blob.
@@ -253,16 +240,13 @@ impl Worker {
     }
 }
 
-/// The type of some rows, with markers, and the protocol's message for each.
-type Encoded = (Option<Schema>, Vec<Vec<u8>>);
-
 impl Stage for Worker {
     fn start(&mut self, batching: Batching) -> Result<()> {
-        self.batching = batching;
+        (self.batching, self.program.mode) = (batching, batching.mode());
         if let (Some(catalog), Some(schema)) = (&self.catalog, &self.out_type) {
             catalog.add(schema)?;
         }
-        self.prepare(Process::answer_now)
+        self.program.start().map(drop)
     }
 
     fn process(&mut self, input: Input, out: &Emitter) -> Result<()> {
@@ -280,21 +264,7 @@ impl Stage for Worker {
     }
 
     fn end_batch(&mut self, out: &Emitter) -> Result<()> {
-        if self.open.is_empty() {
-            return Ok(());
-        }
-        match self.catalog {
-            Some(_) => self.unsent.extend(markers::END_OF_BATCH),
-            None => _ = frames::write(&mut self.unsent, frames::END_OF_BATCH, self.batch_id, &[]),
-        }
-        self.exchange(false, out)
-    }
-}
-
-/// Lets the program see the end of its input before it is killed.
-impl Drop for Worker {
-    fn drop(&mut self) {
-        self.process.as_mut().map(Process::finish);
+        self.work(true, out)
     }
 }
 
@@ -302,7 +272,7 @@ impl fmt::Debug for Worker {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter
             .debug_struct("Worker")
-            .field("program", &self.command.first())
+            .field("program", &self.program.command.first())
             .finish_non_exhaustive()
     }
 }

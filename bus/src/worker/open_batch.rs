@@ -2,41 +2,67 @@
 
 use std::fmt::Display;
 
+use bytes::Bytes;
+
 use super::answer::{Part, PartKind};
 use crate::subscriber::Verdict;
 use crate::{Emitter, Error, ErrorKind, Input, Message};
 
 const LONGEST_REASON: usize = 1024;
+/// About what a unit takes beside its content.
+const BOOKKEEPING: usize = 256;
+
+/// One message of the protocol: a line of JSON, or a blob.
+pub(super) struct Unit {
+    pub input: Input,
+    pub content: Bytes,
+}
 
 #[derive(Default)]
-pub(super) struct OpenBatch(Vec<Input>);
+pub(super) struct OpenBatch {
+    units: Vec<Unit>,
+    bytes: usize,
+}
 
 impl OpenBatch {
-    pub fn push(&mut self, input: Input) {
-        self.0.push(input);
+    pub fn push(&mut self, unit: Unit) {
+        self.bytes += unit.content.len() + BOOKKEEPING;
+        self.units.push(unit);
     }
 
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.units.len()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.units.is_empty()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    pub fn take(&mut self) -> Vec<Unit> {
+        std::mem::take(self).units
+    }
+
+    fn take_inputs(&mut self) -> Vec<Input> {
+        self.take().into_iter().map(|unit| unit.input).collect()
     }
 
     pub fn fail(&mut self, reason: impl Display) {
-        Input::fail_all(std::mem::take(&mut self.0), reason);
+        Input::fail_all(self.take_inputs(), reason);
     }
 
     /// Applies a whole answer, or none of it. The error completes the sentence "the worker …".
     pub fn settle(&mut self, mut parts: Vec<Part>, out: &Emitter) -> Result<(), String> {
-        let count = self.0.len();
+        let count = self.len();
         if let Some(anchor) =
             parts.iter().flat_map(|part| &part.anchors).find(|&&anchor| anchor as usize >= count)
         {
             return Err(format!("anchored to message {anchor} of a batch of {count}"));
         }
-        let inputs = std::mem::take(&mut self.0);
+        let inputs = self.take_inputs();
         let whole = join(inputs.iter());
         // Failures first: an output whose anchors have all failed is then never stored.
         parts.sort_by_key(|part| part.kind == PartKind::Output);
@@ -48,19 +74,25 @@ impl OpenBatch {
             let verdict = match kind {
                 PartKind::Output => {
                     out.pass(Input { message: input.message.with_payload(content), ..input });
+                    out.await_room();
                     continue;
                 }
                 PartKind::Fail => Verdict::Retry,
                 PartKind::Reject => Verdict::Reject,
             };
-            let reason = String::from_utf8_lossy(&content[..content.len().min(LONGEST_REASON)]);
-            let reason = format!("the worker says: {}", reason.replace(char::is_control, " "));
+            let reason = format!("the worker says: {}", reason_text(&content));
             input.handle.fail(verdict, &Error::new(ErrorKind::Undeliverable, reason));
         }
         whole.ack();
         inputs.into_iter().for_each(Input::ack);
         Ok(())
     }
+}
+
+/// Returns a worker's reason as one short line.
+pub(super) fn reason_text(content: &[u8]) -> String {
+    let reason = String::from_utf8_lossy(&content[..content.len().min(LONGEST_REASON)]);
+    reason.replace(char::is_control, " ")
 }
 
 /// Returns an input anchored to all of `anchors`, with the key and the headers that they share.

@@ -1,32 +1,46 @@
 //! A child process and its three pipes. Each pipe has a thread, so a full one blocks no other.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{Child, ChildStderr, ChildStdout, Command, ExitStatus, Stdio};
+use std::io::{BufRead, BufReader, BufWriter, Read, Write};
+use std::process::{Child, ChildStderr, ChildStdin, Command, ExitStatus, Stdio};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
+use bytes::Bytes;
 use parking_lot::Mutex;
 
 use super::answer::{Answer, Fault};
+use super::listener::{Reader, Turn, listen};
 use crate::threads::{Task, after};
 use crate::{Emitter, Error, ErrorKind, Result};
 
 /// How long a worker gets to exit once a pipe to it is closed.
 const GRACE: Duration = Duration::from_secs(2);
-const GLANCE: Duration = Duration::from_millis(50);
+pub(super) const GLANCE: Duration = Duration::from_millis(50);
 const LONGEST_LOG_LINE: u64 = 1024;
 const LOG_LINES_A_SECOND: u32 = 50;
 
-pub(super) type Reader = fn(&mut BufReader<ChildStdout>) -> Result<Answer, Fault>;
+/// The status by which a worker says that something it depends on is down: `EX_TEMPFAIL`.
+const TEMPORARY_FAILURE: i32 = 75;
+
+/// How a worker that closed its output ended.
+pub(super) struct Ending {
+    /// Completes the sentence "the worker …", with the last line of its standard error.
+    pub text: String,
+    pub is_outage: bool,
+}
 
 /// Dropping it kills the process.
 pub(super) struct Process {
     child: Child,
     started: Instant,
-    input: Option<Sender<Vec<u8>>>,
+    /// The pipe closes when this and the thread that writes to it have let go.
+    input: Option<(Sender<Vec<Bytes>>, Arc<ChildStdin>)>,
+    pub turn: Arc<Turn>,
     answers: Receiver<Result<Answer, Fault>>,
     last_words: Arc<Mutex<String>>,
+    listening: Option<Task>,
     logging: Option<Task>,
 }
 
@@ -46,46 +60,67 @@ impl Process {
                 ),
             )
         })?;
-        let (input, inputs) = mpsc::channel::<Vec<u8>>();
-        let (answer, answers) = mpsc::sync_channel(1);
+        let (input, inputs) = mpsc::channel::<Vec<Bytes>>();
+        // It holds one answer for each question, and two faults at most.
+        let (answer, answers) = mpsc::channel();
         let mut process = Self {
             child,
             started: Instant::now(),
-            input: Some(input),
+            input: None,
+            turn: Arc::default(),
             answers,
             last_words: Arc::default(),
+            listening: None,
             logging: None,
         };
         let child = &mut process.child;
-        let (Some(mut stdin), Some(stdout), Some(stderr)) =
+        let (Some(stdin), Some(stdout), Some(stderr)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {
             return Err(Error::new(ErrorKind::Worker, "the worker has no pipes"));
         };
+        let (stdin, turn) = (Arc::new(stdin), process.turn.clone());
+        process.input = Some((input, stdin.clone()));
         // A failed write shows as an exit or a timeout on the reading side.
         Task::spawn("stdin", move || {
-            _ = inputs.iter().try_for_each(|bytes| stdin.write_all(&bytes))
+            let mut stdin = BufWriter::new(&*stdin);
+            let _ = inputs.iter().try_for_each(|pieces| {
+                pieces.iter().try_for_each(|piece| stdin.write_all(piece)).and(stdin.flush())
+            });
         })?;
-        Task::spawn("stdout", move || {
-            let mut stdout = BufReader::new(stdout);
-            loop {
-                let result = read(&mut stdout);
-                let is_last = result.is_err();
-                if answer.send(result).is_err() || is_last {
-                    break;
-                }
-            }
-        })?;
+        process.listening =
+            Some(Task::spawn("stdout", move || listen(stdout, read, &turn, &answer))?);
         let (id, last_words) = (child.id(), process.last_words.clone());
         process.logging = Some(Task::spawn("stderr", move || log(id, stderr, &last_words))?);
         tracing::debug!("started worker {id}");
         Ok(process)
     }
 
-    pub fn send(&self, bytes: Vec<u8>) {
-        if let Some(input) = &self.input {
-            let _ = input.send(bytes);
+    /// Sends `pieces`, to which the worker owes one answer.
+    pub fn ask(&self, pieces: Vec<Bytes>) {
+        self.turn.is_asked.store(true, SeqCst);
+        if let Some((input, _)) = &self.input {
+            let _ = input.send(pieces);
         }
+    }
+
+    /// Waits until no more than `slack` bytes of its input are unread, and returns whether that
+    /// came about within `wait`, and before the worker's output ended.
+    pub fn await_reading(&self, slack: usize, wait: Duration, out: &Emitter) -> bool {
+        let has_read = || self.input.as_ref().is_none_or(|(_, pipe)| unread(pipe) <= slack as u64);
+        let deadline = after(wait);
+        while !has_read() {
+            if self.watch(Duration::from_millis(1)) || Instant::now() >= deadline || out.is_closed()
+            {
+                return has_read();
+            }
+        }
+        true
+    }
+
+    /// Returns whether the worker's output ends, or raises the alarm, within `wait`.
+    pub fn watch(&self, wait: Duration) -> bool {
+        self.listening.as_ref().is_none_or(|task| task.wait(after(wait)))
     }
 
     pub fn age(&self) -> Duration {
@@ -117,11 +152,12 @@ impl Process {
 
     /// Closes the worker's input, and returns its status if it exits in time.
     pub fn finish(&mut self) -> Option<ExitStatus> {
+        self.turn.is_ending.store(true, SeqCst);
         self.input = None;
         let deadline = after(GRACE);
         while Instant::now() < deadline {
             if let Some(status) = self.child.try_wait().ok()? {
-                self.logging.as_ref().map(|task| task.wait(deadline));
+                self.listening.iter().chain(&self.logging).for_each(|task| _ = task.wait(deadline));
                 return Some(status);
             }
             std::thread::sleep(Duration::from_millis(2));
@@ -129,16 +165,26 @@ impl Process {
         None
     }
 
-    /// Says how a worker that closed its output ended, with the last line of its standard error.
-    pub fn obituary(&mut self) -> String {
-        let ending = self
-            .finish()
-            .map_or("closed its output".to_owned(), |status| format!("ended with {status}"));
-        match &**self.last_words.lock() {
-            "" => ending,
-            words => format!("{ending}: {words}"),
+    pub fn ending(&mut self) -> Ending {
+        let status = self.finish();
+        let text =
+            status.map_or("closed its output".to_owned(), |status| format!("ended with {status}"));
+        Ending {
+            text: match &**self.last_words.lock() {
+                "" => text,
+                words => format!("{text}: {words}"),
+            },
+            is_outage: status.and_then(|status| status.code()) == Some(TEMPORARY_FAILURE),
         }
     }
+}
+
+/// Returns how many bytes wait in `pipe`, or 0 on a system that does not tell its writer.
+fn unread(pipe: &ChildStdin) -> u64 {
+    #[cfg(unix)]
+    return rustix::io::ioctl_fionread(pipe).unwrap_or(0);
+    #[cfg(not(unix))]
+    return (pipe, 0).1;
 }
 
 impl Drop for Process {

@@ -1,4 +1,4 @@
-//! One Apache Kafka node in KRaft mode. It takes seconds to start, so a process's tests share it.
+//! Apache Kafka in KRaft mode, as one node or three. It takes seconds to start, so a process's tests share it.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -21,12 +21,18 @@ use crate::{PASSWORD, PATIENCE, Proxy, Secure, Stored, USER, certificates, event
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 
-static BROKER: LazyLock<Broker> = LazyLock::new(Broker::start);
+pub(crate) static SINGLE: LazyLock<Cluster> = LazyLock::new(|| Cluster::start(1));
+pub(crate) static TRIPLE: LazyLock<Cluster> = LazyLock::new(|| Cluster::start(3));
 
-struct Broker {
+struct Node {
     daemon: Mutex<Option<Daemon>>,
     /// The plain, secure, proxied and controller listeners.
     ports: [Port; 4],
+}
+
+pub(crate) struct Cluster {
+    nodes: Vec<Node>,
+    /// It leads to the first node.
     proxy: Arc<Proxy>,
     folder: PathBuf,
     /// Removes the folder when this process ends, as a static is never dropped.
@@ -59,8 +65,8 @@ fn java(main: &[&str]) -> Vec<String> {
     options.iter().chain(main).map(|&word| word.to_owned()).collect()
 }
 
-impl Broker {
-    fn start() -> Self {
+impl Cluster {
+    fn start(count: usize) -> Self {
         let folder = tempfile::TempDir::new().unwrap().keep();
         let sweep = r#"read -r _; sleep 1; rm -rf "$0""#;
         let mut sweeper = Command::new("sh");
@@ -70,48 +76,67 @@ impl Broker {
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(Stdio::null());
-        let ports: [Port; 4] = std::array::from_fn(|_| Port::claim());
-        let proxy = Arc::new(Proxy::start(ports[2].address()));
+        let node =
+            |_| Node { daemon: Mutex::default(), ports: std::array::from_fn(|_| Port::claim()) };
+        let nodes: Vec<_> = (0..count).map(node).collect();
+        let proxy = Arc::new(Proxy::start(nodes[0].ports[2].address()));
         certificates::write(&folder);
-        let config = folder.join("server.properties");
-        fs::write(&config, properties(&folder, &ports, &proxy.address)).unwrap();
-        let format = [
-            "kafka.tools.StorageTool",
-            "format",
-            "-t",
-            "dHVwbGV3aXJlLXRlc3RzIQ",
-            "-c",
-            config.to_str().unwrap(),
-        ];
-        let format = java(&format);
-        let output =
-            Command::new(&format[0]).args(&format[1..]).output().expect("Java 17 or later");
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        let (daemon, users, left) = Default::default();
-        let broker =
-            Self { daemon, ports, proxy, folder, _sweeper: sweeper.spawn().unwrap(), users, left };
-        broker.run();
-        broker
+        for id in 0..count {
+            let config = folder.join(format!("{id}.properties"));
+            fs::write(&config, properties(&folder, &nodes, id, &proxy.address)).unwrap();
+            let format = [
+                "kafka.tools.StorageTool",
+                "format",
+                "-t",
+                "dHVwbGV3aXJlLXRlc3RzIQ",
+                "-c",
+                config.to_str().unwrap(),
+            ];
+            let format = java(&format);
+            let output =
+                Command::new(&format[0]).args(&format[1..]).output().expect("Java 17 or later");
+            assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        }
+        let (users, left) = Default::default();
+        let cluster =
+            Self { nodes, proxy, folder, _sweeper: sweeper.spawn().unwrap(), users, left };
+        cluster.run();
+        cluster
     }
 
+    /// Starts the nodes that are down, all at once, since none is ready without a quorum.
     fn run(&self) {
-        let command =
-            java(&["kafka.Kafka", self.folder.join("server.properties").to_str().unwrap()]);
-        let command: Vec<_> = command.iter().map(String::as_str).collect();
-        let daemon =
-            Daemon::start(&command, &self.folder.join("kafka.log"), "Kafka Server started");
-        *self.daemon.lock().unwrap() = Some(daemon);
+        let start = |id: usize| {
+            let config = self.folder.join(format!("{id}.properties"));
+            let command = java(&["kafka.Kafka", config.to_str().unwrap()]);
+            let command: Vec<_> = command.iter().map(String::as_str).collect();
+            Daemon::start(&command, &config.with_extension("log"), "Kafka Server started")
+        };
+        std::thread::scope(|scope| {
+            for (id, node) in self.nodes.iter().enumerate() {
+                scope.spawn(move || {
+                    _ = node.daemon.lock().unwrap().get_or_insert_with(|| start(id))
+                });
+            }
+        });
+    }
+
+    fn hosts(&self) -> String {
+        Vec::from_iter(self.nodes.iter().map(|node| node.ports[0].address())).join(",")
     }
 }
 
-fn properties(folder: &Path, ports: &[Port; 4], proxy: &str) -> String {
-    let [plain, secure, proxied, controller] = ports.each_ref().map(Port::address);
-    let folder = folder.display();
+fn properties(folder: &Path, nodes: &[Node], id: usize, proxy: &str) -> String {
+    let [plain, secure, proxied, controller] = nodes[id].ports.each_ref().map(Port::address);
+    let proxy = if id == 0 { proxy } else { &proxied };
+    let voter = |(id, node): (usize, &Node)| format!("{id}@{}", node.ports[3].address());
+    let voters = Vec::from_iter(nodes.iter().enumerate().map(voter)).join(",");
+    let (folder, count, majority) = (folder.display(), nodes.len(), nodes.len() / 2 + 1);
     format!(
         "process.roles=broker,controller
-node.id=1
-log.dirs={folder}/data
-controller.quorum.voters=1@{controller}
+node.id={id}
+log.dirs={folder}/data-{id}
+controller.quorum.voters={voters}
 controller.listener.names=CONTROLLER
 inter.broker.listener.name=PLAIN
 listeners=PLAIN://{plain},SECURE://{secure},PROXIED://{proxied},CONTROLLER://{controller}
@@ -125,7 +150,12 @@ ssl.keystore.location={folder}/server.both
 ssl.truststore.type=PEM
 ssl.truststore.location={folder}/ca.pem
 auto.create.topics.enable=false
-offsets.topic.replication.factor=1
+default.replication.factor={count}
+min.insync.replicas={majority}
+transaction.state.log.replication.factor={count}
+transaction.state.log.min.isr={majority}
+transaction.state.log.num.partitions=1
+offsets.topic.replication.factor={count}
 offsets.topic.num.partitions=1
 group.initial.rebalance.delay.ms=0
 group.min.session.timeout.ms=1000
@@ -136,19 +166,20 @@ log.cleaner.dedupe.buffer.size=2097152
 
 /// One test's share of the broker.
 pub(crate) struct Kafka {
+    cluster: &'static Cluster,
     has_reserved: bool,
 }
 
 impl Kafka {
-    pub fn share() -> Self {
-        let users = BROKER.users.lock().unwrap();
-        BROKER.left.wait_while(users, |users| users.is_reserved).unwrap().count += 1;
-        Self { has_reserved: false }
+    pub fn share(cluster: &'static Cluster) -> Self {
+        let users = cluster.users.lock().unwrap();
+        cluster.left.wait_while(users, |users| users.is_reserved).unwrap().count += 1;
+        Self { cluster, has_reserved: false }
     }
 
     fn client<T: FromClientConfig>(&self, group: &str) -> T {
         ClientConfig::new()
-            .set("bootstrap.servers", BROKER.ports[0].address())
+            .set("bootstrap.servers", self.cluster.hosts())
             .set("group.id", group)
             .set("enable.auto.commit", "false")
             .set("fetch.wait.max.ms", "10")
@@ -179,7 +210,7 @@ fn partitions(client: &BaseConsumer, topic: &str) -> TopicPartitionList {
 
 impl Server for Kafka {
     fn address(&self) -> String {
-        format!("kafka://{}", BROKER.ports[0].address())
+        format!("kafka://{}", self.cluster.hosts())
     }
 
     fn dump(&self, topic: &str) -> Vec<Stored> {
@@ -228,21 +259,46 @@ impl Server for Kafka {
     }
 
     fn reserve(&mut self) {
-        let mut users = BROKER.users.lock().unwrap();
+        let mut users = self.cluster.users.lock().unwrap();
         users.count -= 1;
-        BROKER.left.notify_all();
-        let mut users = BROKER.left.wait_while(users, |users| users.count > 0).unwrap();
+        self.cluster.left.notify_all();
+        let mut users = self.cluster.left.wait_while(users, |users| users.count > 0).unwrap();
         *users = Users { count: 1, is_reserved: true };
         self.has_reserved = true;
     }
 
     fn go_down(&mut self) {
         assert!(self.has_reserved, "other tests are using the broker");
-        *BROKER.daemon.lock().unwrap() = None;
+        self.cluster.nodes.iter().for_each(|node| *node.daemon.lock().unwrap() = None);
+    }
+
+    fn nodes(&self) -> usize {
+        self.cluster.nodes.len()
+    }
+
+    fn kill_leader(&mut self, topic: &str) {
+        assert!(self.has_reserved, "other tests are using the broker");
+        let client: BaseConsumer = self.client("ledger");
+        let mut leader = 0;
+        // With a replica still catching up from the last kill, there would be too few left.
+        eventually("every replica is in sync", || {
+            let metadata = insist(|| client.fetch_metadata(None, TIMEOUT));
+            let found = metadata.topics().iter().find(|found| found.name() == topic).unwrap();
+            leader = found.partitions()[0].leader();
+            let mut all = metadata.topics().iter().flat_map(|found| found.partitions());
+            all.all(|partition| partition.isr().len() == partition.replicas().len())
+        });
+        *self.cluster.nodes[usize::try_from(leader).unwrap()].daemon.lock().unwrap() = None;
+    }
+
+    fn delete(&self, topic: &str) {
+        let results = block_on(self.admin().delete_topics(&[topic], &AdminOptions::new()));
+        results.unwrap().remove(0).unwrap();
+        eventually("the topic is gone", || partitions(&self.client("ledger"), topic).count() == 0);
     }
 
     fn come_back(&mut self) {
-        BROKER.run();
+        self.cluster.run();
     }
 
     fn keep_only(&self, topic: &str, count: u64) {
@@ -262,13 +318,13 @@ impl Server for Kafka {
     }
 
     fn proxy(&mut self) -> (String, Arc<Proxy>) {
-        (format!("kafka://{}", BROKER.proxy.address), BROKER.proxy.clone())
+        (format!("kafka://{}", self.cluster.proxy.address), self.cluster.proxy.clone())
     }
 
     fn secure(&mut self) -> Secure {
         Secure {
-            address: format!("kafka://{}", BROKER.ports[1].address()),
-            certificates: BROKER.folder.clone(),
+            address: format!("kafka://{}", self.cluster.nodes[0].ports[1].address()),
+            certificates: self.cluster.folder.clone(),
         }
     }
 
@@ -286,11 +342,11 @@ impl Server for Kafka {
 impl Drop for Kafka {
     fn drop(&mut self) {
         // A test that failed during its outage must not take the others with it.
-        if self.has_reserved && BROKER.daemon.lock().unwrap().is_none() {
-            BROKER.run();
+        if self.has_reserved {
+            self.cluster.run();
         }
-        let mut users = BROKER.users.lock().unwrap();
+        let mut users = self.cluster.users.lock().unwrap();
         *users = Users { count: users.count - 1, is_reserved: false };
-        BROKER.left.notify_all();
+        self.cluster.left.notify_all();
     }
 }

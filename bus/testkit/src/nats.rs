@@ -1,4 +1,4 @@
-//! A `nats-server`, and just enough of its protocol to look inside.
+//! A `nats-server` or a cluster of them, and just enough of its protocol to look inside.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -6,59 +6,100 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use crate::daemon::{Daemon, Port};
 use crate::site::Server;
-use crate::{PASSWORD, PATIENCE, Proxy, Secure, Stored, USER, certificates};
+use crate::{PASSWORD, PATIENCE, Proxy, Secure, Stored, USER, certificates, eventually};
 
 pub(crate) struct Nats {
-    daemon: Option<Daemon>,
-    port: Port,
+    nodes: Vec<Node>,
     folder: PathBuf,
     /// More lines for the configuration file.
     security: String,
 }
 
+struct Node {
+    daemon: Option<Daemon>,
+    port: Port,
+    route: Port,
+}
+
 impl Nats {
-    pub fn start(folder: &Path) -> Self {
-        let mut nats = Self {
-            daemon: None,
-            port: Port::claim(),
-            folder: folder.to_owned(),
-            security: String::new(),
-        };
+    pub fn start(folder: &Path, count: usize) -> Self {
+        let node = |_| Node { daemon: None, port: Port::claim(), route: Port::claim() };
+        let nodes = (0..count).map(node).collect();
+        let mut nats = Self { nodes, folder: folder.to_owned(), security: String::new() };
         nats.come_back();
         nats
     }
 
-    fn connect(&self) -> Connection {
-        let stream = TcpStream::connect(self.port.address()).unwrap();
-        stream.set_read_timeout(Some(PATIENCE)).unwrap();
-        stream.set_nodelay(true).unwrap();
-        let mut connection = Connection(BufReader::new(stream));
-        connection.send("CONNECT {\"verbose\":false,\"headers\":true}\r\nSUB answer 1\r\n");
-        connection
+    fn configuration(&self, index: usize) -> String {
+        let node = &self.nodes[index];
+        let (address, store) =
+            (node.port.address(), self.folder.join(format!("jetstream-{index}")));
+        let mut text = format!(
+            "server_name: n{index}\nlisten: {address:?}\njetstream {{ store_dir: {store:?} }}\n{}",
+            self.security
+        );
+        if self.nodes.len() > 1 {
+            let routes = self.nodes.iter().map(|node| format!("nats://{}", node.route.address()));
+            let (own, routes) = (node.route.address(), Vec::from_iter(routes));
+            text += &format!("cluster {{ name: c, listen: {own:?}, routes: {routes:?} }}\n");
+        }
+        text
+    }
+
+    /// Does `work` on a new connection. A cluster that is electing gets further tries.
+    fn visit<T>(&self, mut work: impl FnMut(&mut Connection) -> Answer<T>) -> T {
+        let is_alone = self.nodes.len() == 1;
+        let mut done = None;
+        eventually("JetStream answers", || {
+            let node = self.nodes.iter().find(|node| node.daemon.is_some()).unwrap();
+            let stream = TcpStream::connect(node.port.address()).unwrap();
+            stream
+                .set_read_timeout(Some(if is_alone { PATIENCE } else { Duration::from_secs(3) }))
+                .unwrap();
+            stream.set_nodelay(true).unwrap();
+            let mut connection = Connection(BufReader::new(stream), fastrand::u64(..));
+            let inbox = connection.1;
+            connection.send(format!(
+                "CONNECT {{\"verbose\":false,\"headers\":true}}\r\nSUB {inbox} 1\r\n"
+            ));
+            let result = work(&mut connection);
+            done = if is_alone { Some(result.unwrap()) } else { result.ok() };
+            done.is_some()
+        });
+        done.unwrap()
+    }
+
+    fn restart(&mut self) {
+        self.go_down();
+        self.come_back();
     }
 }
 
-struct Connection(BufReader<TcpStream>);
+type Answer<T> = Result<T, Box<dyn std::error::Error>>;
+
+/// A socket, and the subject at which it takes answers.
+struct Connection(BufReader<TcpStream>, u64);
 
 impl Connection {
-    fn send(&mut self, text: &str) {
-        self.0.get_mut().write_all(text.as_bytes()).unwrap();
+    fn send(&mut self, bytes: impl AsRef<[u8]>) {
+        self.0.get_mut().write_all(bytes.as_ref()).unwrap();
     }
 
     fn publish(&mut self, subject: &str, body: &str) {
-        self.send(&format!("PUB $JS.API.{subject} answer {}\r\n{body}\r\n", body.len()));
+        self.send(format!("PUB $JS.API.{subject} {} {}\r\n{body}\r\n", self.1, body.len()));
     }
 
     /// Returns the next message's reply subject, if it has one, and its payload.
-    fn receive(&mut self) -> (Option<String>, Vec<u8>) {
+    fn receive(&mut self) -> Answer<(Option<String>, Vec<u8>)> {
         loop {
             let mut line = String::new();
-            assert_ne!(self.0.read_line(&mut line).unwrap(), 0, "the server hung up");
+            assert_ne!(self.0.read_line(&mut line)?, 0, "the server hung up");
             let (reply, headers, total) = match line.split_whitespace().collect::<Vec<_>>()[..] {
                 ["MSG", _, _, total] => (None, "0", total),
                 ["MSG", _, _, reply, total] => (Some(reply), "0", total),
@@ -66,18 +107,50 @@ impl Connection {
                 ["HMSG", _, _, reply, headers, total] => (Some(reply), headers, total),
                 _ => continue,
             };
-            let mut bytes = vec![0; total.parse().unwrap()];
-            self.0.read_exact(&mut bytes).unwrap();
-            return (reply.map(str::to_owned), bytes.split_off(headers.parse().unwrap()));
+            let mut bytes = vec![0; total.parse()?];
+            self.0.read_exact(&mut bytes)?;
+            return Ok((reply.map(str::to_owned), bytes.split_off(headers.parse()?)));
         }
     }
 
     /// Returns `None` if JetStream does not have what was asked for.
-    fn request(&mut self, subject: &str, body: &Value) -> Option<Value> {
+    fn request(&mut self, subject: &str, body: &Value) -> Answer<Option<Value>> {
         self.publish(subject, &if body.is_null() { String::new() } else { body.to_string() });
-        let reply: Value = serde_json::from_slice(&self.receive().1).unwrap();
-        assert!(reply["error"].is_null() || reply["error"]["code"] == 404, "{reply}");
-        reply["error"].is_null().then_some(reply)
+        self.reply()
+    }
+
+    fn reply(&mut self) -> Answer<Option<Value>> {
+        let reply: Value = serde_json::from_slice(&self.receive()?.1)?;
+        match &reply["error"] {
+            Value::Null => Ok(Some(reply)),
+            error if error["code"] == 404 => Ok(None),
+            error => Err(error.to_string().into()),
+        }
+    }
+
+    fn dump(&mut self, stream: &str) -> Answer<Vec<Stored>> {
+        let config = json!({ "stream_name": stream, "config": { "ack_policy": "none", "mem_storage": true } });
+        let Some(state) = self.request(&format!("STREAM.INFO.{stream}"), &Value::Null)? else {
+            return Ok(Vec::new());
+        };
+        let info =
+            self.request(&format!("CONSUMER.CREATE.{stream}"), &config)?.ok_or("no stream")?;
+        let consumer = format!("{stream}.{}", info["name"].as_str().unwrap());
+        // A replica may lag, so the count is the greater of its own and the leader's.
+        let count = info["num_pending"].as_u64().max(state["state"]["messages"].as_u64());
+        let count = usize::try_from(count.unwrap())?;
+        let mut messages = Vec::new();
+        while messages.len() < count {
+            let batch = (count - messages.len()).min(1000);
+            self.publish(&format!("CONSUMER.MSG.NEXT.{consumer}"), &batch.to_string());
+            for _ in 0..batch {
+                let (reply, payload) = self.receive()?;
+                let offset = reply.ok_or("no message")?.split('.').nth(5).unwrap().parse()?;
+                messages.push(Stored { partition: 0, offset, payload });
+            }
+        }
+        self.request(&format!("CONSUMER.DELETE.{consumer}"), &Value::Null)?;
+        Ok(messages)
     }
 }
 
@@ -87,74 +160,86 @@ fn undotted(name: &str) -> String {
 
 impl Server for Nats {
     fn address(&self) -> String {
-        format!("nats://{}", self.port.address())
+        format!(
+            "nats://{}",
+            Vec::from_iter(self.nodes.iter().map(|node| node.port.address())).join(",")
+        )
+    }
+
+    fn nodes(&self) -> usize {
+        self.nodes.len()
     }
 
     fn dump(&self, topic: &str) -> Vec<Stored> {
-        let (mut connection, stream) = (self.connect(), undotted(topic));
-        let config = json!({ "stream_name": stream, "config": { "ack_policy": "none", "mem_storage": true } });
-        let Some(info) = connection.request(&format!("CONSUMER.CREATE.{stream}"), &config) else {
-            return Vec::new();
-        };
-        let count = usize::try_from(info["num_pending"].as_u64().unwrap()).unwrap();
-        let consumer = format!("{stream}.{}", info["name"].as_str().unwrap());
-        let mut messages = Vec::new();
-        while messages.len() < count {
-            let batch = (count - messages.len()).min(1000);
-            connection.publish(&format!("CONSUMER.MSG.NEXT.{consumer}"), &batch.to_string());
-            messages.extend((0..batch).map(|_| {
-                let (reply, payload) = connection.receive();
-                Stored {
-                    partition: 0,
-                    offset: reply.unwrap().split('.').nth(5).unwrap().parse().unwrap(),
-                    payload,
-                }
-            }));
-        }
-        connection.request(&format!("CONSUMER.DELETE.{consumer}"), &Value::Null);
-        messages
+        self.visit(|connection| connection.dump(&undotted(topic)))
     }
 
     fn positions(&self, topic: &str, group: &str) -> BTreeMap<u32, u64> {
         let subject = format!("CONSUMER.INFO.{}.{}", undotted(topic), undotted(group));
-        let info = self.connect().request(&subject, &Value::Null);
+        let info = self.jetstream(&subject, &Value::Null);
         info.map(|info| (0, info["ack_floor"]["stream_seq"].as_u64().unwrap() + 1))
             .into_iter()
             .collect()
     }
 
     fn go_down(&mut self) {
-        self.daemon = None;
+        self.nodes.iter_mut().for_each(|node| node.daemon = None);
+    }
+
+    fn kill_leader(&mut self, topic: &str) {
+        let leader: usize = self.visit(|connection| {
+            let info =
+                connection.request(&format!("STREAM.INFO.{}", undotted(topic)), &Value::Null)?;
+            Ok(info.ok_or("no stream")?["cluster"]["leader"].as_str().ok_or("no leader")?[1..]
+                .parse()?)
+        });
+        self.nodes[leader].daemon = None;
     }
 
     fn come_back(&mut self) {
-        let config = self.folder.join("nats.conf");
-        let (address, store) = (self.port.address(), self.folder.join("jetstream"));
-        fs::write(
-            &config,
-            format!("listen: {address:?}\njetstream {{ store_dir: {store:?} }}\n{}", self.security),
-        )
-        .unwrap();
-        let command = ["nats-server", "--config", config.to_str().unwrap()];
-        self.daemon =
-            Some(Daemon::start(&command, &self.folder.join("nats.log"), "Server is ready"));
+        for index in 0..self.nodes.len() {
+            if self.nodes[index].daemon.is_none() {
+                let config = self.folder.join(format!("nats-{index}.conf"));
+                fs::write(&config, self.configuration(index)).unwrap();
+                let command = ["nats-server", "--config", config.to_str().unwrap()];
+                let log = config.with_extension("log");
+                self.nodes[index].daemon = Some(Daemon::start(&command, &log, "Server is ready"));
+            }
+        }
+    }
+
+    fn jetstream(&self, subject: &str, body: &Value) -> Option<Value> {
+        self.visit(|connection| connection.request(subject, body))
+    }
+
+    fn publish_raw(&self, subject: &str, headers: &[u8], payload: &[u8]) {
+        self.visit(|connection| {
+            let (inbox, length) = (connection.1, headers.len());
+            let line = format!("HPUB {subject} {inbox} {length} {}\r\n", length + payload.len());
+            connection.send([line.as_bytes(), headers, payload, b"\r\n"].concat());
+            connection.reply().map(drop)
+        });
     }
 
     fn keep_only(&self, topic: &str, count: u64) {
-        let (mut connection, stream) = (self.connect(), undotted(topic));
+        let stream = undotted(topic);
         let mut config =
-            connection.request(&format!("STREAM.INFO.{stream}"), &Value::Null).unwrap()["config"]
+            self.jetstream(&format!("STREAM.INFO.{stream}"), &Value::Null).unwrap()["config"]
                 .take();
         config["max_msgs"] = json!(count);
-        connection.request(&format!("STREAM.UPDATE.{stream}"), &config).unwrap();
+        self.jetstream(&format!("STREAM.UPDATE.{stream}"), &config).unwrap();
+    }
+
+    fn delete(&self, topic: &str) {
+        self.jetstream(&format!("STREAM.DELETE.{}", undotted(topic)), &Value::Null);
     }
 
     fn purge(&self, topic: &str) {
-        self.connect().request(&format!("STREAM.PURGE.{}", undotted(topic)), &Value::Null).unwrap();
+        self.jetstream(&format!("STREAM.PURGE.{}", undotted(topic)), &Value::Null).unwrap();
     }
 
     fn proxy(&mut self) -> (String, Arc<Proxy>) {
-        let proxy = Proxy::start(self.port.address());
+        let proxy = Proxy::start(self.nodes[0].port.address());
         (format!("nats://{}", proxy.address), Arc::new(proxy))
     }
 
@@ -166,13 +251,20 @@ impl Server for Nats {
             "tls {{ cert_file: {certificate:?}, key_file: {key:?}, ca_file: {ca:?}, verify: true, timeout: 60 }}\n\
              authorization {{ user: {USER:?}, password: {PASSWORD:?}, timeout: 60 }}\n"
         );
-        self.go_down();
-        self.come_back();
+        self.restart();
         Secure { address: self.address(), certificates: self.folder.clone() }
+    }
+
+    fn deny(&mut self, subject: &str) {
+        self.security = format!(
+            "authorization {{ users: [{{ user: {USER:?}, permissions: {{ publish: {{ deny: {subject:?} }} }} }}] }}\n\
+             no_auth_user: {USER:?}\n"
+        );
+        self.restart();
     }
 
     fn create_limited(&self, topic: &str, bytes: usize) {
         let config = json!({ "name": undotted(topic), "subjects": [topic], "max_msg_size": bytes });
-        self.connect().request(&format!("STREAM.CREATE.{}", undotted(topic)), &config).unwrap();
+        self.jetstream(&format!("STREAM.CREATE.{}", undotted(topic)), &config).unwrap();
     }
 }

@@ -1,9 +1,9 @@
-//! A TCP relay that loses answers.
+//! A TCP relay that loses or alters answers.
 
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
 use std::thread;
 
 /// Relays connections to a server, and on request swallows an answer and cuts its connection.
@@ -16,6 +16,8 @@ pub struct Proxy {
 struct Shared {
     wanted: AtomicU64,
     dropped: AtomicU64,
+    rewrites: Mutex<Vec<(String, String)>>,
+    rewritten: AtomicU64,
 }
 
 impl Proxy {
@@ -40,6 +42,17 @@ impl Proxy {
     /// Lets the next request that holds [`Proxy::BAIT`] reach the server, but not its answer return.
     pub fn drop_next_receipt(&self) {
         self.shared.wanted.fetch_add(1, SeqCst);
+    }
+
+    /// From now on, replaces each first text by the second, of the same length, in what the server says.
+    pub fn rewrite(&self, pairs: &[(&str, &str)]) {
+        let pairs = pairs.iter().map(|&(from, to)| (from.to_owned(), to.to_owned()));
+        *self.shared.rewrites.lock().unwrap() = pairs.collect();
+    }
+
+    /// Returns how many texts were replaced.
+    pub fn rewritten(&self) -> u64 {
+        self.shared.rewritten.load(SeqCst)
     }
 
     /// Returns how many answers were swallowed.
@@ -67,7 +80,14 @@ fn relay(client: TcpStream, server: TcpStream, shared: Arc<Shared>) {
         });
     });
     thread::spawn(move || {
-        copy(server, client, |_| {
+        copy(server, client, |bytes| {
+            for (from, to) in &*shared.rewrites.lock().unwrap() {
+                if let Some(at) = bytes.windows(from.len()).position(|text| text == from.as_bytes())
+                {
+                    bytes[at..at + from.len()].copy_from_slice(to.as_bytes());
+                    shared.rewritten.fetch_add(1, SeqCst);
+                }
+            }
             let doomed = doomed.load(SeqCst);
             shared.dropped.fetch_add(doomed, SeqCst);
             doomed == 0
@@ -75,11 +95,11 @@ fn relay(client: TcpStream, server: TcpStream, shared: Arc<Shared>) {
     });
 }
 
-fn copy(mut from: TcpStream, mut to: TcpStream, mut passes: impl FnMut(&[u8]) -> bool) {
+fn copy(mut from: TcpStream, mut to: TcpStream, mut passes: impl FnMut(&mut [u8]) -> bool) {
     let mut buffer = vec![0; 1 << 16];
     let _ = to.set_nodelay(true);
     while let Ok(length @ 1..) = from.read(&mut buffer) {
-        if !passes(&buffer[..length]) || to.write_all(&buffer[..length]).is_err() {
+        if !passes(&mut buffer[..length]) || to.write_all(&buffer[..length]).is_err() {
             break;
         }
     }

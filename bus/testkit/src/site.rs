@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::Proxy;
@@ -56,6 +57,29 @@ pub(crate) trait Server: Send + Sync {
     /// Removes the oldest messages of partition 0, as retention would.
     fn keep_only(&self, topic: &str, count: u64);
 
+    /// Removes a topic with its groups, or for SQLite the whole file.
+    fn delete(&self, topic: &str);
+
+    fn nodes(&self) -> usize {
+        1
+    }
+
+    fn kill_leader(&mut self, _topic: &str) {
+        panic!("only a broker has leaders")
+    }
+
+    fn jetstream(&self, _subject: &str, _body: &Value) -> Option<Value> {
+        panic!("only NATS has JetStream")
+    }
+
+    fn publish_raw(&self, _subject: &str, _headers: &[u8], _payload: &[u8]) {
+        panic!("only NATS takes raw headers")
+    }
+
+    fn deny(&mut self, _subject: &str) {
+        panic!("only NATS denies subjects")
+    }
+
     fn purge(&self, _topic: &str) {
         panic!("only NATS purges")
     }
@@ -104,13 +128,29 @@ impl Site {
 
     /// Starts a `nats-server`.
     pub fn nats() -> Self {
-        Self::new(Kind::Nats, |folder| Box::new(crate::nats::Nats::start(folder)))
+        Self::new(Kind::Nats, |folder| Box::new(crate::nats::Nats::start(folder, 1)))
+    }
+
+    /// Starts a cluster of three.
+    pub fn nats_cluster() -> Self {
+        Self::new(Kind::Nats, |folder| Box::new(crate::nats::Nats::start(folder, 3)))
     }
 
     /// Shares this process's Kafka broker, which the first call starts.
     #[cfg(feature = "kafka")]
     pub fn kafka() -> Self {
-        Self::new(Kind::Kafka, |_| Box::new(crate::kafka::Kafka::share()))
+        Self::new(Kind::Kafka, |_| Box::new(crate::kafka::Kafka::share(&crate::kafka::SINGLE)))
+    }
+
+    /// Shares this process's Kafka cluster of three, which the first call starts.
+    #[cfg(feature = "kafka")]
+    pub fn kafka_cluster() -> Self {
+        Self::new(Kind::Kafka, |_| Box::new(crate::kafka::Kafka::share(&crate::kafka::TRIPLE)))
+    }
+
+    /// Returns how many servers there are.
+    pub fn nodes(&self) -> usize {
+        self.server.nodes()
     }
 
     /// Returns the transport.
@@ -163,6 +203,11 @@ impl Site {
         self.server.go_down();
     }
 
+    /// Sends SIGKILL to the node that leads `topic`, on Kafka its partition 0.
+    pub fn kill_leader(&mut self, topic: &str) {
+        self.server.kill_leader(topic);
+    }
+
     /// Ends the outage.
     pub fn come_back(&mut self) {
         self.server.come_back();
@@ -171,6 +216,26 @@ impl Site {
     /// Has retention keep the last `count` messages of `topic`. SQLite does so at its next write.
     pub fn keep_only(&self, topic: &str, count: u64) {
         self.server.keep_only(topic, count);
+    }
+
+    /// Deletes `topic` and its groups, as an operator would. For SQLite, that is the whole file.
+    pub fn delete(&self, topic: &str) {
+        self.server.delete(topic);
+    }
+
+    /// Sends a request to `$JS.API.SUBJECT`. Returns `None` if what it names does not exist.
+    pub fn jetstream(&self, subject: &str, body: &Value) -> Option<Value> {
+        self.server.jetstream(subject, body)
+    }
+
+    /// Stores a NATS message whose headers are exactly these bytes.
+    pub fn publish_raw(&self, subject: &str, headers: &[u8], payload: &[u8]) {
+        self.server.publish_raw(subject, headers, payload);
+    }
+
+    /// Restarts NATS so that no client may publish to `subject`.
+    pub fn deny(&mut self, subject: &str) {
+        self.server.deny(subject);
     }
 
     /// Removes every message of a NATS topic, as an operator would.

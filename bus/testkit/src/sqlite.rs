@@ -69,6 +69,14 @@ impl Server for Sqlite {
         self.blocker = Mutex::default();
     }
 
+    fn delete(&self, _: &str) {
+        std::fs::remove_file(&self.path).unwrap();
+        // These exist only while the file is open.
+        for suffix in ["-wal", "-shm"] {
+            let _ = std::fs::remove_file(self.address() + suffix);
+        }
+    }
+
     fn keep_only(&self, _: &str, count: u64) {
         let insert = "INSERT OR REPLACE INTO settings VALUES ('retention.messages', ?)";
         self.connect().execute(insert, [count.cast_signed()]).unwrap();

@@ -77,7 +77,7 @@ pub fn dropped_receipts_are_made_up_for_without_duplicates(site: &mut Site) {
 }
 
 pub fn a_message_that_the_sink_refuses_is_dead_lettered_alone(site: &mut Site) {
-    // The broker refuses the first; the client knows not to send the second.
+    // The second is over what a NATS client sends at all.
     let large = ["b".repeat(20_000), "c".repeat(2 << 20)];
     let offered = [&rows(0..10), &large[..1], &rows(10..20), &large[1..], &rows(20..30)].concat();
     let (local, route, mut ledger) = (Site::sqlite(), Route::on(site), ledger(offered));
@@ -104,6 +104,20 @@ pub fn a_refusal_ends_publishing_after_the_rows_before_it(site: &mut Site) {
     }
     assert_eq!(publisher.commit().unwrap_err().kind(), ErrorKind::Refused);
     assert_eq!((publisher.stored_rows(), texts(site, &topic)), (5, rows(0..5)));
+}
+
+pub fn no_message_passes_one_that_the_sink_refuses(site: &mut Site) {
+    // Together the small ones are far over the limit too, which on Kafka is that of a batch.
+    let offered = [rows(0..3000), vec!["x".repeat(20_000)], rows(3000..3100)].concat();
+    let (local, route) = (Site::sqlite(), Route::on(site));
+    let bus = open(&local);
+    publish(&bus, &route.source, offered.iter().map(|row| Message::new(&**row)));
+    site.create_limited(&route.sink, 10_000);
+    let source = bus.subscriber(&route.source, member(&route)).unwrap();
+    let error = drain(Pipeline::new(source, &open(site), &route.sink).unwrap()).unwrap_err();
+    assert!(error.to_string().contains("offset 3000: the sink refuses it"), "{error}");
+    assert!(texts(site, &route.sink) == rows(0..3000));
+    assert_eq!(local.committed(&route.source, &route.group), 3000);
 }
 
 pub fn settings_that_are_unknown_or_unsafe_are_refused(site: &mut Site) {
@@ -140,6 +154,13 @@ pub fn a_new_topic_takes_the_settings(site: &mut Site) {
         (stored.len(), last_partition),
         if is_kafka { (30, Some(2)) } else { (10, Some(0)) }
     );
+
+    if !is_kafka {
+        let key = format!("retention.messages.{}", site.name("own"));
+        let bus = open_with(site, &[own, (&key, "2")]);
+        publish_rows(&bus, &site.name("own"), &rows(0..30));
+        assert_eq!(texts(site, &site.name("own")), rows(28..30));
+    }
 
     // One node cannot keep three copies, and waiting would not change that.
     let bus = open_with(site, &[("replicas", "3")]);

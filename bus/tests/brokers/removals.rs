@@ -23,6 +23,52 @@ fn a_purge_while_the_group_is_away_is_loud() {
 }
 
 #[test]
+fn retention_is_loud_after_the_server_has_restarted() {
+    let mut site = Site::nats();
+    let (bus, route, _) = seeded(&site, 100);
+    site.keep_only(&route.source, 100);
+    take(&bus.subscriber(&route.source, member(&route)).unwrap(), 10);
+    // The server writes a consumer's state a moment after it has changed.
+    std::thread::sleep(Duration::from_secs(1));
+    site.go_down();
+    site.come_back();
+    publish_rows(&bus, &route.source, &rows(100..150));
+    let subscriber = bus.subscriber(&route.source, member(&route)).unwrap();
+    assert_eq!(read_until_overtaken(&subscriber, 11), 11);
+}
+
+#[test]
+fn a_stream_that_is_updated_between_restarts_is_still_the_same() {
+    let mut site = Site::nats();
+    let (bus, route, _) = seeded(&site, 3);
+    let options = member(&route).offset_store(FileOffsetStore::new(site.path("offsets")));
+    for number in 0..3 {
+        let subscriber = bus.subscriber(&route.source, options.clone().max_pending(1)).unwrap();
+        assert_eq!(text(&take(&subscriber, 1)[0]), row(number));
+        subscriber.close().unwrap();
+        site.keep_only(&route.source, 100 + number as u64);
+        site.go_down();
+        site.come_back();
+    }
+}
+
+#[test]
+fn a_group_whose_consumer_is_deleted_starts_anew_whatever_its_note_says() {
+    let site = Site::nats();
+    let (bus, route, _) = seeded(&site, 10);
+    take(&bus.subscriber(&route.source, member(&route)).unwrap(), 3);
+    let path = format!("{}.{}", route.source.replace('.', "~"), route.group.replace('.', "~"));
+    site.jetstream(&format!("CONSUMER.DELETE.{path}"), &serde_json::Value::Null).unwrap();
+    site.keep_only(&route.source, 5);
+    for number in 5..7 {
+        assert_eq!(
+            text(&take(&bus.subscriber(&route.source, member(&route)).unwrap(), 1)[0]),
+            row(number)
+        );
+    }
+}
+
+#[test]
 fn a_purge_of_what_is_done_is_no_error() {
     let site = Site::nats();
     let (bus, route, _) = seeded(&site, 5);

@@ -5,6 +5,7 @@ pub mod commits;
 pub mod faults;
 pub mod groups;
 pub mod messages;
+pub mod replacements;
 pub mod replays;
 pub mod schemas;
 pub mod support;
@@ -13,7 +14,7 @@ pub mod trees;
 /// Runs the suite, and `more`, on each of the listed kinds of site.
 macro_rules! conformance {
     ($kinds:tt { $($more:tt)* }) => {
-        use conformance::{commits, faults, groups, messages, replays, schemas, trees};
+        use conformance::{commits, faults, groups, messages, replacements, replays, schemas, trees};
 
         tuplewire_testkit::on_each!($kinds {
             messages::payloads_keys_headers_and_tombstones_cross_a_pipeline_unchanged,
@@ -38,6 +39,10 @@ macro_rules! conformance {
             groups::retention_overtaking_a_group_is_loud,
             groups::retention_overtaking_a_running_reader_is_loud,
             groups::a_new_reader_starts_at_the_oldest_while_retention_moves_on,
+            replacements::an_offset_store_does_not_carry_a_position_into_a_new_topic,
+            replacements::an_offset_file_of_the_first_release_goes_on_and_is_tied_to_its_topic,
+            replacements::a_running_reader_stops_and_its_acks_do_not_count_for_the_new_topic,
+            replacements::a_pipeline_knows_its_source_and_dead_letters_under_another_address,
             trees::trees_span_stages_and_parallel_workers,
             trees::the_ledger_catches_an_early_ack,
             schemas::envelopes_close_by_rows_bytes_key_and_time,

@@ -1,6 +1,7 @@
 //! The bus file: its format, its retention, and what is not one.
 
 use std::fs;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use rusqlite::Connection;
@@ -9,7 +10,7 @@ use tuplewire_bus::{
     Bus, Catalog, DeadLetter, ErrorKind, Message, Pipeline, PublisherOptions, Settings,
     SubscriberOptions,
 };
-use tuplewire_testkit::{PATIENCE, Site};
+use tuplewire_testkit::{PATIENCE, Site, eventually};
 
 use crate::conformance::blobs::*;
 use crate::conformance::support::*;
@@ -44,6 +45,131 @@ fn a_file_of_format_1_can_still_be_read_and_written() {
     publish_rows(&bus, "rows", &rows(0..2));
     assert_eq!(next(&subscriber).offset(), 3);
     assert_eq!(site.dump("rows")[0].offset, 1);
+}
+
+#[test]
+fn a_file_of_format_1_only_gains_tables() {
+    let site = Site::sqlite();
+    fs::write(site.address(), include_bytes!("format-1.db")).unwrap();
+    let layout = || -> Vec<String> {
+        let query = "SELECT sql FROM sqlite_schema WHERE sql NOT NULL \
+                     UNION ALL SELECT 'version ' || user_version FROM pragma_user_version \
+                     UNION ALL SELECT name || value FROM settings";
+        let connection = Connection::open(site.address()).unwrap();
+        let mut query = connection.prepare(query).unwrap();
+        query.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
+    };
+    let before = layout();
+    let bus = open_with(&site, &[("retention.messages.rows", "9")]);
+    publish_rows(&bus, "rows", &rows(0..1));
+    take(&bus.subscriber("rows", SubscriberOptions::new().group("reader")).unwrap(), 1);
+    let (kept, added): (Vec<_>, Vec<_>) =
+        layout().into_iter().partition(|line| before.contains(line));
+    assert_eq!(kept, before);
+    assert!(
+        added.len() == 2 && added.iter().all(|line| line.starts_with("CREATE TABLE")),
+        "{added:?}"
+    );
+}
+
+#[test]
+fn a_file_that_is_removed_or_replaced_takes_no_more_rows() {
+    let slips: [fn(&Site); 4] = [
+        |site| site.delete(""),
+        |site| fs::rename(site.address(), site.path("moved.db")).unwrap(),
+        |site| fs::remove_file(site.address() + "-wal").unwrap(),
+        |site| {
+            Bus::open_with(site.path("other.db"), &Settings::new()).unwrap();
+            fs::rename(site.path("other.db"), site.address()).unwrap();
+        },
+    ];
+    for slip in slips {
+        let site = Site::sqlite();
+        let publisher = open(&site).publisher("t", PublisherOptions::new()).unwrap();
+        let store = |row| publisher.send(Message::new(row)).and_then(|()| publisher.commit());
+        store("before").unwrap();
+        slip(&site);
+        assert_eq!(
+            (store("after").unwrap_err().kind(), publisher.stored_rows()),
+            (ErrorKind::Replaced, 1)
+        );
+    }
+}
+
+#[test]
+fn what_a_removed_sink_did_not_get_stays_uncommitted() {
+    let (site, sink) = (Site::sqlite(), Site::sqlite());
+    let (bus, route, _) = seeded(&site, 10);
+    let to_sink = || {
+        Pipeline::new(bus.subscriber(&route.source, member(&route)).unwrap(), &open(&sink), "out")
+            .unwrap()
+    };
+    let running = Running::start(to_sink());
+    eventually("they are committed", || site.committed(&route.source, &route.group) == 10);
+    sink.delete("");
+    publish_rows(&bus, &route.source, &rows(10..20));
+    assert_eq!(running.join().unwrap_err().kind(), ErrorKind::Replaced);
+    drain(to_sink()).unwrap();
+    assert_eq!(texts(&sink, "out"), rows(10..20));
+}
+
+#[test]
+fn a_copy_of_a_file_is_another_bus() {
+    let (site, copy) = (Site::sqlite(), Site::sqlite());
+    let (bus, route, _) = seeded(&site, 2);
+    take(&bus.subscriber(&route.source, member(&route)).unwrap(), 1);
+    sql(&site, &format!("VACUUM INTO '{}'", copy.address()));
+    let source = bus.subscriber(&route.source, member(&route)).unwrap();
+    drain(Pipeline::new(source, &open(&copy), &route.source).unwrap()).unwrap();
+    assert_eq!(texts(&copy, &route.source), [row(0), row(1), row(1)]);
+}
+
+#[test]
+fn a_topics_own_retention_holds_for_it_alone_and_wins() {
+    let site = Site::sqlite();
+    let own = [
+        ("retention.messages.short", "2"),
+        ("retention.messages.dead", "0"),
+        ("retention.ms.aged", "1000000"),
+    ];
+    let kept = |bus: &Bus| {
+        ["short", "dead", "aged", "other"].map(|topic| {
+            sql(&site, "UPDATE messages SET stored_ms = 0");
+            publish_rows(bus, topic, &rows(0..5));
+            site.dump(topic).len()
+        })
+    };
+    assert_eq!(kept(&open_with(&site, &own)), [2, 5, 5, 5]);
+    assert_eq!(kept(&open(&site)), [2, 10, 5, 10]);
+    assert_eq!(kept(&open_with(&site, &[("retention.messages", "3")])), [2, 15, 3, 3]);
+}
+
+#[test]
+fn the_log_stays_short_while_readers_never_leave_it() {
+    let site = Site::sqlite();
+    let publisher = open(&site).publisher("t", PublisherOptions::new()).unwrap();
+    let (is_over, mut longest) = (AtomicBool::new(false), 0);
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            let mut readers = [(); 2].map(|()| Connection::open(site.address()).unwrap());
+            // One snapshot begins before the other ends.
+            while !is_over.load(Ordering::Relaxed) {
+                readers[0].execute_batch("BEGIN; SELECT * FROM topics").unwrap();
+                let _ = readers[1].execute_batch("COMMIT");
+                readers.swap(0, 1);
+                std::thread::sleep(Duration::from_millis(20));
+            }
+        });
+        for _ in 0..60 {
+            publisher
+                .send(Message::new(vec![0; 2 << 20]))
+                .and_then(|()| publisher.commit())
+                .unwrap();
+            longest = longest.max(fs::metadata(site.address() + "-wal").unwrap().len());
+        }
+        is_over.store(true, Ordering::Relaxed);
+    });
+    assert!(longest < 110 << 20, "the log reached {longest} bytes");
 }
 
 #[test]
@@ -142,6 +268,8 @@ fn bad_addresses_names_and_options_are_refused() {
         Bus::open_with("amqp://app:hunter2@127.0.0.1:1", &plain).unwrap_err(),
         Bus::open_with(site.address(), &plain.clone().set("password", "hunter2")).unwrap_err(),
         Bus::open_with("app:hunter2@127.0.0.1:1", &plain).unwrap_err(),
+        Bus::open_with("nats:/127.0.0.1:1", &plain).unwrap_err(),
+        Bus::open_with(site.address(), &plain.clone().set("retention.ms.a..b", "1")).unwrap_err(),
         Pipeline::new(bus.subscriber("t", SubscriberOptions::new()).unwrap(), &bus, "t")
             .unwrap_err(),
         bus.publisher("a b", PublisherOptions::new()).unwrap_err(),

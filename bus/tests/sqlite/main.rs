@@ -8,6 +8,8 @@ mod conformance;
 mod batches;
 mod file;
 mod routing;
+mod worker_outages;
+mod worker_steps;
 mod workers;
 
 conformance!([sqlite] {});

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+import struct
 import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from tuplewire_worker import Fail, Output, Part, Reject, serve, serve_frames
+from tuplewire_worker import Fail, Output, Part, Reject, Unavailable, serve, serve_frames
 
 
 def count() -> None:
@@ -77,6 +78,55 @@ def judge() -> None:
                 yield Output(blob, [len(blobs) if b"stray" in blob else at])
 
     serve_frames(process)
+
+
+def inflate(log: str) -> None:
+    """Makes 40 KB of each row, and counts the rows in a file."""
+
+    def process(rows: list[Any]) -> list[Any]:
+        with Path(log).open("ab") as file:
+            file.write(b".")
+        return [{"id": rows[0]["id"], "text": "x" * 10_000}] * 4
+
+    serve(process)
+
+
+def needy(down: str) -> None:
+    """Passes messages on while the file `down` is missing, and else counts its tries there."""
+
+    def check() -> None:
+        if Path(down).exists():
+            with Path(down).open("ab") as file:
+                file.write(b".")
+            raise Unavailable("the database is down")
+
+    def rows(batch: list[Any]) -> Iterator[Any]:
+        yield from batch
+        check()
+
+    def blobs(batch: list[bytes]) -> Iterator[Part]:
+        yield from (Output(blob, [at]) for at, blob in enumerate(batch))
+        check()
+
+    if os.environ["TUPLEWIRE_PROTOCOL"] == "frames":
+        serve_frames(blobs, lambda batch: len(batch) == 4)
+    else:
+        serve(rows, lambda batch: len(batch) == 4)
+
+
+def each(pause: str) -> None:
+    """Answers for each line, whatever the mode, and rests after each answer."""
+    for line in sys.stdin.buffer:
+        os.write(1, line + b"\0")
+        time.sleep(float(pause))
+
+
+def each_frame() -> None:
+    """Answers for each frame, whatever the mode."""
+    while header := sys.stdin.buffer.read(16):
+        _, batch, _, length = struct.unpack("<4I", header)
+        output = struct.pack("<4I", ord("O"), batch, 0, length) + sys.stdin.buffer.read(length)
+        os.write(1, output + struct.pack("<4I", ord("D"), batch, 0, 0))
 
 
 if __name__ == "__main__":

@@ -12,12 +12,12 @@ use tuplewire_testkit::{Account, Ledger, PATIENCE, Route, Site, eventually};
 use crate::conformance::blobs::*;
 use crate::conformance::support::*;
 
-const MODES: [BatchMode; 3] = [BatchMode::Single, BatchMode::Supervisor, BatchMode::Worker];
+pub const MODES: [BatchMode; 3] = [BatchMode::Single, BatchMode::Supervisor, BatchMode::Worker];
 const PYTHON_PATH: &str = concat!("PYTHONPATH=", env!("CARGO_MANIFEST_DIR"), "/python");
-const SHIPPED: [&str; 2] =
+pub const SHIPPED: [&str; 2] =
     ["python3", concat!(env!("CARGO_MANIFEST_DIR"), "/python/tuplewire_worker.py")];
 
-fn fixture<'a>(arguments: &[&'a str]) -> Vec<&'a str> {
+pub fn fixture<'a>(arguments: &[&'a str]) -> Vec<&'a str> {
     [
         &[
             "env",
@@ -32,15 +32,15 @@ fn fixture<'a>(arguments: &[&'a str]) -> Vec<&'a str> {
 }
 
 /// A bus with rows waiting in its source topic.
-struct Rig {
-    bus: Bus,
-    route: Route,
+pub struct Rig {
+    pub bus: Bus,
+    pub route: Route,
     ledger: Ledger,
-    site: Site,
+    pub site: Site,
 }
 
 impl Rig {
-    fn new(rows: &[String], envelope: usize) -> Self {
+    pub fn new(rows: &[String], envelope: usize) -> Self {
         let site = Site::sqlite();
         let (bus, route) = (open(&site), Route::on(&site));
         publish_typed(&bus, &route.source, &schema(ROW), rows, envelope);
@@ -49,31 +49,36 @@ impl Rig {
         Self { bus, route, ledger, site }
     }
 
-    fn markers<'a>(&self, command: impl IntoIterator<Item = &'a str>) -> Worker {
+    pub fn markers<'a>(&self, command: impl IntoIterator<Item = &'a str>) -> Worker {
         Worker::markers(command, &Catalog::new(&self.bus))
     }
 
-    fn options(&self) -> SubscriberOptions {
+    pub fn options(&self) -> SubscriberOptions {
         member(&self.route).max_attempts(2)
     }
 
-    fn pipeline(&self, options: SubscriberOptions, batching: Batching, worker: Worker) -> Pipeline {
+    pub fn pipeline(
+        &self,
+        options: SubscriberOptions,
+        batching: Batching,
+        worker: Worker,
+    ) -> Pipeline {
         pipeline(&self.bus, &self.route, options).stages(batching, [worker])
     }
 
-    fn run(&self, batching: Batching, worker: Worker) -> Counts {
+    pub fn run(&self, batching: Batching, worker: Worker) -> Counts {
         drain(self.pipeline(self.options(), batching, worker)).unwrap()
     }
 
-    fn account(&self) -> Account {
+    pub fn account(&self) -> Account {
         self.ledger.check_drained(&self.site, &self.site, &self.route).unwrap()
     }
 
-    fn output(&self) -> Vec<String> {
+    pub fn output(&self) -> Vec<String> {
         envelopes(&self.site, &self.route.sink, &schema(ROW)).concat()
     }
 
-    fn reasons(&self) -> Vec<String> {
+    pub fn reasons(&self) -> Vec<String> {
         let letters = look(&self.bus, &self.route.dead, self.site.dump(&self.route.dead).len());
         letters
             .iter()
@@ -99,6 +104,51 @@ fn the_shipped_worker_passes_rows_and_envelopes_in_every_mode_and_protocol() {
             );
         }
     }
+}
+
+/// That file is as the first release shipped it, and is never changed.
+#[test]
+fn the_first_releases_worker_still_runs_in_every_mode_and_protocol() {
+    let old = ["python3", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/sqlite/release-1/worker.py")];
+    for (mode, is_framed) in MODES.into_iter().flat_map(|mode| [(mode, false), (mode, true)]) {
+        let rig = Rig::new(&json_rows(0..25), 1);
+        let worker = if is_framed { Worker::frames(old) } else { rig.markers(old) };
+        let counts = rig.run(Batching::new(mode).max_count(10), worker);
+        assert_eq!((rig.output(), counts.replayed()), (json_rows(0..25), 0), "{mode:?}");
+    }
+}
+
+#[test]
+fn a_worker_gets_no_more_input_while_its_outputs_wait() {
+    for envelope in [1, 50] {
+        let rig = Rig::new(&json_rows(0..50), envelope);
+        let mut sink = Site::sqlite();
+        let (bus, log) = (open(&sink), rig.site.path("log"));
+        sink.go_down();
+        let source =
+            rig.bus.subscriber(&rig.route.source, rig.options().max_pending_bytes(100_000));
+        let worker = rig.markers(fixture(&["inflate", log.to_str().unwrap()]));
+        let pipeline = Pipeline::new(source.unwrap(), &bus, "out").unwrap().stage(worker);
+        let running = Running::start(pipeline.until_idle(Duration::ZERO));
+        let answered = || fs::read(&log).map_or(0, |log| log.len());
+        eventually("the worker is at work", || answered() > 0);
+        std::thread::sleep(A_WHILE);
+        assert!(answered() <= 4, "{} answers of 40 KB wait", answered());
+        sink.come_back();
+        assert_eq!(running.join().unwrap().sent(), 200);
+    }
+}
+
+#[test]
+fn an_answer_is_bounded_as_it_is_packed_too() {
+    let fields: String = (0..1000).map(|number| format!("f{number}: uuid?, ")).collect();
+    let (rig, wide) =
+        (Rig::new(&json_rows(0..1), 1), schema(&format!("tuple Wide {{ {fields} }}")));
+    let count = (256 << 20) / pack(&wide, "{}").len() + 1;
+    let script = format!(r"while read -r _; do yes {{}} | head -n {count}; printf '\0'; done");
+    let worker = rig.markers(["sh", "-c", &script]).out_type(&wide);
+    drain(rig.pipeline(rig.options().max_attempts(1), Batching::default(), worker)).unwrap();
+    assert!(rig.reasons()[0].contains("pack to over"), "{:?}", rig.reasons());
 }
 
 #[test]

@@ -1,6 +1,5 @@
 //! `tuplewire bridge`.
 
-use std::fs;
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -73,12 +72,15 @@ struct DeliveryArgs {
     /// The most messages that are read and not done; 1 is strict order [default: 8192]
     #[arg(long, value_name = "N", help_heading = DELIVERY)]
     max_pending: Option<NonZeroUsize>,
-    /// Stop reading while pending messages hold this many bytes [default: 64 MiB]
+    /// The most bytes in pending messages, and in outputs that wait for the sink [default: 64 MiB]
     #[arg(long, value_name = "N", help_heading = DELIVERY)]
     max_pending_bytes: Option<NonZeroUsize>,
     /// Give a message up once it has failed alone this often [default: 5]
     #[arg(long, value_name = "N", help_heading = DELIVERY)]
     max_attempts: Option<NonZeroU32>,
+    /// The wait before a second attempt; the third waits twice as long, and so on [default: 0.1]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = DELIVERY)]
+    retry_delay: Option<Duration>,
     /// How long the worker may take to answer [default: 30]
     #[arg(long, value_name = "SECONDS", value_parser = positive_seconds, help_heading = DELIVERY)]
     message_timeout: Option<Duration>,
@@ -102,6 +104,7 @@ impl DeliveryArgs {
             .fold(options, Options::max_pending_bytes);
         let options =
             self.max_attempts.map(u32::from).into_iter().fold(options, Options::max_attempts);
+        let options = self.retry_delay.into_iter().fold(options, Options::retry_delay);
         let options = self.message_timeout.into_iter().fold(options, Options::message_timeout);
         self.shutdown_timeout
             .into_iter()
@@ -119,7 +122,6 @@ impl Bridge {
         let stop = self.log.start()?;
         let source = open(&self.from, self.from_settings.as_deref())?;
         let sink = open(&self.to, self.to_settings.as_deref())?;
-        self.refuse_loop()?;
         let catalog = Catalog::with_registry(&source, registry);
         let gate = self.read.gate(&catalog, &types)?;
         let stages = self.stages.build(&catalog, &types, out_type.as_ref())?;
@@ -128,6 +130,7 @@ impl Bridge {
         let mut pipeline =
             Pipeline::new(source.subscriber(&self.from_topic, options)?, &sink, &self.to_topic)?
                 .catalog(&catalog);
+        pipeline = self.stages.topics().fold(pipeline, Pipeline::routes_to);
         if self.send_back {
             pipeline = pipeline.stage(send_back);
         }
@@ -140,21 +143,6 @@ impl Bridge {
         let outcome = pipeline.run();
         report(&control);
         outcome.map(drop).map_err(|error| self.read.explain(error))
-    }
-
-    fn refuse_loop(&self) -> Result {
-        let file = |address| fs::canonicalize(address).ok();
-        let is_one_bus = self.from == self.to
-            || file(&self.from).is_some_and(|from| Some(from) == file(&self.to));
-        if is_one_bus
-            && self.stages.topics().chain([&self.to_topic]).any(|topic| *topic == self.from_topic)
-        {
-            return Err(Failure::usage(format_args!(
-                "this bridge would feed `{}` into itself without end",
-                self.from_topic
-            )));
-        }
-        Ok(())
     }
 }
 

@@ -29,14 +29,29 @@ impl TopicArgs {
         open(&self.bus, self.settings.as_deref())
     }
 
-    /// Opens the bus, but creates no file.
-    pub fn open_existing(&self) -> Result<Bus> {
-        if !self.bus.contains(':') {
-            let unreadable = |error| Failure::io(format_args!("read {}", self.bus), &error);
-            fs::metadata(&self.bus).map_err(unreadable)?;
+    /// Opens the bus for `sub`. Only a group creates a file, and none does so for a name that is
+    /// more likely a mistyped address.
+    pub fn open_to_read(&self, has_group: bool) -> Result<Bus> {
+        let address = &self.bus;
+        if let (false, Err(error)) = (address.contains("://"), fs::metadata(address)) {
+            // Such an address is not echoed, as it may hold a password.
+            if address.split(std::path::is_separator).next().is_some_and(looks_like_a_host) {
+                return Err(Failure::usage(
+                    "bus address: there is no such file; expected `nats://` or `kafka://` before \
+                     `HOST:PORT`, or `./` before a file whose name has a colon",
+                ));
+            }
+            if !has_group {
+                return Err(Failure::io(format_args!("read {address}"), &error));
+            }
         }
         self.open()
     }
+}
+
+/// Returns whether the start of a path has a colon that is not that of a drive.
+fn looks_like_a_host(start: &str) -> bool {
+    start.find(':').is_some_and(|at| at != 1 || !cfg!(windows))
 }
 
 pub fn open(address: &str, settings: Option<&Path>) -> Result<Bus> {

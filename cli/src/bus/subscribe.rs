@@ -39,8 +39,8 @@ pub struct Sub {
     /// Stop after N lines or blobs
     #[arg(long, value_name = "N")]
     count: Option<u64>,
-    /// Write the blobs themselves
-    #[arg(long, conflicts_with_all = ["meta", "dead_letters", "pretty", "quote_64"])]
+    /// Write the blobs themselves; with --dead-letters, each payload as it is, unchecked
+    #[arg(long, conflicts_with_all = ["meta", "pretty", "quote_64"])]
     raw: bool,
     /// Wrap each row with its partition, offset, key and headers
     #[arg(long, conflicts_with = "dead_letters")]
@@ -58,10 +58,10 @@ impl Sub {
     pub fn run(self) -> Result {
         let (registry, ty) = self.expect.load()?;
         let stop = self.log.start()?;
-        let bus =
-            if self.group.is_some() { self.topic.open() } else { self.topic.open_existing() }?;
+        let bus = self.topic.open_to_read(self.group.is_some())?;
         let catalog = Catalog::with_registry(&bus, registry);
         let form = match (self.raw, self.meta, self.dead_letters) {
+            (true, _, true) => Form::RawDeadLetters,
             (true, _, _) => Form::Raw,
             (_, true, _) => Form::Meta,
             (_, _, true) => Form::DeadLetters,

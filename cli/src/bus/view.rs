@@ -17,6 +17,8 @@ pub enum Form {
     Raw,
     Meta,
     DeadLetters,
+    /// The payload of each dead letter, which need not be a blob.
+    RawDeadLetters,
 }
 
 pub enum Shown {
@@ -38,6 +40,9 @@ pub struct View {
 
 impl View {
     pub fn show(&mut self, delivery: &Delivery, output: &mut Output) -> Result<Shown> {
+        if self.form == Form::RawDeadLetters {
+            return self.raw_dead_letter(delivery.message(), output);
+        }
         let opened = self.open(delivery.message());
         let rows = match &opened {
             Ok(Some((message, Some(schema)))) => {
@@ -47,11 +52,18 @@ impl View {
             Err(error) if matches!(error.kind(), ErrorKind::Mismatch | ErrorKind::Corrupt) => {
                 Err(error.clone())
             }
+            Err(error) if error.kind() == ErrorKind::Denied && self.form == Form::DeadLetters => {
+                Ok(None)
+            }
             Err(error) => return Err(error.clone().into()),
         };
         match (self.form, rows) {
             (Form::DeadLetters, rows) => {
                 return self.dead_letter(delivery, rows.ok().flatten(), output);
+            }
+            (Form::Raw, Err(error)) if DeadLetter::from_message(delivery.message()).is_some() => {
+                let text = format_args!("{error}; with --dead-letters, --raw writes it as it is");
+                return Ok(Shown::Refused(Error::new(error.kind(), text)));
             }
             (_, Err(error)) => return Ok(Shown::Refused(error)),
             (Form::Raw, _) => {
@@ -89,9 +101,20 @@ impl View {
             message.payload().filter(|_| self.form != Form::Raw).map(Blob::parse).transpose()?;
         let schema = blob
             .filter(|blob| blob.kind() != BlobKind::Schema)
-            .map(|blob| self.catalog.schema_of(blob))
+            .map(|_| self.catalog.schema_of_message(&message))
             .transpose()?;
         Ok(Some((message, schema)))
+    }
+
+    fn raw_dead_letter(&mut self, message: &Message, output: &mut Output) -> Result<Shown> {
+        if DeadLetter::from_message(message).is_none() {
+            return Ok(no_dead_letter());
+        }
+        if let Some(payload) = message.payload() {
+            output.write_all(payload)?;
+            self.left -= 1;
+        }
+        Ok(Shown::Whole)
     }
 
     fn dead_letter(
@@ -101,10 +124,7 @@ impl View {
         output: &mut Output,
     ) -> Result<Shown> {
         let Some(letter) = DeadLetter::from_message(delivery.message()) else {
-            return Ok(Shown::Refused(Error::new(
-                ErrorKind::Corrupt,
-                "expected a dead letter, found another message",
-            )));
+            return Ok(no_dead_letter());
         };
         let fields = [
             ("reason", json!(letter.reason())),
@@ -131,6 +151,10 @@ impl View {
         self.left -= 1;
         Ok(Shown::Whole)
     }
+}
+
+fn no_dead_letter() -> Shown {
+    Shown::Refused(Error::new(ErrorKind::Corrupt, "expected a dead letter, found another message"))
 }
 
 fn write_origin(delivery: &Delivery, output: &mut Output) -> io::Result<()> {

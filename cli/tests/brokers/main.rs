@@ -8,6 +8,7 @@ mod kills;
 #[path = "../bus/process.rs"]
 mod process;
 mod secrets;
+mod warnings;
 
 tuplewire_testkit::on_each!([nats, kafka] {
     kills::no_confirmed_row_is_lost_whoever_is_killed,
@@ -16,3 +17,24 @@ tuplewire_testkit::on_each!([nats, kafka] {
     secrets::credentials_come_from_a_file_or_the_environment_and_are_never_shown,
     secrets::a_stop_during_an_outage_ends_with_an_error,
 });
+
+/// Three nodes take minutes, so `scripts/test-bus clusters` runs these.
+mod clusters {
+    use tuplewire_testkit::Site;
+
+    use crate::kills;
+
+    #[test]
+    #[ignore = "slow"]
+    fn nats_loses_no_confirmed_row_when_its_leaders_are_killed() {
+        kills::no_confirmed_row_is_lost_whoever_is_killed(&mut Site::nats_cluster());
+        kills::two_bridges_in_one_group_survive_each_other(&mut Site::nats_cluster());
+    }
+
+    #[test]
+    #[ignore = "slow"]
+    fn kafka_loses_no_confirmed_row_when_its_leaders_are_killed() {
+        kills::no_confirmed_row_is_lost_whoever_is_killed(&mut Site::kafka_cluster());
+        kills::two_bridges_in_one_group_survive_each_other(&mut Site::kafka_cluster());
+    }
+}

@@ -3,6 +3,7 @@
 use std::fs;
 
 use serde_json::{Value, json};
+use tuplewire_bus::{Bus, Message, PublisherOptions, Settings};
 use tuplewire_testkit::Site;
 
 use crate::process::{Process, WORKER, lines, row, rows_of};
@@ -150,6 +151,67 @@ fn other_types_are_explained_dead_lettered_sent_back_and_migrated() {
     );
 }
 
+/// Asking the bus again for each of so many would outlast the test's patience.
+#[test]
+fn dead_letters_of_an_unknown_type_are_shown_without_a_wait_for_each() {
+    let site = Site::sqlite();
+    fs::write(site.path("other.tw"), "tuple Other { n: u8 }").unwrap();
+    Process::start(&site, "pack -s row.tw -t Row -o rows.bin").feed(rows(0..8000)).ends(0, &[]);
+    publish(&site, "rows.bin", "");
+    run(
+        &site,
+        &format!("{BRIDGE} --to-topic out --group g -s other.tw -t Other --dead-letter dead"),
+        0,
+        &[],
+    );
+    let line = "sub --bus BUS --topic dead --dead-letters --until-idle 0";
+    let shown = run(&site, line, 0, &["`tuplewire.schemas` has no schema"]);
+    assert_eq!(shown.matches(r#""rows":null"#).count(), 8000);
+    read(&site, "in", "--group s --dead-letter again");
+    assert_eq!(site.dump("again").len(), 8000);
+}
+
+#[test]
+fn a_dead_letter_that_is_no_blob_can_be_taken_out_as_it_is() {
+    let site = Site::sqlite();
+    let bus = Bus::open_with(site.address(), &Settings::new()).unwrap();
+    let publisher = bus.publisher("in", PublisherOptions::new()).unwrap();
+    publisher.send(Message::new("not a blob")).and_then(|()| publisher.commit()).unwrap();
+    run(&site, &format!("{BRIDGE} --to-topic out --group g --dead-letter dead"), 0, &["dead=1"]);
+    run(&site, "sub --bus BUS --topic dead --raw", 1, &["with --dead-letters"]);
+    assert_eq!(read(&site, "dead", "--raw --dead-letters"), "not a blob");
+    run(&site, "sub --bus BUS --topic in --raw --dead-letters", 1, &["expected a dead letter"]);
+}
+
+#[test]
+fn retention_for_a_whole_file_is_warned_of_and_that_for_one_topic_is_not() {
+    let site = Site::sqlite();
+    for (key, warns) in [("retention.messages.in", false), ("retention.messages", true)] {
+        fs::write(site.path("keep"), format!("{key} = 2")).unwrap();
+        let mut publisher =
+            Process::start(&site, "pub --bus BUS --topic in -s row.tw -t Row --settings keep");
+        publisher.feed(rows(0..5)).ends(0, &[]);
+        let warnings =
+            publisher.log().matches("every topic of this file, dead letters too").count();
+        assert_eq!((warnings, read(&site, "in", "")), (warns.into(), rows(3..5)));
+    }
+}
+
+#[test]
+fn the_retry_delay_holds_the_next_attempt_back() {
+    let site = Site::sqlite();
+    publish(&site, "-s row.tw -t Row", &rows(0..2));
+    let worker =
+        r#"sh -c 'while read -r row; do case $row in *:1,*) exit 1; esac; printf "\0"; done'"#;
+    let flags = "--dead-letter dead --max-attempts 2 --retry-delay 1000 --report-every 0.02";
+    let mut bridge =
+        Process::start(&site, &format!("{BRIDGE} --to-topic out --group g {flags} -- {worker}"));
+    // Five times as long as the default delay.
+    bridge.wait_until("it has waited", |bridge| {
+        bridge.log().matches("replayed=1 dead=0 pending=1").count() > 25
+    });
+}
+
 #[test]
 fn filters_and_routes_go_by_a_field() {
     let site = Site::sqlite();
@@ -220,6 +282,10 @@ fn mistakes_are_refused_before_anything_is_read() {
         ("sub --bus BUS --topic on --group g --until-idle 0".into(), 0, "has no topic `on`"),
         (format!("{bridge} out --filter id"), 2, "PATH=VALUE"),
         (format!("{bridge} out --dead-letter in"), 2, "must differ"),
+        (format!("{bridge} out --dead-letter out"), 2, "must differ"),
+        (format!("{bridge} out --dead-letter dead --route-by id --route 0=dead"), 2, "must differ"),
+        ("sub --bus localhost:42222x --topic in".into(), 2, "no such file"),
+        ("sub --bus nats:localhost --topic in --group g".into(), 2, "no such file"),
         (format!("{bridge} out --message-timeout NaN"), 2, "seconds"),
         (format!("{bridge} out --from-settings absent"), 2, "absent"),
         (format!("{bridge} out --dead-letter dead -- ./absent"), 1, "cannot run the worker"),
@@ -234,4 +300,5 @@ fn mistakes_are_refused_before_anything_is_read() {
         (site.committed("in", "g"), site.dump("out").len(), site.dump("dead").len()),
         (0, 0, 0)
     );
+    assert!(!site.path("localhost:42222x").exists() && !site.path("nats:localhost").exists());
 }

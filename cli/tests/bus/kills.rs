@@ -4,7 +4,7 @@ use std::fs;
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
-use tuplewire_testkit::{Kind, Ledger, Route, Site, eventually};
+use tuplewire_testkit::{Kind, Ledger, Route, Site, Stored, eventually};
 
 use crate::process::{Process, WORKER, lines, row, rows_of};
 
@@ -15,7 +15,7 @@ enum Victim {
     Publisher,
     Bridge,
     Worker,
-    /// For SQLite, its write lock is taken instead.
+    /// For SQLite, its write lock is taken instead. In a cluster it is the leader of a topic.
     Broker,
 }
 
@@ -25,7 +25,9 @@ fn write_settings(site: &Site) {
         Kind::Nats => "takeover.ms = 2000\ntimeout.ms = 2000",
         Kind::Kafka => "takeover.ms = 3000\npartitions = 4",
     };
-    fs::write(site.path("settings"), settings).unwrap();
+    let replicas =
+        if site.nodes() > 1 { format!("\nreplicas = {}", site.nodes()) } else { String::new() };
+    fs::write(site.path("settings"), format!("{settings}{replicas}")).unwrap();
 }
 
 fn publisher(site: &Site, route: &Route, flags: &str) -> Process {
@@ -55,7 +57,8 @@ pub fn no_confirmed_row_is_lost_whoever_is_killed(site: &mut Site) {
     write_settings(site);
     let seed = std::env::var("TUPLEWIRE_TEST_SEED").map_or(1, |seed| seed.parse().unwrap());
     let mut random = fastrand::Rng::with_seed(seed);
-    let mut victims = [Publisher, Publisher, Bridge, Bridge, Bridge, Worker, Worker, Broker];
+    let mut victims = vec![Publisher, Publisher, Bridge, Bridge, Bridge, Worker, Worker];
+    victims.extend([Broker].repeat(site.nodes()));
     random.shuffle(&mut victims);
     println!("seed {seed}: {victims:?}");
     let (route, total) = (Route::on(site), victims.len() * ROUND);
@@ -96,6 +99,18 @@ pub fn no_confirmed_row_is_lost_whoever_is_killed(site: &mut Site) {
             }
             // A worker that was killed while idle is replaced only by the next message.
             Worker => _ = kill_process(worker(&bridge), Signal::KILL),
+            Broker if site.nodes() > 1 => {
+                site.kill_leader(if random.bool() { &route.source } else { &route.sink });
+                // The other nodes must carry on without it.
+                publisher.feed(lines(&rows[..1])).ends(0, &[]);
+                let has_arrived =
+                    |stored: &Stored| rows_of(&stored.payload).contains(&rows[ROUND - 1]);
+                eventually("the round arrives", || {
+                    assert!(bridge.is_running(), "the bridge ended");
+                    site.dump(&route.sink).iter().any(has_arrived)
+                });
+                site.come_back();
+            }
             Broker => {
                 site.go_down();
                 publisher.feed(lines(&rows[..1]));

@@ -4,8 +4,9 @@
 //! the epochs to the broker's answer, so no partition is revoked in between.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use rdkafka::config::RDKafkaLogLevel;
@@ -16,6 +17,7 @@ use rdkafka::{ClientContext, Offset, TopicPartitionList};
 
 use super::Config;
 use super::errors::Watch;
+use super::identity::Stamp;
 use crate::Result;
 use crate::transport::Subscription;
 
@@ -43,6 +45,8 @@ pub(super) struct Member {
     /// What rebalances have left for the polling thread.
     pub changes: Mutex<Vec<Change>>,
     pub closing: AtomicBool,
+    /// The client leaks a little each time that it is asked for this.
+    pub cluster_id: OnceLock<Option<String>>,
     epochs: Arc<AtomicU64>,
 }
 
@@ -55,6 +59,7 @@ impl Member {
             committing: Mutex::default(),
             changes: Mutex::default(),
             closing: AtomicBool::new(false),
+            cluster_id: OnceLock::new(),
             epochs,
         }
     }
@@ -71,7 +76,8 @@ impl Member {
         Ok(list)
     }
 
-    /// Asks for the group's position in each of `partitions`.
+    /// Asks for the group's position in each of `partitions`. Kafka forgets positions with their
+    /// topic, and one that was committed too late for that is forgotten here.
     pub fn committed(
         &self,
         client: &Client,
@@ -85,15 +91,16 @@ impl Member {
                 .committed_offsets(list, self.watch.config.common.timeout)
                 .map_err(classify)?;
         }
-        let entries = list.elements().into_iter();
-        entries
-            .map(|entry| {
-                entry
-                    .error()
-                    .map(|()| (entry.partition(), absolute(entry.offset())))
-                    .map_err(classify)
-            })
-            .collect()
+        let stamp = Stamp::of(client);
+        let mut positions = BTreeMap::new();
+        for entry in list.elements() {
+            entry.error().map_err(classify)?;
+            // The client panics on another program's metadata if that is not UTF-8.
+            let metadata = catch_unwind(AssertUnwindSafe(|| entry.metadata())).unwrap_or_default();
+            let is_outdated = stamp.as_ref().is_some_and(|stamp| stamp.outdates(metadata));
+            positions.insert(entry.partition(), absolute(entry.offset()).filter(|_| !is_outdated));
+        }
+        Ok(positions)
     }
 
     /// Starts reading `partitions`, each at its stored position or else at its oldest message.

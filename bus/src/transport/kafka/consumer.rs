@@ -1,27 +1,28 @@
 //! Reading from Kafka: as a member of a group, or with no group from every partition.
 
 use std::collections::BTreeMap;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use bytes::{Bytes, BytesMut};
 use parking_lot::Mutex;
 use rdkafka::consumer::{CommitMode, Consumer as _};
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
-use rdkafka::message::{BorrowedMessage, Headers};
 use rdkafka::{Message as _, Offset, TopicPartitionList};
 
-use super::assignment::{Change, Client, Member, Owned, assign};
+use super::assignment::{Change, Client, Member, Owned, absolute, assign};
+use super::identity::{self, Lookout, Stamp};
+use super::records::{Arena, record};
 use super::{CONSUMER_DEFAULTS, CONSUMER_RULES, Config, extents, topics};
-use crate::transport::{Consumer, Event, Progress, Record, Room, Subscription};
-use crate::{Error, ErrorKind, Message, NextOffset, Result};
+use crate::transport::{Consumer, Event, Progress, Room, Subscription};
+use crate::{Error, ErrorKind, NextOffset, Result};
 
 /// Pausing discards what the client has fetched, so a short lack of room is simply waited out.
 const PAUSE_AFTER: Duration = Duration::from_secs(1);
 /// How often a reader with no group looks for new partitions.
 const LOOK_AGAIN: Duration = Duration::from_secs(3);
+/// How often a busy reader looks for markers, which takes a word with another thread.
+const PASS_AGAIN: Duration = Duration::from_millis(100);
 /// Lets the subscriber start on these while more are read.
 const LARGEST_POLL: usize = 1024;
 
@@ -42,6 +43,11 @@ struct Poller {
     offered: Option<Vec<i32>>,
     /// A copy of the assignment, read for each message.
     owned: BTreeMap<i32, Owned>,
+    /// Past the last offset that the subscriber was told of, in each partition that has had one.
+    reached: BTreeMap<i32, u64>,
+    /// When markers were last looked for.
+    passed: Option<Instant>,
+    lookout: Lookout,
     /// When a reader with no group last asked for the partitions.
     looked: Option<Instant>,
     full_since: Option<Instant>,
@@ -73,13 +79,37 @@ impl KafkaConsumer {
         let mut defaults = CONSUMER_DEFAULTS.to_vec();
         // The client wants a group even to read without one. That group is never joined.
         defaults.push(("group.id", self.subscription.group.as_deref().unwrap_or("tuplewire")));
-        defaults
-            .extend([("session.timeout.ms", &*session), ("heartbeat.interval.ms", &*heartbeat)]);
+        // With the newer protocol these two are the broker's to set.
+        if !self
+            .config
+            .property("group.protocol")
+            .is_some_and(|name| name.eq_ignore_ascii_case("consumer"))
+        {
+            defaults.extend([
+                ("session.timeout.ms", &*session),
+                ("heartbeat.interval.ms", &*heartbeat),
+            ]);
+        }
         let member = Member::new(&self.config, self.subscription.clone(), self.epochs.clone());
         let client = self.config.client(&defaults, CONSUMER_RULES).create_with_context(member);
         let client =
             client.map_err(|error| super::errors::Watch::new(&self.config).classify(&error))?;
         Ok(slot.insert(Arc::new(client)).clone())
+    }
+
+    /// Returns the ids of the cluster and of the topic, or `None` if there is no such topic.
+    pub fn locate(&self) -> Result<Option<String>> {
+        let client = self.connect()?;
+        let watch = &client.context().watch;
+        let partitions = topics::partitions(client.client(), watch, &self.subscription.topic)
+            .inspect_err(|_| serve_events(&client));
+        watch.check()?;
+        if partitions?.is_none() {
+            return Ok(None);
+        }
+        let topic = identity::ask(&client)?.map(|found| found.id).unwrap_or_default();
+        let cluster = client.client().fetch_cluster_id(self.config.common.timeout);
+        Ok(Some(format!("{} {topic}", cluster.as_ref().unwrap_or(&self.config.hosts))))
     }
 
     /// Subscribes or assigns. Returns `false` if there is nothing to look at yet.
@@ -104,7 +134,7 @@ impl KafkaConsumer {
 
     fn read(
         &self,
-        client: &Client,
+        client: &Arc<Client>,
         poller: &mut Poller,
         mut room: Room,
         wait: Duration,
@@ -113,10 +143,7 @@ impl KafkaConsumer {
         let member = client.context();
         let classify = |error| member.watch.classify(&error);
         if !poller.started {
-            // Only polling delivers the reason why a connection failed.
-            let started = self
-                .start(client, poller)
-                .inspect_err(|_| while client.poll(Duration::from_millis(10)).is_some() {});
+            let started = self.start(client, poller).inspect_err(|_| serve_events(client));
             member.watch.check()?;
             poller.started = started?;
             if !poller.started {
@@ -132,13 +159,16 @@ impl KafkaConsumer {
             poller.looked = Some(Instant::now());
         }
         if let Some(offered) = &poller.offered {
+            identity::confirm(client)?;
             member.take(client, offered)?;
+            poller.reached.retain(|partition, _| !offered.contains(partition));
             poller.offered = None;
             poller.owned = member.owned.lock().clone().unwrap_or_default();
             // A partition stays paused across a rebalance, and beside new ones.
             client.assignment().and_then(|all| client.resume(&all)).map_err(classify)?;
             poller.paused = false;
         }
+        poller.lookout.keep(client)?;
         if !throttle(client, poller, room).map_err(classify)? {
             return Ok(());
         }
@@ -152,6 +182,7 @@ impl KafkaConsumer {
                     if let Some(owned) = poller.owned.get(&message.partition()) {
                         let record = record(&message, owned.epoch, &mut poller.arena);
                         room.take(&record.message);
+                        poller.reached.insert(message.partition(), record.offset.saturating_add(1));
                         events.push(Event::Record(record));
                     }
                 }
@@ -176,6 +207,11 @@ impl KafkaConsumer {
             }
         }
         result?;
+        let is_due = events.is_empty() || poller.passed.is_none_or(|at| at.elapsed() >= PASS_AGAIN);
+        if self.subscription.commits && is_due {
+            poller.passed = Some(Instant::now());
+            pass_markers(client, poller, events).map_err(classify)?;
+        }
         if poller.in_doubt {
             topics::partitions(client.client(), &member.watch, &self.subscription.topic)?;
             poller.in_doubt = false;
@@ -184,12 +220,13 @@ impl KafkaConsumer {
     }
 
     /// Decides what an error from polling means. Most are about one connection, and pass.
-    fn explain(&self, client: &Client, poller: &mut Poller, error: &KafkaError) -> Result<()> {
+    fn explain(&self, client: &Arc<Client>, poller: &mut Poller, error: &KafkaError) -> Result<()> {
         let watch = &client.context().watch;
         if matches!(
             error.rdkafka_error_code(),
             Some(Code::AutoOffsetReset | Code::OffsetOutOfRange)
         ) {
+            identity::confirm(client)?;
             for extent in extents::owned(client)?.unwrap_or_default() {
                 let topic = &self.subscription.topic;
                 if extent.next < extent.first {
@@ -218,6 +255,34 @@ impl KafkaConsumer {
     }
 }
 
+/// Only polling delivers the reason why a connection failed.
+fn serve_events(client: &Client) {
+    while client.poll(Duration::from_millis(10)).is_some() {}
+}
+
+/// Tells of the offsets that the client has passed with no message: the markers of transactions,
+/// and what they aborted. A position that stayed before them would look like lag, and like a loss
+/// once retention has removed them.
+fn pass_markers(
+    client: &Client,
+    poller: &mut Poller,
+    events: &mut Vec<Event>,
+) -> Result<(), KafkaError> {
+    for entry in client.position()?.elements() {
+        let partition = entry.partition();
+        let (Some(owned), Some(offset)) = (poller.owned.get(&partition), absolute(entry.offset()))
+        else {
+            continue;
+        };
+        if Some(offset) > poller.reached.get(&partition).copied().or(owned.start) {
+            poller.reached.insert(partition, offset);
+            let partition = partition.cast_unsigned();
+            events.push(Event::Passed(NextOffset { partition, offset, epoch: owned.epoch }));
+        }
+    }
+    Ok(())
+}
+
 /// Pauses or resumes fetching, and returns whether to poll. A member that does not poll for long
 /// is expelled from its group.
 fn throttle(client: &Client, poller: &mut Poller, room: Room) -> Result<bool, KafkaError> {
@@ -235,58 +300,6 @@ fn throttle(client: &Client, poller: &mut Poller, room: Room) -> Result<bool, Ka
         poller.paused = true;
     }
     Ok(poller.paused)
-}
-
-/// Copies small messages out of the client side by side. One allocation each, freed on another
-/// thread, would cost more than reading them.
-#[derive(Default)]
-struct Arena(BytesMut);
-
-impl Arena {
-    /// Also the most that a small message can keep alive.
-    const CHUNK: usize = 8 << 10;
-
-    fn copy(&mut self, bytes: &[u8]) -> Bytes {
-        if bytes.len() > Self::CHUNK / 8 {
-            return Bytes::copy_from_slice(bytes);
-        }
-        if self.0.capacity() < bytes.len() {
-            self.0 = BytesMut::with_capacity(Self::CHUNK);
-        }
-        self.0.extend_from_slice(bytes);
-        self.0.split().freeze()
-    }
-}
-
-fn record(message: &BorrowedMessage<'_>, epoch: u64, arena: &mut Arena) -> Record {
-    let mut headers = Vec::new();
-    if let Some(found) = message.headers() {
-        for index in 0..found.count() {
-            // The client panics on a name that is not UTF-8, which Kafka's protocol forbids.
-            match catch_unwind(AssertUnwindSafe(|| found.try_get(index))) {
-                Ok(Some(header)) => {
-                    headers.push((
-                        header.key.to_owned(),
-                        Bytes::copy_from_slice(header.value.unwrap_or_default()),
-                    ));
-                }
-                _ => tracing::warn!(
-                    "offset {}: dropping a header whose name is not UTF-8",
-                    message.offset()
-                ),
-            }
-        }
-    }
-    Record {
-        partition: message.partition().cast_unsigned(),
-        offset: message.offset().cast_unsigned(),
-        epoch,
-        message: Message {
-            payload: message.payload().map(|payload| arena.copy(payload)),
-            key: message.key().map(|key| arena.copy(key)),
-            headers,
-        },
-    }
 }
 
 impl Consumer for KafkaConsumer {
@@ -319,6 +332,9 @@ impl Consumer for KafkaConsumer {
                 (next.partition.cast_signed(), Offset::Offset(next.offset.cast_signed()))
             };
             let list = member.list(positions.iter().map(offset))?;
+            if let Some(stamp) = Stamp::of(&client).map(|stamp| stamp.text()) {
+                list.elements().iter_mut().for_each(|entry| entry.set_metadata(&stamp));
+            }
             client
                 .commit(&list, CommitMode::Sync)
                 .map_err(|error| member.watch.classify(&error))?;
@@ -336,14 +352,19 @@ impl Consumer for KafkaConsumer {
             )?;
             return Ok(partitions.is_none().then_some(0));
         }
-        extents::backlog(&client)
+        let backlog = extents::backlog(&client)?;
+        // Afterwards, so that the count was of the topic that has been read.
+        if backlog == Some(0) {
+            identity::confirm(&client)?;
+        }
+        Ok(backlog)
     }
 
     fn close(&self) {
-        let poller = std::mem::take(&mut *self.poller.lock());
+        let Poller { offered, .. } = std::mem::take(&mut *self.poller.lock());
         let Some(client) = self.client.lock().take() else { return };
         client.context().closing.store(true, Ordering::Relaxed);
-        if poller.offered.is_some() {
+        if offered.is_some() {
             // Leaving waits for the answer to an open offer.
             let _ = assign(&client, &TopicPartitionList::new());
         }

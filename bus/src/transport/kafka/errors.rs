@@ -44,6 +44,12 @@ impl Watch {
                     "setting `{key}`: librdkafka refuses its value"
                 ));
             }
+            _ if error.rdkafka_error_code() == Some(Code::InvalidSessionTimeout) => {
+                let text = "setting `takeover.ms`: the broker refuses it; expected a value from its \
+                            `group.min.session.timeout.ms` (6000 by default) to its \
+                            `group.max.session.timeout.ms`";
+                return self.config.error(ErrorKind::Config, text);
+            }
             _ => error.rdkafka_error_code().map_or(ErrorKind::Unavailable, kind_of),
         };
         self.config.error(kind, error)
@@ -65,7 +71,6 @@ pub(super) fn kind_of(code: Code) -> ErrorKind {
         | Code::InvalidPartitions
         | Code::InvalidReplicationFactor
         | Code::InvalidConfig
-        | Code::InvalidSessionTimeout
         | Code::InconsistentGroupProtocol
         | Code::PolicyViolation
         | Code::NotImplemented

@@ -4,8 +4,12 @@ mod assignment;
 mod consumer;
 mod errors;
 mod extents;
+mod identity;
+mod limits;
 mod producer;
+mod records;
 mod reports;
+mod topic_id;
 mod topics;
 
 use std::sync::Arc;
@@ -50,6 +54,8 @@ const DEFAULTS: &[(&str, &str)] = &[
 const PRODUCER_DEFAULTS: &[(&str, &str)] = &[
     // Messages reach the client in batches already.
     ("linger.ms", "1"),
+    // The topic's own limit decides. A broker hangs up on a request of over 100 MiB.
+    ("message.max.bytes", "67108864"),
     // Puts a key where the Java client puts it.
     ("partitioner", "murmur2_random"),
 ];
@@ -134,6 +140,10 @@ impl Config {
         config
     }
 
+    fn property(&self, name: &str) -> Option<&str> {
+        self.properties.iter().find(|(key, _)| key == name).map(|(_, value)| &**value)
+    }
+
     fn error(&self, kind: ErrorKind, text: impl std::fmt::Display) -> Error {
         self.common.secrets.error(kind, text).at(format_args!("kafka://{}", self.hosts))
     }
@@ -146,5 +156,9 @@ impl Transport for Kafka {
 
     fn consumer(&self, subscription: Subscription) -> Arc<dyn Consumer> {
         Arc::new(consumer::KafkaConsumer::new(self.0.clone(), subscription))
+    }
+
+    fn locate(&self, topic: &str) -> Result<Option<String>> {
+        consumer::KafkaConsumer::new(self.0.clone(), Subscription::glance(topic)).locate()
     }
 }

@@ -2,9 +2,9 @@
 //!
 //! The client retries for as long as an outage lasts, in order and without duplicates. A call
 //! returns when half of what is under way is confirmed, so that the next can add more before the
-//! client runs dry.
+//! client runs dry. A message that the topic may refuse goes alone, so that none can pass it.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use rdkafka::error::RDKafkaErrorCode as Code;
@@ -12,15 +12,22 @@ use rdkafka::message::{Header, OwnedHeaders};
 use rdkafka::producer::{BaseRecord, Producer as _, ThreadedProducer};
 
 use super::errors::Watch;
+use super::limits::Limits;
 use super::reports::Reports;
 use super::{Config, PRODUCER_DEFAULTS, PRODUCER_RULES, topics};
 use crate::transport::{Outgoing, Producer};
 use crate::{Error, ErrorKind, Result};
 
+/// The client's default for `batch.size`.
+const LARGEST_BATCH: usize = 1_000_000;
+
 pub(super) struct KafkaProducer {
     config: Arc<Config>,
     client: Option<ThreadedProducer<Reports>>,
-    topics: HashSet<Arc<str>>,
+    /// The topics that are known to exist.
+    topics: HashMap<Arc<str>, Limits>,
+    /// The most that the client puts in one batch of records, which every topic must take.
+    batch_bytes: usize,
     /// The number of the first message of the next batch.
     serial: u64,
     /// How many messages from that one on the client has been given.
@@ -37,7 +44,8 @@ impl KafkaProducer {
         Self {
             config,
             client: None,
-            topics: HashSet::new(),
+            topics: HashMap::new(),
+            batch_bytes: LARGEST_BATCH,
             serial: 0,
             given: 0,
             ahead: BTreeSet::new(),
@@ -45,10 +53,28 @@ impl KafkaProducer {
         }
     }
 
-    fn connect(config: &Arc<Config>) -> Result<ThreadedProducer<Reports>> {
+    fn connect(&mut self) -> Result<ThreadedProducer<Reports>> {
+        if let Some(client) = &self.client {
+            return Ok(client.clone());
+        }
+        let (config, batch_bytes) = (&self.config, self.batch_bytes.to_string());
+        let defaults = [PRODUCER_DEFAULTS, &[("batch.size", &batch_bytes)]].concat();
         let reports = Reports::new(Watch::new(config));
-        let client = config.client(PRODUCER_DEFAULTS, PRODUCER_RULES).create_with_context(reports);
-        client.map_err(|error| Watch::new(config).classify(&error))
+        let client = config.client(&defaults, PRODUCER_RULES).create_with_context(reports);
+        Ok(self.client.insert(client.map_err(|error| Watch::new(config).classify(&error))?).clone())
+    }
+
+    /// Gets ready for a new topic. Nothing may be under way, as that can take a new client.
+    fn meet(&mut self, topic: &Arc<str>) -> Result<()> {
+        let client = self.connect()?;
+        let watch = &client.context().watch;
+        topics::ensure(client.client(), watch, topic)?;
+        let limits = Limits::of(watch, topic)?;
+        if limits.bytes < self.batch_bytes {
+            (self.client, self.batch_bytes) = (None, limits.bytes.max(1));
+        }
+        self.topics.insert(topic.clone(), limits);
+        Ok(())
     }
 
     fn publish(
@@ -57,10 +83,10 @@ impl KafkaProducer {
         stored: &mut usize,
         stalled: &mut dyn FnMut(Error) -> Result<()>,
     ) -> Result<()> {
-        let client = match &mut self.client {
-            Some(client) => client,
-            empty => empty.insert(Self::connect(&self.config)?),
-        };
+        if let Some(item) = batch.first().filter(|item| !self.topics.contains_key(&item.topic)) {
+            self.meet(&item.topic)?;
+        }
+        let client = self.connect()?;
         let reports = client.context();
         let first = self.serial;
         let count = match self.suspects.first() {
@@ -75,16 +101,17 @@ impl KafkaProducer {
             reports.restart_at(number(0));
         }
         let mut unsent = Ok(());
-        let mut known_topic = None;
+        let mut known: Option<(&Arc<str>, Limits)> = None;
         for (item, serial) in batch.iter().take(count).zip(first..).skip(sent) {
-            if known_topic != Some(&item.topic) && !self.topics.contains(&item.topic) {
-                unsent = topics::ensure(client.client(), &reports.watch, &item.topic);
-                if unsent.is_err() {
-                    break;
-                }
-                self.topics.insert(item.topic.clone());
+            if known.is_none_or(|(topic, _)| *topic != item.topic) {
+                known = self.topics.get(&item.topic).map(|limits| (&item.topic, *limits));
             }
-            known_topic = Some(&item.topic);
+            // These two wait until they are the first of a batch.
+            let Some((_, limits)) = known else { break };
+            let is_risky = limits.may_refuse(&item.message);
+            if is_risky && sent > 0 {
+                break;
+            }
             if self.ahead.contains(&serial) {
                 reports.note(number(sent), None);
             } else if let Err((error, _)) = client.send(record(item, number(sent))) {
@@ -95,6 +122,9 @@ impl KafkaProducer {
                 break;
             }
             sent += 1;
+            if is_risky {
+                break;
+            }
         }
         let enough = if unsent.is_ok() { sent.div_ceil(2) } else { sent };
         if let Some(confirmed) = reports.wait(number(0), enough, stalled)? {

@@ -48,13 +48,23 @@ pub(super) fn ensure<C: ClientContext>(
     Ok(())
 }
 
+pub(super) fn admin(watch: &Watch) -> Result<(AdminClient<Watch>, AdminOptions)> {
+    let config = &watch.config;
+    let admin = config.client(&[], &[]).create_with_context(Watch::new(config));
+    let options = AdminOptions::new().request_timeout(Some(config.common.timeout));
+    Ok((admin.map_err(|error| watch.classify(&error))?, options))
+}
+
 fn create(watch: &Watch, topic: &str) -> Result<()> {
     let config = &watch.config;
     // -1 leaves a number to the broker, and as a retention means for good.
     let or_default = |number: Option<u16>| number.map_or(-1, i32::from);
     let replicas = TopicReplication::Fixed(or_default(config.common.replicas));
-    let retention =
-        config.common.retention_ms.map(|ms| if ms == 0 { "-1".to_owned() } else { ms.to_string() });
+    let retention = config
+        .common
+        .retention_ms
+        .of(topic)
+        .map(|ms| if ms == 0 { "-1".to_owned() } else { ms.to_string() });
     let mut new = NewTopic::new(topic, or_default(config.partitions), replicas);
     if topic == SCHEMA_TOPIC {
         new.num_partitions = 1;
@@ -62,11 +72,7 @@ fn create(watch: &Watch, topic: &str) -> Result<()> {
     } else if let Some(retention) = &retention {
         new = new.set("retention.ms", retention);
     }
-    let admin: AdminClient<Watch> = config
-        .client(&[], &[])
-        .create_with_context(Watch::new(config))
-        .map_err(|error| watch.classify(&error))?;
-    let options = AdminOptions::new().request_timeout(Some(config.common.timeout));
+    let (admin, options) = admin(watch)?;
     let results = futures_executor::block_on(admin.create_topics([&new], &options));
     match results.map_err(|error| watch.classify(&error))?.pop() {
         Some(Err((_, code))) if code != Code::TopicAlreadyExists => {

@@ -9,7 +9,8 @@ use std::time::{Duration, Instant};
 
 use rangemap::RangeSet;
 
-use super::membership::{Membership, first_unacked};
+use super::group::first_unacked;
+use super::membership::Membership;
 use crate::{Error, Result};
 
 pub(super) const INTERVAL: Duration = Duration::from_millis(500);
@@ -35,6 +36,10 @@ impl Audit {
         self.done.extend(runs.into_iter().filter(|run| !run.is_empty()));
     }
 
+    pub fn is_done(&self, offset: u64) -> bool {
+        self.done.contains(&offset)
+    }
+
     pub fn position(&self) -> u64 {
         position(&self.done)
     }
@@ -54,7 +59,9 @@ impl Audit {
         loop {
             let last = note.read(&member.link)?;
             self.finish(last.done.iter().cloned());
-            if self.done == last.done || note.write(&member.link, &last, &self.done)? {
+            if self.done == last.done
+                || note.write(&member.link, &member.stream, &last, &self.done)?
+            {
                 self.noted.clone_from(&self.done);
                 return Ok(());
             }
@@ -79,7 +86,7 @@ impl Audit {
         }
         self.doubt.take_if(|(doubted, _)| *doubted != position);
         if self.doubt.get_or_insert((position, Instant::now())).1.elapsed() >= GRACE {
-            return Err(Error::overtaken(&member.topic, position, oldest));
+            return Err(Error::overtaken(&member.subscription.topic, position, oldest));
         }
         Ok(false)
     }

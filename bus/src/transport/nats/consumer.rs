@@ -8,21 +8,28 @@ use std::iter::once;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use async_nats::{StatusCode, Subject};
+use async_nats::Subject;
 use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::audit::{self, Audit};
+use super::group::{self, first_unacked};
 use super::link::{Link, number};
-use super::membership::{Membership, first_unacked};
-use super::session::{ACK, GIVE_BACK, IN_PROGRESS, Session, answer, parse_reply_subject};
-use super::{Config, headers};
+use super::membership::Membership;
+use super::salvage::Salvage;
+use super::session::{
+    ACK, GIVE_BACK, IN_PROGRESS, Session, answer, is_plain_end, parse_reply_subject,
+};
+use super::stream::Stream;
+use super::{Config, headers, note};
 use crate::threads::after;
 use crate::transport::{Consumer, Event, Progress, Record, Room, Subscription};
-use crate::{NextOffset, Result};
+use crate::{ErrorKind, Message, NextOffset, Result};
 
 /// Acks name a message, not an assignment, so they stay good across reconnects.
 const EPOCH: u64 = 1;
+/// Lets the subscriber start on these, and the chores be done, while more are fetched by number.
+const LARGEST_SALVAGE: usize = 256;
 
 pub(super) struct NatsConsumer {
     config: Arc<Config>,
@@ -51,6 +58,9 @@ struct Puller {
     visit: Option<Visit>,
     /// Where a private consumer goes on after a reconnect.
     reached: Option<u64>,
+    has_joined: bool,
+    /// Whether a connection was lost while messages may have been on their way.
+    was_cut_off: bool,
 }
 
 /// One stay with the server, and the chores that recur during it.
@@ -60,6 +70,8 @@ struct Visit {
     audit_due: Instant,
     /// Whether the position has been found sound. Nothing is asked for until then.
     is_cleared: bool,
+    /// What must be fetched by number before anything is asked for.
+    salvage: Option<Salvage>,
 }
 
 impl NatsConsumer {
@@ -75,7 +87,7 @@ impl NatsConsumer {
         }
     }
 
-    fn join(&self, puller: &mut Puller) -> Result<()> {
+    fn join(&self, puller: &mut Puller, events: &mut Vec<Event>) -> Result<()> {
         let standing = self.standing.lock().clone();
         let link = match standing {
             Standing::NoTopic(link) => link,
@@ -88,15 +100,24 @@ impl NatsConsumer {
         };
         let session = Session::new(Arc::new(member))?;
         let member = &session.member;
-        if !member.stream.is_log {
-            tracing::warn!(
-                "topic `{}`: its stream `{}` keeps other subjects too, or removes what is acked, so \
-                 retention that overtakes this reader cannot be noticed",
-                member.topic,
-                member.stream.name
-            );
+        if !puller.has_joined {
+            inspect(member)?;
+            puller.has_joined = true;
+        }
+        if let window @ 1.. = number(&member.joined["config"]["max_ack_pending"]) {
+            events.push(Event::AckWindow(usize::try_from(window).unwrap_or(usize::MAX)));
         }
         self.audit.lock().finish(member.done.iter().cloned());
+        let mut salvage = None;
+        if std::mem::take(&mut puller.was_cut_off) {
+            salvage = match Salvage::find(member, puller.reached, &|offset| self.is_here(offset)) {
+                // An account need not be allowed to fetch by number.
+                Err(error) if error.kind() == ErrorKind::Denied => {
+                    return Err(crate::Error::unavailable(error));
+                }
+                found => found?,
+            };
+        }
         *self.standing.lock() = Standing::Member(member.clone());
         let is_placed = member.joined_at.is_some();
         puller.reached = puller.reached.max(is_placed.then(|| audit::position(&member.done)));
@@ -104,6 +125,7 @@ impl NatsConsumer {
             report_due: after(member.ack_wait / 4),
             audit_due: after(if is_placed { Duration::ZERO } else { audit::INTERVAL }),
             is_cleared: !is_placed,
+            salvage,
             session,
         });
         Ok(())
@@ -117,7 +139,7 @@ impl NatsConsumer {
         events: &mut Vec<Event>,
     ) -> Result<()> {
         if puller.visit.is_none() {
-            self.join(puller)?;
+            self.join(puller, events)?;
         }
         if let Some(visit) = &mut puller.visit {
             self.do_chores(visit)?;
@@ -126,8 +148,15 @@ impl NatsConsumer {
             std::thread::sleep(wait);
             return Ok(());
         };
+        if visit.salvage.is_some() {
+            return self.salvage(puller, room, events);
+        }
         let was_placed = visit.session.last.is_some();
-        for reply in visit.session.receive(room, wait)? {
+        let replies = visit.session.receive(room, wait)?;
+        if replies.iter().any(|reply| reply.reply.is_some()) {
+            visit.session.member.confirm()?;
+        }
+        for reply in replies {
             // After an error, messages are left for the server to deliver again.
             let Some(record) = self.accept(&mut visit.session, reply)? else { continue };
             puller.reached = puller.reached.max(Some(record.offset.saturating_add(1)));
@@ -139,6 +168,37 @@ impl NatsConsumer {
             self.do_chores(visit)?;
         }
         Ok(())
+    }
+
+    fn salvage(&self, puller: &mut Puller, mut room: Room, events: &mut Vec<Event>) -> Result<()> {
+        let Some(visit) = &mut puller.visit else { return Ok(()) };
+        let member = visit.session.member.clone();
+        room.count = room.count.min(LARGEST_SALVAGE);
+        while let Some(salvage) = visit.salvage.as_mut().filter(|_| !room.is_full()) {
+            let Some((offset, subject, message)) =
+                salvage.next(&member, &|offset| self.is_here(offset))?
+            else {
+                visit.salvage = None;
+                break;
+            };
+            member.confirm()?;
+            room.take(&message);
+            puller.reached = puller.reached.max(Some(offset.saturating_add(1)));
+            events.extend(self.hold(&member, offset, subject, || message)?.map(Event::Record));
+        }
+        // A private consumer would send them all again, so another takes its place.
+        if let Some(visit) =
+            puller.visit.take_if(|visit| visit.salvage.is_none() && !member.is_shared())
+        {
+            *self.standing.lock() = Standing::Away;
+            self.leave(visit.session)?;
+        }
+        Ok(())
+    }
+
+    fn is_here(&self, offset: u64) -> bool {
+        let is_done = self.audit.lock().is_done(offset);
+        is_done || self.held.lock().contains_key(&offset)
     }
 
     fn do_chores(&self, visit: &mut Visit) -> Result<()> {
@@ -156,24 +216,35 @@ impl NatsConsumer {
         Ok(())
     }
 
-    /// Returns `false` while retention may have overtaken the reader, and fails once it has.
+    /// Returns `false` while retention may have overtaken the reader. Fails once it has, or if the
+    /// stream or the consumer is no longer what it was.
     fn is_sound(&self, member: &Membership) -> Result<bool> {
         let is_held = |offset| self.held.lock().contains_key(&offset);
-        if member.stream.is_log { self.audit.lock().check(member, is_held) } else { Ok(true) }
+        if member.stream.is_log {
+            return self.audit.lock().check(member, is_held);
+        }
+        member.oldest().and_then(|_| member.info()).map(|_| true)
     }
 
     /// Returns the record that a reply holds, unless it is held or done already.
     fn accept(&self, session: &mut Session, reply: async_nats::Message) -> Result<Option<Record>> {
-        if let Some(status) = reply.status.filter(|status| *status != StatusCode::OK) {
-            if [StatusCode::TIMEOUT, StatusCode::NOT_FOUND].contains(&status) {
-                return Ok(None);
-            }
-            let description = reply.description.unwrap_or_default();
-            return Err(session.member.link.outage(format_args!("{status} {description}")));
+        if reply.reply.is_none() && !is_plain_end(&reply) {
+            let (status, text) =
+                (reply.status.unwrap_or_default(), reply.description.unwrap_or_default());
+            return Err(session.member.link.outage(format_args!("{status} {text}")));
         }
         let Some(subject) = reply.reply else { return Ok(None) };
         let Some((deliveries, mark)) = parse_reply_subject(&subject) else { return Ok(None) };
+        let member = &session.member;
+        if !member.stream.is_exclusive && *reply.subject != *self.subscription.topic {
+            // Its filter was changed, and joining again says so.
+            return Err(member.link.outage("the consumer delivers another subject"));
+        }
         if deliveries == 1 {
+            if session.last.is_some_and(|last| mark.stream <= last.stream) {
+                // Numbers that go back are most likely those of a new stream.
+                member.oldest()?;
+            }
             if session.last.is_none() {
                 // The consumer's very first delivery is where it starts.
                 let start = mark.stream.saturating_sub(mark.consumer.saturating_sub(1));
@@ -181,16 +252,26 @@ impl NatsConsumer {
             }
             session.advance(mark)?;
         }
-        let member = &session.member;
+        let decode = || headers::decode(reply.headers.as_ref(), reply.payload);
+        self.hold(&session.member, mark.stream, subject, decode)
+    }
+
+    /// Takes on the message at `offset`, whose ack goes to `subject`, unless it is held or done.
+    fn hold(
+        &self,
+        member: &Membership,
+        offset: u64,
+        subject: Subject,
+        message: impl FnOnce() -> Message,
+    ) -> Result<Option<Record>> {
         if !member.is_shared() {
-            self.finish(member, &[mark.stream]);
-        } else if mark.stream < member.done_before && !self.held.lock().contains_key(&mark.stream) {
+            self.finish(member, &[offset]);
+        } else if offset < member.done_before && !self.held.lock().contains_key(&offset) {
             return answer(&member.link, vec![subject], ACK, false).map(|()| None);
-        } else if self.held.lock().insert(mark.stream, subject).is_some() {
+        } else if self.held.lock().insert(offset, subject).is_some() {
             return Ok(None);
         }
-        let message = headers::decode(reply.headers.as_ref(), reply.payload);
-        Ok(Some(Record { partition: 0, offset: mark.stream, epoch: EPOCH, message }))
+        Ok(Some(Record { partition: 0, offset, epoch: EPOCH, message: message() }))
     }
 
     /// Counts the messages at `offsets` as done.
@@ -211,6 +292,8 @@ impl NatsConsumer {
                 .request(&format!("CONSUMER.DELETE.{}", member.path), &Value::Null)
                 .map(drop);
         }
+        // What is held must not be given back to the stream's successor.
+        member.confirm()?;
         let noted = self.is_sound(&member);
         let mut held = std::mem::take(&mut *self.held.lock());
         // While a request is open, the server would hand each message straight back to us.
@@ -221,13 +304,33 @@ impl NatsConsumer {
     }
 }
 
+/// Says, once, what the stream and the group's consumer cannot promise.
+fn inspect(member: &Membership) -> Result<()> {
+    let Membership { link, stream, subscription, .. } = member;
+    if !stream.is_log {
+        tracing::warn!(
+            "topic `{}`: its stream `{}` keeps other subjects too, or removes what is acked, so \
+             retention that overtakes this reader cannot be noticed",
+            subscription.topic,
+            stream.name
+        );
+    } else if member.is_shared() {
+        note::secure(link, stream)?;
+    }
+    if member.is_shared() {
+        group::warn(stream, subscription, &member.joined);
+    }
+    Ok(())
+}
+
 impl Consumer for NatsConsumer {
     fn poll(&self, room: Room, wait: Duration, events: &mut Vec<Event>) -> Result<()> {
         let mut puller = self.puller.lock();
         let result = self.pull(&mut puller, room, wait, events);
         if result.as_ref().is_err_and(|error| error.is_outage()) {
             *self.standing.lock() = Standing::Away;
-            puller.visit = None;
+            let was_cut_off = |visit: Visit| visit.session.member.link.check().is_err();
+            puller.was_cut_off |= puller.visit.take().is_some_and(was_cut_off);
         }
         result
     }
@@ -240,6 +343,7 @@ impl Consumer for NatsConsumer {
         let Standing::Member(member) = self.standing.lock().clone() else {
             return Err(crate::Error::unavailable("not connected to NATS"));
         };
+        member.confirm()?;
         let _acking = self.acking.lock();
         let held = self.held.lock();
         let subjects =
@@ -271,7 +375,7 @@ impl Consumer for NatsConsumer {
         match standing {
             Standing::Away => Ok(None),
             Standing::NoTopic(link) => {
-                Ok(link.find_stream(&self.subscription.topic)?.is_none().then_some(0))
+                Ok(Stream::find(&link, &self.subscription.topic)?.is_none().then_some(0))
             }
             Standing::Member(member) => {
                 let _no_acks = self.acking.lock();

@@ -11,16 +11,16 @@ use std::time::Duration;
 
 use async_nats::jetstream::{self, ErrorCode};
 use async_nats::{Client, ConnectErrorKind, ConnectOptions, Event, RequestErrorKind, ServerError};
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::runtime::{self, Runtime};
 
-use super::{Config, undotted};
+use super::Config;
 use crate::threads::Task;
-use crate::transport::SCHEMA_TOPIC;
 use crate::{Error, ErrorKind, Result};
 
 /// The client cannot be told not to reconnect, only to wait before it does.
 const NEVER: Duration = Duration::from_secs(365 * 86_400);
+const CHECK_EVERY: Duration = Duration::from_millis(20);
 const GLANCE: Duration = Duration::from_millis(1);
 const BETWEEN_GLANCES: Duration = Duration::from_millis(250);
 
@@ -32,19 +32,6 @@ pub(super) struct Link {
     broken: Arc<OnceLock<Error>>,
     /// Last, so that the client is dropped while its runtime lives.
     pub runtime: Arc<Runtime>,
-}
-
-/// The stream that keeps a topic.
-#[derive(Clone)]
-pub(super) struct Stream {
-    pub name: String,
-    /// Whether it keeps nothing else.
-    pub is_exclusive: bool,
-    /// Whether it also keeps what is acked, so that only retention makes a reader skip.
-    pub is_log: bool,
-    pub first: u64,
-    /// One past the last sequence number.
-    pub end: u64,
 }
 
 impl Link {
@@ -119,12 +106,25 @@ impl Link {
         failure(&self.config, kind, error)
     }
 
+    /// Runs `work`, unless the link breaks first: the client would wait out its timeout.
+    pub fn wait<T>(&self, work: impl Future<Output = T>) -> Result<T> {
+        self.runtime.block_on(async {
+            let mut work = std::pin::pin!(work);
+            loop {
+                match tokio::time::timeout(CHECK_EVERY, &mut work).await {
+                    Ok(done) => return Ok(done),
+                    Err(_) => self.check()?,
+                }
+            }
+        })
+    }
+
     /// Asks JetStream. Returns `None` if the stream, consumer or message does not exist.
     pub fn request(&self, subject: &str, body: &Value) -> Result<Option<Value>> {
         self.check()?;
         let body = if body.is_null() { String::new() } else { body.to_string() };
         let request = self.client.request(format!("{}.{subject}", self.config.api), body.into());
-        let reply = self.runtime.block_on(request).map_err(|error| match error.kind() {
+        let reply = self.wait(request)?.map_err(|error| match error.kind() {
             RequestErrorKind::NoResponders => {
                 self.outage("JetStream does not answer; is it enabled?")
             }
@@ -140,57 +140,14 @@ impl Link {
             | ErrorCode::CONSUMER_NOT_FOUND
             | ErrorCode::NO_MESSAGE_FOUND => Ok(None),
             // Another client created it first; the next try finds it.
-            ErrorCode::STREAM_NAME_EXIST | ErrorCode::CONSUMER_NAME_EXIST => {
-                Err(self.outage(error))
-            }
+            ErrorCode::STREAM_NAME_EXIST
+            | ErrorCode::CONSUMER_NAME_EXIST
+            | ErrorCode::CONSUMER_ALREADY_EXISTS => Err(self.outage(error)),
             ErrorCode::JETSTREAM_NOT_ENABLED_FOR_ACCOUNT
             | ErrorCode::STREAM_REPLICAS_NOT_SUPPORTED => Err(self.error(ErrorKind::Config, error)),
             _ if error.code() == 400 => Err(self.error(ErrorKind::Config, error)),
             _ => Err(self.outage(error)),
         }
-    }
-
-    pub fn find_stream(&self, topic: &str) -> Result<Option<Stream>> {
-        let names = self.request("STREAM.NAMES", &json!({ "subject": topic }))?.unwrap_or_default();
-        names["streams"][0].as_str().map_or(Ok(None), |name| self.stream_called(name, topic))
-    }
-
-    /// Describes the stream `name`, as the keeper of `topic`.
-    pub fn stream_called(&self, name: &str, topic: &str) -> Result<Option<Stream>> {
-        Ok(self.request(&format!("STREAM.INFO.{name}"), &Value::Null)?.map(|info| {
-            let is_exclusive = info["config"]["subjects"] == json!([topic]);
-            Stream {
-                name: name.to_owned(),
-                is_exclusive,
-                is_log: is_exclusive && info["config"]["retention"] == "limits",
-                first: number(&info["state"]["first_seq"]).max(1),
-                end: number(&info["state"]["last_seq"]).saturating_add(1),
-            }
-        }))
-    }
-
-    /// Creates a stream on disk, with `config` for the rest.
-    pub fn create_stream(&self, name: &str, mut config: Value) -> Result<()> {
-        config["name"] = json!(name);
-        config["storage"] = json!("file");
-        config["num_replicas"] = json!(self.config.common.replicas.unwrap_or(1));
-        self.request(&format!("STREAM.CREATE.{name}"), &config).map(drop)
-    }
-
-    pub fn find_or_create_stream(&self, topic: &str) -> Result<Stream> {
-        if let Some(stream) = self.find_stream(topic)? {
-            return Ok(stream);
-        }
-        let name = undotted(topic);
-        let limit = |limit: Option<u64>| limit.filter(|_| topic != SCHEMA_TOPIC).unwrap_or(0);
-        let config = json!({
-            "subjects": [topic],
-            "max_age": limit(self.config.common.retention_ms) * 1_000_000,
-            "max_msgs": limit(self.config.retention_messages),
-        });
-        self.create_stream(&name, config)?;
-        self.find_stream(topic)?
-            .ok_or_else(|| self.outage(format_args!("the stream `{name}` is not there yet")))
     }
 }
 

@@ -1,30 +1,41 @@
 //! A consumer on the server: finding or creating it, and where it stands.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use rangemap::RangeSet;
 use serde_json::{Value, json};
 
-use super::link::{Link, Stream, number};
+use super::group::{self, Group, first_offered};
+use super::link::{Link, number};
 use super::note::Note;
 use super::session::Mark;
-use super::{audit, undotted};
+use super::stream::Stream;
+use crate::threads::after;
 use crate::transport::Subscription;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
+/// How long a cluster gets to correct a stream's end: a new leader may answer before it has caught up.
+const CATCHING_UP: Duration = Duration::from_secs(3);
+/// How long after a look at the stream it is taken to be the same one.
+const FRESH: Duration = Duration::from_millis(100);
 /// How long the server keeps the consumer of a reader that only looks, once that stops asking.
 const LOOKER_LIFETIME: Duration = Duration::from_secs(60);
 
 pub(super) struct Membership {
     pub link: Arc<Link>,
-    pub topic: Arc<str>,
+    pub subscription: Subscription,
     pub stream: Stream,
     /// `STREAM.CONSUMER`, as requests name it.
     pub path: String,
     /// Set for the group's consumer, which wants acks, and not for a private one.
     pub note: Option<Note>,
+    /// The consumer, as it was on joining.
+    pub joined: Value,
     pub ack_wait: Duration,
+    /// When the stream was last found to be the one that is read.
+    confirmed: Mutex<Instant>,
     /// The last delivery before joining. `None` for a reader that has no position yet: it starts
     /// with whatever is the oldest message when it asks, which retention may change at any time.
     pub joined_at: Option<Mark>,
@@ -43,26 +54,35 @@ impl Membership {
         reached: Option<u64>,
     ) -> Result<Option<Self>> {
         let topic = &subscription.topic;
-        let mut stream = link.find_stream(topic)?;
+        let mut stream = Stream::find(&link, topic)?;
         if stream.is_none() {
             subscription.warn_of_no_topic();
-            stream = subscription
-                .group
-                .as_ref()
-                .map(|_| link.find_or_create_stream(topic))
-                .transpose()?;
+            let create = |_| Stream::find_or_create(&link, topic);
+            stream = subscription.group.as_ref().map(create).transpose()?;
         }
-        let Some(stream) = stream else { return Ok(None) };
-        let durable = subscription.group.as_deref().map(undotted);
-        let group = durable.as_ref().map(|name| Group::find(&link, &stream, name));
-        let group = group.transpose()?.flatten();
-        let durable = durable.filter(|_| subscription.commits);
+        let Some(mut stream) = stream else { return Ok(None) };
+        let confirmed = Mutex::new(Instant::now());
+        subscription.recognize(Some(stream.incarnation.clone()))?;
+        stream.check_subjects(&link, topic)?;
+        let find = |group: &str| Group::find(&link, &stream, group, topic);
+        let (durable, group) = subscription.group.as_deref().map(find).transpose()?.unzip();
+        let (durable, group) = (durable.filter(|_| subscription.commits), group.flatten());
+        if durable.is_none() && stream.is_work_queue() {
+            let expected =
+                "to keep what is read, for a reader that has no group or does not commit";
+            return Err(stream.refusal(&link, "retention", expected));
+        }
 
         let stored = subscription.resume_at(0, None)?;
         let committed = group.as_ref().and_then(|group| group.position(&stream));
         let position = stored.max(committed).max(reached.filter(|_| durable.is_none()));
-        if let Some(wanted) = position.max(reached).filter(|&wanted| wanted > stream.end) {
-            return Err(Error::beyond_end(topic, wanted, stream.end));
+        let patience = after(if stream.replicas() > 1 { CATCHING_UP } else { Duration::ZERO });
+        while let Some(wanted) = position.max(reached).filter(|&wanted| wanted > stream.end) {
+            if Instant::now() >= patience {
+                return Err(Error::beyond_end(topic, wanted, stream.end));
+            }
+            std::thread::sleep(FRESH);
+            stream = look_again(&link, subscription, &stream)?;
         }
         let start = position.unwrap_or(stream.first).max(1);
         let (info, mut done) = match group.filter(|_| durable.is_some()) {
@@ -77,24 +97,22 @@ impl Membership {
         };
         done.insert(0..start);
 
-        let config = &info["config"];
-        if durable.is_some()
-            && (config["ack_policy"] != "explicit" || config["deliver_subject"].is_string())
-        {
-            let text = "the group's consumer exists, but is no pull consumer with explicit acks";
-            return Err(link.error(ErrorKind::Config, text));
+        if durable.is_some() {
+            group::check(&link, &stream, topic, &info)?;
         }
         let path = format!("{}.{}", stream.name, info["name"].as_str().unwrap_or_default());
         Ok(Some(Self {
-            topic: topic.clone(),
+            subscription: subscription.clone(),
             note: durable.map(|_| Note::of(&path, &info)),
-            ack_wait: Duration::from_nanos(number(&config["ack_wait"])),
+            ack_wait: Duration::from_nanos(number(&info["config"]["ack_wait"])),
+            confirmed,
             joined_at: (position.is_some() || start == stream.end).then(|| Mark {
                 stream: number(&info["delivered"]["stream_seq"]).max(first_offered(&info) - 1),
                 consumer: number(&info["delivered"]["consumer_seq"]),
             }),
             done,
             done_before: stored.unwrap_or(0),
+            joined: info,
             path,
             stream,
             link,
@@ -105,55 +123,40 @@ impl Membership {
         self.note.is_some()
     }
 
+    /// Asks about the consumer, and fails if its settings have become unsound.
     pub fn info(&self) -> Result<Value> {
         let info = self.link.request(&format!("CONSUMER.INFO.{}", self.path), &Value::Null)?;
-        info.ok_or_else(|| self.link.outage("the consumer is gone"))
+        let info = info.ok_or_else(|| self.link.outage("the consumer is gone"))?;
+        if self.is_shared() && info["config"] != self.joined["config"] {
+            group::check(&self.link, &self.stream, &self.subscription.topic, &info)?;
+        }
+        Ok(info)
     }
 
-    /// Asks for the oldest offset that the stream keeps.
+    /// Asks for the oldest offset that the stream keeps, and fails if the stream was replaced.
     pub fn oldest(&self) -> Result<u64> {
-        let stream = self.link.stream_called(&self.stream.name, &self.topic)?;
-        stream.map(|stream| stream.first).ok_or_else(|| self.link.outage("the stream is gone"))
+        let asked = Instant::now();
+        let stream = look_again(&self.link, &self.subscription, &self.stream)?;
+        *self.confirmed.lock() = asked;
+        Ok(stream.first)
+    }
+
+    /// Fails if the stream was replaced, unless it was looked at just now. Deliveries and acks name
+    /// a stream and a number, and so would pass for those of its successor.
+    pub fn confirm(&self) -> Result<()> {
+        let is_fresh = self.confirmed.lock().elapsed() < FRESH;
+        if is_fresh { Ok(()) } else { self.oldest().map(drop) }
     }
 }
 
-/// A group's consumer, as it was found.
-struct Group {
-    info: Value,
-    noted: RangeSet<u64>,
-}
-
-impl Group {
-    fn find(link: &Link, stream: &Stream, name: &str) -> Result<Option<Self>> {
-        let path = format!("{}.{name}", stream.name);
-        let Some(info) = link.request(&format!("CONSUMER.INFO.{path}"), &Value::Null)? else {
-            return Ok(None);
-        };
-        let mut noted = RangeSet::new();
-        if stream.is_log {
-            noted = Note::of(&path, &info).read(link)?.done;
-        }
-        Ok(Some(Self { info, noted }))
+fn look_again(link: &Link, subscription: &Subscription, known: &Stream) -> Result<Stream> {
+    let stream = Stream::called(link, &known.name, &subscription.topic)?;
+    let stream = stream.ok_or_else(|| link.outage("the stream is gone"))?;
+    subscription.recognize(Some(stream.incarnation.clone()))?;
+    if (stream.is_exclusive, stream.is_log) != (known.is_exclusive, known.is_log) {
+        return Err(link.outage("the stream's settings have changed"));
     }
-
-    /// Returns `None` if the group has yet to be given a message.
-    fn position(&self, stream: &Stream) -> Option<u64> {
-        let floor = first_unacked(&self.info);
-        if self.noted.is_empty() {
-            return (number(&self.info["delivered"]["consumer_seq"]) > 0).then_some(floor);
-        }
-        let noted = audit::position(&self.noted);
-        Some(if noted < stream.first { noted } else { noted.max(floor) })
-    }
-}
-
-fn first_offered(info: &Value) -> u64 {
-    number(&info["config"]["opt_start_seq"]).max(1)
-}
-
-/// Returns the server's idea of a consumer's position: every earlier message is acked or removed.
-pub(super) fn first_unacked(info: &Value) -> u64 {
-    number(&info["ack_floor"]["stream_seq"]).saturating_add(1).max(first_offered(info))
+    Ok(stream)
 }
 
 fn create(
@@ -164,7 +167,11 @@ fn create(
     start: u64,
 ) -> Result<Value> {
     let nanos = |time: Duration| u64::try_from(time.as_nanos()).unwrap_or(u64::MAX);
-    let mut config = json!({ "deliver_policy": "by_start_sequence", "opt_start_seq": start });
+    // A work queue holds only what is not done, and allows no other start.
+    let mut config = match stream.is_work_queue() {
+        true => json!({ "deliver_policy": "all" }),
+        false => json!({ "deliver_policy": "by_start_sequence", "opt_start_seq": start }),
+    };
     if !stream.is_exclusive {
         config["filter_subject"] = json!(*subscription.topic);
     }
@@ -184,6 +191,8 @@ fn create(
             format!("CONSUMER.CREATE.{}", stream.name)
         }
     };
-    let info = link.request(&subject, &json!({ "stream_name": stream.name, "config": config }))?;
+    // Without the action, this would change a consumer that another reader has just created.
+    let request = json!({ "stream_name": stream.name, "config": config, "action": "create" });
+    let info = link.request(&subject, &request)?;
     info.ok_or_else(|| link.outage("the stream is gone"))
 }

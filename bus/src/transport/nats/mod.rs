@@ -2,17 +2,21 @@
 
 mod audit;
 mod consumer;
+mod group;
 mod headers;
 mod link;
 mod membership;
 mod note;
 mod producer;
+mod salvage;
 mod session;
+mod stream;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::broker::{self, Common};
+use super::retention::{MESSAGES, Retention};
 use super::{Consumer, Producer, Subscription, Transport};
 use crate::Result;
 use crate::settings::Properties;
@@ -30,7 +34,7 @@ struct Config {
     ping_interval: Duration,
     /// The subject under which JetStream takes requests.
     api: String,
-    retention_messages: Option<u64>,
+    retention_messages: Retention,
 }
 
 impl Nats {
@@ -47,7 +51,7 @@ impl Nats {
             api: properties
                 .text("domain")
                 .map_or("$JS.API".to_owned(), |domain| format!("$JS.{domain}.API")),
-            retention_messages: properties.number("retention.messages")?,
+            retention_messages: Retention::take(&mut properties, MESSAGES)?,
         };
         properties.finish()?;
         Ok(Self(Arc::new(config)))
@@ -61,6 +65,12 @@ impl Transport for Nats {
 
     fn consumer(&self, subscription: Subscription) -> Arc<dyn Consumer> {
         Arc::new(consumer::NatsConsumer::new(self.0.clone(), subscription))
+    }
+
+    /// One server can hold a topic of this name for each account, so the stream must tell.
+    fn locate(&self, topic: &str) -> Result<Option<String>> {
+        let stream = stream::Stream::find(&link::Link::for_writing(&self.0)?, topic)?;
+        Ok(stream.map(|stream| format!("{} {}", stream.name, stream.incarnation.id)))
     }
 }
 

@@ -2,9 +2,9 @@
 //!
 //! Each message has an id that no other has, and keeps it when it is resent, so the server drops
 //! the copy if only the receipt was lost. An id is never reused for a replayed output, which may
-//! differ from the first.
+//! differ from the first. A message that its stream will refuse goes alone, so that none can pass it.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{HashMap, VecDeque};
 use std::error::Error as _;
 use std::sync::Arc;
 
@@ -13,6 +13,7 @@ use async_nats::jetstream::context::{PublishAckFuture, PublishError, PublishErro
 use async_nats::jetstream::{self, ErrorCode};
 
 use super::link::Link;
+use super::stream::Stream;
 use super::{Config, headers};
 use crate::transport::{Outgoing, Producer};
 use crate::{Error, ErrorKind, Result};
@@ -23,8 +24,8 @@ const WINDOW: usize = 4096;
 pub(super) struct NatsProducer {
     config: Arc<Config>,
     link: Option<Link>,
-    /// The topics known to have a stream.
-    topics: HashSet<Arc<str>>,
+    /// The topics known to have a stream, with the largest message that it takes.
+    topics: HashMap<Arc<str>, Option<u64>>,
     /// The random part of every id.
     name: Option<String>,
     /// The number of the first message of the next batch.
@@ -33,7 +34,7 @@ pub(super) struct NatsProducer {
 
 impl NatsProducer {
     pub fn new(config: Arc<Config>) -> Self {
-        Self { config, link: None, topics: HashSet::new(), name: None, serial: 0 }
+        Self { config, link: None, topics: HashMap::new(), name: None, serial: 0 }
     }
 
     fn publish(&mut self, batch: &[Outgoing], stored: &mut usize) -> Result<()> {
@@ -46,15 +47,17 @@ impl NatsProducer {
             empty => empty.insert(Link::for_writing(&self.config)?),
         };
         for run in batch.chunk_by(|a, b| a.topic == b.topic) {
-            if let Some(item) = run.first().filter(|item| !self.topics.contains(&item.topic)) {
-                link.find_or_create_stream(&item.topic)?;
-                self.topics.insert(item.topic.clone());
+            if let Some(item) = run.first().filter(|item| !self.topics.contains_key(&item.topic)) {
+                let stream = Stream::find_or_create(link, &item.topic)?;
+                stream.check_for_writing(link, &item.topic)?;
+                self.topics.insert(item.topic.clone(), stream.largest_message());
             }
         }
         let name = self.name.get_or_insert_with(|| {
             link.client.new_inbox().rsplit('.').next().unwrap_or_default().to_owned()
         });
         let link = &*link;
+        let has_limits = self.topics.values().any(Option::is_some);
         link.runtime.block_on(async {
             let mut receipts = VecDeque::new();
             let mut unsent = Ok(());
@@ -63,6 +66,10 @@ impl NatsProducer {
                 let mut headers = headers::encode(&item.message);
                 headers.insert(NATS_MESSAGE_ID, format!("{name}{serial}"));
                 let payload = item.message.payload.clone().unwrap_or_default();
+                let limit =
+                    if has_limits { self.topics.get(&item.topic).copied().flatten() } else { None };
+                let is_risky = limit
+                    .is_some_and(|limit| (headers::size(&headers) + payload.len()) as u64 > limit);
                 match link
                     .jetstream
                     .publish_with_headers(item.topic.to_string(), headers, payload)
@@ -73,6 +80,9 @@ impl NatsProducer {
                         unsent = Err(classify(link, &error));
                         break;
                     }
+                }
+                if is_risky {
+                    confirm(link, &mut receipts, 0, stored).await?;
                 }
             }
             confirm(link, &mut receipts, 0, stored).await.and(unsent)
@@ -89,7 +99,10 @@ async fn confirm(
 ) -> Result<()> {
     while receipts.len() > keep {
         let Some(receipt) = receipts.pop_front() else { break };
-        receipt.await.map_err(|error| classify(link, &error))?;
+        // A 2.10 leader that has lost its followers calls a resent message a duplicate of number 0.
+        if receipt.await.map_err(|error| classify(link, &error))?.sequence == 0 {
+            return Err(link.outage("the stream has the message, but has not stored it"));
+        }
         *stored += 1;
     }
     Ok(())

@@ -5,18 +5,20 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use async_nats::Subject;
+use async_nats::{StatusCode, Subject};
 use bytes::Bytes;
 use futures_util::{FutureExt, StreamExt};
 use serde_json::json;
 use tokio::time::timeout;
 
-use super::link::Link;
+use super::link::{Link, number};
 use super::membership::Membership;
 use crate::transport::Room;
 use crate::{Error, Result};
 
-const LARGEST_PULL: usize = 8192;
+pub(super) const LARGEST_PULL: usize = 8192;
+/// Far under the 64 MiB of unsent data at which a server hangs up on a client.
+const MOST_PULLED_BYTES: usize = 16 << 20;
 const PULL_LIFETIME: Duration = Duration::from_millis(500);
 const PULL_OVERDUE: Duration = Duration::from_millis(520);
 
@@ -39,6 +41,8 @@ pub(super) struct Session {
     open: Option<(usize, Instant)>,
     /// The largest recent message, by which a room in bytes becomes a count.
     largest: Option<usize>,
+    /// Whether the last request ended at a message that did not fit in its bytes.
+    was_outgrown: bool,
     /// The latest first delivery.
     pub last: Option<Mark>,
 }
@@ -49,7 +53,15 @@ impl Session {
         let inbox = Subject::from(link.client.new_inbox());
         let replies = link.runtime.block_on(link.client.subscribe(inbox.clone()));
         let replies = replies.map_err(|error| link.outage(error))?;
-        Ok(Self { replies, inbox, open: None, largest: None, last: member.joined_at, member })
+        Ok(Self {
+            replies,
+            inbox,
+            open: None,
+            largest: None,
+            was_outgrown: false,
+            last: member.joined_at,
+            member,
+        })
     }
 
     /// Takes a first delivery, and fails if retention has removed messages since the one before.
@@ -65,7 +77,7 @@ impl Session {
             if gained > mark.consumer.saturating_sub(last.consumer) && mark.stream > wanted {
                 let oldest = member.oldest()?;
                 if oldest > wanted {
-                    return Err(Error::overtaken(&member.topic, wanted, oldest));
+                    return Err(Error::overtaken(&member.subscription.topic, wanted, oldest));
                 }
             }
         }
@@ -102,8 +114,22 @@ impl Session {
     fn ask(&mut self, room: Room) -> Result<()> {
         let link = &self.member.link;
         let largest = self.largest.unwrap_or(link.client.max_payload()).max(1);
-        let batch = (room.bytes / largest).clamp(1, room.count.min(LARGEST_PULL));
-        let body = json!({ "batch": batch, "expires": PULL_LIFETIME.as_nanos() as u64 });
+        // A consumer can bound each part of a request.
+        let config = &self.member.joined["config"];
+        let within = |setting: &str, wanted: u64| match number(&config[setting]) {
+            0 => wanted,
+            limit => wanted.min(limit),
+        };
+        let count = within("max_batch", room.count.min(LARGEST_PULL) as u64) as usize;
+        let bytes = within("max_bytes", room.bytes.min(MOST_PULLED_BYTES) as u64);
+        let is_single = std::mem::take(&mut self.was_outgrown);
+        let batch = if is_single { 1 } else { (bytes as usize / largest).clamp(1, count) };
+        let expires = within("max_expires", PULL_LIFETIME.as_nanos() as u64);
+        let mut body = json!({ "batch": batch, "expires": expires });
+        if batch > 1 {
+            // The count is a guess from the messages so far.
+            body["max_bytes"] = json!(bytes);
+        }
         let subject = format!("{}.CONSUMER.MSG.NEXT.{}", link.config.api, self.member.path);
         let request =
             link.client.publish_with_reply(subject, self.inbox.clone(), body.to_string().into());
@@ -127,6 +153,7 @@ impl Session {
         });
         for reply in &replies {
             let is_message = reply.reply.is_some();
+            self.was_outgrown |= is_outgrown(reply);
             self.largest = self.largest.max(is_message.then_some(reply.length));
             self.open = self
                 .open
@@ -135,6 +162,18 @@ impl Session {
         }
         replies
     }
+}
+
+fn is_outgrown(reply: &async_nats::Message) -> bool {
+    reply.reply.is_none() && reply.description.as_deref() == Some("Message Size Exceeds MaxBytes")
+}
+
+/// Returns whether a reply with no message only says that its request is over.
+pub(super) fn is_plain_end(reply: &async_nats::Message) -> bool {
+    let ends = [StatusCode::OK, StatusCode::TIMEOUT, StatusCode::NOT_FOUND];
+    reply.status.is_none_or(|status| ends.contains(&status))
+        || is_outgrown(reply)
+        || reply.description.as_deref() == Some("Batch Completed")
 }
 
 /// Reads the count of deliveries and the sequence numbers from
@@ -174,9 +213,7 @@ pub(super) fn answer(
         link.check()
     };
     let limit = link.config.common.timeout * 2;
-    link.runtime
-        .block_on(async { timeout(limit, sending).await })
-        .map_err(|error| link.outage(error))?
+    link.wait(async { timeout(limit, sending).await })?.map_err(|error| link.outage(error))?
 }
 
 #[cfg(test)]

@@ -12,8 +12,9 @@ use bytes::Bytes;
 use parking_lot::Mutex;
 use rusqlite::{Connection, Row};
 
-use super::file::{BusFile, Session, Sql, TRANSACTION_BYTES, Topic, begin};
+use super::file::{BusFile, Sql, TRANSACTION_BYTES, Topic, begin, incarnation};
 use super::headers;
+use super::session::Session;
 use crate::transport::{Consumer, Event, Progress, Record, Room, Subscription};
 use crate::{Error, ErrorKind, Message, NextOffset, Result};
 
@@ -42,11 +43,12 @@ struct Place {
 
 impl SqliteConsumer {
     pub fn new(file: &BusFile, subscription: Subscription) -> Self {
+        let reader = Session::new(file);
         Self {
             subscription,
-            lock_folder: file.lock_folder(),
-            reader: Mutex::new(Session::new(file)),
-            writer: Mutex::new(Session::new(file)),
+            lock_folder: file.beside("-locks"),
+            writer: Mutex::new(reader.twin()),
+            reader: Mutex::new(reader),
             place: Mutex::default(),
             nap: Mutex::new(SHORTEST_NAP),
         }
@@ -89,7 +91,9 @@ impl SqliteConsumer {
         let is_new = transaction.execute(insert, (topic.id, group, topic.first)).sql()? > 0;
         let query = "SELECT id FROM groups WHERE topic = ? AND name = ?";
         let id = transaction.query_row(query, (topic.id, group), |row| row.get(0)).sql()?;
+        let incarnation = incarnation(&transaction)?;
         transaction.commit().sql()?;
+        self.subscription.recognize(Some(incarnation))?;
         Ok((id, is_new))
     }
 
@@ -151,11 +155,11 @@ fn committed(connection: &Connection, group_id: i64) -> Result<u64> {
 fn message_at(row: &Row<'_>, offset: i64) -> Option<Message> {
     let column = |index| row.get_ref(index).ok()?.as_blob_or_null().ok();
     (row.get::<_, i64>(0).ok()? == offset).then_some(())?;
-    Some(Message {
-        key: column(1)?.map(Bytes::copy_from_slice),
-        headers: headers::decode(column(2)?.unwrap_or_default())?,
-        payload: column(3)?.map(Bytes::copy_from_slice),
-    })
+    Some(Message::from_parts(
+        column(3)?.map(Bytes::copy_from_slice),
+        column(1)?.map(Bytes::copy_from_slice),
+        headers::decode(column(2)?.unwrap_or_default())?,
+    ))
 }
 
 impl Consumer for SqliteConsumer {

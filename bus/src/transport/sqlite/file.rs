@@ -11,6 +11,8 @@ use rusqlite::{
 };
 
 use crate::settings::Properties;
+use crate::transport::Incarnation;
+use crate::transport::retention::{MESSAGES, MILLISECONDS, Retention};
 use crate::{Error, ErrorKind, Result};
 
 /// `TWBS`, which tells a bus from any other SQLite file.
@@ -42,6 +44,11 @@ CREATE TABLE groups (
     UNIQUE (topic, name)
 ) STRICT;";
 
+/// A file gets this with the first group that joins it. Programs that do not know the table pass it by.
+const IDENTITY: &str = "
+CREATE TABLE IF NOT EXISTS identity (id BLOB NOT NULL) STRICT;
+INSERT INTO identity SELECT randomblob(16) WHERE NOT EXISTS (SELECT 1 FROM identity);";
+
 /// Pages of 16 KiB, which only a new file takes, move envelopes twice as fast as the default's. The
 /// log is checkpointed at 1,000 pages, and keeps its room up to twice that.
 const TUNING: &str = "PRAGMA page_size = 16384; PRAGMA journal_size_limit = 33554432; \
@@ -51,26 +58,25 @@ const TUNING: &str = "PRAGMA page_size = 16384; PRAGMA journal_size_limit = 3355
 /// the other stages and processes waiting.
 pub(super) const TRANSACTION_BYTES: usize = 4 << 20;
 
-pub(super) const RETENTION_MS: &str = "retention.ms";
-pub(super) const RETENTION_MESSAGES: &str = "retention.messages";
-
 #[derive(Clone)]
 pub(super) struct BusFile {
+    /// The path as it was given, made absolute.
+    pub address: PathBuf,
     /// With links resolved, so that every process finds the same lock files.
-    path: PathBuf,
+    pub path: PathBuf,
     /// How long to wait for another writer before that counts as an outage.
-    timeout: Duration,
+    pub timeout: Duration,
     /// Retention settings, which a producer records in the file.
-    pub retention: Vec<(&'static str, i64)>,
+    pub retention: [Retention; 2],
 }
 
 impl BusFile {
     pub fn open(path: &str, mut properties: Properties) -> Result<Self> {
         let timeout = properties.millis("timeout.ms", Duration::from_secs(5))?;
-        let mut retention = Vec::new();
-        for key in [RETENTION_MS, RETENTION_MESSAGES] {
-            retention.extend(properties.number(key)?.map(|value| (key, value.cast_signed())));
-        }
+        let retention = [
+            Retention::take(&mut properties, MILLISECONDS)?,
+            Retention::take(&mut properties, MESSAGES)?,
+        ];
         properties.finish()?;
         if path.is_empty() {
             return Err(Error::config("bus address: expected a file, found nothing"));
@@ -80,24 +86,29 @@ impl BusFile {
         // may open it. An absolute path is never taken for `:memory:` or a URI.
         let absolute = std::path::absolute(path).map_err(located)?;
         Connection::open(&absolute).map_err(|error| Error::new(ErrorKind::Io, error))?;
-        let file = Self { path: fs::canonicalize(absolute).map_err(located)?, timeout, retention };
+        let file = Self {
+            path: fs::canonicalize(&absolute).map_err(located)?,
+            address: absolute,
+            timeout: timeout.min(Duration::from_secs(86_400)),
+            retention,
+        };
         match file.connect() {
             Err(error) if !error.is_outage() => Err(error.at(path)),
             _ => Ok(file),
         }
     }
 
-    /// Returns the folder that holds a lock file for each group.
-    pub fn lock_folder(&self) -> PathBuf {
+    /// Returns the file's path with `suffix` added.
+    pub fn beside(&self, suffix: &str) -> PathBuf {
         let mut path = self.path.clone().into_os_string();
-        path.push("-locks");
+        path.push(suffix);
         path.into()
     }
 
-    fn connect(&self) -> Result<Connection> {
+    pub fn connect(&self) -> Result<Connection> {
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let mut connection = Connection::open_with_flags(&self.path, flags).sql()?;
-        connection.busy_timeout(self.timeout.min(Duration::from_secs(86_400))).sql()?;
+        connection.busy_timeout(self.timeout).sql()?;
         // Look before writing anything: the file may be someone else's.
         let is_new = is_blank(&connection)?;
         connection.execute_batch(TUNING).sql()?;
@@ -111,6 +122,8 @@ impl BusFile {
             }
             transaction.commit().sql()?;
         }
+        // Only a read opens the log, which then stays for as long as this connection does.
+        is_blank(&connection)?;
         Ok(connection)
     }
 
@@ -152,28 +165,12 @@ fn is_blank(connection: &Connection) -> Result<bool> {
     }
 }
 
-/// A connection that is made when it is first needed.
-pub(super) struct Session {
-    file: BusFile,
-    connection: Option<Connection>,
-}
-
-impl Session {
-    pub fn new(file: &BusFile) -> Self {
-        Self { file: file.clone(), connection: None }
-    }
-
-    pub fn disconnect(&mut self) {
-        self.connection = None;
-    }
-
-    pub fn run<T>(&mut self, work: impl FnOnce(&mut Connection) -> Result<T>) -> Result<T> {
-        let result = match &mut self.connection {
-            Some(connection) => work(connection),
-            empty => self.file.connect().and_then(|connection| work(empty.insert(connection))),
-        };
-        result.map_err(|error| error.at(self.file.path.display()))
-    }
+/// Returns the incarnation of every topic in the file, which is the file's own.
+pub(super) fn incarnation(transaction: &Transaction<'_>) -> Result<Incarnation> {
+    transaction.execute_batch(IDENTITY).sql()?;
+    let id =
+        transaction.query_row("SELECT hex(id) FROM identity", [], |row| row.get::<_, String>(0));
+    id.map(Incarnation::new).sql()
 }
 
 /// Takes the write lock at once: SQLite does not wait when a reader turns into a writer.

@@ -4,6 +4,8 @@ mod consumer;
 mod file;
 mod headers;
 mod producer;
+mod retention;
+mod session;
 
 use std::sync::Arc;
 
@@ -27,5 +29,16 @@ impl Transport for Sqlite {
 
     fn consumer(&self, subscription: Subscription) -> Arc<dyn Consumer> {
         Arc::new(consumer::SqliteConsumer::new(&self.0, subscription))
+    }
+
+    /// A copy of a file has the same id inside, but is another bus.
+    fn locate(&self, _: &str) -> Result<Option<String>> {
+        let path = &self.0.path;
+        // The inode also sees through a folder that is mounted twice.
+        Ok(Some(if cfg!(unix) {
+            format!("{:?}", session::inode(path)?)
+        } else {
+            format!("{path:?}")
+        }))
     }
 }

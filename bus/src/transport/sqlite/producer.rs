@@ -1,13 +1,14 @@
-//! Appending to topics, and retention. Many messages share one transaction, and so one sync.
+//! Appending to topics. Many messages share one transaction, and so one sync.
 
+use std::path::PathBuf;
 use std::time::SystemTime;
 
-use rusqlite::{OptionalExtension, Transaction};
+use rusqlite::Transaction;
 
-use super::file::{
-    BusFile, RETENTION_MESSAGES, RETENTION_MS, Session, Sql, TRANSACTION_BYTES, Topic, begin,
-};
-use super::headers;
+use super::file::{BusFile, Sql, TRANSACTION_BYTES, Topic, begin};
+use super::session::Session;
+use super::{headers, retention};
+use crate::transport::retention::Retention;
 use crate::transport::{Outgoing, Producer, Room, SCHEMA_TOPIC};
 use crate::{Error, ErrorKind, Result};
 
@@ -16,13 +17,18 @@ const MAX_MESSAGE: usize = 512 << 20;
 
 pub(super) struct SqliteProducer {
     session: Session,
+    path: PathBuf,
     /// Retention settings that are not in the file yet.
-    unrecorded: Vec<(&'static str, i64)>,
+    unrecorded: Vec<Retention>,
 }
 
 impl SqliteProducer {
     pub fn new(file: &BusFile) -> Self {
-        Self { session: Session::new(file), unrecorded: file.retention.clone() }
+        Self {
+            session: Session::new(file),
+            path: file.path.clone(),
+            unrecorded: file.retention.to_vec(),
+        }
     }
 }
 
@@ -45,9 +51,7 @@ impl Producer for SqliteProducer {
         self.session.run(|connection| {
             let transaction = begin(connection)?;
             for setting in &self.unrecorded {
-                transaction
-                    .execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", *setting)
-                    .sql()?;
+                retention::record(&transaction, setting)?;
             }
             let now = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as i64);
             for run in fitting.chunk_by(|a, b| a.topic == b.topic) {
@@ -55,7 +59,16 @@ impl Producer for SqliteProducer {
             }
             transaction.commit().sql()
         })?;
-        self.unrecorded.clear();
+        for Retention { key, general, .. } in self.unrecorded.drain(..) {
+            if let Some(value @ 1..) = general {
+                tracing::warn!(
+                    "{}: `{key} = {value}` now holds for every topic of this file, dead letters too; \
+                     `{key}.TOPIC` holds for one topic alone",
+                    self.path.display()
+                );
+            }
+        }
+        self.session.shorten_log();
         *stored += fitting.len();
         match oversized.first() {
             None => Ok(()),
@@ -84,38 +97,9 @@ fn append(transaction: &Transaction<'_>, run: &[Outgoing], now: i64) -> Result<(
         topic.next += 1;
     }
     if &**name != SCHEMA_TOPIC {
-        trim(transaction, &mut topic, now)?;
+        retention::trim(transaction, name, &mut topic, now)?;
     }
     let update = "UPDATE topics SET first_offset = ?, next_offset = ? WHERE id = ?";
     transaction.prepare_cached(update).sql()?.execute((topic.first, topic.next, topic.id)).sql()?;
-    Ok(())
-}
-
-/// Removes the oldest messages, as far as the file's retention settings ask.
-fn trim(transaction: &Transaction<'_>, topic: &mut Topic, now: i64) -> Result<()> {
-    let limit = |name: &str| -> Result<Option<i64>> {
-        let query = "SELECT value FROM settings WHERE name = ? AND value > 0";
-        transaction
-            .prepare_cached(query)
-            .sql()?
-            .query_row([name], |row| row.get(0))
-            .optional()
-            .sql()
-    };
-    let mut first = topic.first;
-    if let Some(count) = limit(RETENTION_MESSAGES)? {
-        first = first.max(topic.next - count);
-    }
-    if let Some(age) = limit(RETENTION_MS)? {
-        // The scan stops at the first message to keep; the one just appended is such a message.
-        let query = "SELECT offset FROM messages WHERE topic = ? AND stored_ms >= ? ORDER BY offset LIMIT 1";
-        let mut query = transaction.prepare_cached(query).sql()?;
-        first = first.max(query.query_row((topic.id, now - age), |row| row.get(0)).sql()?);
-    }
-    if first > topic.first {
-        let delete = "DELETE FROM messages WHERE topic = ? AND offset < ?";
-        transaction.prepare_cached(delete).sql()?.execute((topic.id, first)).sql()?;
-        topic.first = first;
-    }
     Ok(())
 }
