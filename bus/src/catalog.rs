@@ -171,9 +171,9 @@ impl Catalog {
         }
     }
 
-    /// Returns the version of a full name that a schema file declares, or else its only one.
-    pub(crate) fn current(&self, name: &str) -> Option<Schema> {
-        self.0.registry.lock().schema(name).ok()
+    /// Returns a copy of what it knows so far.
+    pub(crate) fn registry(&self) -> Registry {
+        self.0.registry.lock().clone()
     }
 
     /// Takes a blob that holds a schema.

@@ -1,11 +1,9 @@
 //! The stage that lets only sound blobs of known types through.
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 use std::fmt;
 use std::time::Instant;
 
-use tuplewire::{Blob, BlobKind, Fingerprint, Migration, Schema};
+use tuplewire::{Blob, BlobKind, Migrator, Schema};
 
 use crate::catalog::Patience;
 use crate::{Catalog, Emitter, Error, ErrorKind, Input, Message, Result, Stage};
@@ -20,8 +18,8 @@ pub struct Gate {
     types: Vec<Schema>,
     migrate: bool,
     ignore_unknown: bool,
-    /// By the sender's fingerprint. The catalog bounds how many there can be.
-    plans: HashMap<Fingerprint, Result<Migration>>,
+    /// Made for the first blob that may need it.
+    migrator: Option<Migrator>,
 }
 
 impl Gate {
@@ -32,7 +30,7 @@ impl Gate {
             types: Vec::new(),
             migrate: false,
             ignore_unknown: false,
-            plans: HashMap::new(),
+            migrator: None,
         }
     }
 
@@ -43,11 +41,16 @@ impl Gate {
     pub fn admit(mut self, schema: &Schema) -> Result<Self> {
         self.catalog.add(schema)?;
         self.types.push(schema.clone());
+        self.migrator = self.migrator.take().map(|migrator| migrator.or_reader(schema));
         Ok(self)
     }
 
     /// Sets whether other versions of an admitted name are migrated to the first one admitted.
     /// With no admitted type, each name that the catalog's schema files declare is migrated to that.
+    /// A name in a type's `@was` counts too.
+    ///
+    /// The gate logs a warning for each rename that nobody seems to have declared. When it is
+    /// dropped, it logs how many unknown variants became an `@other` one.
     #[must_use]
     pub fn migrate(mut self, migrate: bool) -> Self {
         self.migrate = migrate;
@@ -58,6 +61,7 @@ impl Gate {
     #[must_use]
     pub fn ignore_unknown(mut self, ignore_unknown: bool) -> Self {
         self.ignore_unknown = ignore_unknown;
+        self.migrator = self.migrator.take().map(|kept| kept.ignore_unknown(ignore_unknown));
         self
     }
 
@@ -71,12 +75,23 @@ impl Gate {
         Ok(self.pass(&mut message, Instant::now(), &|_| true)?.then_some(message))
     }
 
-    /// Returns the version of the sender's type that this gate wants instead.
-    fn our_version(&self, sender: &Schema) -> Option<Schema> {
-        if self.types.is_empty() {
-            return self.catalog.current(sender.name()).filter(|current| current != sender);
+    /// Returns `blob` in the version that this gate wants, if it wants another.
+    fn migrated(&mut self, sender: &Schema, blob: Blob<'_>) -> Result<Option<Vec<u8>>> {
+        let migrator = self.migrator.get_or_insert_with(|| {
+            let any = Migrator::to_current(self.catalog.registry());
+            (self.types.iter().fold(any, Migrator::or_reader))
+                .ignore_unknown(self.ignore_unknown)
+                .on_warning(|effect| tracing::warn!("{effect}"))
+        });
+        if self.types.is_empty()
+            && migrator.registry().successor(sender)?.is_none_or(|current| current == *sender)
+        {
+            return Ok(None);
         }
-        self.types.iter().find(|ours| ours.name() == sender.name()).cloned()
+        migrator.add(sender)?;
+        let mut migrated = Vec::new();
+        migrator.migrate_into(blob, &mut migrated)?;
+        Ok(Some(migrated))
     }
 
     /// Returns whether `message` goes on.
@@ -101,27 +116,25 @@ impl Gate {
             return Ok(true);
         }
         let sender = self.catalog.find(blob.fingerprint(), received, patient)?;
-        let namesake = sender.as_ref().and_then(|sender| self.our_version(sender));
-        let (Some(sender), Some(target), true) = (&sender, &namesake, self.migrate) else {
-            let Some(expected) = namesake.as_ref().or(self.types.first()) else { return Ok(true) };
-            // The fingerprints differ, so this is always the mismatch.
-            return expected
-                .views_blob(blob)
-                .map(|_| true)
-                .map_err(|error| self.catalog.explain(error));
-        };
-        let plan = match self.plans.entry(blob.fingerprint()) {
-            Entry::Occupied(plan) => plan.into_mut(),
-            Entry::Vacant(place) => {
-                let plan =
-                    if self.ignore_unknown { Migration::dropping_unknown } else { Migration::new };
-                place.insert(plan(sender, target).map_err(Error::from))
+        if let (Some(sender), true) = (&sender, self.migrate) {
+            if let Some(migrated) = self.migrated(sender, blob)? {
+                message.payload = Some(migrated.into());
             }
-        };
-        let mut migrated = Vec::new();
-        plan.as_ref().map_err(Error::clone)?.migrate_into(blob, &mut migrated)?;
-        message.payload = Some(migrated.into());
-        Ok(true)
+            return Ok(true);
+        }
+        let name = sender.as_ref().map(Schema::name);
+        let namesake = self.types.iter().find(|ours| Some(ours.name()) == name);
+        let Some(expected) = namesake.or(self.types.first()) else { return Ok(true) };
+        // The fingerprints differ, so this is always the mismatch.
+        expected.views_blob(blob).map(|_| true).map_err(|error| self.catalog.explain(error))
+    }
+}
+
+impl Drop for Gate {
+    fn drop(&mut self) {
+        if let Some(count @ 1..) = self.migrator.as_ref().map(Migrator::other_count) {
+            tracing::warn!("values of unknown variants that became the `@other` variant: {count}");
+        }
     }
 }
 

@@ -10,11 +10,12 @@ pub mod replays;
 pub mod schemas;
 pub mod support;
 pub mod trees;
+pub mod upgrades;
 
 /// Runs the suite, and `more`, on each of the listed kinds of site.
 macro_rules! conformance {
     ($kinds:tt { $($more:tt)* }) => {
-        use conformance::{commits, faults, groups, messages, replacements, replays, schemas, trees};
+        use conformance::{commits, faults, groups, messages, replacements, replays, schemas, trees, upgrades};
 
         tuplewire_testkit::on_each!($kinds {
             messages::payloads_keys_headers_and_tombstones_cross_a_pipeline_unchanged,
@@ -48,6 +49,7 @@ macro_rules! conformance {
             schemas::envelopes_close_by_rows_bytes_key_and_time,
             schemas::a_gate_explains_and_migrates_through_the_schema_topic,
             schemas::a_pipeline_announces_on_its_sink_what_was_announced_on_its_source,
+            upgrades::a_rolling_upgrade_loses_no_row_and_sets_none_aside,
             faults::an_outage_longer_than_the_message_timeout_blames_nobody,
             $($more)*
         });

@@ -182,6 +182,7 @@ impl Sender {
             self.publisher.send_rows(schema, self.message(&blob)?)?;
             blob.clear();
         }
+        crate::report::others(reader.other_count());
         Ok(())
     }
 

@@ -4,13 +4,15 @@
 //! always loads, and no schema in it has another fingerprint than it would have alone.
 
 use std::collections::{HashMap, HashSet, VecDeque};
+use std::mem::take;
+use std::rc::Rc;
 
 use tuplewire::{Diagnostic, Registry};
 
 use super::Imported;
 use super::model::{Declaration, Id, Model};
 use super::names::{self, shown};
-use super::render::Renderer;
+use super::render::{Part, Renderer};
 
 pub fn assemble(mut model: Model) -> Imported {
     for declaration in &mut model.declarations {
@@ -18,11 +20,11 @@ pub fn assemble(mut model: Model) -> Imported {
             declaration.fault = unwritable_name(declaration);
         }
     }
-    // Each round that does not end the loop marks one more declaration as faulty.
+    // Each round that does not end the loop marks a declaration as faulty, or drops an extra.
     loop {
         let Selection { printed, failures: refused, .. } = Selection::of(&model);
         let declarations = &model.declarations;
-        let (text, starts) = Renderer::new(declarations, None).file(&printed);
+        let (text, owners) = Renderer::new(declarations, None).file(&printed);
         let objections = objections(&text);
         if objections.is_empty() {
             let text = with_namespace(declarations, &printed).unwrap_or(text);
@@ -33,12 +35,38 @@ pub fn assemble(mut model: Model) -> Imported {
             return Imported { text, notes, failures };
         }
         for (line, message) in objections {
-            let position = starts.partition_point(|&start| start <= line).checked_sub(1);
-            // An objection with no line is to the text as a whole.
-            let culprits = position.map_or(&printed[..], |at| &printed[at..=at]);
-            for &id in culprits {
-                model.declarations[id].fault.get_or_insert_with(|| message.clone());
+            match line.checked_sub(1).and_then(|at| *owners.get(at)?) {
+                Some((id, part)) => give_up(&mut model.declarations[id], part, &message),
+                // An objection with no line is to the text as a whole.
+                None => {
+                    for &id in &printed {
+                        give_up(&mut model.declarations[id], Part::Core, &message);
+                    }
+                }
             }
+        }
+    }
+}
+
+/// Turns an extra that the library refuses into a note, and anything else into a fault.
+fn give_up(declaration: &mut Declaration, part: Part, objection: &str) {
+    let aliases = |was: Vec<String>| {
+        let list = shown(&was.join(", "));
+        (!was.is_empty()).then(|| format!("the aliases {list} are not kept: {objection}"))
+    };
+    match part {
+        Part::Core => _ = declaration.fault.get_or_insert_with(|| objection.to_owned()),
+        Part::Was => declaration.notes.extend(aliases(take(&mut declaration.was))),
+        Part::MemberWas(index) => {
+            let member = Rc::make_mut(&mut declaration.members[index]);
+            member.notes.extend(aliases(take(&mut member.extras.was)));
+        }
+        Part::Default(index) => {
+            let member = Rc::make_mut(&mut declaration.members[index]);
+            let note = |literal: String| {
+                format!("the default {} is not kept: {objection}", shown(&literal))
+            };
+            member.notes.extend(member.extras.default.take().map(note));
         }
     }
 }

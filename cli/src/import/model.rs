@@ -40,13 +40,25 @@ impl Type {
 }
 
 /// A field or a variant.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Member {
     pub name: String,
     /// `None` for a variant with no payload.
     pub ty: Option<Type>,
     pub doc: String,
     pub notes: Vec<String>,
+    pub extras: Extras,
+}
+
+/// What changes no fingerprint, and so can be left out if the language does not allow it.
+#[derive(Clone, Debug, Default)]
+pub struct Extras {
+    /// Former names.
+    pub was: Vec<String>,
+    /// Whether the variant stands for unknown ones.
+    pub is_other: bool,
+    /// The literal of a field's default.
+    pub default: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -67,6 +79,8 @@ pub struct Declaration {
     pub members: Vec<Rc<Member>>,
     pub doc: String,
     pub notes: Vec<String>,
+    /// Former full names.
+    pub was: Vec<String>,
     /// Why this declaration, taken by itself, can't be imported.
     pub fault: Option<String>,
 }

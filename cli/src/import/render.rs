@@ -1,6 +1,6 @@
 //! Declarations as the text of a schema file.
 
-use super::model::{Declaration, Id, Kind, Member, Type};
+use super::model::{Declaration, Extras, Id, Kind, Member, Type};
 use super::names;
 
 const INDENT: &str = "    ";
@@ -16,40 +16,60 @@ impl<'a> Renderer<'a> {
         Self { declarations, namespace }
     }
 
-    /// Returns a whole file, and the line on which each of `ids` starts.
-    pub fn file(&self, ids: &[Id]) -> (String, Vec<usize>) {
-        let mut text =
-            self.namespace.map(|name| format!("namespace {name};\n")).unwrap_or_default();
-        let mut lines = text.lines().count();
-        let mut starts = Vec::with_capacity(ids.len());
-        for &id in ids {
-            let from = text.len();
-            if from > 0 {
-                text.push('\n');
-            }
-            starts.push(lines + 1);
-            self.declaration(id, &mut text);
-            lines += text[from..].lines().count();
+    /// Returns a whole file, and what each of its lines belongs to.
+    pub fn file(&self, ids: &[Id]) -> (String, Vec<Option<(Id, Part)>>) {
+        let mut page = Page::default();
+        if let Some(name) = self.namespace {
+            page.line("", &format!("namespace {name};"));
         }
-        (text, starts)
+        for &id in ids {
+            if !page.text.is_empty() {
+                page.line("", "");
+            }
+            self.declaration(id, &mut page);
+        }
+        (page.text, page.owners)
     }
 
-    fn declaration(&self, id: Id, out: &mut String) {
+    fn declaration(&self, id: Id, page: &mut Page) {
         let declaration = &self.declarations[id];
-        comments("", &declaration.notes, &declaration.doc, out);
-        out.push_str(match declaration.kind {
-            Kind::Tuple => "tuple ",
-            Kind::Enum => "enum ",
-        });
-        out.push_str(self.name(id));
-        out.push_str(if declaration.members.is_empty() { " {" } else { " {\n" });
-        for member in &declaration.members {
-            comments(INDENT, &member.notes, &member.doc, out);
-            out.push_str(INDENT);
-            out.push_str(&self.member(member));
-            out.push_str(",\n");
+        let put = |page: &mut Page, part, indent, text: &str| {
+            page.owner = Some((id, part));
+            page.line(indent, text);
+            page.owner = Some((id, Part::Core));
+        };
+        page.owner = Some((id, Part::Core));
+        page.comments("", &declaration.notes, &declaration.doc);
+        if !declaration.was.is_empty() {
+            put(page, Part::Was, "", &format!("@was({})", declaration.was.join(", ")));
         }
-        out.push_str("}\n");
+        let keyword = match declaration.kind {
+            Kind::Tuple => "tuple",
+            Kind::Enum => "enum",
+        };
+        if declaration.members.is_empty() {
+            return page.line("", &format!("{keyword} {} {{}}", self.name(id)));
+        }
+        page.line("", &format!("{keyword} {} {{", self.name(id)));
+        for (index, member) in declaration.members.iter().enumerate() {
+            let Extras { was, is_other, default } = &member.extras;
+            page.comments(INDENT, &member.notes, &member.doc);
+            if !was.is_empty() {
+                let was: Vec<_> = was.iter().map(|name| names::member(name)).collect();
+                put(page, Part::MemberWas(index), INDENT, &format!("@was({})", was.join(", ")));
+            }
+            if *is_other {
+                page.line(INDENT, "@other");
+            }
+            let text = self.member(member);
+            match default {
+                Some(literal) => {
+                    put(page, Part::Default(index), INDENT, &format!("{text} = {literal},"));
+                }
+                None => page.line(INDENT, &format!("{text},")),
+            }
+        }
+        page.line("", "}");
     }
 
     /// Returns `name: type`, or the name alone for a bare variant.
@@ -78,17 +98,41 @@ impl<'a> Renderer<'a> {
     }
 }
 
-fn comments(indent: &str, notes: &[String], doc: &str, out: &mut String) {
-    let mut line = |marker: &str, text: &str| {
-        let text: String = text.chars().map(|c| if c.is_control() { ' ' } else { c }).collect();
-        // Indented text would be taken for a code block, and run as a test, by rustdoc.
-        out.push_str(format!("{indent}{marker} {}", text.trim()).trim_end());
-        out.push('\n');
-    };
-    for note in notes {
-        line("// note:", note);
+/// What a line of a declaration holds. The index is that of a member.
+#[derive(Clone, Copy)]
+pub enum Part {
+    Core,
+    Was,
+    MemberWas(usize),
+    /// A field with a default.
+    Default(usize),
+}
+
+#[derive(Default)]
+struct Page {
+    text: String,
+    owners: Vec<Option<(Id, Part)>>,
+    /// That of the next line.
+    owner: Option<(Id, Part)>,
+}
+
+impl Page {
+    fn line(&mut self, indent: &str, text: &str) {
+        self.text.extend([indent, text, "\n"]);
+        self.owners.push(self.owner);
     }
-    for text in doc.trim().lines().flat_map(|text| text.split('\r')) {
-        line("///", text);
+
+    fn comments(&mut self, indent: &str, notes: &[String], doc: &str) {
+        let mut line = |marker: &str, text: &str| {
+            let text: String = text.chars().map(|c| if c.is_control() { ' ' } else { c }).collect();
+            // Indented text would be taken for a code block, and run as a test, by rustdoc.
+            self.line(indent, format!("{marker} {}", text.trim()).trim_end());
+        };
+        for note in notes {
+            line("// note:", note);
+        }
+        for text in doc.trim().lines().flat_map(|text| text.split('\r')) {
+            line("///", text);
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Run, Scratch, as_people_save, assert_has, canonical};
+use crate::harness::{Run, Scratch, as_people_save, assert_has, canonical, json_values};
 
 fn import(schema: &Value) -> Run {
     Scratch::new().pipe("schema import -", schema.to_string())
@@ -79,25 +79,120 @@ fn every_other_type_gets_a_note_in_the_text_and_on_standard_error() {
     }
 }
 
+fn with_default(ty: &Value, default: &Value) -> Value {
+    json!({"type": "record", "name": "R", "fields": [{"name": "f", "type": ty, "default": default}]})
+}
+
 #[test]
-fn defaults_aliases_and_orders_get_notes() {
-    let run = import(&json!({"type": "record", "name": "R", "aliases": ["Old"], "fields": [
-        {"name": "a", "type": "int", "default": 7, "order": "descending"},
-        {"name": "b", "type": ["null", "int"], "default": null},
-        {"name": "c", "type": {"type": "enum", "name": "E", "symbols": ["X"], "default": "X"}},
+fn defaults_are_decoded_by_the_rules_of_avro() {
+    let decimal = json!({"type": "bytes", "logicalType": "decimal", "precision": 12, "scale": 2});
+    let point = json!({"type": "record", "name": "P", "fields": [
+        {"name": "x", "type": "int", "default": 4}, {"name": "y", "type": ["null", "int"]}]});
+    let cases = [
+        (json!("int"), json!(3), json!(3)),
+        (json!("boolean"), json!(true), json!(true)),
+        (json!("float"), json!(0.1), json!(0.1)),
+        (json!("double"), json!("-Infinity"), json!("-Infinity")),
+        (json!("string"), json!("a\"\\\n\u{202e}é"), json!("a\"\\\n\u{202e}é")),
+        (json!(["string", "null"]), json!(""), json!("")),
+        (json!(["null", "long"]), json!(null), json!(null)),
+        // Each of these texts would be valid, with another meaning, if it were copied.
+        (json!("bytes"), json!("ping"), json!("cGluZw==")),
+        (decimal.clone(), json!("12"), json!("125.94")),
+        (decimal, json!("\u{ff}\u{38}"), json!("-2.00")),
+        (
+            json!({"type": "fixed", "name": "U", "size": 16, "logicalType": "uuid"}),
+            json!("0123456789abcdef"),
+            json!("30313233-3435-3637-3839-616263646566"),
+        ),
+        (logical("int", "date"), json!(1), json!("1970-01-02")),
+        (logical("long", "timestamp-millis"), json!(5), json!("1970-01-01T00:00:00.005Z")),
+        (
+            json!({"type": "enum", "name": "E", "symbols": ["a", "null"]}),
+            json!("null"),
+            json!("null"),
+        ),
+        (json!({"type": "array", "items": "int"}), json!([]), json!([])),
+        (json!({"type": "map", "values": "int"}), json!({}), json!({})),
+        (point, json!({"x": 4, "y": null}), json!({"x": 4, "y": null})),
+    ];
+    for (ty, default, expected) in cases {
+        let (dir, text) = (Scratch::new(), import(&with_default(&ty, &default)).text());
+        assert_eq!(canonical(&text, "R"), canonical(&import(&record("R", &ty)).ends(0, &[]), "R"));
+        let blob = dir.write("r.tw", &text).pipe("pack -s r.tw -t R", "{}").bytes();
+        let row = dir.pipe("unpack -s r.tw", blob).text();
+        assert_eq!(json_values(&row), [json!({"f": expected})], "{text}");
+    }
+}
+
+#[test]
+fn a_default_that_cannot_be_kept_becomes_a_note() {
+    let inner = |ty: Value, default: Value| json!({"type": "record", "name": "P", "fields": [{"name": "x", "type": ty, "default": default}]});
+    let cases = [
+        (json!("int"), json!(1_u64 << 40)),
+        (json!("int"), json!("7")),
+        (json!("string"), json!(null)),
+        (json!("bytes"), json!("\u{100}")),
+        (logical("string", "uuid"), json!("")),
+        (json!({"type": "bytes", "logicalType": "decimal", "precision": 2}), json!("12")),
+        (json!({"type": "array", "items": "int"}), json!([1])),
+        (json!({"type": "enum", "name": "E", "symbols": ["a"]}), json!("b")),
+        (json!(["int", "string"]), json!(1)),
+        (inner(json!("int"), json!(1)), json!({"x": 2})),
+        (inner(json!([{"type": "array", "items": "int"}, "null"]), json!([1])), json!({"x": [1]})),
+        (json!(["R", "null"]), json!({})),
+    ];
+    for (ty, default) in cases {
+        let run = import(&with_default(&ty, &default));
+        let text = run.ends(0, &["R.f: the default", "is not kept"]);
+        assert!(!text.lines().any(|line| line.contains("f: ") && line.contains(" = ")), "{text}");
+        assert_eq!(canonical(&text, "R"), canonical(&import(&record("R", &ty)).ends(0, &[]), "R"));
+    }
+}
+
+#[test]
+fn aliases_and_the_default_of_an_enum_reach_a_migration() {
+    let state = |symbols: Value| json!({"type": "enum", "name": "State", "symbols": symbols, "default": "unknown"});
+    let card = |name, aliases: Value| json!({"type": "record", "name": name, "aliases": aliases, "fields": []});
+    let sender = json!({"type": "record", "name": "Person", "namespace": "crm", "fields": [
+        {"name": "mail", "type": "string"},
+        {"name": "pay", "type": ["long", card("Card", json!([]))]},
+        {"name": "state", "type": state(json!(["unknown", "lost"]))}]});
+    let reader = json!({"type": "record", "name": "Member", "namespace": "crm", "aliases": ["Person"], "fields": [
+        {"name": "email", "type": "string", "aliases": ["mail"]},
+        {"name": "payment", "aliases": ["pay"], "type": ["long", card("Credit", json!(["crm.Card"]))]},
+        {"name": "state", "type": state(json!(["unknown"]))},
+        {"name": "tries", "type": "int", "default": 3}]});
+    let dir = Scratch::new();
+    dir.write("old.tw", import(&sender).text()).write("new.tw", import(&reader).text());
+    let row = r#"{"mail": "a@b", "pay": {"Card": {}}, "state": "lost"}"#;
+    let blob = dir.pipe("pack -s old.tw -t Person --embed-schema", row).bytes();
+    let text = dir.pipe("unpack -s new.tw -t Member --migrate", blob).ends(0, &["1 value"]);
+    let expected =
+        json!({"email": "a@b", "payment": {"Credit": {}}, "state": "unknown", "tries": 3});
+    assert_eq!(json_values(&text), [expected]);
+}
+
+#[test]
+fn attributes_that_the_language_refuses_get_notes() {
+    let run = import(&json!({"type": "record", "name": "R", "aliases": ["a-b", "R"], "fields": [
+        {"name": "a", "type": "int", "aliases": ["b"], "order": "descending"},
+        {"name": "b", "type": "int", "aliases": ["b", "old", "old"]},
+        {"name": "c", "type": {"type": "enum", "name": "E", "symbols": ["X"], "default": "Y"}},
         {"name": "d", "type": "long", "logicalType": "timestamp-millis"},
     ]}));
-    run.ends(
+    let text = run.ends(
         0,
         &[
-            "R: the list of aliases",
-            "R.a: the default `7`",
+            "R: the alias `\"a-b\"`",
+            "R.a: the aliases `b` are not kept",
             "R.a: the sort order",
             "E: the default",
             "R.d: `timestamp-millis` is ignored",
         ],
     );
     assert_eq!(run.stderr.lines().count(), 5);
+    assert_has(&text, &["    @was(old)\n    b: i32,"]);
 }
 
 #[test]

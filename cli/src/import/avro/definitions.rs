@@ -49,7 +49,7 @@ fn own_name<'a>(json: &'a Json, scope: Scope<'a>) -> Result<(&'a str, &'a str), 
     Ok((namespace, name))
 }
 
-fn full_name(namespace: &str, name: &str) -> String {
+pub fn full_name(namespace: &str, name: &str) -> String {
     if namespace.is_empty() { name.to_owned() } else { format!("{namespace}.{name}") }
 }
 

@@ -1,5 +1,7 @@
 //! Avro schemas (`.avsc`). Whatever has no exact counterpart gets a note.
 
+mod aliases;
+mod defaults;
 mod definitions;
 mod logical;
 
@@ -9,8 +11,9 @@ use std::rc::Rc;
 
 use super::assemble::avoid_built_in;
 use super::json::Json;
-use super::model::{Declaration, Id, Kind, Member, Model, Type};
+use super::model::{Declaration, Extras, Id, Kind, Member, Model, Type};
 use super::names::{self, shown};
+use aliases::{aliases, former_names};
 use definitions::{Definition, Definitions, Scope, is_definition};
 
 #[derive(Default)]
@@ -65,6 +68,8 @@ struct Place<'a> {
     scope: Scope<'a>,
     owner: &'a str,
     member: &'a str,
+    /// The names that a union here had under the aliases of its owner and its member.
+    was: Vec<String>,
     notes: Vec<String>,
 }
 
@@ -87,12 +92,15 @@ impl Converter<'_> {
             Some("enum") => Kind::Enum,
             _ => Kind::Tuple,
         };
+        let mut notes = Vec::new();
+        let was = definition.aliases(&mut notes);
         let id = self.model.add(Declaration {
             name: definition.full_name.clone(),
             origin: self.origin(definition.scope),
             kind,
             doc: definition.json.text("doc").unwrap_or_default().to_owned(),
-            notes: dropped_attributes(definition.json, false),
+            notes,
+            was,
             ..Declaration::default()
         });
         avoid_built_in(&mut self.model.declarations[id], |name| {
@@ -108,7 +116,7 @@ impl Converter<'_> {
             _ if definition.ambiguous => {
                 Err("its file defines it twice, in different ways".to_owned())
             }
-            Kind::Enum => symbols(definition.json),
+            Kind::Enum => symbols(definition.json, &mut self.model.declarations[id].notes),
             Kind::Tuple => self.fields(definition),
         };
         match members {
@@ -154,21 +162,37 @@ impl Converter<'_> {
 
     fn fields(&mut self, record: &Definition<'_>) -> Result<Vec<Rc<Member>>, String> {
         let fields = record.json.items("fields").ok_or("expected an array of `fields`")?;
+        let owner_was = record.aliases(&mut Vec::new());
         let field = |(index, field): (usize, &Json)| {
             let name = field
                 .text("name")
                 .ok_or_else(|| format!("expected a `name` in field {}", index + 1))?;
+            let mut notes = Vec::new();
+            let was = aliases(field, name, &mut notes, |alias| {
+                names::is_member_name(alias).then(|| alias.to_owned())
+            });
             let mut place = Place {
                 scope: record.scope,
                 owner: &record.full_name,
                 member: name,
-                notes: Vec::new(),
+                was: former_names((&record.full_name, &owner_was), (name, &was)),
+                notes,
             };
-            let ty = field.get("type").ok_or_else(|| "expected a `type`".to_owned());
-            let ty = ty.and_then(|ty| self.ty(ty, &mut place));
-            let ty = ty.map_err(|cause| format!("field {}: {cause}", shown(name)))?;
+            let blame = |cause| format!("field {}: {cause}", shown(name));
+            let avro = field.get("type").ok_or_else(|| blame("expected a `type`".to_owned()))?;
+            let ty = self.ty(avro, &mut place).map_err(blame)?;
             let mut notes = place.notes;
-            notes.extend(dropped_attributes(field, matches!(ty, Type::Optional(_))));
+            let default = match field.get("default") {
+                // An optional field that is left out is null here too.
+                Some(Json::Null) if matches!(ty, Type::Optional(_)) => None,
+                Some(value) => self.literal(value, avro, &ty, record.scope).or_else(|| {
+                    notes.push(not_kept("the default", value));
+                    None
+                }),
+                None => None,
+            };
+            let order = field.get("order").filter(|order| order.as_str() != Some("ascending"));
+            notes.extend(order.map(|order| not_kept("the sort order", order)));
             if let Some(logical) = field.text("logicalType") {
                 notes.push(format!(
                     "{} is ignored, as in Avro: it is on the field, not in its type",
@@ -176,7 +200,8 @@ impl Converter<'_> {
                 ));
             }
             let doc = field.text("doc").unwrap_or_default().to_owned();
-            Ok(Rc::new(Member { name: name.to_owned(), ty: Some(ty), doc, notes }))
+            let extras = Extras { was, default, is_other: false };
+            Ok(Rc::new(Member { name: name.to_owned(), ty: Some(ty), doc, notes, extras }))
         };
         fields.iter().enumerate().map(field).collect()
     }
@@ -257,10 +282,18 @@ impl Converter<'_> {
         let kept: HashSet<_> = unnamed.map(|(branch, _)| short(branch)).collect();
         let mut members = Vec::new();
         for (branch, definition) in branches.iter().zip(named) {
+            let aliases = definition.map(|at| self.definitions.all[at].aliases(&mut Vec::new()));
+            let mut was: Vec<_> = (aliases.iter().flatten())
+                .filter_map(|alias| alias.rsplit('.').next())
+                .filter(|alias| !uses.contains_key(alias))
+                .map(str::to_owned)
+                .collect();
+            was.dedup();
             let mut inner = Place {
                 scope: place.scope,
                 owner: &name,
                 member: short(branch),
+                was: former_names((&name, &place.was), (short(branch), &[])),
                 notes: Vec::new(),
             };
             let ty = self.ty(branch, &mut inner)?;
@@ -274,8 +307,8 @@ impl Converter<'_> {
                 }
                 _ => inner.member.to_owned(),
             };
-            let doc = String::new();
-            members.push(Rc::new(Member { name, ty: Some(ty), doc, notes: inner.notes }));
+            let (doc, extras) = (String::new(), Extras { was, ..Extras::default() });
+            members.push(Rc::new(Member { name, ty: Some(ty), doc, notes: inner.notes, extras }));
         }
         let origin = self.origin(place.scope);
         Ok(self.model.add(Declaration {
@@ -283,6 +316,7 @@ impl Converter<'_> {
             origin,
             kind: Kind::Enum,
             members,
+            was: place.was.clone(),
             ..Declaration::default()
         }))
     }
@@ -306,31 +340,22 @@ fn branch_name(branch: &Json) -> &str {
     name.or_else(|| json.as_str()).or_else(|| json.text("type")).unwrap_or_default()
 }
 
-fn symbols(json: &Json) -> Result<Vec<Rc<Member>>, String> {
-    let symbol = |symbol: &Json| match symbol.as_str() {
-        Some(name) => Ok(Rc::new(Member { name: name.to_owned(), ..Member::default() })),
-        None => Err(format!("expected a string as a symbol, found {}", shown(&symbol.to_string()))),
+/// An enum's default is the symbol that unknown ones become.
+fn symbols(json: &Json, notes: &mut Vec<String>) -> Result<Vec<Rc<Member>>, String> {
+    let symbols = json.items("symbols").ok_or("expected an array of `symbols`")?;
+    let default = json.get("default");
+    let stray = default.filter(|default| !symbols.contains(default));
+    notes.extend(stray.map(|default| not_kept("the default", default)));
+    let symbol = |symbol: &Json| {
+        let name = symbol.as_str().map(str::to_owned).ok_or_else(|| {
+            format!("expected a string as a symbol, found {}", shown(&symbol.to_string()))
+        })?;
+        let extras = Extras { is_other: default == Some(symbol), ..Extras::default() };
+        Ok(Rc::new(Member { name, extras, ..Member::default() }))
     };
-    json.items("symbols").ok_or("expected an array of `symbols`")?.iter().map(symbol).collect()
+    symbols.iter().map(symbol).collect()
 }
 
-/// Notes the attributes of a field or definition that change how Avro reads or sorts it.
-fn dropped_attributes(json: &Json, optional: bool) -> Vec<String> {
-    let note = |(key, words): (&str, &str)| {
-        let value = json.get(key)?;
-        let exact = match (key, value) {
-            // An optional field that is left out is null here too.
-            ("default", Json::Null) => optional,
-            ("aliases", Json::Array(aliases)) => aliases.is_empty(),
-            ("order", Json::String(order)) => order == "ascending",
-            _ => false,
-        };
-        (!exact).then(|| format!("{words} {} is not kept", shown(&value.to_string())))
-    };
-    let attributes = [
-        ("default", "the default"),
-        ("aliases", "the list of aliases"),
-        ("order", "the sort order"),
-    ];
-    attributes.into_iter().filter_map(note).collect()
+fn not_kept(what: &str, value: &Json) -> String {
+    format!("{what} {} is not kept", shown(&value.to_string()))
 }

@@ -150,7 +150,7 @@ impl Declarer {
                 (bare.is_empty() && shape.count < objects.count, Vec::new());
             let ty = self.ty(shape, &inner, &mut notes)?;
             let ty = if may_lack { ty.optional() } else { ty };
-            members.push(Rc::new(Member { name: key, ty: Some(ty), doc: String::new(), notes }));
+            members.push(Rc::new(Member { name: key, ty: Some(ty), notes, ..Member::default() }));
         }
         members.extend(
             bare.iter().map(|name| Rc::new(Member { name: name.clone(), ..Member::default() })),

@@ -119,7 +119,7 @@ impl Resolver<'_> {
                 let ty =
                     self.ty(file, ty).map_err(|cause| format!("field {}: {cause}", shown(name)))?;
                 let (name, doc) = (name.clone(), doc.clone());
-                Ok(Piece::Field(Rc::new(Member { name, ty: Some(ty), doc, notes: Vec::new() })))
+                Ok(Piece::Field(Rc::new(Member { name, ty: Some(ty), doc, ..Member::default() })))
             }
         }
     }
