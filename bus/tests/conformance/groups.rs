@@ -54,6 +54,20 @@ pub fn a_stalled_member_keeps_its_messages_and_goes_on(site: &mut Site) {
     eventually("all is committed", || site.committed(&route.source, &route.group) == 30);
 }
 
+pub fn members_that_each_stop_early_keep_the_order(site: &mut Site) {
+    let (bus, route, _) = seeded(site, 60);
+    let first = bus.subscriber(&route.source, member(&route)).unwrap();
+    let held: Vec<_> = (0..60).map(|_| next(&first)).collect();
+    first.close().unwrap();
+    drop(held);
+    for (max_pending, expected) in [(5, 0..2), (100, 2..60)] {
+        let later = bus.subscriber(&route.source, member(&route).max_pending(max_pending)).unwrap();
+        let found: Vec<_> = take(&later, expected.len()).iter().map(text).collect();
+        assert_eq!(found, rows(expected));
+        later.close().unwrap();
+    }
+}
+
 /// Acks messages until the subscriber fails, checks that it skipped none, and returns the next offset.
 pub fn read_until_overtaken(subscriber: &Subscriber, mut expected: u64) -> u64 {
     loop {

@@ -37,6 +37,7 @@ macro_rules! conformance {
             replays::without_tracking_nothing_is_replayed,
             groups::a_member_that_joins_and_leaves_with_work_in_flight_loses_nothing,
             groups::a_stalled_member_keeps_its_messages_and_goes_on,
+            groups::members_that_each_stop_early_keep_the_order,
             groups::retention_overtaking_a_group_is_loud,
             groups::retention_overtaking_a_running_reader_is_loud,
             groups::a_new_reader_starts_at_the_oldest_while_retention_moves_on,

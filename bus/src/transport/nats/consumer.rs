@@ -297,9 +297,7 @@ impl NatsConsumer {
         let noted = self.is_sound(&member);
         let mut held = std::mem::take(&mut *self.held.lock());
         // While a request is open, the server would hand each message straight back to us.
-        for subject in session.finish()? {
-            held.extend(parse_reply_subject(&subject).map(|(_, mark)| (mark.stream, subject)));
-        }
+        session.finish(&mut held)?;
         answer(link, held.into_values().collect(), GIVE_BACK, true).and(noted.map(drop))
     }
 }

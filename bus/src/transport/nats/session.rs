@@ -2,6 +2,7 @@
 //!
 //! One request is open at a time, for no more than the subscriber has room for.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -13,6 +14,7 @@ use tokio::time::timeout;
 
 use super::link::{Link, number};
 use super::membership::Membership;
+use crate::threads::after;
 use crate::transport::Room;
 use crate::{Error, Result};
 
@@ -21,6 +23,8 @@ pub(super) const LARGEST_PULL: usize = 8192;
 const MOST_PULLED_BYTES: usize = 16 << 20;
 const PULL_LIFETIME: Duration = Duration::from_millis(500);
 const PULL_OVERDUE: Duration = Duration::from_millis(520);
+/// How long a member that leaves goes on asking for what was given back before.
+const LONGEST_FINISH: Duration = Duration::from_secs(1);
 
 pub(super) const ACK: &str = "+ACK";
 pub(super) const IN_PROGRESS: &str = "+WPI";
@@ -45,6 +49,8 @@ pub(super) struct Session {
     was_outgrown: bool,
     /// The latest first delivery.
     pub last: Option<Mark>,
+    /// Whether the latest reply was a second delivery, so that more of those may wait.
+    is_replaying: bool,
 }
 
 impl Session {
@@ -60,6 +66,7 @@ impl Session {
             largest: None,
             was_outgrown: false,
             last: member.joined_at,
+            is_replaying: false,
             member,
         })
     }
@@ -85,14 +92,28 @@ impl Session {
         Ok(())
     }
 
-    /// Waits for the end of the open request, and returns the reply subjects of what it brought.
-    pub fn finish(&mut self) -> Result<Vec<Subject>> {
-        let mut subjects = Vec::new();
-        while self.open.is_some() {
-            let replies = self.receive(Room::NONE, PULL_OVERDUE - PULL_LIFETIME)?;
-            subjects.extend(replies.into_iter().filter_map(|reply| reply.reply));
+    /// Ends the pulling, and adds what it still brings to `held`, by stream sequence.
+    ///
+    /// The server delivers again in the order in which messages were given back. So what an earlier
+    /// member gave back is fetched too, or it would come before the older messages that are held.
+    pub fn finish(&mut self, held: &mut BTreeMap<u64, Subject>) -> Result<()> {
+        let deadline = after(LONGEST_FINISH);
+        loop {
+            let mut room = Room::NONE;
+            if self.open.is_none() {
+                if self.is_replaying && !held.is_empty() && Instant::now() < deadline {
+                    let unacked = number(&self.member.info()?["num_ack_pending"]) as usize;
+                    room = Room { count: unacked.saturating_sub(held.len()), bytes: usize::MAX };
+                }
+                if room.is_full() {
+                    return Ok(());
+                }
+            }
+            for reply in self.receive(room, PULL_OVERDUE - PULL_LIFETIME)? {
+                let mark = reply.reply.as_deref().and_then(parse_reply_subject);
+                held.extend(mark.map(|(_, mark)| mark.stream).zip(reply.reply));
+            }
         }
-        Ok(subjects)
     }
 
     /// Asks for what fits in `room` unless a request is open, and takes the replies that are in.
@@ -151,6 +172,10 @@ impl Session {
                 replies.push(reply);
             }
         });
+        if let Some(last) = replies.last() {
+            let mark = last.reply.as_deref().and_then(parse_reply_subject);
+            self.is_replaying = mark.is_some_and(|(deliveries, _)| deliveries > 1);
+        }
         for reply in &replies {
             let is_message = reply.reply.is_some();
             self.was_outgrown |= is_outgrown(reply);
