@@ -4,9 +4,10 @@ use std::ffi::OsStr;
 use std::fmt;
 use std::sync::Arc;
 
+use crate::error::{Error, Result};
 use crate::outage::Health;
+use crate::settings::Settings;
 use crate::transport::{self, Transport};
-use crate::{Error, Publisher, PublisherOptions, Result, Settings, Subscriber, SubscriberOptions};
 
 /// A SQLite file, a NATS JetStream cluster or a Kafka cluster. Cheap to clone.
 ///
@@ -45,23 +46,6 @@ impl Bus {
     pub(crate) fn over(transport: Arc<dyn Transport>, address: &str) -> Self {
         Self { transport, health: Arc::default(), address: address.into() }
     }
-
-    /// Starts publishing to `topic`, which is created if it is missing.
-    ///
-    /// # Errors
-    /// Fails if `topic` is not a valid name.
-    pub fn publisher(&self, topic: &str, options: PublisherOptions) -> Result<Publisher> {
-        Publisher::start(self, topic, options)
-    }
-
-    /// Starts reading `topic`.
-    ///
-    /// # Errors
-    /// Fails if a name or an option is not valid. What the broker refuses is reported by
-    /// [`Subscriber::recv`].
-    pub fn subscriber(&self, topic: &str, options: SubscriberOptions) -> Result<Subscriber> {
-        Subscriber::start(self, topic, options)
-    }
 }
 
 /// Shows the address, which never holds credentials.
@@ -75,21 +59,4 @@ impl fmt::Debug for Bus {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_tuple("Bus").field(&self.address).finish()
     }
-}
-
-/// Accepts the topic and group names that all three transports take as they are.
-pub(crate) fn checked_name(what: &str, name: &str) -> Result<Arc<str>> {
-    const MAX_LEN: usize = 200;
-    let is_word = |word: &str| {
-        !word.is_empty()
-            && word.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_' || b == b'-')
-    };
-    if name.len() <= MAX_LEN && name.split('.').all(is_word) {
-        return Ok(name.into());
-    }
-    Err(Error::config(format_args!(
-        "{what} name: expected up to {MAX_LEN} letters, digits, `_` and `-`, with single dots between \
-         them, found `{:.60}`",
-        name.escape_debug().to_string()
-    )))
 }

@@ -12,9 +12,13 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use tuplewire::{Blob, BlobKind, Fingerprint, Registry, Schema};
 
+use crate::bus::Bus;
 use crate::courier::Courier;
+use crate::error::{Error, ErrorKind, Result};
+use crate::message::Message;
+use crate::rows;
+use crate::subscriber::{Subscriber, SubscriberOptions};
 use crate::transport::{Outgoing, SCHEMA_TOPIC};
-use crate::{Bus, Error, ErrorKind, Message, Result, Subscriber, SubscriberOptions, rows};
 
 /// How many unknown fingerprints a catalog warns of. Any sender can make up more.
 const MOST_WARNINGS: usize = 16;

@@ -3,9 +3,10 @@
 use std::ops::Range;
 use std::time::Duration;
 
+use crate::bus::Bus;
+use crate::error::{Error, ErrorKind, Result};
 use crate::outage::Retry;
 use crate::transport::{Outgoing, Producer};
-use crate::{Bus, Error, ErrorKind, Result};
 
 /// What became of part of a batch.
 pub(crate) enum Outcome {

@@ -1,6 +1,6 @@
 //! The headers that say why a message was given up, and where it came from.
 
-use crate::Message;
+use crate::message::Message;
 use crate::transport::Record;
 
 const PREFIX: &str = "tuplewire-dead-";

@@ -5,8 +5,10 @@ use std::time::Instant;
 
 use tuplewire::{Blob, BlobKind, Migrator, Schema};
 
-use crate::catalog::Patience;
-use crate::{Catalog, Emitter, Error, ErrorKind, Input, Message, Result, Stage};
+use crate::catalog::{Catalog, Patience};
+use crate::error::{Error, ErrorKind, Result};
+use crate::message::Message;
+use crate::pipeline::{Emitter, Input, Stage};
 
 /// A [`Stage`] that passes on valid blobs of the admitted types, and rejects the rest with the
 /// explained mismatch.
@@ -18,6 +20,7 @@ pub struct Gate {
     types: Vec<Schema>,
     migrate: bool,
     ignore_unknown: bool,
+    validate: bool,
     /// Made for the first blob that may need it.
     migrator: Option<Migrator>,
 }
@@ -30,6 +33,7 @@ impl Gate {
             types: Vec::new(),
             migrate: false,
             ignore_unknown: false,
+            validate: true,
             migrator: None,
         }
     }
@@ -65,14 +69,22 @@ impl Gate {
         self
     }
 
+    /// With `false`, a blob of an admitted type passes on its header and checksum. That is for a
+    /// caller of [`Gate::check`] which opens the rows next, and so validates them anyway.
+    #[must_use]
+    pub fn validate(mut self, validate: bool) -> Self {
+        self.validate = validate;
+        self
+    }
+
     /// Checks one message outside a pipeline. Returns it, migrated if need be, or `None` for a
     /// schema blob that goes no further. If it has to ask the bus, it waits out an outage.
     ///
     /// # Errors
     /// Fails with [`ErrorKind::Mismatch`] or [`ErrorKind::Corrupt`] if the message is at fault.
     pub fn check(&mut self, message: &Message) -> Result<Option<Message>> {
-        let mut message = message.clone();
-        Ok(self.pass(&mut message, Instant::now(), &|_| true)?.then_some(message))
+        let (received, mut message) = (message.received(), message.clone());
+        Ok(self.pass(&mut message, received, &|_| true)?.then_some(message))
     }
 
     /// Returns `blob` in the version that this gate wants, if it wants another.
@@ -109,7 +121,9 @@ impl Gate {
         if let Some(schema) =
             self.types.iter().find(|schema| schema.fingerprint() == blob.fingerprint())
         {
-            schema.views_blob(blob)?;
+            if self.validate {
+                schema.views_blob(blob)?;
+            }
             return Ok(true);
         }
         if self.types.is_empty() && !self.migrate {

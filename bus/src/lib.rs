@@ -5,8 +5,11 @@ mod catalog;
 mod courier;
 mod dead_letter;
 mod error;
+#[cfg(test)]
+mod faults;
 mod gate;
 mod message;
+mod name;
 mod offsets;
 mod outage;
 mod pipeline;

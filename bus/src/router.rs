@@ -8,8 +8,12 @@ use std::sync::Arc;
 use tuplewire::dynamic::Batch;
 use tuplewire::{Blob, Fingerprint, Path, Schema};
 
-use crate::bus::checked_name;
-use crate::{Catalog, Emitter, Error, ErrorKind, Input, Message, Result, Stage, rows};
+use crate::catalog::Catalog;
+use crate::error::{Error, ErrorKind, Result};
+use crate::message::Message;
+use crate::name::checked_name;
+use crate::pipeline::{Emitter, Input, Stage};
+use crate::rows;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Way {

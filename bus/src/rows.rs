@@ -7,7 +7,8 @@ use tuplewire::dynamic::{Batch, Builder, Data, TypeKind, TypeRef, Value};
 use tuplewire::json::{Parser, Printer};
 use tuplewire::{Blob, BlobKind, Registry, Schema};
 
-use crate::{Error, Message, Result};
+use crate::error::{Error, Result};
+use crate::message::Message;
 
 /// The most JSON that one row may become. A few bytes can stand for very many nulls.
 const MOST_JSON: usize = 256 << 20;

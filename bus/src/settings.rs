@@ -7,7 +7,7 @@ use std::path::Path;
 use std::time::Duration;
 use std::{env, fmt, fs};
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// Credentials, TLS files, retention and client properties for one [`Bus`](crate::Bus).
 ///

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use crate::Result;
+use crate::error::Result;
 
 /// As much as a main thread has: stages walk nested values.
 const STACK: usize = 8 << 20;

@@ -4,7 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use crate::{Result, Subscriber};
+use crate::error::Result;
+use crate::subscriber::Subscriber;
 
 /// A handle to a [`Pipeline`](crate::Pipeline), for any thread, before, during and after its run.
 #[derive(Clone, Debug)]

@@ -6,10 +6,11 @@ use std::time::{Duration, Instant};
 
 use super::loops::{Look, Suspicion};
 use super::stage::Item;
+use super::{Control, Input};
+use crate::error::{Error, ErrorKind};
 use crate::queue::Queue;
-use crate::subscriber::{Handle, Issued, Verdict};
+use crate::subscriber::{Handle, Issued, Subscriber, Verdict};
 use crate::threads::after;
-use crate::{Control, Error, ErrorKind, Input, Subscriber};
 
 /// How soon the intake notices a stop.
 const BEAT: Duration = Duration::from_millis(20);

@@ -8,9 +8,11 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use crate::bus::Bus;
 use crate::catalog::Patience;
+use crate::error::{Error, ErrorKind, Result};
 use crate::outage::Retry;
-use crate::{Bus, Error, ErrorKind, Result, Subscriber};
+use crate::subscriber::Subscriber;
 
 /// A suspicion that the source's bus is the sink's too.
 pub(super) struct Suspicion {

@@ -22,12 +22,14 @@ use self::runner::Runner;
 use self::sink::Sink;
 use self::stage::Item;
 pub use self::stage::{Emitter, Input, Stage};
-use crate::bus::checked_name;
-use crate::catalog::Relay;
+use crate::bus::Bus;
+use crate::catalog::{Catalog, Relay};
 use crate::courier::Courier;
+use crate::error::{Error, ErrorKind, Result};
+use crate::name::checked_name;
 use crate::queue::Queue;
+use crate::subscriber::Subscriber;
 use crate::threads::{HANG_UP, Task, after};
-use crate::{Bus, Catalog, Error, ErrorKind, Result, Subscriber};
 
 /// How long the stages get to end, a worker process to exit for instance, once all is settled.
 const WIND_DOWN: Duration = Duration::from_secs(5);

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::stage::Item;
+use super::{BatchMode, Batching, Emitter, Input, Stage};
+use crate::error::Result;
 use crate::queue::Queue;
 use crate::subscriber::postponing_drops;
 use crate::threads::after;
-use crate::{BatchMode, Batching, Emitter, Input, Result, Stage};
 
 pub(super) struct Runner {
     pub stage: Box<dyn Stage>,

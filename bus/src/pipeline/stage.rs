@@ -6,10 +6,12 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 
-use crate::bus::checked_name;
+use super::Batching;
+use crate::error::{Error, ErrorKind, Result};
+use crate::message::Message;
+use crate::name::checked_name;
 use crate::queue::Queue;
 use crate::subscriber::{Handle, Tracker, Verdict};
-use crate::{Batching, Error, ErrorKind, Message, Result};
 
 /// One step of a [`Pipeline`](crate::Pipeline). Each instance runs on a thread of its own.
 ///

@@ -5,7 +5,9 @@ use std::time::Instant;
 use tuplewire::dynamic::{Batch, Value};
 use tuplewire::{Blob, Fingerprint, Schema};
 
-use crate::{Message, Result, rows};
+use crate::error::Result;
+use crate::message::Message;
+use crate::rows;
 
 /// The most that a row adds to a batch beside its own bytes.
 const TABLE_ENTRY: usize = 4;

@@ -14,11 +14,14 @@ use tuplewire::{Blob, Fingerprint, Path, Schema};
 use self::envelope::Envelope;
 pub use self::options::{PublishMode, PublisherOptions};
 use self::outbox::{Outbox, State};
-use crate::bus::checked_name;
+use crate::bus::Bus;
 use crate::catalog::Announcer;
 use crate::courier::Courier;
+use crate::error::{Error, Result};
+use crate::message::Message;
+use crate::name::checked_name;
+use crate::rows;
 use crate::threads::{HANG_UP, Task, after};
-use crate::{Bus, Error, Message, Result, rows};
 
 /// How long a publisher that is dropped tries to store what is left.
 const LAST_COMMIT: Duration = Duration::from_secs(5);
@@ -37,8 +40,18 @@ pub struct Publisher {
     last_path: Mutex<Option<(Fingerprint, Arc<Path>)>>,
 }
 
+impl Bus {
+    /// Starts publishing to `topic`, which is created if it is missing.
+    ///
+    /// # Errors
+    /// Fails if `topic` is not a valid name.
+    pub fn publisher(&self, topic: &str, options: PublisherOptions) -> Result<Publisher> {
+        Publisher::start(self, topic, options)
+    }
+}
+
 impl Publisher {
-    pub(crate) fn start(bus: &Bus, topic: &str, options: PublisherOptions) -> Result<Self> {
+    fn start(bus: &Bus, topic: &str, options: PublisherOptions) -> Result<Self> {
         let outbox = Arc::new(Outbox::new(
             checked_name("topic", topic)?,
             options,

@@ -11,9 +11,11 @@ use std::time::Instant;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::envelope::Envelope;
+use super::{PublishMode, PublisherOptions};
 use crate::courier::{Courier, Outcome};
+use crate::error::{Error, ErrorKind, Result};
+use crate::message::Message;
 use crate::transport::Outgoing;
-use crate::{Error, ErrorKind, Message, PublishMode, PublisherOptions, Result};
 
 pub(super) struct Outbox {
     pub topic: Arc<str>,

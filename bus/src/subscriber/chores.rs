@@ -3,11 +3,14 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::tracker::{Phase, Tracker};
+use super::failure::Burial;
+use super::phase::Phase;
+use super::tracker::Tracker;
 use crate::courier::{Courier, Outcome};
+use crate::dead_letter;
+use crate::error::{Error, ErrorKind};
 use crate::outage::Retry;
 use crate::transport::{Consumer, Outgoing};
-use crate::{Error, ErrorKind, dead_letter};
 
 const POLL_WAIT: Duration = Duration::from_millis(20);
 /// How long a little room waits to become more.
@@ -67,7 +70,7 @@ pub(super) fn keep_time(tracker: &Tracker) {
 pub(super) fn bury(tracker: &Tracker, mut courier: Courier, topic: &Arc<str>) {
     let group = tracker.options.group.as_deref();
     while let Some(burials) = tracker.burials.pop_all() {
-        let letter = |burial: &super::tracker::Burial| Outgoing {
+        let letter = |burial: &Burial| Outgoing {
             topic: topic.clone(),
             message: dead_letter::compose(
                 &burial.record,

@@ -6,11 +6,14 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 
-use super::tracker::{Phase, Tracker};
+use super::CommitMode;
+use super::phase::Phase;
+use super::tracker::Tracker;
+use crate::error::{Error, ErrorKind, Result};
+use crate::offsets::NextOffset;
 use crate::outage::{Health, Retry};
 use crate::threads::after;
 use crate::transport::{Consumer, Progress};
-use crate::{CommitMode, Error, ErrorKind, NextOffset, Result};
 
 pub(super) struct Committer {
     pub tracker: Arc<Tracker>,

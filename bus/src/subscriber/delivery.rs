@@ -3,10 +3,13 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::CommitMode;
 use super::committer::Committer;
-use super::tracker::{Issued, Verdict};
+use super::failure::Verdict;
+use super::tracker::Issued;
 use super::tree::why_dropped;
-use crate::{CommitMode, Error, ErrorKind, Message};
+use crate::error::{Error, ErrorKind};
+use crate::message::Message;
 
 /// One attempt at one message. Dropping it, or holding it past the message timeout, fails it.
 ///

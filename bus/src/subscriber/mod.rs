@@ -3,8 +3,12 @@
 mod chores;
 mod committer;
 mod delivery;
+mod failure;
 mod options;
+mod phase;
 mod positions;
+mod state;
+mod timeouts;
 mod tracker;
 mod tree;
 
@@ -15,17 +19,21 @@ use std::time::{Duration, Instant};
 
 use self::committer::Committer;
 pub use self::delivery::Delivery;
+pub(crate) use self::failure::Verdict;
 pub use self::options::{CommitMode, SubscriberOptions};
+use self::phase::Phase;
 use self::positions::Positions;
-use self::tracker::Phase;
-pub(crate) use self::tracker::{Finished, Issued, Tracker, Verdict};
+pub(crate) use self::state::Finished;
+use self::state::State;
+pub(crate) use self::tracker::{Issued, Tracker};
 pub(crate) use self::tree::{Handle, postponing_drops};
-use crate::bus::checked_name;
+use crate::bus::Bus;
 use crate::courier::Courier;
+use crate::error::{Error, ErrorKind, Result};
+use crate::name::checked_name;
 use crate::outage::Retry;
 use crate::threads::{HANG_UP, Task, after};
 use crate::transport::{SCHEMA_TOPIC, Subscription};
-use crate::{Bus, Error, ErrorKind, Result};
 
 /// How long to wait for the broker to hear that a member has left. It would find out anyway.
 const FAREWELL: Duration = Duration::from_secs(3);
@@ -45,8 +53,19 @@ pub struct Subscriber {
     last_lag: OnceLock<Option<u64>>,
 }
 
+impl Bus {
+    /// Starts reading `topic`.
+    ///
+    /// # Errors
+    /// Fails if a name or an option is not valid. What the broker refuses is reported by
+    /// [`Subscriber::recv`].
+    pub fn subscriber(&self, topic: &str, options: SubscriberOptions) -> Result<Subscriber> {
+        Subscriber::start(self, topic, options)
+    }
+}
+
 impl Subscriber {
-    pub(crate) fn start(bus: &Bus, topic: &str, mut options: SubscriberOptions) -> Result<Self> {
+    fn start(bus: &Bus, topic: &str, mut options: SubscriberOptions) -> Result<Self> {
         let topic = checked_name("topic", topic)?;
         let group = options.group.as_deref().map(|name| checked_name("group", name)).transpose()?;
         let graveyard = options
@@ -189,8 +208,7 @@ impl Subscriber {
         // under way or to the next.
         let mut state = tracker.state.lock();
         let polls = state.polls + 2;
-        let waiting =
-            |state: &mut tracker::State| state.polls < polls && state.phase == Phase::Reading;
+        let waiting = |state: &mut State| state.polls < polls && state.phase == Phase::Reading;
         tracker.stepped.wait_while_for(&mut state, waiting, FAREWELL);
         state.polls >= polls && state.arrivals == arrivals && state.error.is_none()
     }

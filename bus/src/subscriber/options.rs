@@ -4,7 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::{Error, NextOffset, OffsetStore};
+use crate::error::Error;
+use crate::offsets::{NextOffset, OffsetStore};
 
 /// When a group's position is stored.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

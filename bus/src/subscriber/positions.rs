@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use crate::NextOffset;
+use crate::offsets::NextOffset;
 use crate::transport::{Progress, Record};
 
 /// Single acks do not merge, so waiting for more than these saves nothing and makes a burst.
@@ -163,7 +163,7 @@ impl Positions {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Message;
+    use crate::message::Message;
 
     fn record(offset: u64, epoch: u64) -> Record {
         Record { partition: 0, offset, epoch, message: Message::new("") }

@@ -9,8 +9,10 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
-use super::tracker::{Issued, Ticket, Tracker, Verdict};
-use crate::{Error, ErrorKind};
+use super::failure::Verdict;
+use super::state::Ticket;
+use super::tracker::{Issued, Tracker};
+use crate::error::{Error, ErrorKind};
 
 pub(super) struct Node {
     origin: Origin,
@@ -117,7 +119,7 @@ impl Handle {
     /// Starts the message timeout, for a holder that was given `peers` inputs together.
     pub fn start_clock(&self, tracker: &Tracker, peers: usize) {
         self.node.peers.store(peers, Relaxed);
-        tracker.watch(&self.node);
+        tracker.time_stage(&self.node);
     }
 
     pub fn stop_clock(&self) {

@@ -5,8 +5,8 @@ use std::fs::File;
 use std::time::Duration;
 
 use super::retention::{MILLISECONDS, Retention};
+use crate::error::{Error, ErrorKind, Result};
 use crate::settings::Properties;
-use crate::{Error, ErrorKind, Result};
 
 /// Splits `HOST:PORT[,…]`. A refused address is not echoed, as it may hold a password.
 pub(super) fn hosts(list: &str) -> Result<Vec<String>> {
@@ -116,7 +116,7 @@ impl Secrets {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Settings;
+    use crate::settings::Settings;
 
     #[test]
     fn addresses_are_lists_of_hosts_without_credentials() {

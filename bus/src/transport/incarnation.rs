@@ -10,7 +10,7 @@ use std::sync::{Arc, Once};
 use parking_lot::Mutex;
 
 use super::Subscription;
-use crate::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// One life of a topic.
 #[derive(Clone)]

@@ -5,8 +5,6 @@
 
 #[cfg(any(feature = "nats", feature = "kafka"))]
 mod broker;
-#[cfg(test)]
-mod faults;
 mod incarnation;
 #[cfg(feature = "kafka")]
 mod kafka;
@@ -19,7 +17,10 @@ use std::sync::{Arc, Once};
 use std::time::Duration;
 
 use self::incarnation::{Incarnation, Witness};
-use crate::{Error, Message, NextOffset, OffsetStore, Result, Settings};
+use crate::error::{Error, Result};
+use crate::message::Message;
+use crate::offsets::{NextOffset, OffsetStore};
+use crate::settings::Settings;
 
 /// The topic on which publishers announce schemas. Retention spares it.
 pub(crate) const SCHEMA_TOPIC: &str = "tuplewire.schemas";

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::Result;
-use crate::bus::checked_name;
+use crate::error::Result;
+use crate::name::checked_name;
 use crate::settings::Properties;
 
 pub(super) const MILLISECONDS: &str = "retention.ms";

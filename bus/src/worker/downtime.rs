@@ -4,9 +4,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::process::GLANCE;
+use crate::error::Error;
 use crate::outage::Retry;
+use crate::pipeline::Emitter;
 use crate::threads::after;
-use crate::{Emitter, Error};
 
 /// Keeps a delay of 0 from starting processes as fast as the machine can.
 const SHORTEST_DELAY: Duration = Duration::from_millis(10);

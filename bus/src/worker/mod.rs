@@ -8,6 +8,7 @@ mod markers;
 mod open_batch;
 mod process;
 mod program;
+mod protocol;
 mod step;
 
 use std::collections::VecDeque;
@@ -15,18 +16,19 @@ use std::ffi::OsString;
 use std::fmt;
 
 use bytes::Bytes;
-use tuplewire::{Blob, Schema, json};
+use tuplewire::{Blob, Schema};
 
 use self::answer::{LARGEST_ANSWER, Part, PartKind};
 use self::downtime::Downtime;
 use self::open_batch::{OpenBatch, Unit};
 use self::process::Process;
 use self::program::{Program, Reply};
+use self::protocol::{Frames, Markers, Protocol};
+use crate::catalog::Catalog;
+use crate::error::{Error, Result};
+use crate::pipeline::{BatchMode, Batching, Emitter, Input, Stage};
+use crate::rows;
 use crate::subscriber::Verdict;
-use crate::{BatchMode, Batching, Catalog, Emitter, Error, Input, Result, Stage, rows};
-
-/// The JSON at which a batch ends, since a few bytes of blob can stand for very much of it.
-const MOST_JSON: usize = 128 << 20;
 
 /// A [`Stage`] that runs a program in any language, as `docs/workers.md` specifies.
 ///
@@ -37,8 +39,6 @@ const MOST_JSON: usize = 128 << 20;
 /// unchanged.
 pub struct Worker {
     program: Program,
-    /// Set for the marker protocol, which needs each input's schema.
-    catalog: Option<Catalog>,
     out_type: Option<Schema>,
     batching: Batching,
     /// What is to join a batch next: a new message, or a batch that an outage has undone.
@@ -60,17 +60,20 @@ impl Worker {
         command: impl IntoIterator<Item = impl Into<OsString>>,
         catalog: &Catalog,
     ) -> Self {
-        let mut worker = Self::frames(command);
-        worker.catalog = Some(catalog.clone());
-        worker.program.is_framed = false;
-        worker
+        Self::new(command, Box::new(Markers(catalog.clone())))
     }
 
     /// Makes a worker that is sent each blob as it is, in a frame, and anchors each output itself.
     pub fn frames(command: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
+        Self::new(command, Box::new(Frames))
+    }
+
+    fn new(
+        command: impl IntoIterator<Item = impl Into<OsString>>,
+        protocol: Box<dyn Protocol>,
+    ) -> Self {
         Self {
-            program: Program::new(command.into_iter().map(Into::into).collect()),
-            catalog: None,
+            program: Program::new(command.into_iter().map(Into::into).collect(), protocol),
             out_type: None,
             batching: Batching::default(),
             waiting: VecDeque::new(),
@@ -114,21 +117,15 @@ impl Worker {
     fn add_rows(&mut self, input: &Input, blob: Blob<'_>, out: &Emitter) -> Result<()> {
         let unit =
             |content| Unit { input: Input::anchored_to([input], input.message.clone()), content };
-        let Some(catalog) = &self.catalog else {
-            self.waiting.extend(input.message.payload.clone().map(unit));
-            return self.work(false, out);
-        };
-        let schema = catalog.require(blob, input.received, &|_| !out.is_closed())?;
-        let values = schema.views_blob(blob)?;
-        let open_type = self.open_type.as_ref().map(Schema::fingerprint);
-        if self.out_type.is_none() && open_type != Some(schema.fingerprint()) {
+        let schema = self.program.protocol.schema_of(input, blob, out)?;
+        let contents = self.program.protocol.contents(input, blob, schema.as_ref())?;
+        let fingerprint = |schema: &Option<Schema>| schema.as_ref().map(Schema::fingerprint);
+        if self.out_type.is_none() && fingerprint(&self.open_type) != fingerprint(&schema) {
             self.end_batch(out)?;
-            self.open_type = Some(schema.clone());
+            self.open_type.clone_from(&schema);
         }
-        for row in values.take_while(|_| input.handle.is_live()) {
-            let mut line = rows::to_json(row)?;
-            line.push(markers::END_OF_MESSAGE);
-            self.waiting.push_back(unit(line.into()));
+        for content in contents.take_while(|_| input.handle.is_live()) {
+            self.waiting.push_back(unit(content?));
             self.work(false, out)?;
         }
         Ok(())
@@ -138,12 +135,9 @@ impl Worker {
     fn work(&mut self, must_end: bool, out: &Emitter) -> Result<()> {
         loop {
             let is_full = self.open.len() >= self.batching.count
-                || (!self.program.is_framed && self.open.bytes() >= MOST_JSON);
+                || self.open.bytes() >= self.program.protocol.most_bytes();
             if is_full || (must_end && self.waiting.is_empty() && !self.open.is_empty()) {
-                self.unsent.push(match self.program.is_framed {
-                    true => frames::header(frames::END_OF_BATCH, self.batch_id, 0).into(),
-                    false => Bytes::from_static(markers::END_OF_BATCH),
-                });
+                self.unsent.push(self.program.protocol.end_of_batch(self.batch_id));
                 self.exchange(false, out)?;
             } else if let Some(unit) = self.waiting.pop_front() {
                 self.send(unit, out)?;
@@ -162,11 +156,7 @@ impl Worker {
             self.program.prepare(Process::answer_now)?;
             self.batch_id = self.batch_id.wrapping_add(1);
         }
-        if self.program.is_framed {
-            // A valid blob is far shorter than the longest frame.
-            let length = u32::try_from(unit.content.len()).unwrap_or(u32::MAX);
-            self.unsent.push(frames::header(frames::MESSAGE, self.batch_id, length).into());
-        }
+        self.unsent.extend(self.program.protocol.header(self.batch_id, unit.content.len()));
         self.unsent.push(unit.content.clone());
         self.open.push(unit);
         match self.batching.mode() {
@@ -215,9 +205,11 @@ impl Worker {
     /// The error completes the sentence "the worker …".
     fn settle(&mut self, mut parts: Vec<Part>, out: &Emitter) -> Result<(), String> {
         let outputs = parts.iter_mut().filter(|part| part.kind == PartKind::Output);
-        let mut packed = 0;
+        let (ty, mut packed) = (self.out_type.as_ref().or(self.open_type.as_ref()), 0);
         for (part, number) in outputs.zip(1_u64..) {
-            self.decode(&mut part.content)
+            self.program
+                .protocol
+                .decode(&mut part.content, ty)
                 .map_err(|error| format!("gave a bad output {number}: {error}"))?;
             packed += part.content.len();
             if packed > LARGEST_ANSWER {
@@ -226,26 +218,12 @@ impl Worker {
         }
         self.open.settle(parts, out)
     }
-
-    /// Turns an output into a checked blob.
-    fn decode(&self, output: &mut Vec<u8>) -> Result<()> {
-        match (self.out_type.as_ref().or(self.open_type.as_ref()), &self.catalog) {
-            (Some(schema), Some(_)) => {
-                json::Parser::new(schema).pack_into(std::mem::take(output), output)?
-            }
-            (Some(schema), None) => _ = schema.views(output)?,
-            (None, _) => _ = Blob::parse(output)?,
-        }
-        Ok(())
-    }
 }
 
 impl Stage for Worker {
     fn start(&mut self, batching: Batching) -> Result<()> {
         (self.batching, self.program.mode) = (batching, batching.mode());
-        if let (Some(catalog), Some(schema)) = (&self.catalog, &self.out_type) {
-            catalog.add(schema)?;
-        }
+        self.out_type.iter().try_for_each(|schema| self.program.protocol.expect(schema))?;
         self.program.start().map(drop)
     }
 

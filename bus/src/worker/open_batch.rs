@@ -5,8 +5,10 @@ use std::fmt::Display;
 use bytes::Bytes;
 
 use super::answer::{Part, PartKind};
+use crate::error::{Error, ErrorKind};
+use crate::message::Message;
+use crate::pipeline::{Emitter, Input};
 use crate::subscriber::Verdict;
-use crate::{Emitter, Error, ErrorKind, Input, Message};
 
 const LONGEST_REASON: usize = 1024;
 /// About what a unit takes beside its content.

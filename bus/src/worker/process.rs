@@ -12,8 +12,9 @@ use parking_lot::Mutex;
 
 use super::answer::{Answer, Fault};
 use super::listener::{Reader, Turn, listen};
+use crate::error::{Error, ErrorKind, Result};
+use crate::pipeline::Emitter;
 use crate::threads::{Task, after};
-use crate::{Emitter, Error, ErrorKind, Result};
 
 /// How long a worker gets to exit once a pipe to it is closed.
 const GRACE: Duration = Duration::from_secs(2);

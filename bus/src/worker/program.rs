@@ -7,13 +7,13 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 
 use super::answer::{Answer, Fault, Part};
-use super::listener::Reader;
 use super::open_batch::reason_text;
 use super::process::{Ending, Process};
+use super::protocol::Protocol;
 use super::step::{self, Claim, Step};
-use super::{frames, markers};
+use crate::error::{Error, ErrorKind, Result};
+use crate::pipeline::{BatchMode, Emitter};
 use crate::threads::{HANG_UP, after};
-use crate::{BatchMode, Emitter, Error, ErrorKind, Result};
 
 /// How long a worker that has never answered is watched for an exit that no message caused, beyond
 /// twice the time that it took to fail.
@@ -32,7 +32,7 @@ pub(super) enum Reply {
 
 pub(super) struct Program {
     pub command: Vec<OsString>,
-    pub is_framed: bool,
+    pub protocol: Box<dyn Protocol>,
     pub mode: BatchMode,
     process: Option<Process>,
     /// Whether the program has shown that it can run.
@@ -45,10 +45,10 @@ pub(super) struct Program {
 }
 
 impl Program {
-    pub fn new(command: Vec<OsString>) -> Self {
+    pub fn new(command: Vec<OsString>, protocol: Box<dyn Protocol>) -> Self {
         Self {
             command,
-            is_framed: true,
+            protocol,
             mode: BatchMode::Single,
             process: None,
             is_proven: false,
@@ -68,17 +68,13 @@ impl Program {
             .command
             .split_first()
             .ok_or_else(|| Error::config("the worker's command is empty"))?;
-        let (protocol, reader): (_, Reader) = match self.is_framed {
-            true => ("frames", frames::read),
-            false => ("markers", markers::read),
-        };
         let mut command = Command::new(program);
         command
             .args(arguments)
-            .env("TUPLEWIRE_PROTOCOL", protocol)
+            .env("TUPLEWIRE_PROTOCOL", self.protocol.name())
             .env("TUPLEWIRE_BATCH_MODE", step::name_of(self.mode));
         self.finished = None;
-        Ok(empty.insert(Process::spawn(command, reader)?))
+        Ok(empty.insert(Process::spawn(command, self.protocol.reader())?))
     }
 
     /// Makes sure, between batches, that a process runs and has said nothing unasked: that would
@@ -161,8 +157,8 @@ impl Program {
             }
             Answer::Done { parts, .. } => {
                 self.finished = Some(batch);
-                let (mode, is_framed, took) = (self.mode, self.is_framed, asked.elapsed());
-                let claim = Claim { mode, is_framed, messages, parts: parts.len(), took };
+                let (mode, slack, took) = (self.mode, self.protocol.slack(), asked.elapsed());
+                let claim = Claim { mode, slack, messages, parts: parts.len(), took };
                 if self.step.admits(&claim, process, out) {
                     Reply::Done(parts)
                 } else {

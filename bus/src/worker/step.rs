@@ -8,9 +8,9 @@ use std::fmt::Write;
 use std::time::Duration;
 
 use super::process::Process;
-use super::{frames, markers};
+use crate::error::{Error, ErrorKind};
+use crate::pipeline::{BatchMode, Emitter};
 use crate::subscriber::Finished;
-use crate::{BatchMode, Emitter, Error, ErrorKind};
 
 /// The bounds of the one wait for a second answer, which is otherwise twice as long as the first took.
 const SHORTEST_WATCH: Duration = Duration::from_millis(100);
@@ -28,7 +28,8 @@ pub(super) struct Step {
 /// An answer that finishes a batch.
 pub(super) struct Claim {
     pub mode: BatchMode,
-    pub is_framed: bool,
+    /// What may be unread: a worker that counts messages need not wait for the end of the batch.
+    pub slack: usize,
     pub messages: usize,
     pub parts: usize,
     pub took: Duration,
@@ -37,9 +38,7 @@ pub(super) struct Claim {
 impl Step {
     /// Returns whether `claim` may be believed. If not, the pipeline has been stopped.
     pub fn admits(&mut self, claim: &Claim, process: &Process, out: &Emitter) -> bool {
-        // A worker that counts messages need not wait for the end of the batch.
-        let slack = if claim.is_framed { frames::HEADER } else { markers::END_OF_BATCH.len() + 1 };
-        let has_read = process.await_reading(slack, out.tracker.options.message_timeout, out);
+        let has_read = process.await_reading(claim.slack, out.tracker.options.message_timeout, out);
         if claim.mode == BatchMode::Supervisor && claim.messages > 1 {
             if !has_read && !process.turn.has_alarmed() {
                 stop(out, claim.mode, "finished a batch that it had not read");

@@ -7,6 +7,7 @@
 mod conformance;
 mod batches;
 mod file;
+mod layers;
 mod routing;
 mod worker_outages;
 mod worker_steps;

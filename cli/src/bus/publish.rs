@@ -193,9 +193,12 @@ impl Sender {
             let sent = match registry.schema_of(blob) {
                 Ok(schema) if blob.kind() == BlobKind::Schema => self.publisher.announce(&schema),
                 Ok(schema) => {
-                    // Here an error still gets the blob's place in the stream.
-                    schema.views_blob(blob)?;
-                    self.publisher.send_rows(&schema, message)
+                    let sent = self.publisher.send_rows(&schema, message);
+                    if sent.is_err() {
+                        // If the blob is at fault, this error gets its place in the stream.
+                        schema.views_blob(blob)?;
+                    }
+                    sent
                 }
                 Err(error) if needs_schema => return Err(error.into()),
                 Err(_) => self.publisher.send(message),

@@ -67,7 +67,7 @@ impl Sub {
             (_, _, true) => Form::DeadLetters,
             _ => Form::Rows,
         };
-        let gate = self.read.gate(&catalog, ty.as_slice())?;
+        let gate = self.read.gate(&catalog, ty.as_slice())?.validate(form == Form::Raw);
         let view = View {
             form,
             gate,

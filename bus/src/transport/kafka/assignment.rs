@@ -18,7 +18,7 @@ use rdkafka::{ClientContext, Offset, TopicPartitionList};
 use super::Config;
 use super::errors::Watch;
 use super::identity::Stamp;
-use crate::Result;
+use crate::error::Result;
 use crate::transport::Subscription;
 
 pub(super) type Client = BaseConsumer<Member>;

@@ -14,8 +14,9 @@ use super::assignment::{Change, Client, Member, Owned, absolute, assign};
 use super::identity::{self, Lookout, Stamp};
 use super::records::{Arena, record};
 use super::{CONSUMER_DEFAULTS, CONSUMER_RULES, Config, extents, topics};
+use crate::error::{Error, ErrorKind, Result};
+use crate::offsets::NextOffset;
 use crate::transport::{Consumer, Event, Progress, Room, Subscription};
-use crate::{Error, ErrorKind, NextOffset, Result};
 
 /// Pausing discards what the client has fetched, so a short lack of room is simply waited out.
 const PAUSE_AFTER: Duration = Duration::from_secs(1);

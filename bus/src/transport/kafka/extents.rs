@@ -7,7 +7,7 @@ use rdkafka::{Offset, TopicPartitionList};
 
 use super::assignment::{Client, absolute};
 use super::topics;
-use crate::Result;
+use crate::error::Result;
 
 /// A partition's offsets, and the next to be read.
 pub(super) struct Extent {

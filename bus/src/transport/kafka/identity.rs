@@ -12,8 +12,8 @@ use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 
 use super::assignment::{Client, Member};
 use super::topic_id::{Answer, Inquiry};
+use crate::error::{Error, Result};
 use crate::transport::Incarnation;
-use crate::{Error, Result};
 
 const ASK_AGAIN: Duration = Duration::from_millis(500);
 

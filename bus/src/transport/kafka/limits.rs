@@ -5,8 +5,9 @@ use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 
 use super::errors::Watch;
 use super::topics;
+use crate::error::Result;
+use crate::message::Message;
 use crate::transport::SCHEMA_TOPIC;
-use crate::{Message, Result};
 
 /// A broker's default for `max.message.bytes`, which bounds a whole batch of records.
 const DEFAULT_BYTES: usize = 1_048_588;

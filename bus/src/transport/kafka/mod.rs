@@ -18,8 +18,8 @@ use rdkafka::ClientConfig;
 
 use super::broker::{self, Common};
 use super::{Consumer, Producer, Subscription, Transport};
+use crate::error::{Error, ErrorKind, Result};
 use crate::settings::Properties;
-use crate::{Error, ErrorKind, Result};
 
 /// What delivery at least once rests on; settings cannot change these.
 const PRODUCER_RULES: &[(&str, &str)] = &[

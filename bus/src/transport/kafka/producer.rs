@@ -15,8 +15,8 @@ use super::errors::Watch;
 use super::limits::Limits;
 use super::reports::Reports;
 use super::{Config, PRODUCER_DEFAULTS, PRODUCER_RULES, topics};
+use crate::error::{Error, ErrorKind, Result};
 use crate::transport::{Outgoing, Producer};
-use crate::{Error, ErrorKind, Result};
 
 /// The client's default for `batch.size`.
 const LARGEST_BATCH: usize = 1_000_000;

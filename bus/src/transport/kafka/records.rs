@@ -6,7 +6,7 @@ use bytes::{Bytes, BytesMut};
 use rdkafka::Message as _;
 use rdkafka::message::{BorrowedMessage, Headers};
 
-use crate::Message;
+use crate::message::Message;
 use crate::transport::Record;
 
 /// Copies small messages out of the client side by side. One allocation each, freed on another

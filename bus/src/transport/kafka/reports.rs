@@ -11,7 +11,7 @@ use rdkafka::message::DeliveryResult;
 use rdkafka::producer::ProducerContext;
 
 use super::errors::Watch;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// How long no report may come before that counts as an outage.
 const STALL: Duration = Duration::from_secs(1);

@@ -8,7 +8,7 @@ use rdkafka::client::Client;
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 
 use super::errors::{Watch, kind_of};
-use crate::Result;
+use crate::error::Result;
 use crate::transport::SCHEMA_TOPIC;
 
 /// Returns the topic's partitions, or `None` if there is no such topic.

@@ -11,7 +11,7 @@ use rangemap::RangeSet;
 
 use super::group::first_unacked;
 use super::membership::Membership;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 pub(super) const INTERVAL: Duration = Duration::from_millis(500);
 /// How long another member has to say that it finished a message which is no longer kept.

@@ -22,9 +22,11 @@ use super::session::{
 };
 use super::stream::Stream;
 use super::{Config, headers, note};
+use crate::error::{ErrorKind, Result};
+use crate::message::Message;
+use crate::offsets::NextOffset;
 use crate::threads::after;
 use crate::transport::{Consumer, Event, Progress, Record, Room, Subscription};
-use crate::{ErrorKind, Message, NextOffset, Result};
 
 /// Acks name a message, not an assignment, so they stay good across reconnects.
 const EPOCH: u64 = 1;
@@ -113,7 +115,7 @@ impl NatsConsumer {
             salvage = match Salvage::find(member, puller.reached, &|offset| self.is_here(offset)) {
                 // An account need not be allowed to fetch by number.
                 Err(error) if error.kind() == ErrorKind::Denied => {
-                    return Err(crate::Error::unavailable(error));
+                    return Err(crate::error::Error::unavailable(error));
                 }
                 found => found?,
             };
@@ -339,7 +341,7 @@ impl Consumer for NatsConsumer {
 
     fn commit(&self, progress: &Progress) -> Result<Vec<NextOffset>> {
         let Standing::Member(member) = self.standing.lock().clone() else {
-            return Err(crate::Error::unavailable("not connected to NATS"));
+            return Err(crate::error::Error::unavailable("not connected to NATS"));
         };
         member.confirm()?;
         let _acking = self.acking.lock();

@@ -7,8 +7,8 @@ use super::link::{Link, number};
 use super::note::Note;
 use super::stream::{Stream, covers, filters};
 use super::{audit, undotted};
+use crate::error::{Error, ErrorKind, Result};
 use crate::transport::Subscription;
-use crate::{Error, ErrorKind, Result};
 
 /// A group's consumer, as it was found.
 pub(super) struct Group {

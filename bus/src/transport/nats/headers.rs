@@ -7,7 +7,7 @@ use async_nats::{HeaderMap, HeaderName, StatusCode};
 use bytes::Bytes;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode, percent_encode};
 
-use crate::Message;
+use crate::message::Message;
 
 const KEY: &str = "Tuplewire-Key";
 const TOMBSTONE: &str = "Tuplewire-Tombstone";

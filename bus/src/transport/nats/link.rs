@@ -15,8 +15,8 @@ use serde_json::Value;
 use tokio::runtime::{self, Runtime};
 
 use super::Config;
+use crate::error::{Error, ErrorKind, Result};
 use crate::threads::Task;
-use crate::{Error, ErrorKind, Result};
 
 /// The client cannot be told not to reconnect, only to wait before it does.
 const NEVER: Duration = Duration::from_secs(365 * 86_400);

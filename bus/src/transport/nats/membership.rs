@@ -12,9 +12,9 @@ use super::link::{Link, number};
 use super::note::Note;
 use super::session::Mark;
 use super::stream::Stream;
+use crate::error::{Error, Result};
 use crate::threads::after;
 use crate::transport::Subscription;
-use crate::{Error, Result};
 
 /// How long a cluster gets to correct a stream's end: a new leader may answer before it has caught up.
 const CATCHING_UP: Duration = Duration::from_secs(3);

@@ -18,7 +18,7 @@ use std::time::Duration;
 use super::broker::{self, Common};
 use super::retention::{MESSAGES, Retention};
 use super::{Consumer, Producer, Subscription, Transport};
-use crate::Result;
+use crate::error::Result;
 use crate::settings::Properties;
 
 pub(super) struct Nats(Arc<Config>);

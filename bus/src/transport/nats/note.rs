@@ -17,7 +17,7 @@ use super::Config;
 use super::group::{first_offered, first_unacked, has_delivered};
 use super::link::{Link, number};
 use super::stream::Stream;
-use crate::Result;
+use crate::error::Result;
 
 const STREAM: &str = "tuplewire~positions";
 const SUBJECTS: &str = "tuplewire.positions";

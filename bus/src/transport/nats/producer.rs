@@ -15,8 +15,8 @@ use async_nats::jetstream::{self, ErrorCode};
 use super::link::Link;
 use super::stream::Stream;
 use super::{Config, headers};
+use crate::error::{Error, ErrorKind, Result};
 use crate::transport::{Outgoing, Producer};
-use crate::{Error, ErrorKind, Result};
 
 /// Under the client's own bound on outstanding receipts, at which it would wait for us.
 const WINDOW: usize = 4096;

@@ -15,7 +15,8 @@ use super::headers;
 use super::link::number;
 use super::membership::Membership;
 use super::session::LARGEST_PULL;
-use crate::{Message, Result};
+use crate::error::Result;
+use crate::message::Message;
 
 /// A message as the stream keeps it.
 struct Stored {

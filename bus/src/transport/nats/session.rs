@@ -14,9 +14,9 @@ use tokio::time::timeout;
 
 use super::link::{Link, number};
 use super::membership::Membership;
+use crate::error::{Error, Result};
 use crate::threads::after;
 use crate::transport::Room;
-use crate::{Error, Result};
 
 pub(super) const LARGEST_PULL: usize = 8192;
 /// Far under the 64 MiB of unsent data at which a server hangs up on a client.

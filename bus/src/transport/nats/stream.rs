@@ -5,8 +5,8 @@ use tuplewire::{Nanos, Timestamp};
 
 use super::link::{Link, number};
 use super::undotted;
+use crate::error::{Error, ErrorKind, Result};
 use crate::transport::{Incarnation, SCHEMA_TOPIC};
-use crate::{Error, ErrorKind, Result};
 
 #[derive(Clone)]
 pub(super) struct Stream {

@@ -15,8 +15,10 @@ use rusqlite::{Connection, Row};
 use super::file::{BusFile, Sql, TRANSACTION_BYTES, Topic, begin, incarnation};
 use super::headers;
 use super::session::Session;
+use crate::error::{Error, ErrorKind, Result};
+use crate::message::Message;
+use crate::offsets::NextOffset;
 use crate::transport::{Consumer, Event, Progress, Record, Room, Subscription};
-use crate::{Error, ErrorKind, Message, NextOffset, Result};
 
 /// A member keeps its one partition until it closes.
 const EPOCH: u64 = 1;

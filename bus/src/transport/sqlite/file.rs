@@ -10,10 +10,10 @@ use rusqlite::{
     Connection, ErrorCode, OpenFlags, OptionalExtension, Transaction, TransactionBehavior,
 };
 
+use crate::error::{Error, ErrorKind, Result};
 use crate::settings::Properties;
 use crate::transport::Incarnation;
 use crate::transport::retention::{MESSAGES, MILLISECONDS, Retention};
-use crate::{Error, ErrorKind, Result};
 
 /// `TWBS`, which tells a bus from any other SQLite file.
 const APPLICATION_ID: i32 = 0x5457_4253;

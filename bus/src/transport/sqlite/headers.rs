@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 
-use crate::Message;
+use crate::message::Message;
 
 /// Returns `None`, for SQL's null, if there are no headers.
 pub(super) fn encode(message: &Message) -> Option<Vec<u8>> {

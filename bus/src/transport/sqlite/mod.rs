@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use self::file::BusFile;
 use super::{Consumer, Producer, Subscription, Transport};
-use crate::Result;
+use crate::error::Result;
 use crate::settings::Properties;
 
 pub(super) struct Sqlite(BusFile);

@@ -8,9 +8,9 @@ use rusqlite::Transaction;
 use super::file::{BusFile, Sql, TRANSACTION_BYTES, Topic, begin};
 use super::session::Session;
 use super::{headers, retention};
+use crate::error::{Error, ErrorKind, Result};
 use crate::transport::retention::Retention;
 use crate::transport::{Outgoing, Producer, Room, SCHEMA_TOPIC};
-use crate::{Error, ErrorKind, Result};
 
 /// Under SQLite's limit for a row, so that one message cannot fail a whole transaction.
 const MAX_MESSAGE: usize = 512 << 20;

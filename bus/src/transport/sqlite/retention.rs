@@ -3,7 +3,7 @@
 use rusqlite::{OptionalExtension, Params, Transaction};
 
 use super::file::{Sql, Topic};
-use crate::Result;
+use crate::error::Result;
 use crate::transport::retention::{MESSAGES, MILLISECONDS, Retention};
 
 /// A file has this table only once a topic has had a setting of its own.

@@ -11,7 +11,7 @@ use std::time::Duration;
 use rusqlite::Connection;
 
 use super::file::{BusFile, Sql};
-use crate::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// The size at which a writer waits for the readers of the log, so that it can start over.
 const LONG_LOG: u64 = 48 << 20;

@@ -7,10 +7,16 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tuplewire_testkit::{Ledger, PATIENCE, Route, Site, eventually};
 
-use super::{Consumer, Event, Outgoing, Producer, Progress, Room, Subscription, Transport};
-use crate::{
-    Bus, Error, ErrorKind, Message, NextOffset, OffsetStore, Pipeline, PublisherOptions, Result,
-    Settings, SubscriberOptions,
+use crate::bus::Bus;
+use crate::error::{Error, ErrorKind, Result};
+use crate::message::Message;
+use crate::offsets::{NextOffset, OffsetStore};
+use crate::pipeline::Pipeline;
+use crate::publisher::PublisherOptions;
+use crate::settings::Settings;
+use crate::subscriber::SubscriberOptions;
+use crate::transport::{
+    self, Consumer, Event, Outgoing, Producer, Progress, Room, Subscription, Transport,
 };
 
 #[derive(Default)]
@@ -101,7 +107,7 @@ impl Rig {
     fn new() -> Self {
         let (site, plan) = (Site::sqlite(), Arc::<Plan>::default());
         let transport =
-            Faulty(super::open(&site.address(), &Settings::new()).unwrap(), plan.clone());
+            Faulty(transport::open(&site.address(), &Settings::new()).unwrap(), plan.clone());
         Self { bus: Bus::over(Arc::new(transport), "faulty"), plan, route: Route::on(&site), site }
     }
 

@@ -1,0 +1,65 @@
+//! The shape of the source, as `docs/architecture.md` gives it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// A module imports only from rows above its own.
+const ROWS: [&[&str]; 11] = [
+    &["error", "queue"],
+    &["message", "name", "offsets", "outage", "settings", "threads"],
+    &["rows"],
+    &["transport"],
+    &["bus", "dead_letter"],
+    &["courier"],
+    &["subscriber"],
+    &["catalog"],
+    &["pipeline", "publisher"],
+    &["gate", "router", "worker"],
+    &["faults"],
+];
+
+/// Returns each source file's path under `src`, and its code without comments.
+fn sources() -> Vec<(PathBuf, String)> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let (mut paths, mut found) = (vec![root.clone()], Vec::new());
+    while let Some(path) = paths.pop() {
+        if path.is_dir() {
+            paths.extend(fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()));
+        } else {
+            let text = fs::read_to_string(&path).unwrap();
+            let code = text.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
+            found.push((path.strip_prefix(&root).unwrap().into(), code));
+        }
+    }
+    found
+}
+
+fn row(module: &str) -> usize {
+    ROWS.iter()
+        .position(|row| row.contains(&module))
+        .unwrap_or_else(|| panic!("`{module}` is in no row"))
+}
+
+#[test]
+fn imports_point_upwards() {
+    let mut imports = 0;
+    for (path, code) in sources().iter().filter(|(path, _)| path != Path::new("lib.rs")) {
+        let own = Path::new(path.iter().next().unwrap()).file_stem().unwrap().to_str().unwrap();
+        for rest in code.split("crate::").skip(1) {
+            let other = rest.split(|c: char| !c.is_ascii_lowercase() && c != '_').next().unwrap();
+            assert!(other == own || row(other) < row(own), "{} imports `{other}`", path.display());
+            imports += 1;
+        }
+    }
+    assert!(imports > 100);
+}
+
+#[test]
+fn unsafe_code_is_allowed_in_one_file() {
+    let allowed: Vec<_> = sources()
+        .into_iter()
+        .filter(|(_, code)| code.contains("unsafe_code"))
+        .map(|(path, _)| path)
+        .collect();
+    assert_eq!(allowed, [Path::new("transport/kafka/topic_id.rs")]);
+}
