@@ -5,6 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::error::{Error, Result};
+use crate::helper::Helper;
 use crate::outage::Health;
 use crate::settings::Settings;
 use crate::transport::{self, Transport};
@@ -41,6 +42,15 @@ impl Bus {
         let address = address.as_ref().to_str();
         let address = address.ok_or_else(|| Error::config("bus address: expected UTF-8"))?;
         Ok(Self::over(transport::open(address, settings)?, address))
+    }
+
+    /// Does what [`Bus::open_with`] does, on a thread of its own: a SQLite file may be locked.
+    ///
+    /// # Errors
+    /// As [`Bus::open_with`].
+    pub async fn open_async(address: impl AsRef<OsStr>, settings: &Settings) -> Result<Self> {
+        let helper = Helper::new((address.as_ref().to_owned(), settings.clone()))?;
+        helper.run(|(address, settings), _| Self::open_with(address, settings)).await
     }
 
     pub(crate) fn over(transport: Arc<dyn Transport>, address: &str) -> Self {

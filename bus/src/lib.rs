@@ -8,6 +8,7 @@ mod error;
 #[cfg(test)]
 mod faults;
 mod gate;
+mod helper;
 mod message;
 mod name;
 mod offsets;
@@ -18,10 +19,13 @@ mod queue;
 mod router;
 mod rows;
 mod settings;
+mod signal;
 mod subscriber;
 mod threads;
 mod transport;
 mod worker;
+
+pub use bytes::Bytes;
 
 pub use self::bus::Bus;
 pub use self::catalog::Catalog;
@@ -31,10 +35,10 @@ pub use self::gate::Gate;
 pub use self::message::Message;
 pub use self::offsets::{FileOffsetStore, NextOffset, OffsetStore};
 pub use self::pipeline::{BatchMode, Batching, Control, Counts, Emitter, Input, Pipeline, Stage};
-pub use self::publisher::{PublishMode, Publisher, PublisherOptions};
+pub use self::publisher::{AsyncPublisher, PublishMode, Publisher, PublisherOptions, Receipt};
 pub use self::router::Router;
 pub use self::settings::Settings;
-pub use self::subscriber::{CommitMode, Delivery, Subscriber, SubscriberOptions};
+pub use self::subscriber::{AsyncSubscriber, CommitMode, Delivery, Subscriber, SubscriberOptions};
 pub use self::worker::Worker;
 
 /// Runs the Rust examples of the manual.

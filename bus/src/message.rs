@@ -37,6 +37,11 @@ impl Message {
         Self::from_parts(Some(payload.into().into()), None, Vec::new())
     }
 
+    /// Makes a message of a buffer that is shared, not copied: `Bytes`, or a frozen `BytesMut`.
+    pub fn from_bytes(payload: impl Into<Bytes>) -> Self {
+        Self::from_parts(Some(payload.into()), None, Vec::new())
+    }
+
     /// Makes a message with no payload, which deletes `key` from a compacted Kafka topic.
     pub fn tombstone(key: impl Into<Vec<u8>>) -> Self {
         Self::from_parts(None, Some(key.into().into()), Vec::new())
@@ -66,6 +71,11 @@ impl Message {
     /// Returns the payload, or `None` for a tombstone.
     pub fn payload(&self) -> Option<&[u8]> {
         self.payload.as_deref()
+    }
+
+    /// Returns the payload as a buffer that is shared, not copied, and that outlives the message.
+    pub fn payload_bytes(&self) -> Option<Bytes> {
+        self.payload.clone()
     }
 
     /// Returns the key.

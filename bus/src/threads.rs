@@ -38,6 +38,14 @@ impl Task {
     }
 }
 
+/// Runs `work` on another thread and waits for it. An executor panics if it is entered on a thread
+/// that is running one already, as a caller's may be.
+#[cfg(any(feature = "nats", feature = "kafka"))]
+pub(crate) fn aside<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    let outcome = thread::scope(|scope| scope.spawn(work).join());
+    outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
 /// Returns the time `wait` from now. A wait too long for the clock is as good as none.
 pub(crate) fn after(wait: Duration) -> Instant {
     const DECADE: Duration = Duration::from_secs(10 * 365 * 86_400);

@@ -15,6 +15,7 @@ use super::{PublishMode, PublisherOptions};
 use crate::courier::{Courier, Outcome};
 use crate::error::{Error, ErrorKind, Result};
 use crate::message::Message;
+use crate::signal::Signal;
 use crate::transport::Outgoing;
 
 pub(super) struct Outbox {
@@ -26,7 +27,7 @@ pub(super) struct Outbox {
     /// Wakes the background thread.
     pub work: Condvar,
     /// Signals room in the queue, a receipt or a failure.
-    progress: Condvar,
+    pub progress: Signal,
 }
 
 struct Carrier {
@@ -61,8 +62,10 @@ impl Batch {
 pub(super) struct State {
     pub envelope: Option<Envelope>,
     queue: Batch,
-    queued: u64,
-    stored: u64,
+    pub queued: u64,
+    pub stored: u64,
+    /// How many messages must be stored before an async sender goes on.
+    pub barrier: u64,
     pub stored_rows: u64,
     pub uncommitted_rows: u64,
     pub error: Option<Error>,
@@ -89,7 +92,7 @@ impl Outbox {
             state: Mutex::default(),
             carrier,
             work: Condvar::new(),
-            progress: Condvar::new(),
+            progress: Signal::default(),
         }
     }
 
@@ -99,10 +102,14 @@ impl Outbox {
             || batch.bytes >= (self.options.buffer_bytes / 3).max(1)
     }
 
+    pub fn is_full(&self, state: &State) -> bool {
+        self.is_large(&state.queue)
+    }
+
     /// Waits until the queue can take a message.
     pub fn room(&self) -> Result<MutexGuard<'_, State>> {
         let mut state = self.state.lock();
-        let is_full = |state: &mut State| self.is_large(&state.queue) && state.error.is_none();
+        let is_full = |state: &mut State| self.is_full(state) && state.error.is_none();
         self.progress.wait_while(&mut state, is_full);
         state.check()?;
         Ok(state)
@@ -187,6 +194,24 @@ impl Outbox {
                 ErrorKind::Deadline,
                 format_args!("the time ran out with {left} messages not confirmed"),
             )),
+        }
+    }
+
+    /// Ends the background thread, and tells whoever awaits a receipt that none will come.
+    pub fn close(&self) {
+        let mut state = self.state.lock();
+        state.closed = true;
+        self.fail(
+            &mut state,
+            &Error::unavailable("the publisher was dropped before the receipt came"),
+        );
+        self.work.notify_one();
+    }
+
+    /// Closes the connection now, which a receipt that outlives its publisher would otherwise do.
+    pub fn hang_up(&self, unconnected: Courier) {
+        if let Some(mut carrier) = self.carrier.try_lock() {
+            carrier.courier = unconnected;
         }
     }
 

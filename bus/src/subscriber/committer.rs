@@ -84,6 +84,9 @@ impl Committer {
         }
         if result.is_ok() {
             self.tracker.state.lock().positions.confirm(&progress);
+            if self.tracker.options.commit_mode == CommitMode::Sync {
+                self.tracker.readable.notify_all();
+            }
         }
         match (&self.tracker.options.on_commit, &result) {
             (Some(_), Ok(positions)) if positions.is_empty() => {}
@@ -123,11 +126,11 @@ impl Committer {
     pub fn run(&self) {
         let (tracker, options) = (&self.tracker, &self.tracker.options);
         // In strict order, NATS sends the next message only once this one is acked.
-        let interval =
-            if options.max_pending == 1 { Default::default() } else { options.commit_interval };
+        let is_urgent = options.max_pending == 1 || options.commit_mode == CommitMode::Sync;
+        let interval = if is_urgent { Default::default() } else { options.commit_interval };
         let mut state = tracker.state.lock();
         while state.phase < Phase::Closing {
-            if options.commit_mode != CommitMode::Async {
+            if options.caller_commits() {
                 tracker.stepped.wait(&mut state);
             } else if !state.positions.is_due() {
                 tracker.progressed.wait(&mut state);

@@ -3,7 +3,6 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::CommitMode;
 use super::committer::Committer;
 use super::failure::Verdict;
 use super::tracker::Issued;
@@ -47,13 +46,14 @@ impl Delivery {
         self.issued.attempt
     }
 
-    /// Marks the message done. With [`CommitMode::Sync`] this waits for the commit, and the next
+    /// Marks the message done. With [`CommitMode::Sync`](crate::CommitMode::Sync) and a blocking
+    /// subscriber this waits for the commit, and the next
     /// [`Subscriber::recv`](crate::Subscriber::recv) reports a refusal.
     pub fn ack(mut self) {
         self.is_settled = true;
         let tracker = &self.committer.tracker;
         tracker.finish(self.issued.ticket);
-        if tracker.options.commit_mode == CommitMode::Sync {
+        if tracker.options.caller_commits() {
             let _ = self.committer.commit(None);
         }
     }

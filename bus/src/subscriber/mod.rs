@@ -1,5 +1,6 @@
 //! Reading a topic at least once.
 
+mod asynchronous;
 mod chores;
 mod committer;
 mod delivery;
@@ -17,6 +18,7 @@ use std::fmt;
 use std::sync::{Arc, Once, OnceLock};
 use std::time::{Duration, Instant};
 
+pub use self::asynchronous::AsyncSubscriber;
 use self::committer::Committer;
 pub use self::delivery::Delivery;
 pub(crate) use self::failure::Verdict;
@@ -177,7 +179,11 @@ impl Subscriber {
     /// # Errors
     /// Fails if the broker or the offset store refuses, or if the topic was replaced.
     pub fn commit(&self) -> Result<()> {
-        self.committer.commit(None)?;
+        self.commit_by(None)
+    }
+
+    fn commit_by(&self, deadline: Option<Instant>) -> Result<()> {
+        self.committer.commit(deadline)?;
         self.tracker.error().filter(|error| error.kind() == ErrorKind::Replaced).map_or(Ok(()), Err)
     }
 

@@ -15,7 +15,7 @@ pub enum CommitMode {
     #[default]
     Async,
     /// Before [`Delivery::ack`](crate::Delivery::ack) returns, and before another message is
-    /// handed out.
+    /// handed out. With an [`AsyncSubscriber`](crate::AsyncSubscriber), only the latter.
     Sync,
     /// Only by [`Subscriber::commit`](crate::Subscriber::commit) or
     /// [`Control::commit`](crate::Control::commit), and not at shutdown.
@@ -43,6 +43,8 @@ pub struct SubscriberOptions {
     pub(crate) dead_letter: Option<String>,
     pub(crate) tracking: bool,
     pub(crate) shutdown_timeout: Duration,
+    /// Whether the caller is async, so that even a sync commit is made in the background.
+    pub(super) is_async: bool,
 }
 
 impl Default for SubscriberOptions {
@@ -61,6 +63,7 @@ impl Default for SubscriberOptions {
             dead_letter: None,
             tracking: true,
             shutdown_timeout: Duration::from_secs(30),
+            is_async: false,
         }
     }
 }
@@ -163,6 +166,11 @@ impl SubscriberOptions {
     pub fn shutdown_timeout(mut self, timeout: Duration) -> Self {
         self.shutdown_timeout = timeout;
         self
+    }
+
+    /// Returns whether whoever acks or asks for a message makes the commit that is due.
+    pub(super) fn caller_commits(&self) -> bool {
+        self.commit_mode == CommitMode::Sync && !self.is_async
     }
 
     /// Returns whether positions are stored without being asked for.

@@ -59,7 +59,8 @@ impl Tracker {
 
     fn advance(&self, state: &mut State, phase: Phase) {
         state.phase = state.phase.max(phase);
-        for signal in [&self.readable, &self.roomy, &self.progressed, &self.stepped] {
+        self.readable.notify_all();
+        for signal in [&self.roomy, &self.progressed, &self.stepped] {
             signal.notify_all();
         }
     }

@@ -13,6 +13,7 @@ use super::{CommitMode, SubscriberOptions};
 use crate::error::Result;
 use crate::outage::Health;
 use crate::queue::Queue;
+use crate::signal::Signal;
 use crate::threads::after;
 use crate::transport::{Event, Record, Room};
 
@@ -30,7 +31,7 @@ pub(crate) struct Tracker {
     pub options: SubscriberOptions,
     pub(super) state: Mutex<State>,
     /// Signals a message to hand out, an error, and for a sync commit or a drain, one finished.
-    pub(super) readable: Condvar,
+    pub(super) readable: Signal,
     pub(super) roomy: Condvar,
     /// Signals a finished message or a later phase.
     pub(super) progressed: Condvar,
@@ -51,7 +52,7 @@ impl Tracker {
             topic,
             options,
             state: Mutex::new(State::new(positions)),
-            readable: Condvar::new(),
+            readable: Signal::default(),
             roomy: Condvar::new(),
             progressed: Condvar::new(),
             stepped: Condvar::new(),
@@ -131,6 +132,10 @@ impl Tracker {
         if !has_news && !wait.is_zero() && !self.needs_reader(&state) {
             self.readable.wait_until(&mut state, after(wait));
         }
+        self.issue_from(&mut state, held)
+    }
+
+    pub(super) fn issue_from(&self, state: &mut State, held: bool) -> Result<Option<Issued>> {
         while let Some(ticket) = state.ready.pop_front() {
             let Some(slot) = state.slot(ticket) else { continue };
             let (record, attempt) = (slot.record.clone(), slot.failures + 1);

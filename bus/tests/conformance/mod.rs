@@ -1,5 +1,6 @@
 //! What every transport must do. Each test binary includes this and names its transports.
 
+pub mod asynchronous;
 pub mod blobs;
 pub mod commits;
 pub mod faults;
@@ -15,7 +16,7 @@ pub mod upgrades;
 /// Runs the suite, and `more`, on each of the listed kinds of site.
 macro_rules! conformance {
     ($kinds:tt { $($more:tt)* }) => {
-        use conformance::{commits, faults, groups, messages, replacements, replays, schemas, trees, upgrades};
+        use conformance::{asynchronous, commits, faults, groups, messages, replacements, replays, schemas, trees, upgrades};
 
         tuplewire_testkit::on_each!($kinds {
             messages::payloads_keys_headers_and_tombstones_cross_a_pipeline_unchanged,
@@ -52,6 +53,11 @@ macro_rules! conformance {
             schemas::a_pipeline_announces_on_its_sink_what_was_announced_on_its_source,
             upgrades::a_rolling_upgrade_loses_no_row_and_sets_none_aside,
             faults::an_outage_longer_than_the_message_timeout_blames_nobody,
+            asynchronous::blocking_calls_and_drops_work_inside_a_runtime,
+            asynchronous::rows_cross_with_receipts_as_a_stream_and_are_committed,
+            asynchronous::futures_that_are_dropped_lose_and_repeat_nothing,
+            asynchronous::nothing_blocks_the_runtime_in_an_outage,
+            asynchronous::a_stream_gives_way_shares_its_bytes_and_ends_after_an_error,
             $($more)*
         });
     };

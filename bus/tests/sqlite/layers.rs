@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 /// A module imports only from rows above its own.
 const ROWS: [&[&str]; 11] = [
-    &["error", "queue"],
+    &["error", "queue", "signal"],
     &["message", "name", "offsets", "outage", "settings", "threads"],
-    &["rows"],
+    &["helper", "rows"],
     &["transport"],
     &["bus", "dead_letter"],
     &["courier"],

@@ -27,7 +27,7 @@ impl Limits {
         let (admin, options) = topics::admin(watch)?;
         let resource = ResourceSpecifier::Topic(topic);
         let asked = admin.describe_configs([&resource], &options);
-        let found = match futures_executor::block_on(asked) {
+        let found = match topics::wait(asked) {
             Err(error) if is_passing(&error) => return Err(watch.classify(&error)),
             found => found.ok().and_then(|mut found| found.pop()?.ok()),
         };

@@ -9,6 +9,7 @@ use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 
 use super::errors::{Watch, kind_of};
 use crate::error::Result;
+use crate::threads::aside;
 use crate::transport::SCHEMA_TOPIC;
 
 /// Returns the topic's partitions, or `None` if there is no such topic.
@@ -55,6 +56,11 @@ pub(super) fn admin(watch: &Watch) -> Result<(AdminClient<Watch>, AdminOptions)>
     Ok((admin.map_err(|error| watch.classify(&error))?, options))
 }
 
+/// Waits for the answer to a request of the admin client.
+pub(super) fn wait<T: Send>(answer: impl Future<Output = T> + Send) -> T {
+    aside(|| futures_executor::block_on(answer))
+}
+
 fn create(watch: &Watch, topic: &str) -> Result<()> {
     let config = &watch.config;
     // -1 leaves a number to the broker, and as a retention means for good.
@@ -73,7 +79,7 @@ fn create(watch: &Watch, topic: &str) -> Result<()> {
         new = new.set("retention.ms", retention);
     }
     let (admin, options) = admin(watch)?;
-    let results = futures_executor::block_on(admin.create_topics([&new], &options));
+    let results = wait(admin.create_topics([&new], &options));
     match results.map_err(|error| watch.classify(&error))?.pop() {
         Some(Err((_, code))) if code != Code::TopicAlreadyExists => {
             Err(config.error(kind_of(code), format_args!("cannot create topic `{topic}`: {code}")))

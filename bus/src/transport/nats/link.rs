@@ -12,9 +12,10 @@ use std::time::Duration;
 use async_nats::jetstream::{self, ErrorCode};
 use async_nats::{Client, ConnectErrorKind, ConnectOptions, Event, RequestErrorKind, ServerError};
 use serde_json::Value;
-use tokio::runtime::{self, Runtime};
+use tokio::runtime::Builder;
 
 use super::Config;
+use super::reactor::Reactor;
 use crate::error::{Error, ErrorKind, Result};
 use crate::threads::Task;
 
@@ -31,26 +32,24 @@ pub(super) struct Link {
     /// Why the link is of no more use, once that is so.
     broken: Arc<OnceLock<Error>>,
     /// Last, so that the client is dropped while its runtime lives.
-    pub runtime: Arc<Runtime>,
+    pub runtime: Arc<Reactor>,
 }
 
 impl Link {
     /// Connects with a thread that reads the socket all the time, as deliveries need.
     pub fn for_reading(config: &Arc<Config>) -> Result<Self> {
-        let mut builder = runtime::Builder::new_multi_thread();
-        Self::connect(
-            config,
-            builder.worker_threads(1).thread_name("tuplewire-nats").enable_all().build()?.into(),
-        )
+        let mut builder = Builder::new_multi_thread();
+        let runtime = Reactor::new(builder.worker_threads(1).thread_name("tuplewire-nats"))?;
+        Self::connect(config, Arc::new(runtime))
     }
 
     /// Connects so that the caller does the I/O itself, which spares each receipt two changes of
     /// thread. Another thread looks in now and then, to answer the server's pings.
     pub fn for_writing(config: &Arc<Config>) -> Result<Self> {
-        let runtime = Arc::new(runtime::Builder::new_current_thread().enable_all().build()?);
+        let runtime = Arc::new(Reactor::new(&mut Builder::new_current_thread())?);
         let weak = Arc::downgrade(&runtime);
         Task::spawn("nats", move || {
-            let glance = |runtime: Arc<Runtime>| {
+            let glance = |runtime: Arc<Reactor>| {
                 runtime.block_on(async { tokio::time::sleep(GLANCE).await })
             };
             while weak.upgrade().map(glance).is_some() {
@@ -60,7 +59,7 @@ impl Link {
         Self::connect(config, runtime)
     }
 
-    fn connect(config: &Arc<Config>, runtime: Arc<Runtime>) -> Result<Self> {
+    fn connect(config: &Arc<Config>, runtime: Arc<Reactor>) -> Result<Self> {
         let broken = Arc::new(OnceLock::new());
         let has_connected = Arc::new(AtomicBool::new(false));
         let delay = {
@@ -107,7 +106,7 @@ impl Link {
     }
 
     /// Runs `work`, unless the link breaks first: the client would wait out its timeout.
-    pub fn wait<T>(&self, work: impl Future<Output = T>) -> Result<T> {
+    pub fn wait<T: Send>(&self, work: impl Future<Output = T> + Send) -> Result<T> {
         self.runtime.block_on(async {
             let mut work = std::pin::pin!(work);
             loop {

@@ -8,6 +8,7 @@ mod link;
 mod membership;
 mod note;
 mod producer;
+mod reactor;
 mod salvage;
 mod session;
 mod stream;
