@@ -276,6 +276,28 @@ impl NatsConsumer {
         Ok(Some(Record { partition: 0, offset, epoch: EPOCH, message: message() }))
     }
 
+    /// Acks what is held of `offsets`, and waits for the server to confirm that.
+    ///
+    /// A server that was killed may have forgotten its latest deliveries, and a newer one does not
+    /// answer an ack for such a message. It will deliver the message again, so that ack is left out.
+    fn ack(&self, member: &Membership, offsets: &[u64]) -> Result<()> {
+        let ack_up_to = |last: u64| {
+            let held = self.held.lock();
+            let known = offsets.iter().filter(|&&offset| offset <= last);
+            let subjects = known.filter_map(|offset| held.get(offset).cloned()).collect();
+            drop(held);
+            answer(&member.link, subjects, ACK, true)
+        };
+        ack_up_to(u64::MAX).or_else(|error| {
+            let delivered = number(&member.info()?["delivered"]["stream_seq"]);
+            if offsets.iter().any(|&offset| offset > delivered) {
+                ack_up_to(delivered)
+            } else {
+                Err(error)
+            }
+        })
+    }
+
     /// Counts the messages at `offsets` as done.
     fn finish(&self, member: &Membership, offsets: &[u64]) {
         if member.stream.is_log {
@@ -345,11 +367,7 @@ impl Consumer for NatsConsumer {
         };
         member.confirm()?;
         let _acking = self.acking.lock();
-        let held = self.held.lock();
-        let subjects =
-            progress.singles.iter().filter_map(|offset| held.get(offset).cloned()).collect();
-        drop(held);
-        answer(&member.link, subjects, ACK, true)?;
+        self.ack(&member, &progress.singles)?;
         self.finish(&member, &progress.singles);
         let mut held = self.held.lock();
         for offset in &progress.singles {
