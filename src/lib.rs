@@ -63,6 +63,8 @@ mod serde;
 pub mod stream;
 #[cfg(feature = "std")]
 mod syntax;
+#[cfg(feature = "std")]
+mod text;
 
 pub use self::error::{Error, ErrorKind};
 pub use self::fingerprint::Fingerprint;
@@ -95,6 +97,7 @@ pub use self::{
     schema::Schema,
     schema::diagnostic::{Diagnostic, SchemaError},
     schema::diff::Difference,
+    text::as_utf8,
 };
 
 #[cfg(doctest)]

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
-use std::{env, fmt, fs};
+use std::{env, fmt, fs, io};
 
 use crate::error::{Error, Result};
 
@@ -33,12 +33,14 @@ impl Settings {
     }
 
     /// Reads a file of `key = value` lines. Blank lines and those that start with `#` are skipped.
+    /// It is UTF-8 or UTF-16, and its lines end in LF, CRLF or CR.
     ///
     /// # Errors
     /// Fails if the file cannot be read, or if a line has no key or no `=`.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        fs::read_to_string(path)
+        fs::File::open(path)
+            .and_then(|file| io::read_to_string(tuplewire::as_utf8(file)))
             .map_err(Error::config)
             .and_then(|text| Self::parse(&text))
             .map_err(|error| error.at(path.display()))
@@ -46,7 +48,8 @@ impl Settings {
 
     fn parse(text: &str) -> Result<Self> {
         let mut settings = Self::new();
-        for (line, number) in text.trim_start_matches('\u{feff}').lines().map(str::trim).zip(1..) {
+        let lines = text.lines().flat_map(|line| line.split('\r'));
+        for (line, number) in lines.map(str::trim).zip(1..) {
             if line.is_empty() || line.starts_with('#') {
                 continue;
             }
@@ -175,6 +178,19 @@ mod tests {
         let found = settings.resolve_from("nats", variables.into_iter()).left;
         let found: Vec<_> = found.iter().map(|(key, value)| (&**key, &**value)).collect();
         assert_eq!(found, [("password", "a=b"), ("tls.ca", "ca.pem"), ("user", "app")]);
+    }
+
+    #[test]
+    fn a_file_is_read_however_it_was_saved() {
+        let text = "\u{feff}# The account.\ruser = zoë\rpassword = x\r";
+        let path = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+        for bytes in
+            [text.into(), text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()]
+        {
+            fs::write(&path, bytes).unwrap();
+            let values = Settings::from_file(&path).unwrap().values;
+            assert_eq!((&*values["user"], &*values["password"]), ("zoë", "x"));
+        }
     }
 
     #[test]

@@ -4,6 +4,7 @@ mod blobs;
 mod bus;
 mod commands;
 mod failure;
+mod feed;
 mod import;
 mod io;
 mod json;

@@ -29,11 +29,8 @@ impl<const REQUIRED: bool> SchemaArg<REQUIRED> {
     }
 }
 
-/// Loads schemas, and shows the warnings about them.
 pub fn load(paths: &[PathBuf]) -> Result<Registry> {
-    let registry = Registry::load(paths)?;
-    registry.warnings().iter().for_each(report::note);
-    Ok(registry)
+    Ok(Registry::load(paths)?)
 }
 
 /// Returns every version of every type. Finding none is no error, but is seldom meant.
@@ -57,7 +54,14 @@ pub struct TypeArgs {
 
 impl TypeArgs {
     pub fn load_for(&self, output: &OutputArg) -> Result<Schema> {
-        Ok(self.schemas.load_for(output)?.schema(&self.name)?)
+        Ok(self.load_all_for(output)?.1)
+    }
+
+    /// Returns the schemas, and the one that `-t` names.
+    pub fn load_all_for(&self, output: &OutputArg) -> Result<(Registry, Schema)> {
+        let registry = self.schemas.load_for(output)?;
+        let schema = registry.schema(&self.name)?;
+        Ok((registry, schema))
     }
 }
 
@@ -94,6 +98,12 @@ pub struct InputArg {
 }
 
 impl InputArg {
+    /// Returns a path that leads to the input, if that is a file.
+    pub fn path(&self) -> &Path {
+        let named = self.input.as_deref().filter(|path| *path != Path::new("-"));
+        named.unwrap_or(Path::new("/dev/stdin"))
+    }
+
     pub fn open(&self, content: Content, output: &Output) -> Result<Input> {
         Input::open(self.input.as_deref(), content, output)
     }

@@ -8,7 +8,7 @@ use tuplewire::dynamic::Items;
 use tuplewire::{Blob, BlobKind, Error, Fingerprint, Migration, Migrator, Registry, Schema};
 
 use crate::failure::Failure;
-use crate::report;
+use crate::{json, report};
 
 #[derive(Args, Clone, Copy)]
 pub struct MigrateArgs {
@@ -95,7 +95,7 @@ impl Opener {
             (_, BlobKind::Schema) => return Ok(None),
             (Self::Expecting(schema), _) => schema.views_blob(blob),
             (Self::Each(schemas), _) => {
-                schemas.get(blob, || registry.schema_of(blob))?.views_blob(blob)
+                schemas.get(blob, || json::printable(registry.schema_of(blob)?))?.views_blob(blob)
             }
             (Self::Migrating(migrator), _) => migrator.views(blob),
         };

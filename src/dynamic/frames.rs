@@ -6,7 +6,9 @@
 
 use super::sink::{Place, Sink};
 use crate::error::{Error, fail};
+use crate::name::Name;
 use crate::schema::model::{Decl, Kind, Member, Position, Ty};
+use crate::wire::rules::{self, KeyOrder};
 use crate::wire::{table, validated};
 
 impl<'s> Sink<'s, '_> {
@@ -402,12 +404,32 @@ impl<'s> MapFrame<'s> {
         let start = self.open.take().ok_or_else(unpaired)?;
         let key_end = (sink.out.len() - start) as u32;
         let place = Sink::place_of(&self.entry.members[1], start, self.depth);
-        write(sink, place).map_err(|error| error.in_field("value").in_item(self.count))?;
+        if let Err(error) = write(sink, place) {
+            let written = &sink.out.written()[start..][..key_end as usize];
+            let key = match self.entry.members[0].ty.size() {
+                Some(size) => &written[..size],
+                None => &written[self.entry.shape.fixed_len..],
+            };
+            return Err(self.under_key(error, key));
+        }
         self.count += 1;
         match self.entry.shape.variable_count {
             2 => table::write(&mut sink.out, start, &[key_end]),
             _ => Ok(()),
         }
+    }
+
+    /// Puts an encoded `key` before the path of `error`, spelt as a path takes it.
+    #[cold]
+    fn under_key(&self, error: Error, key: &[u8]) -> Error {
+        error.under(&match self.entry.key_order() {
+            KeyOrder::Unsigned => format!("[{}]", rules::unsigned(key)),
+            KeyOrder::Signed => format!("[{}]", rules::signed(key)),
+            KeyOrder::Text => match Name(&String::from_utf8_lossy(key)).to_string() {
+                quoted if quoted.starts_with('"') => format!("[{quoted}]"),
+                word => format!("[\"{word}\"]"),
+            },
+        })
     }
 
     pub(crate) fn finish(&self, sink: &mut Sink<'s, '_>) -> Result<(), Error> {
@@ -432,7 +454,7 @@ impl<'s> MapFrame<'s> {
             let sorted = &mut sink.scratch.marks[marks..];
             sorted.sort_unstable_by(|&a, &b| order.compare(key(a), key(b)).then(a.cmp(&b)));
             if let Some(pair) = sorted.windows(2).find(|pair| key(pair[0]) == key(pair[1])) {
-                return Err(Error::repeated_key().in_item(pair[1] as usize - 1));
+                return Err(self.under_key(Error::repeated_key(), key(pair[1])));
             }
             bounds_at = sink.reorder(self.start, self.base, marks);
             sink.scratch.marks.truncate(marks);

@@ -40,6 +40,7 @@ pub use self::input::Input;
 pub use self::inspect::{Piece, Role};
 pub use self::owned::OwnedValue;
 pub use self::value::{Data, Entries, Fields, Items, Value};
+pub use crate::schema::json_shape::JsonShape;
 pub use crate::schema::member::MemberRef;
 pub use crate::schema::model::Position;
 pub use crate::schema::type_ref::{TypeKind, TypeRef};

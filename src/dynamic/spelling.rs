@@ -1,10 +1,12 @@
 //! Scalars as JSON spells them, into their places. JSON input and defaults both read them here.
 
 use super::sink::{Place, Sink};
-use crate::error::{Error, fail};
+use crate::error::{Error, ErrorKind, fail};
+use crate::json_text::is_number;
+use crate::scalar::base64;
 use crate::scalar::decimal::{self, Inexact};
-use crate::scalar::{base64, calendar};
 use crate::schema::model::Kind;
+use crate::schema::type_ref::TypeRef;
 use crate::wire::{raw, validated};
 
 type Step = Result<(), Error>;
@@ -20,31 +22,56 @@ pub(crate) fn string<'s>(
     let place = sink.present(place)?;
     match place.ty.kind {
         Kind::String => sink.text(place, text, None),
-        Kind::Bytes => base64(text.as_bytes(), sink, place),
-        Kind::F32 | Kind::F64 => {
-            match text {
-                "NaN" => sink.f32(place, f32::from_bits(0x7FC0_0000)),
-                "Infinity" => sink.f32(place, f32::INFINITY),
-                "-Infinity" => sink.f32(place, f32::NEG_INFINITY),
-                _ => Err(sink
-                    .wrong(place, &"a string other than \"NaN\", \"Infinity\" and \"-Infinity\"")),
-            }
-        }
+        Kind::Bytes => base64(text.as_bytes(), sink, place)
+            .map_err(|error| explain(error, text, sink.set.with(place.ty))),
+        Kind::F32 | Kind::F64 => match text {
+            "NaN" => sink.f32(place, f32::from_bits(0x7FC0_0000)),
+            "Infinity" => sink.f32(place, f32::INFINITY),
+            "-Infinity" => sink.f32(place, f32::NEG_INFINITY),
+            _ if is_number(text.as_bytes()) => number(text.as_bytes(), sink, place),
+            _ => Err(sink.wrong(
+                place,
+                &"a string other than a number, \"NaN\", \"Infinity\" and \"-Infinity\"",
+            )),
+        },
         kind if kind.integer_range().is_some() || matches!(kind, Kind::Duration(_)) => {
             if !is_integer(text) {
                 return Err(sink.wrong(place, &"a string that is no integer"));
             }
             number(text.as_bytes(), sink, place)
         }
-        // Only a count that has no other spelling, lest `"20240101"` pass for one.
-        Kind::Timestamp(unit) if is_integer(text) => match text.parse() {
-            Ok(count) if calendar::timestamp_text(count, unit).is_none() => {
-                sink.integer(place, count.into())
-            }
-            _ => sink.text(place, text, zone),
-        },
-        _ => sink.text(place, text, zone),
+        // Not so a date, lest `"20240101"` pass for a count.
+        Kind::Timestamp(_) if is_integer(text) => number(text.as_bytes(), sink, place),
+        _ => sink
+            .text(place, text, zone)
+            .map_err(|error| explain(error, text, sink.set.with(place.ty))),
     }
+}
+
+/// Adds to the error for `text` which other spelling of bytes it looks like.
+#[cold]
+fn explain(error: Error, text: &str, ty: TypeRef<'_>) -> Error {
+    let is_binary = match ty.ty.kind {
+        Kind::Decimal { .. } => decimal::scaled(text.as_bytes(), 0) == Err(Inexact::Syntax),
+        Kind::Array(element, len) => {
+            ty.set.ty(element).kind == Kind::U8 && text.chars().count() == len as usize
+        }
+        kind => kind == Kind::Bytes && error.kind() == ErrorKind::Value,
+    };
+    let is_base64 = || {
+        let bytes = &mut vec![0; base64::decoded_len(text.as_bytes())];
+        text.len().is_multiple_of(4) && base64::decode(text.as_bytes(), bytes)
+    };
+    let likeness = match ty.ty.kind {
+        _ if !is_binary || text.is_empty() || text.chars().any(|c| c > '\u{FF}') => return error,
+        Kind::Decimal { .. } if is_base64() => {
+            "it looks like the base64 that Kafka Connect writes by default, and with \
+             `decimal.format=NUMERIC` the sender writes numbers instead"
+        }
+        _ => "it may be a character for each byte, as in Avro's JSON encoding",
+    };
+    let message = format!("{}; {likeness}", error.message());
+    error.with_message(message)
 }
 
 pub(crate) fn is_integer(text: &str) -> bool {
@@ -80,7 +107,7 @@ pub(crate) fn number<'s>(text: &[u8], sink: &mut Sink<'s, '_>, place: Place<'s>)
 
 /// Reads the usual integer, of 19 digits at most, which cannot overflow.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn short_integer(text: &[u8]) -> Option<i128> {
+pub(crate) fn short_integer(text: &[u8]) -> Option<i128> {
     let digits = text.strip_prefix(b"-").unwrap_or(text);
     if digits.len() > 19 {
         return None;

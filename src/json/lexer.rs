@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::ops::Range;
 
+use super::ahead::Spans;
 use crate::error::{Error, fail};
 use crate::json_text::{self, is_number};
 use crate::wire::buffer::ReadBuffer;
@@ -49,20 +50,35 @@ impl Source for Stream<'_> {
 #[derive(Default)]
 pub(super) struct Position {
     /// The next byte, and the start of the last token, in the window.
-    at: usize,
-    token: usize,
+    pub(super) at: usize,
+    pub(super) token: usize,
+    /// During a look ahead, the start of what the window must keep.
+    pub(super) pin: Option<usize>,
     /// How many bytes lie before the window, and before the current line.
-    dropped: u64,
-    line_start: u64,
-    newlines: u64,
+    pub(super) dropped: u64,
+    pub(super) line_start: u64,
+    pub(super) newlines: u64,
     ended: bool,
     unescaped: Vec<u8>,
+    pub(super) spans: Spans,
+}
+
+impl Position {
+    /// Returns the position at the start of a line, which is counted from 1.
+    pub(super) fn at_line(line: u64) -> Self {
+        Self { newlines: line - 1, ..Self::default() }
+    }
+
+    /// Returns the line and column of the last token. A column counts bytes.
+    fn place(&self) -> (u64, u64) {
+        (self.newlines + 1, (self.dropped + self.token as u64).saturating_sub(self.line_start) + 1)
+    }
 }
 
 pub(super) struct Lexer<S> {
     pub(super) source: S,
     pub(super) position: Position,
-    /// The most bytes in one token.
+    /// The most bytes in one token, or in one look ahead.
     pub(super) longest: usize,
 }
 
@@ -72,14 +88,16 @@ pub(super) enum Atom<'a> {
     Null,
     Bool(bool),
     Number(&'a [u8]),
+    /// A bare `NaN`, `Infinity` or `-Infinity`, which is no JSON but which Python writes.
+    NotFinite(&'static str),
 }
 
 impl<S: Source> Lexer<S> {
-    /// Adds the place of the last token to `error`. A column counts bytes.
+    /// Adds the place of the last token to an `error` that has none.
     #[cold]
     pub(super) fn locate(&self, error: Error) -> Error {
-        let Position { token, dropped, line_start, newlines, .. } = self.position;
-        error.at_line(newlines + 1, (dropped + token as u64).saturating_sub(line_start) + 1)
+        let (line, column) = self.position.place();
+        if error.line().is_some() { error } else { error.at_line(line, column) }
     }
 
     /// Reads more, keeping the current token.
@@ -89,10 +107,15 @@ impl<S: Source> Lexer<S> {
         if position.ended {
             return Ok(false);
         }
-        if self.source.data().len() - position.token > self.longest {
-            return Err(fail!(Limit, "a string or number has more than {} bytes", self.longest));
+        let used = position.pin.as_mut().map_or(position.token, std::mem::take);
+        if self.source.data().len() - used > self.longest {
+            let what = match position.pin {
+                Some(_) => "the part of an object before its tag",
+                None => "a string or number",
+            };
+            return Err(fail!(Limit, "{what} has more than {} bytes", self.longest));
         }
-        let used = std::mem::take(&mut position.token);
+        position.token -= used;
         position.at -= used;
         position.dropped += used as u64;
         position.ended = !self.source.refill(used)?;
@@ -173,7 +196,10 @@ impl<S: Source> Lexer<S> {
             _ if is_first => return Ok(true),
             Some(b',') => {
                 self.bump();
-                return Ok(true);
+                return match self.source.data().get(self.position.at) {
+                    Some(&byte) if byte > b' ' && byte != close => Ok(true),
+                    _ => self.after_comma(close),
+                };
             }
             _ => {
                 return Err(self.unexpected(if close == b']' {
@@ -184,6 +210,24 @@ impl<S: Source> Lexer<S> {
             }
         }
         Ok(false)
+    }
+
+    #[inline(never)]
+    fn after_comma(&mut self, close: u8) -> Result<bool, Error> {
+        let (line, column) = self.position.place();
+        if self.peek()? == Some(close) {
+            let error = fail!(Syntax, "JSON allows no comma before a closing bracket");
+            return Err(error.at_line(line, column));
+        }
+        Ok(true)
+    }
+
+    /// Fails unless only white space is left.
+    pub(super) fn expect_end(&mut self, of: &str) -> Result<(), Error> {
+        match self.peek()? {
+            None => Ok(()),
+            Some(_) => Err(self.unexpected(&format!("the end of the {of}"))),
+        }
     }
 
     /// Reads the name of an object's member.
@@ -280,14 +324,13 @@ impl<S: Source> Lexer<S> {
             b"null" => Ok(Atom::Null),
             b"true" => Ok(Atom::Bool(true)),
             b"false" => Ok(Atom::Bool(false)),
+            b"NaN" => Ok(Atom::NotFinite("NaN")),
+            b"Infinity" => Ok(Atom::NotFinite("Infinity")),
+            b"-Infinity" => Ok(Atom::NotFinite("-Infinity")),
             [] => Err(self.unexpected("a JSON value")),
-            _ if self.position.ended => Err(fail!(
+            _ if self.position.ended && self.position.at == self.source.data().len() => Err(fail!(
                 Truncated,
                 "expected a JSON value, found part of one and the end of the input"
-            )),
-            b"NaN" | b"Infinity" | b"-Infinity" => Err(fail!(
-                Syntax,
-                "expected a JSON value, found NaN or Infinity; put it in double quotes"
             )),
             [b'0'..=b'9' | b'-' | b'+' | b'.', ..] => {
                 Err(fail!(Syntax, "expected a JSON value, found a malformed number"))
@@ -298,6 +341,16 @@ impl<S: Source> Lexer<S> {
 
     /// Moves past one value of at most `depth` levels, checking its syntax.
     pub(super) fn skip_value(&mut self, depth: u32) -> Result<(), Error> {
+        self.skip_with(depth, Self::skip_value, Self::skip_value)
+    }
+
+    /// The same, with a way past each `element` of an array and each `member` of an object.
+    pub(super) fn skip_with(
+        &mut self,
+        depth: u32,
+        element: impl Fn(&mut Self, u32) -> Result<(), Error>,
+        member: impl Fn(&mut Self, u32) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         let close = match self.peek()? {
             Some(b'"') => return self.string().map(drop),
             Some(b'[') => b']',
@@ -307,11 +360,13 @@ impl<S: Source> Lexer<S> {
         let (depth, mut first) = (depth.checked_sub(1).ok_or_else(Error::too_deep)?, true);
         self.bump();
         while self.next_item(&mut first, close)? {
-            if close == b'}' {
+            if close == b']' {
+                element(self, depth)?;
+            } else {
                 self.key()?;
                 self.colon()?;
+                member(self, depth)?;
             }
-            self.skip_value(depth)?;
         }
         Ok(())
     }

@@ -15,11 +15,22 @@
 //! # Ok::<(), tuplewire::Error>(())
 //! ```
 
+mod ahead;
+mod avro;
+mod enums;
+mod epoch;
 mod lexer;
+mod lines;
 mod pack;
 mod parser;
 mod printer;
-mod utf16;
+mod records;
+mod scanner;
+mod tally;
+mod tuples;
 
+pub use self::epoch::EpochUnit;
 pub use self::parser::{Parser, Reader};
 pub use self::printer::Printer;
+pub use self::scanner::{Scanner, Token, Tokens};
+pub use self::tally::Tally;

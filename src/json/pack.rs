@@ -1,19 +1,26 @@
 //! One JSON value into its place, as the schema directs.
 
+use super::avro;
+use super::epoch::EpochUnit;
 use super::lexer::{Atom, Lexer, Source};
-use crate::dynamic::frames::TupleFrame;
-use crate::dynamic::sink::{self, Place, Sink};
+use super::tally::Tally;
+use crate::dynamic::sink::{Place, Sink};
 use crate::dynamic::spelling::{self, is_integer, number};
-use crate::error::Error;
+use crate::error::{Error, fail};
+use crate::json_text::is_number;
 use crate::schema::Schema;
 use crate::schema::claims::Claim;
+use crate::schema::json_shape::JsonShape;
 use crate::schema::model::{Decl, Kind};
 
-type Step = Result<(), Error>;
+pub(super) type Step = Result<(), Error>;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Options {
     pub(super) ignore_unknown: bool,
+    pub(super) ignore_case: bool,
+    pub(super) avro: bool,
+    pub(super) time_unit: Option<EpochUnit>,
     /// Seconds east of UTC, for timestamps that name no zone.
     pub(super) zone: Option<i64>,
 }
@@ -21,44 +28,58 @@ pub(super) struct Options {
 /// The packing of one blob.
 pub(super) struct Packing<'p, S> {
     pub(super) lexer: &'p mut Lexer<S>,
-    pub(super) schema: &'p Schema,
-    pub(super) options: Options,
-    /// How many unknown variants have become an `@other` one.
-    pub(super) others: u64,
+    pub(super) reading: Reading<'p>,
 }
 
-/// What the name of a variant stands for.
-enum Variant {
-    Known(usize),
-    /// The enum lacks it, and this is its `@other`.
-    Other(usize),
+/// What gives a token its meaning. It stands apart from the lexer, which the token borrows.
+pub(super) struct Reading<'p> {
+    pub(super) schema: &'p Schema,
+    pub(super) options: Options,
+    pub(super) tally: &'p mut Tally,
 }
 
 impl<S: Source> Packing<'_, S> {
-    /// Reads one value. The depth that `place` allows bounds the recursion.
+    /// Reads one value. The depth that `outer` allows bounds the recursion.
     #[inline]
-    pub(super) fn value<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
-        match self.lexer.peek()? {
-            Some(b'"') => self.string(sink, place),
-            Some(b'{') => self.object(sink, place),
-            Some(b'[') => self.array(sink, place),
-            _ => match self.lexer.atom()? {
-                Atom::Number(text) => number(text, sink, place),
-                Atom::Null => sink.null(place),
-                Atom::Bool(value) => sink.exactly(place, Kind::Bool, [value.into()]),
-            },
+    pub(super) fn value<'s>(&mut self, sink: &mut Sink<'s, '_>, outer: Place<'s>) -> Step {
+        let token = self.lexer.peek()?;
+        let place = match outer.ty.kind {
+            _ if token == Some(b'n') => return self.atom(sink, outer),
+            Kind::Optional(_) if self.reading.options.avro => {
+                return self.avro_optional(sink, outer);
+            }
+            _ => sink.present(outer)?,
+        };
+        match (token, place.ty.kind) {
+            (_, Kind::Enum(id)) => self.enumeration(sink, place, sink.set.decl(id)),
+            (Some(b'"'), Kind::String) => sink.text(place, self.lexer.string()?, None),
+            (Some(b'"'), _) => self.reading.string(self.lexer.string()?, sink, place),
+            (Some(b'{'), Kind::Tuple(_)) => self.tuple(sink, place, outer.ty.is_optional()),
+            (Some(b'{'), Kind::Map(_)) => self.map(sink, place, outer.ty.is_optional()),
+            (Some(b'{'), _) => Err(self.no_object(sink, place, outer.ty.is_optional())),
+            (Some(b'['), Kind::Tuple(_)) => self.positional(sink, place),
+            (Some(b'['), _) => self.array(sink, place),
+            _ => self.atom(sink, place),
         }
     }
 
-    #[inline]
-    fn string<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
-        let place = sink.present(place)?;
-        let Kind::Enum(id) = place.ty.kind else {
-            return spelling::string(self.lexer.string()?, self.options.zone, sink, place);
-        };
-        let decl = sink.set.decl(id);
-        let (Variant::Known(index) | Variant::Other(index)) = self.variant_name(decl)?;
-        sink.bare_variant(place, decl, index)
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn atom<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
+        match (self.lexer.atom()?, place.ty.kind) {
+            (Atom::Number(text), Kind::Timestamp(_) | Kind::Date) => {
+                self.reading.epoch(text, sink, place)
+            }
+            (Atom::Number(text), _) => number(text, sink, place),
+            (Atom::Null, _) => sink.null(place),
+            (Atom::Bool(value), _) => sink.exactly(place, Kind::Bool, [value.into()]),
+            (Atom::NotFinite(word), Kind::F32 | Kind::F64) => {
+                spelling::string(word, None, sink, place)
+            }
+            (Atom::NotFinite(word), _) => {
+                let expected = sink.set.with(place.ty);
+                Err(fail!(Syntax, "expected {expected}, found {word}, which only a float can be"))
+            }
+        }
     }
 
     fn array<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
@@ -70,70 +91,43 @@ impl<S: Source> Packing<'_, S> {
         list.finish(sink)
     }
 
-    fn object<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
-        let place = sink.present(place)?;
-        match place.ty.kind {
-            Kind::Map(_) => self.map(sink, place),
-            Kind::Enum(_) => self.variant(sink, place),
-            _ => self.tuple(sink, place),
-        }
-    }
-
-    #[inline]
-    fn tuple<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
-        let (mut tuple, mut first) = (sink.tuple(place, "an object")?, true);
+    /// Words the error for an object in a place that takes none.
+    #[cold]
+    pub(super) fn no_object<'s>(
+        &mut self,
+        sink: &Sink<'s, '_>,
+        place: Place<'s>,
+        is_optional: bool,
+    ) -> Error {
+        let ty = sink.set.with(place.ty);
+        let hint = match ty.json_shape() {
+            Some(JsonShape::Positional) => ", but a positional tuple is an array",
+            _ => "",
+        };
+        let error = self.lexer.locate(sink.wrong(place, &format_args!("an object{hint}")));
         self.lexer.bump();
-        while self.lexer.next_item(&mut first, b'}')? {
-            let index = match tuple.decl.members.get(tuple.next) {
-                Some(next) if self.lexer.skip_key(&next.name)? => Some(tuple.next),
-                _ => self.field_name(tuple.decl)?,
-            };
-            match index {
-                Some(index) => tuple.fill(sink, index, |sink, place| {
-                    self.lexer.colon()?;
-                    self.value(sink, place)
-                })?,
-                None => self.skip_member(place)?,
+        match self.lexer.key() {
+            Ok(key) if is_optional && avro::names_branch(key, ty) => {
+                error.with_message(avro::unexpected_wrapper(ty, key).message().into())
             }
-        }
-        if tuple.expected().is_some() || !tuple.is_in_order() {
-            self.fill_absent(&mut tuple, sink)?;
-        }
-        tuple.finish(sink)
-    }
-
-    /// Moves past the rest of a member of the object at `place`, after its name.
-    fn skip_member(&mut self, place: Place<'_>) -> Step {
-        self.lexer.colon()?;
-        self.lexer.skip_value(place.depth().saturating_sub(1))
-    }
-
-    /// Reads a field's name, and returns its index unless the field is to be passed over.
-    fn field_name(&mut self, decl: &Decl) -> Result<Option<usize>, Error> {
-        let name = self.lexer.key()?;
-        match claim(self.schema, decl, name)? {
-            Some(Claim::Member(index)) => Ok(Some(index as usize)),
-            None if !self.options.ignore_unknown => Err(sink::unknown(decl, "field", name)),
-            _ => Ok(None),
+            _ => error,
         }
     }
 
-    fn fill_absent<'s>(&self, tuple: &mut TupleFrame<'s>, sink: &mut Sink<'s, '_>) -> Step {
-        if !tuple.decl.has_defaults && !self.schema.is_disputed() {
-            return Ok(());
-        }
-        for (index, field) in tuple.decl.members.iter().enumerate() {
-            if !tuple.has(sink, index) {
-                self.schema.expect_undisputed().map_err(|error| error.in_field(&field.name))?;
-                if field.default.is_some() {
-                    tuple.fill(sink, index, |sink, place| sink.absent(place, field))?;
-                }
+    fn map<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>, is_optional: bool) -> Step {
+        self.entries(sink, place).map_err(|error| match error.path() {
+            r#"["map"]"#
+                if is_optional
+                    && !self.reading.options.avro
+                    && error.message().ends_with("found an object") =>
+            {
+                avro::unexpected_wrapper(sink.set.with(place.ty), "map")
             }
-        }
-        Ok(())
+            _ => error,
+        })
     }
 
-    fn map<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
+    fn entries<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
         let (mut map, mut first) = (sink.map(place, "an object")?, true);
         self.lexer.bump();
         while self.lexer.next_item(&mut first, b'}')? {
@@ -152,48 +146,35 @@ impl<S: Source> Packing<'_, S> {
         map.finish(sink)
     }
 
-    fn variant_name(&mut self, decl: &Decl) -> Result<Variant, Error> {
-        let name = self.lexer.key()?;
-        match (claim(self.schema, decl, name)?, decl.other) {
-            (Some(Claim::Member(index)), _) => Ok(Variant::Known(index as usize)),
-            (_, Some(other)) if self.options.ignore_unknown => {
-                self.others += 1;
-                Ok(Variant::Other(other as usize))
-            }
-            _ => Err(sink::unknown(decl, "variant", name)),
-        }
-    }
-
-    fn variant<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
-        let ((place, decl), mut first) = (sink.enumeration(place)?, true);
-        self.lexer.bump();
-        if !self.lexer.next_item(&mut first, b'}')? {
-            return Err(sink.wrong(place, &"an object with no key"));
-        }
-        match self.variant_name(decl)? {
-            Variant::Known(index) => {
-                let payload = sink.variant(place, decl, index)?;
-                self.lexer.colon()?;
-                self.value(sink, payload)
-                    .map_err(|error| error.in_field(&decl.members[index].name))?;
-            }
-            Variant::Other(index) => {
-                sink.bare_variant(place, decl, index)?;
-                self.skip_member(place)?;
-            }
-        }
-        if self.lexer.next_item(&mut first, b'}')? {
-            return Err(sink.wrong(place, &"an object with more than one key"));
-        }
-        Ok(())
+    /// Moves past the rest of a member of the object at `place`, after its name.
+    pub(super) fn skip_member(&mut self, place: Place<'_>) -> Step {
+        self.lexer.colon()?;
+        self.lexer.skip_value(place.depth().saturating_sub(1))
     }
 }
 
-/// Returns what `name` means in `decl`. Any but a current name needs the annotations of `schema`.
-#[inline]
-fn claim(schema: &Schema, decl: &Decl, name: &str) -> Result<Option<Claim>, Error> {
-    if schema.is_disputed() && decl.find(name).is_none() {
-        schema.expect_undisputed()?;
+impl Reading<'_> {
+    /// Writes what a JSON string stands for in a place that is no `string` and no enum.
+    fn string<'s>(&mut self, text: &str, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
+        if self.options.avro
+            && let Some(written) = avro::bytes(text, sink, place)
+        {
+            return written;
+        }
+        match place.ty.kind {
+            Kind::Timestamp(_) if is_integer(text) || is_number(text.as_bytes()) => {
+                self.epoch(text.as_bytes(), sink, place)
+            }
+            _ => spelling::string(text, self.options.zone, sink, place),
+        }
     }
-    Ok(decl.claim(name))
+
+    /// Returns what `name` means in `decl`. Any but a current name needs the schema's annotations.
+    #[inline]
+    pub(super) fn claim(&self, decl: &Decl, name: &str) -> Result<Option<Claim>, Error> {
+        if self.schema.is_disputed() && decl.find(name).is_none() {
+            self.schema.expect_undisputed()?;
+        }
+        Ok(decl.claim(name))
+    }
 }

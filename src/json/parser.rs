@@ -3,15 +3,19 @@
 use std::fmt;
 use std::io::Read;
 
-use super::lexer::{Lexer, Position, Source, Stream};
-use super::pack::{Options, Packing};
-use super::utf16::AnyUnicode;
+use super::epoch::EpochUnit;
+use super::lexer::{Lexer, Position, Source};
+use super::lines::Lines;
+use super::pack::{Options, Packing, Reading, Step};
+use super::records::Records;
+use super::tally::Tally;
 use crate::dynamic::sink::Sink;
-use crate::error::{Error, fail};
+use crate::error::{Error, ErrorKind};
 use crate::limits::Limits;
 use crate::scalar::calendar;
 use crate::schema::Schema;
-use crate::wire::buffer::ReadBuffer;
+use crate::schema::json_shape::JsonKind;
+use crate::text::AsUtf8;
 use crate::wire::frame::Framing;
 
 /// Packs JSON text into blobs of one schema. See [the module](super) for an example.
@@ -50,6 +54,30 @@ impl Parser {
         self
     }
 
+    /// Sets whether a key that matches no field exactly may match the one field that differs from
+    /// it only in letter case, underscores and hyphens.
+    #[must_use]
+    pub fn ignore_case(mut self, ignore: bool) -> Self {
+        self.options.ignore_case = ignore;
+        self
+    }
+
+    /// Sets whether the input is in Avro's JSON encoding, which wraps each branch of a union in an
+    /// object, and spells bytes, `fixed` and decimals with a character for each byte.
+    #[must_use]
+    pub fn avro_json(mut self, is_avro: bool) -> Self {
+        self.options.avro = is_avro;
+        self
+    }
+
+    /// Sets the unit of the numbers that stand for timestamps, which may then have a fraction. By
+    /// default it is each field's own. A date takes a midnight in this unit, as well as its days.
+    #[must_use]
+    pub fn time_unit(mut self, unit: EpochUnit) -> Self {
+        self.options.time_unit = Some(unit);
+        self
+    }
+
     /// Sets the offset, such as `Z`, `+01:00` or `-0500`, of timestamps that name none.
     ///
     /// # Errors
@@ -65,44 +93,60 @@ impl Parser {
     /// Fails, with the line, column and field path, if the text is not one value
     /// of the schema. `buffer` is then as it was.
     pub fn pack_into(&self, text: impl AsRef<[u8]>, buffer: &mut Vec<u8>) -> Result<(), Error> {
-        self.pack_only(text.as_ref(), buffer)
+        self.pack_tallied(text.as_ref(), buffer, &mut Tally::new())
     }
 
-    fn pack_only(&self, text: &[u8], buffer: &mut Vec<u8>) -> Result<(), Error> {
+    /// As [`pack_into`](Self::pack_into), and adds what it let pass to `tally`.
+    ///
+    /// # Errors
+    /// As `pack_into`.
+    pub fn pack_tallied(
+        &self,
+        text: &[u8],
+        buffer: &mut Vec<u8>,
+        tally: &mut Tally,
+    ) -> Result<(), Error> {
+        self.schema.expect_one_json_form()?;
         let mut lexer = Lexer { source: text, position: Position::default(), longest: usize::MAX };
         let start = buffer.len();
-        let mut pack = || {
-            lexer.peek_past_marks()?;
-            self.pack(&mut lexer, buffer)?;
-            match lexer.peek()? {
-                None => Ok(()),
-                Some(_) => Err(lexer.unexpected("the end of the input")),
-            }
-        };
-        pack().map_err(|error| lexer.locate(error)).inspect_err(|_| buffer.truncate(start))
+        let packed = lexer.peek_past_marks().and_then(|_| self.pack(&mut lexer, buffer, tally));
+        let packed = packed.and_then(|()| lexer.expect_end("input"));
+        tally.settle(packed.is_ok());
+        packed.map_err(|error| lexer.locate(error)).inspect_err(|_| buffer.truncate(start))
     }
 
-    /// Returns how many unknown variants became an `@other` one.
-    fn pack(&self, lexer: &mut Lexer<impl Source>, buffer: &mut Vec<u8>) -> Result<u64, Error> {
-        let mut packing = Packing { lexer, schema: &self.schema, options: self.options, others: 0 };
-        Sink::value(&self.schema, self.framing, buffer, |sink, place| packing.value(sink, place))?;
-        Ok(packing.others)
+    fn pack(
+        &self,
+        lexer: &mut Lexer<impl Source>,
+        buffer: &mut Vec<u8>,
+        tally: &mut Tally,
+    ) -> Step {
+        let reading = Reading { schema: &self.schema, options: self.options, tally };
+        let mut packing = Packing { lexer, reading };
+        Sink::value(&self.schema, self.framing, buffer, |sink, place| packing.value(sink, place))
     }
 
     /// Returns a reader of the values in `input`.
     pub fn reader<R: Read>(&self, input: R) -> Reader<R> {
+        let (Limits { body, depth, .. }, root) = (self.framing.limits, self.schema.ty());
+        // A string of the largest body, with every byte as a `\u` escape.
+        let longest = (body as usize).saturating_mul(6).max(1 << 20);
+        let is_array = root.set.is_written_as(root.ty.kind, JsonKind::Array);
+        let records = Records::new((longest, depth.saturating_add(1)), !is_array);
         Reader {
-            input: AnyUnicode::new(input),
-            state: State { parser: self.clone(), progress: Progress::default() },
+            input: AsUtf8::new(input),
+            state: State { parser: self.clone(), records, tally: Tally::new(), skipped: 0 },
         }
     }
 }
 
-/// Packs a stream of JSON values one at a time, holding no more than one token of its text.
+/// Packs a stream of JSON values one at a time. Of its text, it holds one token, or the part of an
+/// object that comes before its tag.
 ///
 /// The input is JSON Lines, any run of values, or an array of them, in UTF-8 or
 /// UTF-16, with or without a byte-order mark. The reader buffers it, and never
-/// waits for more than the next value.
+/// waits for more than the next value. If the schema's type can be written as an
+/// array, an array at the top is one value.
 ///
 /// ```
 /// let schema = tuplewire::Registry::from_text("tuple T { n: u8 }")?.schema("T")?;
@@ -116,86 +160,76 @@ impl Parser {
 /// # Ok::<(), tuplewire::Error>(())
 /// ```
 pub struct Reader<R> {
-    input: AnyUnicode<R>,
+    input: AsUtf8<R>,
     state: State,
 }
 
 struct State {
     parser: Parser,
-    progress: Progress,
-}
-
-#[derive(Default)]
-struct Progress {
-    buffer: ReadBuffer,
-    position: Position,
-    /// Inside an array of values: whether none of them has come yet.
-    array: Option<bool>,
-    records: u64,
-    others: u64,
-    failed: bool,
+    records: Records,
+    tally: Tally,
+    skipped: u64,
 }
 
 impl<R: Read> Reader<R> {
+    /// Sets whether the input is JSON Lines in which an error ends only its line. Call it before
+    /// reading. Input whose first value spans lines, or is an array of records, is then refused.
+    ///
+    /// ```
+    /// let schema = tuplewire::Registry::from_text("tuple T { n: u8 }")?.schema("T")?;
+    /// let input = "restarting\n{\"n\": 1}\n".as_bytes();
+    /// let mut reader = tuplewire::json::Parser::new(&schema).reader(input).skip_bad(true);
+    /// assert!(reader.pack_next(&mut Vec::new()).is_err());
+    /// assert_eq!(reader.rejected(), Some(&b"restarting\n"[..]));
+    /// assert!(reader.pack_next(&mut Vec::new())?);
+    /// # Ok::<(), tuplewire::Error>(())
+    /// ```
+    #[must_use]
+    pub fn skip_bad(mut self, skip: bool) -> Self {
+        self.state.records.lines = skip.then(Lines::default);
+        self
+    }
+
     /// Appends the next value's blob to `buffer`; returns `false` at the end of the input.
     ///
     /// # Errors
-    /// As [`Parser::pack_into`], with the record's number too. An error ends the
-    /// stream, since the start of the next value is then unknown.
+    /// As [`Parser::pack_into`], with the record's number too. Unless there is a
+    /// [rejected](Self::rejected) line, an error ends the stream, since the start of the next value
+    /// is then unknown.
     pub fn pack_next(&mut self, buffer: &mut Vec<u8>) -> Result<bool, Error> {
         self.state.pack_next(&mut self.input, buffer)
     }
 
-    /// Returns how many values have been packed.
-    pub fn records(&self) -> u64 {
-        self.state.progress.records
+    /// Returns the line that the last call failed on, as UTF-8 and with its line end, if
+    /// [`skip_bad`](Self::skip_bad) lets the stream go on after it.
+    pub fn rejected(&self) -> Option<&[u8]> {
+        self.state.records.rejected.as_ref().map(|line| &*line.text)
     }
 
-    /// Returns how many unknown variants in those values became an `@other` one.
-    pub fn other_count(&self) -> u64 {
-        self.state.progress.others
+    /// Returns how many values have been packed.
+    pub fn records(&self) -> u64 {
+        self.state.records.count
+    }
+
+    /// Returns what was passed over, replaced or doubted in those values.
+    pub fn tally(&self) -> &Tally {
+        &self.state.tally
     }
 }
 
 impl State {
     fn pack_next(&mut self, input: &mut dyn Read, buffer: &mut Vec<u8>) -> Result<bool, Error> {
-        let Self { parser, progress } = self;
-        if progress.failed {
-            return Err(fail!(Syntax, "the input cannot be read past an error"));
-        }
-        // A string of the largest body, with every byte as a `\u` escape.
-        let longest = (parser.framing.limits.body as usize).saturating_mul(6).max(1 << 20);
-        let source = Stream { buffer: &mut progress.buffer, input };
-        let mut lexer = Lexer { source, position: std::mem::take(&mut progress.position), longest };
-        let packed = match find_record(&mut lexer, &mut progress.array) {
-            Ok(true) => parser.pack(&mut lexer, buffer).map(|others| {
-                progress.others += others;
-                true
-            }),
-            other => other,
-        };
-        let packed = packed.map_err(|error| lexer.locate(error).in_record(progress.records + 1));
-        progress.position = lexer.position;
-        progress.failed = packed.is_err();
-        progress.records += u64::from(matches!(packed, Ok(true)));
-        packed
-    }
-}
-
-/// Moves to the start of the next value. No root is a list, so a `[` here holds values.
-fn find_record(lexer: &mut Lexer<impl Source>, array: &mut Option<bool>) -> Result<bool, Error> {
-    loop {
-        if let Some(first) = array
-            && lexer.next_item(first, b']')?
-        {
-            return Ok(true);
-        }
-        *array = None;
-        match lexer.peek_past_marks()? {
-            Some(b'[') => lexer.bump(),
-            next => return Ok(next.is_some()),
-        }
-        *array = Some(true);
+        let (Self { parser, records, tally, skipped }, start) = (self, buffer.len());
+        parser.schema.expect_one_json_form()?;
+        let packed = records.next(input, |lexer| parser.pack(lexer, buffer, tally));
+        tally.settle(packed.is_ok());
+        packed.map_err(|error| {
+            buffer.truncate(start);
+            // What is wrong with the schema is wrong for every line.
+            records.rejected.take_if(|_| error.kind() == ErrorKind::Schema);
+            *skipped += 1;
+            error.in_record(records.count + *skipped)
+        })
     }
 }
 

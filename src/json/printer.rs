@@ -9,6 +9,8 @@ use crate::error::{Error, fail};
 use crate::json_text;
 use crate::scalar::base64;
 use crate::scalar::{Text, calendar, decimal};
+use crate::schema::json_shape::JsonShape;
+use crate::schema::model::Decl;
 use crate::wire::validated;
 
 type Step = Result<(), Error>;
@@ -68,7 +70,7 @@ impl Printer {
     /// Writes `value`, with no newline after it, in pieces and so with no limit.
     ///
     /// # Errors
-    /// Fails if the output does.
+    /// Fails if the output does, or if an untagged payload has no JSON of its own kind, such as a NaN.
     pub fn write(&mut self, value: Value<'_, '_>, output: &mut dyn Write) -> Step {
         self.pending.clear();
         let mut run = Run {
@@ -135,7 +137,12 @@ impl Run<'_, '_> {
     }
 
     fn value(&mut self, value: Value<'_, '_>) -> Step {
-        let quoted = self.style.quote_64 && value.ty.required().size() == Some(8);
+        self.spelt(value, self.style.quote_64 && value.ty.required().size() == Some(8))
+    }
+
+    /// `quoted` says that a 64-bit count goes in quotes.
+    fn spelt(&mut self, value: Value<'_, '_>, quoted: bool) -> Step {
+        let decl = || validated(value.ty.required().decl());
         match value.get() {
             Data::Null => self.push(b"null"),
             Data::Bool(value) => self.push(if value { b"true" } else { b"false" }),
@@ -159,13 +166,14 @@ impl Run<'_, '_> {
             Data::Decimal(mantissa, scale) => {
                 self.quoted(decimal::text(mantissa, scale).as_bytes())
             }
-            Data::String(text) | Data::Variant(text, None) => self.string(text.as_bytes())?,
+            Data::String(text) => self.string(text.as_bytes())?,
             Data::Bytes(bytes) => self.bytes(bytes)?,
             Data::List(items) => self.each(*b"[]", items, Self::value)?,
-            Data::Tuple(fields) => self.each(*b"{}", fields, Self::member)?,
-            Data::Variant(name, Some(payload)) => {
-                self.each(*b"{}", [(name, payload)], Self::member)?
-            }
+            Data::Tuple(fields) => match decl().json.shape {
+                JsonShape::Positional => self.each(*b"[]", fields, |run, (_, it)| run.value(it))?,
+                _ => self.each(*b"{}", fields, Self::member)?,
+            },
+            Data::Variant(name, payload) => self.variant(decl(), name, payload)?,
             Data::Map(entries) => self.each(*b"{}", entries, |run, (key, value)| {
                 match key.integer() {
                     Some(number) => run.integer(number, true),
@@ -175,6 +183,43 @@ impl Run<'_, '_> {
             })?,
         }
         self.check_room()
+    }
+
+    fn variant(&mut self, decl: &Decl, name: &str, payload: Option<Value<'_, '_>>) -> Step {
+        match (&decl.json.shape, payload) {
+            (JsonShape::Tagged(tag), _) => {
+                let fields = payload.and_then(|tuple| Some(tuple.fields(tuple.ty.named_id()?)));
+                self.tagged((tag, name), fields.into_iter().flatten())
+            }
+            (JsonShape::Adjacent(tag, data), _) => {
+                self.tagged((tag, name), payload.map(|payload| (&**data, payload)).into_iter())
+            }
+            (_, None) => self.string(name.as_bytes()),
+            (JsonShape::Untagged, Some(payload)) => match changes_kind(payload) {
+                None => self.spelt(payload, false),
+                Some(found) => {
+                    let error = fail!(Value, "an untagged enum cannot write {found}");
+                    Err(error.in_field(name).under(&decl.name))
+                }
+            },
+            (_, Some(payload)) => self.each(*b"{}", [(name, payload)], Self::member),
+        }
+    }
+
+    /// Writes an object of a tag with its variant's name, and then `members`.
+    fn tagged<'s, 'b>(
+        &mut self,
+        (tag, name): (&str, &str),
+        members: impl Iterator<Item = (&'s str, Value<'s, 'b>)>,
+    ) -> Step {
+        self.each(*b"{}", [None].into_iter().chain(members.map(Some)), |run, member| {
+            let Some(member) = member else {
+                run.string(tag.as_bytes())?;
+                run.colon();
+                return run.string(name.as_bytes());
+            };
+            run.member(member)
+        })
     }
 
     #[inline]
@@ -243,11 +288,16 @@ impl Run<'_, '_> {
 
     #[inline]
     fn after_key(&mut self, value: Value<'_, '_>) -> Step {
+        self.colon();
+        self.value(value)
+    }
+
+    #[inline]
+    fn colon(&mut self) {
         self.text.push(b':');
         if self.style.pretty {
             self.text.push(b' ');
         }
-        self.value(value)
     }
 
     #[inline]
@@ -280,5 +330,20 @@ impl Run<'_, '_> {
         }
         self.text.push(close);
         Ok(())
+    }
+}
+
+/// Describes a value whose JSON is of another kind than is usual for its type.
+fn changes_kind(value: Value<'_, '_>) -> Option<&'static str> {
+    const FLOAT: &str = "a NaN or an infinity, which is a string and no number";
+    const TIME: &str = "a time outside the years 1 to 9999, which is a number and no string";
+    match value.get() {
+        Data::F32(number) if !number.is_finite() => Some(FLOAT),
+        Data::F64(number) if !number.is_finite() => Some(FLOAT),
+        Data::Date(date) if calendar::date_text(date.days().into()).is_none() => Some(TIME),
+        Data::Timestamp(count, unit) if calendar::timestamp_text(count, unit).is_none() => {
+            Some(TIME)
+        }
+        _ => None,
     }
 }

@@ -5,6 +5,7 @@ use std::fmt;
 
 use super::MOST_LINES;
 use super::effect::{Effect, EffectKind, Remark, Remedy};
+use super::json_changes::JsonChanges;
 use super::plan::Planner;
 use crate::error::Error;
 use crate::registry::Registry;
@@ -53,12 +54,16 @@ impl fmt::Display for Breach {
 const CONSUMERS_FIRST: &str =
     "deploy consumers first: require only backward compatibility until this version is retired";
 
+const JSON_FIRST: &str = "keep the old form, or change every sender and reader of the JSON, then \
+    update the lock without a requirement and retire the earlier versions";
+
 impl Lock {
     /// Compares the [current](Registry::current) types with each locked version that is not
     /// retired, and returns what breaks the `required` compatibility.
     ///
     /// Whatever is required, a locked field or variant that is gone must be in `@was` or
-    /// `@removed`, and a locked type in `@was`.
+    /// `@removed`, and a locked type in `@was`. Nor may `@tag`, `@untagged` or `@positional`
+    /// change, and a positional tuple can only gain fields at its end.
     ///
     /// ```
     /// use tuplewire::{Compatibility, Lock, Registry};
@@ -76,7 +81,12 @@ impl Lock {
     pub fn check(&self, current: &Registry, required: Compatibility) -> Result<Vec<Breach>, Error> {
         let (schemas, mut by_name) = (current.current()?, BTreeMap::<_, Vec<_>>::new());
         schemas.iter().for_each(|schema| by_name.entry(schema.name()).or_default().push(schema));
-        let mut check = Check { required, planner: Planner::default(), breaches: Vec::new() };
+        let mut check = Check {
+            required,
+            planner: Planner::default(),
+            json: JsonChanges::default(),
+            breaches: Vec::new(),
+        };
         for editions in self.deployed() {
             let locked = &editions[0];
             match current.heirs(locked.name())[..] {
@@ -100,6 +110,7 @@ impl Lock {
 struct Check {
     required: Compatibility,
     planner: Planner,
+    json: JsonChanges,
     breaches: Vec<Breach>,
 }
 
@@ -165,6 +176,11 @@ impl Check {
                 };
                 found.push((path, reason, remedy));
             }
+        }
+        // Locking a version again with another shape is how a change of shape is accepted.
+        let changes = editions.iter().map(|edition| self.json.between(edition, now, MOST_LINES));
+        for [path, change] in changes.min_by_key(Vec::len).unwrap_or_default() {
+            found.push((path, format!("its JSON has another form: {change}"), JSON_FIRST));
         }
         for (path, reason, remedy) in found {
             let breach = Breach { version: locked.clone(), path, reason, remedy };

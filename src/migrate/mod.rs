@@ -5,6 +5,7 @@ mod apply;
 pub(crate) mod check;
 pub(crate) mod comparer;
 pub(crate) mod effect;
+mod json_changes;
 pub(crate) mod migrator;
 mod plan;
 pub(crate) mod reader;

@@ -6,7 +6,8 @@ use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
 use crate::schema::budget::MAX_LOAD;
-use crate::schema::diagnostic::{Diagnostic, SchemaError, Source};
+use crate::schema::diagnostic::SchemaError;
+use crate::text::as_utf8;
 
 /// Returns `path` itself, or every `.tw` file under it in a fixed order.
 ///
@@ -71,17 +72,14 @@ pub(super) fn read_text(path: &Path) -> Result<String, String> {
             let most = MAX_LOAD as u64 + 1;
             // Without this, the buffer would double past the file's length.
             bytes.reserve_exact(file.metadata()?.len().min(most) as usize);
-            file.take(most).read_to_end(&mut bytes)
+            as_utf8(file).take(most).read_to_end(&mut bytes)
         })
         .map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => "no such file or folder".into(),
             _ => error.to_string(),
         })?;
-    match bytes[..] {
+    let text = match bytes[..] {
         _ if bytes.len() > MAX_LOAD => Err(format!("the file has more than {MAX_LOAD} bytes")),
-        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [1..=0x7F, 0, ..] | [0, 1..=0x7F, ..] => {
-            Err("expected UTF-8, found UTF-16; save the file as UTF-8".into())
-        }
         [0xF7, 0x54, ..] => Err("expected schema text, found a blob".into()),
         _ => String::from_utf8(bytes).map_err(|error| {
             let (good, bad) = error.as_bytes().split_at(error.utf8_error().valid_up_to());
@@ -91,17 +89,11 @@ pub(super) fn read_text(path: &Path) -> Result<String, String> {
                 bad[0]
             )
         }),
-    }
+    }?;
+    // Beside an LF, a CR ends no comment.
+    Ok(if text.contains('\n') { text } else { text.replace('\r', "\n") })
 }
 
 pub(super) fn without_byte_order_mark(text: &str) -> &str {
     text.strip_prefix('\u{FEFF}').unwrap_or(text)
-}
-
-/// Returns a warning if the lines of `source` end in CR alone, since a comment runs up to an LF.
-pub(super) fn hidden_lines(source: &Source) -> Option<Diagnostic> {
-    const WARNING: &str =
-        "the lines end in CR alone, so the first comment takes the rest of the file";
-    let (_, rest) = source.text.split_once("//").filter(|_| !source.text.contains('\n'))?;
-    rest.trim_end().contains('\r').then(|| Diagnostic::whole_file(&source.name, WARNING))
 }

@@ -17,7 +17,7 @@ use crate::error::{Error, ErrorKind, fail};
 use crate::fingerprint::Fingerprint;
 use crate::schema::Schema;
 use crate::schema::budget::{MAX_LOAD, MAX_PARTS};
-use crate::schema::diagnostic::{Diagnostic, SchemaError, closest, suggest};
+use crate::schema::diagnostic::{SchemaError, closest, suggest};
 use crate::schema::diff::Differ;
 use crate::schema::model::{Id, TypeSet};
 use crate::wire::blob::{Blob, BlobKind};
@@ -47,7 +47,6 @@ pub struct Registry {
     /// More than one schema under a fingerprint is a collision.
     index: OnceLock<HashMap<Fingerprint, Vec<Schema>>>,
     files: Vec<PathBuf>,
-    warnings: Vec<Diagnostic>,
     embedded_text: usize,
     embedded_parts: usize,
     max_embedded_text: usize,
@@ -61,7 +60,6 @@ impl Default for Registry {
             others: BTreeMap::new(),
             index: OnceLock::new(),
             files: Vec::new(),
-            warnings: Vec::new(),
             embedded_text: 0,
             embedded_parts: 0,
             max_embedded_text: MAX_LOAD,
@@ -164,19 +162,12 @@ impl Registry {
             }
         }
         self.files.extend(set.sources.iter().filter_map(|source| source.path.clone()));
-        self.warnings.extend(set.sources.iter().filter_map(files::hidden_lines));
         self.index.take();
     }
 
     /// Returns the path of every file that was read, imported ones included, with links resolved.
     pub fn files(&self) -> &[PathBuf] {
         &self.files
-    }
-
-    /// Returns what is allowed in the files but is seldom meant, such as a comment that takes
-    /// the rest of a file whose lines end in CR alone.
-    pub fn warnings(&self) -> &[Diagnostic] {
-        &self.warnings
     }
 
     fn insert(&mut self, schema: &Schema) {

@@ -1,4 +1,4 @@
-//! What a schema file says beyond the canonical text: defaults, former names and marks.
+//! What a schema file says beyond the canonical text: defaults, former names, marks and shapes.
 //!
 //! None of it changes a fingerprint or a byte of a blob.
 
@@ -7,6 +7,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use super::diagnostic::Span;
+use super::json_shape::JsonShape;
 use crate::json_text;
 use crate::name::Name;
 
@@ -63,13 +64,18 @@ pub(crate) struct Annotations {
     pub(crate) removed: Vec<Mention>,
     pub(crate) other: bool,
     pub(crate) deprecated: bool,
+    pub(crate) json: Option<Box<JsonShape>>,
     pub(crate) default: Option<(Literal, Span)>,
 }
 
 impl Annotations {
     fn is_empty(&self) -> bool {
         let has_names = !self.was.is_empty() || !self.removed.is_empty();
-        !(has_names || self.other || self.deprecated || self.default.is_some())
+        !(has_names
+            || self.other
+            || self.deprecated
+            || self.json.is_some()
+            || self.default.is_some())
     }
 
     /// Returns about how much text they add to a load.
@@ -97,6 +103,7 @@ impl Annotations {
         }
         line.extend(self.other.then_some("@other "));
         line.extend(self.deprecated.then_some("@deprecated "));
+        line.extend(self.json.as_ref().map(|shape| format!("{shape} ")));
     }
 }
 
@@ -127,6 +134,7 @@ impl Deref for Annotated {
             removed: Vec::new(),
             other: false,
             deprecated: false,
+            json: None,
             default: None,
         };
         self.0.as_deref().unwrap_or(&NONE)

@@ -10,7 +10,7 @@ use super::draft::{Draft, DraftMember};
 use crate::name::Name;
 
 /// What a name means to a declaration.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Claim {
     /// The member of this index has the name, or had it.
     Member(u32),

@@ -7,6 +7,7 @@ use super::budget::MAX_LOAD;
 use super::diagnostic::{Report, SchemaError, Source, Span};
 use super::draft::{Draft, DraftMember, Expr, TypeExpr};
 use super::graph::Components;
+use super::json_shape::JsonForm;
 use super::model::{Decl, Id, Kind, Member, Position, Ty, TypeSet};
 use super::plan::Plan;
 use super::spread::{self, Expanded};
@@ -51,6 +52,7 @@ pub(crate) fn compile(
             name: draft.name.clone(),
             doc: draft.doc.clone(),
             annotations: Annotations { removed, ..Annotations::clone(&draft.annotations) }.into(),
+            json: JsonForm::new(draft.annotations.json.as_deref().cloned().unwrap_or_default()),
             claims,
             other: (0..).zip(members).find(|(_, m)| m.annotations.other).map(|(index, _)| index),
             span: draft.span,
@@ -81,6 +83,10 @@ pub(crate) fn compile(
             report.load_too_large(draft.span);
             break;
         }
+    }
+    // A type that was reported has a stand-in, whose JSON says nothing.
+    if report.is_empty() {
+        set.settle_json(&mut report);
     }
     if !report.is_empty() {
         return Err(report.into_error(&set.sources));

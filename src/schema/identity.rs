@@ -16,7 +16,9 @@ pub(crate) type Hash = [u8; 32];
 pub(crate) struct Identity {
     /// Equal for two types exactly if their canonical texts are.
     pub(crate) plain: Hash,
-    /// Equal if their annotations are too. Lock files hold its start, so its rule never changes.
+    /// Equal if the shapes of their JSON are too.
+    pub(crate) shaped: Hash,
+    /// Equal if all their annotations are too. Lock files hold its start, so its rule never changes.
     pub(crate) annotated: Hash,
 }
 
@@ -44,22 +46,25 @@ impl TypeSet {
         let components = Components::of(&edges);
         let mut identities = vec![Identity::default(); edges.len()];
         for group in components.order.chunk_by(|&a, &b| components.together(a, b)) {
-            let (mut plain, mut annotated) = (Hasher::new(), Hasher::new());
+            let [mut plain, mut shaped, mut annotated] = [(); 3].map(|()| Hasher::new());
             for id in self.by_name(group) {
                 plain.update(self.decl(id).line.as_bytes());
+                shaped.update(self.decl(id).json.shape.to_string().as_bytes());
+                shaped.update(self.decl(id).line.as_bytes());
                 annotated.update(self.annotated_line(id).as_bytes());
                 for outside in self.by_name(&self.decl(id).mentions) {
                     if !components.together(id, outside) {
                         plain.update(&identities[outside as usize].plain);
+                        shaped.update(&identities[outside as usize].shaped);
                         annotated.update(&identities[outside as usize].annotated);
                     }
                 }
             }
             for &id in group {
-                let [plain, annotated] = [&plain, &annotated].map(|group| {
+                let [plain, shaped, annotated] = [&plain, &shaped, &annotated].map(|group| {
                     group.clone().update(self.decl(id).name.as_bytes()).finalize().into()
                 });
-                identities[id as usize] = Identity { plain, annotated };
+                identities[id as usize] = Identity { plain, shaped, annotated };
             }
         }
         identities.into()

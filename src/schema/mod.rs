@@ -13,6 +13,7 @@ pub(crate) mod diff;
 pub(crate) mod draft;
 pub(crate) mod graph;
 pub(crate) mod identity;
+pub(crate) mod json_shape;
 pub(crate) mod member;
 pub(crate) mod model;
 pub(crate) mod pairs;
@@ -107,11 +108,35 @@ impl Schema {
         let origin = self.set.origin;
         if other.set.origin > origin {
             *self = other.clone();
-        } else if other.set.origin == origin && origin != Origin::Blob && self.rival.is_none() {
-            self.rival = match other.edition() == self.edition() {
-                true => other.rival.clone(),
-                false => Some(Arc::new(other.undisputed())),
-            };
+        } else if other.set.origin == origin && origin != Origin::Blob {
+            // Of several rivals, the one that is kept differs in its JSON too, if any does.
+            for offered in [Some(other), other.rival.as_deref()].into_iter().flatten() {
+                let counts = match &self.rival {
+                    None => offered.edition() != self.edition(),
+                    Some(rival) => self.has_json_of(rival) && !self.has_json_of(offered),
+                };
+                if counts {
+                    self.rival = Some(Arc::new(offered.undisputed()));
+                }
+            }
+        }
+    }
+
+    fn has_json_of(&self, other: &Self) -> bool {
+        self.set.identity(self.id).shaped == other.set.identity(other.id).shaped
+    }
+
+    /// Checks that this version has one JSON form. The JSON parser does so itself; a printer sees
+    /// only values, so call this first if the schema comes from a registry.
+    ///
+    /// # Errors
+    /// Fails if the registry has this version from two places that disagree on `@tag`, `@untagged`
+    /// or `@positional`.
+    #[inline]
+    pub fn expect_one_json_form(&self) -> Result<(), Error> {
+        match &self.rival {
+            Some(rival) if !self.has_json_of(rival) => self.expect_undisputed(),
+            _ => Ok(()),
         }
     }
 

@@ -8,6 +8,7 @@ use super::canonical::Digest;
 use super::claims::{Claim, Claims};
 use super::diagnostic::{Source, Span};
 use super::identity::Identity;
+use super::json_shape::JsonForm;
 use super::plan::Plan;
 use super::type_ref::TypeRef;
 use crate::precision::decimal_size;
@@ -248,7 +249,11 @@ pub(crate) struct Decl {
     pub(crate) finite_variant: usize,
     pub(crate) doc: Option<Arc<str>>,
     pub(crate) annotations: Annotated,
-    pub(super) claims: Claims,
+    pub(crate) json: JsonForm,
+    pub(crate) claims: Claims,
+    /// Every name that it claims, sorted, without letter case, `_` and `-`. Made on first use.
+    #[cfg(feature = "json")]
+    pub(crate) folded: OnceLock<Claims>,
     /// The index of the `@other` variant.
     pub(crate) other: Option<u32>,
     #[cfg_attr(not(feature = "json"), allow(dead_code))]
@@ -361,6 +366,14 @@ impl TypeSet {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn with<'s>(&'s self, ty: &'s Ty) -> TypeRef<'s> {
         TypeRef { set: self, ty }
+    }
+
+    /// Returns the field or variant whose type holds this very `ty`, with its declaration.
+    #[cfg(feature = "json")]
+    pub(crate) fn holder_of(&self, ty: &Ty) -> Option<(&Decl, &Member)> {
+        let decls = self.named().map(|id| self.decl(id));
+        let mut members = decls.flat_map(|decl| decl.members.iter().map(move |it| (decl, it)));
+        members.find(|(_, member)| std::ptr::eq(self.with(&member.ty).innermost().ty, ty))
     }
 
     pub(crate) fn named(&self) -> std::ops::Range<Id> {

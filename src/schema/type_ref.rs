@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::Schema;
+use super::json_shape::JsonShape;
 use super::member::MemberRef;
 use super::model::{Decl, Id, Kind, Member, Ty, TypeSet};
 use crate::scalar::time::TimeUnit;
@@ -124,6 +125,11 @@ impl<'s> TypeRef<'s> {
     /// Tells whether this is a tuple or enum with `@deprecated`.
     pub fn is_deprecated(&self) -> bool {
         self.decl().is_some_and(|decl| decl.annotations.deprecated)
+    }
+
+    /// Returns how JSON spells a tuple or enum.
+    pub fn json_shape(&self) -> Option<&'s JsonShape> {
+        self.decl().map(|decl| &decl.json.shape)
     }
 
     /// Returns a tuple's fields or an enum's variants in order, with all that is known of each.

@@ -8,13 +8,15 @@ use crate::json_text;
 use crate::schema::annotations::{Annotations, Literal, Mention};
 use crate::schema::budget::{MEDIUM, SMALL};
 use crate::schema::diagnostic::{Span, closest, suggest};
+use crate::schema::json_shape::JsonShape;
 
 /// What annotations stand before.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Target {
     Namespace,
     Import,
-    Type,
+    Tuple,
+    Enum,
     Field,
     Spread,
     BareVariant,
@@ -26,12 +28,17 @@ impl Target {
         match self {
             Self::Namespace => "`namespace`",
             Self::Import => "an import",
-            Self::Type => "a tuple or an enum",
+            Self::Tuple => "a tuple",
+            Self::Enum => "an enum",
             Self::Field => "a field",
             Self::Spread => "a spread",
             Self::BareVariant => "a variant",
             Self::PayloadVariant => "a variant with a payload",
         }
+    }
+
+    fn is_type(self) -> bool {
+        matches!(self, Self::Tuple | Self::Enum)
     }
 
     /// Tells whether the annotation `word` can stand here, and says where it can.
@@ -42,14 +49,19 @@ impl Target {
                 is_named || self == Self::Namespace,
                 "a field, a variant, a tuple, an enum or `namespace`",
             ),
-            "removed" => (self == Self::Type, "the tuple or enum that had those names"),
+            "removed" => (self.is_type(), "the tuple or enum that had those names"),
+            "tag" | "untagged" => (self == Self::Enum, "an enum"),
+            "positional" => (self == Self::Tuple, "a tuple"),
             "other" => (self == Self::BareVariant, "a variant without a payload"),
             _ => (is_named, "a field, a variant, a tuple or an enum"),
         }
     }
 }
 
-const WORDS: [&str; 4] = ["was", "removed", "other", "deprecated"];
+const WORDS: [&str; 7] = ["was", "removed", "other", "deprecated", "tag", "untagged", "positional"];
+
+const TAG_FORMS: &str =
+    r#"`@tag` takes one key or two, as in `@tag("type")` or `@tag("type", "data")`"#;
 
 /// Annotations whose target is not known yet, and the doc comment among them.
 #[derive(Default)]
@@ -77,12 +89,13 @@ impl<'t> Parser<'t, '_> {
         let token = self.take(TokenKind::Word, "the name of an annotation")?;
         let (word, span) = (token.text, Span { end: token.span.end, ..start });
         self.expect_annotations(span)?;
-        let takes_names = matches!(word, "was" | "removed");
+        let takes_names = matches!(word, "was" | "removed" | "tag");
         let mistake = match self.token.kind == TokenKind::Mark('(') {
             _ if !WORDS.contains(&word) => unknown(&token),
             _ if prefix.written.iter().any(|(earlier, ..)| *earlier == word) => {
                 format!("`@{word}` stands here twice; write it once")
             }
+            false if word == "tag" => TAG_FORMS.into(),
             false if takes_names => format!("`@{word}` needs names, as in `@{word}(a, b)`"),
             true if !takes_names => format!("`@{word}` takes no arguments"),
             _ => {
@@ -145,16 +158,36 @@ impl<'t> Parser<'t, '_> {
                 self.report.add(span, format!("`@{word}` goes before {right}, not before {wrong}"));
                 continue;
             }
-            let are_types = word == "was" && matches!(target, Target::Namespace | Target::Type);
+            let are_types = word == "was" && (target == Target::Namespace || target.is_type());
             let names = names.into_iter().filter_map(|name| self.mention(name, are_types));
             match word {
                 "was" => annotations.was = names.collect(),
                 "removed" => annotations.removed = names.collect(),
                 "other" => annotations.other = true,
-                _ => annotations.deprecated = true,
+                "deprecated" => annotations.deprecated = true,
+                _ => {
+                    let keys: Vec<_> = names.map(|key| key.name).collect();
+                    let shape = self.json_shape(word, &keys, span);
+                    if std::mem::replace(&mut annotations.json, shape.map(Box::new)).is_some() {
+                        self.report.add(span, "an enum has `@tag` or `@untagged`, not both".into());
+                    }
+                }
             }
         }
         annotations
+    }
+
+    fn json_shape(&mut self, word: &str, keys: &[Arc<str>], span: Span) -> Option<JsonShape> {
+        Some(match (word, keys) {
+            ("untagged", _) => JsonShape::Untagged,
+            ("positional", _) => JsonShape::Positional,
+            // Its key was reported.
+            (_, []) => return None,
+            (_, [tag]) => JsonShape::Tagged(Arc::clone(tag)),
+            (_, [tag, data]) if tag != data => JsonShape::Adjacent(tag.clone(), data.clone()),
+            (_, [_, _]) => return self.fail(span, "the two keys of `@tag` must differ".into()),
+            _ => return self.fail(span, TAG_FORMS.into()),
+        })
     }
 
     fn mention(&mut self, token: Token<'_>, is_type: bool) -> Option<Mention> {
@@ -231,6 +264,8 @@ fn unknown(word: &Token<'_>) -> String {
         "alias" | "aliases" | "rename" | "renamed" => Some("was"),
         "reserved" | "deleted" => Some("removed"),
         "unknown" | "fallback" => Some("other"),
+        "tagged" | "discriminator" => Some("tag"),
+        "array" | "tuple" => Some("positional"),
         other => closest(other, WORDS),
     };
     let hint = match meant {

@@ -196,12 +196,13 @@ impl<'t> Parser<'t, '_> {
         }
         self.mark('{')?;
         self.report.spend(LARGE, name.span)?;
+        let target = if keyword.text == "enum" { Target::Enum } else { Target::Tuple };
         let mut draft = Draft {
             name: name.text.into(),
             span: name.span,
             doc: prefix.doc.take(),
-            annotations: self.annotations(prefix, Target::Type).into(),
-            is_enum: keyword.text == "enum",
+            annotations: self.annotations(prefix, target).into(),
+            is_enum: target == Target::Enum,
             items: Vec::new(),
             parts: 0,
             damaged: false,

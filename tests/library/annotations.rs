@@ -100,7 +100,7 @@ fn an_unknown_variant_in_json_is_other_only_on_request() {
         let mut blob = Vec::new();
         assert!(reader.pack_next(&mut blob).unwrap());
         assert_eq!(to_json(&schema, &blob), r#"{"e":["other",{"a":1},"other"]}"#);
-        assert_eq!(reader.other_count(), 1);
+        assert_eq!(reader.tally().other_count(), 1);
     }
 }
 

@@ -43,6 +43,8 @@ fn values_are_read_exactly_in_every_spelling() {
         decimal<38,38> | -0.99999999999999999999999999999999999999 | "-0.99999999999999999999999999999999999999"
         timestamp<ns> | -1 | "1969-12-31T23:59:59.999999999Z"
         timestamp<ns> | "1677-09-21T00:12:43.145224192Z" | "1677-09-21T00:12:43.145224192Z"
+        timestamp<ms> | "1700000000000" | "2023-11-14T22:13:20.000Z"
+        list<f32> | ["1.5", NaN, -Infinity] | [1.5,"NaN","-Infinity"]
         timestamp<ms> | -1500 | "1969-12-31T23:59:58.500Z"
         timestamp<ms> | "2024-03-01 00:30:00.5000000+01:00" | "2024-02-29T23:30:00.500Z"
         timestamp<us> | "2024-02-29t19:00:00-0500" | "2024-03-01T00:00:00.000000Z"
@@ -76,7 +78,7 @@ fn what_would_be_a_misreading_is_an_error() {
         string | null | found null
         f32 | 1e39 | out of range
         f64 | 1e309 | out of range
-        f64 | "1.5" | other than
+        f64 | "1,5" | other than
         decimal<5,2> | "1.005" | rounding
         decimal<5,2> | 1000 | more digits
         timestamp<ns> | "2300-01-01T00:00:00Z" | out of range
@@ -85,7 +87,6 @@ fn what_would_be_a_misreading_is_an_error() {
         timestamp<ms> | "2024-01-01T00:00:00.0001Z" | rounding
         timestamp<ms> | "2024-01-01T00:00:00.Z" | another form
         timestamp<ms> | "2024-01-01T00:00:00+24:00" | offset
-        timestamp<ms> | "1700000000000" | another form
         date | "2023-02-29" | calendar
         date | "20240229" | another form
         uuid | "550e8400-e29b41d4-a716-446655440000-" | expected a uuid
@@ -112,7 +113,7 @@ fn what_would_be_a_misreading_is_an_error() {
 #[test]
 fn what_is_no_json_is_a_syntax_error() {
     for input in [
-        "[1,]", "[,1]", "[1 2]", "[01]", "[1.]", "[.5]", "[+1]", "[1e]", "[NaN]", "[nul]", "[1]]",
+        "[1,]", "[,1]", "[1 2]", "[01]", "[1.]", "[.5]", "[+1]", "[1e]", "[NaNs]", "[nul]", "[1]]",
         "[1],",
     ] {
         assert_eq!(failure(through("list<f64>", input)).0, ErrorKind::Syntax, "{input}");
@@ -135,6 +136,9 @@ fn what_is_no_json_is_a_syntax_error() {
         ErrorKind::Syntax,
         "UTF-8",
     );
+    let lone: Vec<u8> =
+        r#"{"v":"?"}"#.bytes().flat_map(|c| if c == b'?' { [0, 0xD8] } else { [c, 0] }).collect();
+    assert_fails(read_all(&schema, &lone[..]).1, ErrorKind::Syntax, "Unicode text");
 }
 
 #[test]
@@ -288,5 +292,4 @@ fn a_timestamp_with_no_date_is_quoted_like_any_count() {
         assert_eq!(text.as_ref().unwrap(), &format!(r#"{{"v":"{count}"}}"#));
         assert_eq!(pack(&schema, &text.unwrap()), blob);
     }
-    assert_eq!(failure(try_pack(&schema, r#"{"v":"20240101"}"#)).0, ErrorKind::Value);
 }

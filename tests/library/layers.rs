@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 /// A module imports only from rows above its own.
 const ROWS: [&[&str]; 7] = [
-    &["fingerprint", "json_text", "limits", "name", "precision"],
+    &["fingerprint", "json_text", "limits", "name", "precision", "text"],
     &["error"],
     &["wire", "scalar"],
     &["typed", "schema"],

@@ -19,6 +19,7 @@ mod evolution;
 mod fold;
 mod generated;
 mod json;
+mod json_shapes;
 mod layers;
 mod locks;
 mod migrator;

@@ -77,10 +77,12 @@ fn a_file_sees_only_what_it_reaches() {
 }
 
 #[test]
-fn a_file_that_is_no_utf8_is_named_with_the_cause() {
+fn a_file_that_is_no_text_is_named_with_the_cause() {
     let utf16: Vec<u8> = "\u{FEFF}tuple T {}".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    assert!(load_error(&[("a.tw", &utf16[..])]).starts_with("a.tw: expected UTF-8, found UTF-16"));
-    assert!(load_error(&[("a.tw", &utf16[2..])]).contains("UTF-16"));
+    for saved in [&utf16[..], &utf16[2..]] {
+        assert!(Registry::load([folder([("a.tw", saved)]).path()]).unwrap().schema("T").is_ok());
+    }
+    assert!(load_error(&[("a.tw", &utf16[..5])]).contains("save the file as UTF-8"));
     assert!(load_error(&[("a.tw", b"\n// caf\xE9")]).contains("the byte e9 in line 2"));
     assert!(load_error(&[("a.txt", "")]).contains("no `.tw` file"));
 }

@@ -153,9 +153,9 @@ fn an_error_that_is_ignored_still_fails_the_packing() {
     refused! {
         "list<u8>": numbers("seq") => "T.v[1]: expected u8, found 300";
         "array<u8,3>": numbers("tuple") => "T.v[1]: expected u8, found 300";
-        "map<string,u8>": numbers("map") => "T.v[1].value: expected u8, found 300";
+        "map<string,u8>": numbers("map") => "T.v[\"a\"]: expected u8, found 300";
         "list<R>": rows("seq") => "T.v[1].n: expected u8, found 300";
-        "map<string,R>": rows("map") => "T.v[1].value.n: expected u8, found 300";
+        "map<string,R>": rows("map") => "T.v[\"a\"].n: expected u8, found 300";
         "list<list<u8>>": Lossy("seq", vec![("", numbers("seq"))]) => "T.v[0][1]: expected u8";
     }
     let text = "tuple T { a: u8?, b: u8?, c: u8? }";

@@ -1,6 +1,7 @@
 //! `tuplewire pub`.
 
 use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -13,6 +14,7 @@ use super::options::{TopicArgs, positive_seconds, seconds};
 use super::run::{BEAT, LogArgs, Stop};
 use crate::blobs;
 use crate::failure::{Failure, Result};
+use crate::feed::{Feed, SkipArgs};
 use crate::io::{Content, Input, Output};
 use crate::json::ParseArgs;
 use crate::options::{ExpectArgs, InputArg};
@@ -28,6 +30,7 @@ const LAST_COMMIT: Duration = Duration::from_secs(5);
   tuplewire pub --bus bus.db --topic orders -s schemas -t market.Order orders.jsonl
   tuplewire pub --bus nats://localhost:4222 --topic orders -s schemas --key customer.region orders.bin")]
 #[command(mut_arg("name", |arg| arg.help("Read JSON of this type: a full or short name, or NAME@FINGERPRINT")))]
+#[command(mut_arg("skip_bad", |arg| arg.requires("name")))]
 pub struct Pub {
     #[command(flatten)]
     topic: TopicArgs,
@@ -49,6 +52,8 @@ pub struct Pub {
     checksum: bool,
     #[command(flatten)]
     json: ParseArgs,
+    #[command(flatten)]
+    skip: SkipArgs,
     /// Wait for each message's receipt before sending the next
     #[arg(long)]
     sync: bool,
@@ -77,6 +82,8 @@ fn header(text: &str) -> Result<(String, String), &'static str> {
 impl Pub {
     pub fn run(self) -> Result {
         let (registry, ty) = self.schemas.load()?;
+        self.skip
+            .spare(registry.files().iter().map(PathBuf::as_path).chain([self.input.path()]))?;
         if let (Some(schema), Some(key)) = (&ty, &self.key) {
             schema.path(key).map_err(|error| Failure::usage(error).within("--key"))?;
         }
@@ -173,17 +180,13 @@ impl Sender {
     }
 
     fn send_json(&self, input: Input, schema: &Schema, parser: &json::Parser) -> Result {
-        let name = input.name().to_owned();
-        let (mut reader, mut blob) = (parser.reader(input), Vec::new());
-        while reader
-            .pack_next(&mut blob)
-            .map_err(|error| crate::json::explain(error).within(&name))?
-        {
-            self.publisher.send_rows(schema, self.message(&blob)?)?;
-            blob.clear();
-        }
-        crate::report::others(reader.other_count());
-        Ok(())
+        Feed::with(input, (parser, &self.command.skip), |feed| {
+            let mut blob = Vec::new();
+            while feed.next(&mut blob)? {
+                self.publisher.send_rows(schema, self.message(&blob)?)?;
+            }
+            Ok(())
+        })
     }
 
     fn send_blobs(&self, input: Input, mut registry: Registry) -> Result {

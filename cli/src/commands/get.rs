@@ -6,7 +6,7 @@ use tuplewire::BlobKind;
 use crate::blobs;
 use crate::failure::Result;
 use crate::io::{Content, Output};
-use crate::json::PrintArgs;
+use crate::json::{PrintArgs, printable};
 use crate::options::{ExpectArgs, InputArg, OutputArg, ReadLimitArgs};
 use crate::versions::PerSchema;
 
@@ -38,7 +38,7 @@ pub struct Get {
 impl Get {
     pub fn run(self) -> Result {
         let (mut registry, expected) = self.expect.load_for(&self.output)?;
-        let expected = expected.map(|schema| schema.path(&self.path)).transpose()?;
+        let expected = expected.map(|schema| printable(schema)?.path(&self.path)).transpose()?;
         self.limits.run(|limits| {
             Output::with(self.output.path(), Content::Text, |output| {
                 let input = self.input.open(Content::Blobs, output)?;
@@ -47,7 +47,8 @@ impl Get {
                     let path = match &expected {
                         _ if blob.kind() == BlobKind::Schema => return Ok(()),
                         Some(path) => path,
-                        None => paths.get(blob, || registry.schema_of(blob)?.path(&self.path))?,
+                        None => paths
+                            .get(blob, || printable(registry.schema_of(blob)?)?.path(&self.path))?,
                     };
                     path.get_each(blob)?.try_for_each(|value| lines.write(value?, output))
                 })

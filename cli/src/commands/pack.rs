@@ -2,17 +2,17 @@
 
 use std::io::Write;
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 
 use clap::Args;
 use tuplewire::dynamic::{Batch, Builder};
-use tuplewire::json::Reader;
 use tuplewire::{Blob, ErrorKind, Limits};
 
 use crate::failure::{Failure, Result};
-use crate::io::{Content, Input, Output};
-use crate::json::{self, ParseArgs};
+use crate::feed::{Feed, SkipArgs};
+use crate::io::{Content, Output};
+use crate::json::ParseArgs;
 use crate::options::{InputArg, LimitArgs, OutputArg, TypeArgs};
-use crate::report;
 
 /// Turn JSON into blobs
 ///
@@ -40,17 +40,20 @@ pub struct Pack {
     #[command(flatten)]
     json: ParseArgs,
     #[command(flatten)]
+    skip: SkipArgs,
+    #[command(flatten)]
     limits: LimitArgs,
 }
 
 impl Pack {
     pub fn run(self) -> Result {
-        let schema = self.ty.load_for(&self.output)?;
+        let (registry, schema) = self.ty.load_all_for(&self.output)?;
+        let schema_files = registry.files().iter().map(PathBuf::as_path);
+        self.skip.spare(schema_files.chain([self.input.path()]).chain(self.output.path()))?;
         let parser = self.json.parser(&schema)?;
         self.limits.run(|limits| {
             Output::with(self.output.path(), Content::Blobs, |output| {
                 let input = self.input.open(Content::Text, output)?;
-                let name = input.name().to_owned();
                 // For a writer, to require a checksum is to add one.
                 let written = limits.require_checksum(self.checksum);
                 if self.embed_schema {
@@ -60,28 +63,24 @@ impl Pack {
                 }
                 // A batch has one checksum, not one for each value.
                 let each = if self.batch.is_some() { limits } else { written };
-                let mut reader = parser.limits(each).reader(input);
-                let packed = match self.batch {
-                    None => singles(&mut reader, output),
+                Feed::with(input, (&parser.limits(each), &self.skip), |feed| match self.batch {
+                    None => singles(feed, output),
                     Some(size) => {
                         let batch = Batch::new(&schema).limits(written);
                         let batches =
                             Batches { batch, size: size.get(), limits, blob: Vec::new(), output };
-                        batches.run(&mut reader)
+                        batches.run(feed)
                     }
-                };
-                report::others(reader.other_count());
-                packed.map_err(|failure| failure.within(name))
+                })
             })
         })
     }
 }
 
-fn singles(reader: &mut Reader<Input>, output: &mut Output) -> Result {
+fn singles(feed: &mut Feed, output: &mut Output) -> Result {
     let mut blob = Vec::new();
-    while reader.pack_next(&mut blob).map_err(json::explain)? {
+    while feed.next(&mut blob)? {
         output.write_all(&blob)?;
-        blob.clear();
     }
     Ok(())
 }
@@ -95,28 +94,25 @@ struct Batches<'a> {
 }
 
 impl Batches<'_> {
-    fn run(mut self, reader: &mut Reader<Input>) -> Result {
-        let filled = self.fill(reader);
+    fn run(mut self, feed: &mut Feed) -> Result {
+        let filled = self.fill(feed);
         // The records before a bad one are written too.
         filled.and(self.write())
     }
 
-    fn fill(&mut self, reader: &mut Reader<Input>) -> Result {
+    fn fill(&mut self, feed: &mut Feed) -> Result {
         let mut single = Vec::new();
-        while reader.pack_next(&mut single).map_err(json::explain)? {
+        while feed.next(&mut single)? {
             let blob = Blob::parse_with(&single, self.limits)?;
             let mut pushed = self.batch.push_blob(blob);
             if pushed.as_ref().is_err_and(|error| error.kind() == ErrorKind::Limit) {
                 self.write()?;
                 pushed = self.batch.push_blob(blob);
             }
-            pushed.map_err(|error| {
-                Failure::from(error).within(format_args!("record {}", reader.records()))
-            })?;
+            pushed.map_err(|error| Failure::from(error).within(feed.place()))?;
             if self.batch.len() == self.size {
                 self.write()?;
             }
-            single.clear();
         }
         Ok(())
     }

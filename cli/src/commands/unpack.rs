@@ -5,7 +5,7 @@ use clap::Args;
 use crate::blobs;
 use crate::failure::Result;
 use crate::io::{Content, Output};
-use crate::json::PrintArgs;
+use crate::json::{PrintArgs, printable};
 use crate::options::{ExpectArgs, InputArg, OutputArg, ReadLimitArgs};
 use crate::versions::{MigrateArgs, Opener};
 
@@ -36,6 +36,7 @@ pub struct Unpack {
 impl Unpack {
     pub fn run(self) -> Result {
         let (mut registry, expected) = self.expect.load_for(&self.output)?;
+        let expected = expected.map(printable).transpose()?;
         self.limits.run(|limits| {
             Output::with(self.output.path(), Content::Text, |output| {
                 let input = self.input.open(Content::Blobs, output)?;

@@ -12,11 +12,8 @@ mod names;
 mod render;
 mod streambase;
 
-use std::borrow::Cow;
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 pub use infer::{InferError, infer};
 use model::Model;
@@ -48,7 +45,7 @@ pub fn import(paths: &[PathBuf], files: &dyn Files) -> Imported {
     let mut avro = avro::Importer::default();
     for path in paths {
         let added = files.read(path).map_err(|error| io_message(&error)).and_then(|bytes| {
-            let text = decode(&bytes);
+            let text = decode(&bytes)?;
             match text.trim_start().chars().next() {
                 Some('<') => streambase.add(path, &text),
                 Some('{' | '[' | '"' | '/') => avro.add(path, &text),
@@ -83,28 +80,13 @@ pub fn io_message(error: &io::Error) -> String {
     first.map_or_else(|| text.to_owned(), |first| first.to_lowercase().chain(chars).collect())
 }
 
-/// Decodes a file by its byte-order mark or XML declaration, else as UTF-8.
+/// Returns the text of a file, which may be XML that declares an older encoding.
 ///
 /// Bytes that are no text become U+FFFD, which is harmless in a description and is
 /// refused in a name.
-fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let encoding = unmarked_utf16(bytes).or_else(|| declared_encoding(bytes));
-    encoding.unwrap_or(UTF_8).decode(bytes).0
-}
-
-/// Recognises UTF-16 with no byte-order mark: both formats start with an ASCII character.
-fn unmarked_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
-    match bytes {
-        [1..=0x7f, 0, ..] => Some(UTF_16LE),
-        [0, 1..=0x7f, ..] => Some(UTF_16BE),
-        _ => None,
-    }
-}
-
-fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
-    let declaration = bytes.trim_ascii_start().strip_prefix(b"<?xml")?;
-    let declaration = str::from_utf8(declaration.split(|&byte| byte == b'>').next()?).ok()?;
-    let label = declaration.split_once("encoding")?.1.split(['"', '\'']).nth(1)?;
-    // A declaration that could be read as ASCII is not in UTF-16, whatever it says.
-    Encoding::for_label(label.as_bytes()).map(Encoding::output_encoding)
+fn decode(bytes: &[u8]) -> Result<String, String> {
+    let mut text = Vec::new();
+    tuplewire::as_utf8(bytes).read_to_end(&mut text).map_err(|error| io_message(&error))?;
+    let encoding = xmldecl::parse(bytes.trim_ascii_start()).unwrap_or(encoding_rs::UTF_8);
+    Ok(encoding.output_encoding().decode(&text).0.into_owned())
 }

@@ -37,11 +37,15 @@ pub(super) fn replacement(path: &Path) -> io::Result<AtomicWriteFile> {
     }
 }
 
+/// Tells whether both paths lead to one regular file.
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
+    a.is_file() && fs::canonicalize(a).ok() == fs::canonicalize(b).ok()
+}
+
 /// Fails if `-o output` would replace one of the schema files that the command has `read`.
 pub fn refuse_overwrite(output: &Path, read: impl IntoIterator<Item = impl AsRef<Path>>) -> Result {
-    let target = fs::canonicalize(output).ok().filter(|target| target.is_file());
-    let Some(target) = target.filter(|_| output != Path::new("-")) else { return Ok(()) };
-    if read.into_iter().any(|file| fs::canonicalize(file).is_ok_and(|file| file == target)) {
+    if output != Path::new("-") && read.into_iter().any(|file| is_same_file(file.as_ref(), output))
+    {
         let output = output.display();
         return Err(Failure::usage(format_args!(
             "-o would replace {output}, which this command loads schemas from"

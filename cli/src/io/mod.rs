@@ -7,7 +7,7 @@ mod progress;
 mod sniff;
 mod terminal;
 
-pub use files::{exclude_writers, refuse_overwrite};
+pub use files::{exclude_writers, is_same_file, refuse_overwrite};
 pub use input::Input;
 pub use output::Output;
 

@@ -1,5 +1,7 @@
 //! Names the files that people give by mistake, from their first bytes.
 
+use std::io::{BufReader, Read};
+
 use super::Content;
 use crate::failure::Failure;
 
@@ -87,11 +89,8 @@ fn schema_file(text: &[u8]) -> Finding {
     }
 }
 
-/// Returns the first ASCII characters of text in UTF-8 or UTF-16, after any white space.
+/// Returns the first characters of text, after any white space.
 fn first_characters(start: &[u8]) -> Vec<u8> {
-    let marks: [&[u8]; 3] = [b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"];
-    let text = marks.iter().find_map(|mark| start.strip_prefix(*mark)).unwrap_or(start);
-    let wide = matches!(text, [0, 1..=0x7f, 0, 1..=0x7f, ..] | [1..=0x7f, 0, 1..=0x7f, 0, ..]);
-    let characters = text.iter().copied().filter(|&byte| !wide || byte != 0);
-    characters.skip_while(u8::is_ascii_whitespace).take(16).collect()
+    let text = BufReader::new(tuplewire::as_utf8(start)).bytes().map_while(Result::ok);
+    text.skip_while(u8::is_ascii_whitespace).take(16).collect()
 }

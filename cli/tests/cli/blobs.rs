@@ -160,7 +160,9 @@ fn json_options_change_only_what_they_name() {
         .pipe("pack -s t.tw -t T --zone Z", value)
         .ends(1, &["extra", "hint: `--ignore-unknown`"]);
     scratch.pipe("pack -s t.tw -t T --zone Paris", value).ends(2, &["--zone"]);
-    let blob = scratch.pipe("pack -s t.tw -t T --ignore-unknown --zone -05:00", value).bytes();
+    let run = scratch.pipe("pack -s t.tw -t T --ignore-unknown --zone -05:00", value);
+    run.ends(0, &["dropped: T.extra (1)"]);
+    let blob = run.stdout;
     let back = |big| format!("{{\"big\":{big},\"small\":1,\"at\":\"2026-03-02T14:30:00.000Z\"}}\n");
     assert_eq!(scratch.pipe("unpack -s t.tw", &blob).text(), back("18446744073709551615"));
     assert_eq!(

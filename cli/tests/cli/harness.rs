@@ -147,6 +147,7 @@ pub fn as_people_save(text: &str) -> Vec<(&'static str, Vec<u8>)> {
     let marked = format!("\u{feff}{crlf}");
     vec![
         ("CRLF", crlf.into_bytes()),
+        ("CR", text.replace('\n', "\r").into_bytes()),
         ("UTF-8 mark", format!("\u{feff}{text}").into_bytes()),
         ("blank lines", format!("\n \n{}\n\n", text.replace('\n', "\n\n")).into_bytes()),
         ("no last line end", text.trim_end().into()),

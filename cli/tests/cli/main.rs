@@ -8,6 +8,7 @@ mod blobs;
 mod compatibility;
 #[cfg(unix)]
 mod docs;
+mod feeds;
 mod harness;
 mod infer;
 mod inspect;

@@ -49,23 +49,13 @@ fn every_mistake_in_a_schema_is_shown_with_its_line() {
 }
 
 #[test]
-fn schema_files_as_people_save_them_load_or_name_the_cause() {
+fn schema_files_as_people_save_them_load() {
     let scratch = Scratch::new();
     let expected = scratch.run("schema list -s schemas/common.tw").text();
     for (form, bytes) in as_people_save(&scratch.text("schemas/common.tw")) {
         let run = scratch.write("saved.tw", bytes).run("schema list -s saved.tw");
-        if form.starts_with("UTF-16") {
-            run.ends(2, &["found UTF-16"]);
-        } else {
-            assert_eq!(run.text(), expected, "{form}");
-        }
+        assert_eq!(run.text(), expected, "{form}");
     }
-    scratch.write("saved.tw", scratch.text("schemas/common.tw").replace('\n', "\r"));
-    for command in ["list", "check"] {
-        scratch.run(&format!("schema {command} -s saved.tw")).ends(0, &["lines end in CR alone"]);
-    }
-    scratch.write("saved.tw", "tuple A {}\r// The second.\rtuple B {}\r");
-    scratch.run("schema fingerprint -s saved.tw -t B").ends(2, &["saved.tw: the lines end in CR"]);
 }
 
 #[test]
@@ -130,17 +120,4 @@ fn no_output_replaces_a_schema_that_is_imported_or_locked() {
     assert_eq!(scratch.text("b.tw"), "tuple B { n: u8 }");
     scratch.run("schema check -s a.tw --lock a.lock --update").bytes();
     scratch.run("schema list -s a.lock -o a.lock").ends(2, &["-o would replace a.lock"]);
-}
-
-#[test]
-fn hidden_lines_are_noted_in_folders_and_imports_too() {
-    let scratch = Scratch::new();
-    scratch
-        .write("app/b.tw", "tuple A {}\r// B.\rtuple B {}\r")
-        .write("c.tw", "import \"app/b.tw\";");
-    for path in ["app", "c.tw"] {
-        scratch
-            .run(&format!("schema list -s {path}"))
-            .ends(0, &["b.tw: the lines end in CR alone"]);
-    }
 }

@@ -9,13 +9,12 @@ mod shape;
 use std::collections::HashSet;
 use std::io::{self, BufRead};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use struson::reader::ReaderError;
 
 use super::model::{Declaration, Id};
 use super::names::{self, shown};
 use super::render::Renderer;
-use super::{assemble, json, unmarked_utf16};
+use super::{assemble, json};
 use declare::Declarer;
 use observe::read_samples;
 
@@ -42,7 +41,7 @@ impl From<io::Error> for InferError {
 
 /// Returns a schema file that declares `full_name` for the samples in `input`: a run of JSON
 /// values, or an array of them.
-pub fn infer(full_name: &str, mut input: impl BufRead) -> Result<String, InferError> {
+pub fn infer(full_name: &str, input: impl BufRead) -> Result<String, InferError> {
     let (namespace, name) = match full_name.rsplit_once('.') {
         Some((namespace, name)) => (Some(namespace), name),
         None => (None, full_name),
@@ -54,12 +53,7 @@ pub fn infer(full_name: &str, mut input: impl BufRead) -> Result<String, InferEr
             shown(full_name)
         )));
     }
-    let encoding = unmarked_utf16(input.fill_buf()?);
-    let text = DecodeReaderBytesBuilder::new()
-        .encoding(encoding)
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(input);
+    let text = tuplewire::as_utf8(input);
     let model = Declarer::default().root(read_samples(text)?, name).map_err(InferError::Samples)?;
     render(&model.declarations, namespace).map_err(|cause| {
         InferError::Samples(format!("the samples need a schema that is not allowed: {cause}"))

@@ -87,7 +87,7 @@ impl<'a> Modules<'a> {
             Some(known) => known.clone(),
             None => {
                 let bytes = self.source.read(path).map_err(|error| io_message(&error));
-                bytes.and_then(|bytes| self.add(path, &decode(&bytes)))
+                bytes.and_then(|bytes| self.add(path, &decode(&bytes)?))
             }
         };
         loaded.map_err(|cause| format!("the import {} can't be read: {cause}", path.display()))

@@ -1,0 +1,142 @@
+//! `pack` on other people's JSON: its options, and errors that name the one that helps.
+
+use crate::harness::{Run, Scratch, as_people_save, assert_has};
+
+/// Packs `input` as the type `T` of `schema`. Returns that run, and the JSON of what it wrote.
+fn through(schema: &str, flags: &str, input: impl AsRef<[u8]>) -> (Run, String) {
+    let scratch = Scratch::new();
+    let run = scratch.write("t.tw", schema).pipe(&format!("pack -s t.tw -t T {flags}"), input);
+    let back = scratch.pipe("unpack -s t.tw", &run.stdout).text();
+    (run, back)
+}
+
+/// Checks rows of `schema | flags | input | output, or error | words on standard error…`.
+fn check(table: &str) {
+    for row in table.trim().lines() {
+        let cells: Vec<_> = row.split('|').map(str::trim).collect();
+        let [schema, flags, input, output, words @ ..] = &cells[..] else { panic!("{row}") };
+        let (run, back) = through(schema, flags, input);
+        let expected = if *output == "error" { (Some(1), "") } else { (Some(0), *output) };
+        assert_eq!((run.status, back.replace('\n', " ").trim()), expected, "{row}\n{}", run.stderr);
+        assert_eq!(run.stderr.is_empty(), words.is_empty(), "{row}\n{}", run.stderr);
+        assert_has(&run.stderr, words);
+    }
+}
+
+#[test]
+fn counts_since_1970_are_read_in_the_unit_that_is_given() {
+    check(
+        r#"
+        tuple T { at: timestamp<ms> } | | {"at": "1767000000123"} | {"at":"2025-12-29T09:20:00.123Z"}
+        tuple T { at: timestamp<ms> } | | {"at": 0} | {"at":"1970-01-01T00:00:00.000Z"}
+        tuple T { at: timestamp<ms> } | | {"at": 1767000000123456} | {"at":1767000000123456} | warning: T.at: | `us` | --time-unit
+        tuple T { at: list<timestamp<ms>?> } | | {"at": [1767000000]} | {"at":["1970-01-21T10:50:00.000Z"]} | T.at: | `s`
+        tuple T { at: timestamp<ms> } | | {"at": 1767000000.125} | error | a fraction | --time-unit
+        tuple T { at: timestamp<ms> } | --time-unit s | {"at": 1767000000.125} {"at": "1767000000"} | {"at":"2025-12-29T09:20:00.125Z"} {"at":"2025-12-29T09:20:00.000Z"}
+        tuple T { at: timestamp<ns> } | --time-unit s | {"at": 1767000000.123456789} | {"at":"2025-12-29T09:20:00.123456789Z"}
+        tuple T { at: timestamp<ms> } | --time-unit s | {"at": 1767000000.1255} | error | rounding
+        tuple T { at: timestamp<ms> } | --time-unit ns | {"at": 1767000000123000000} | {"at":"2025-12-29T09:20:00.123Z"}
+        tuple T { at: timestamp<ms> } | --time-unit us | {"at": 1767000000123456} | error | rounding
+        tuple T { on: date } | | {"on": 1766966400} | {"on":1766966400} | T.on: | `s`
+        tuple T { on: date } | | {"on": 1766966400000} | error | `ms` | --time-unit
+        tuple T { on: date } | --time-unit s | {"on": 1766966400} {"on": 20451} | {"on":"2025-12-29"} {"on":"2025-12-29"}
+        tuple T { on: date } | --time-unit s | {"on": 1767000000} | error | rounding
+        tuple T { on: date } | | {"on": "20240229"} | error | expected a date"#,
+    );
+    let (run, _) = through("tuple T { a: date, b: date }", "", "{\"a\":1,\"b\":2}\n".repeat(3));
+    assert_eq!(run.stderr.matches("warning:").count(), 2, "{}", run.stderr);
+}
+
+#[test]
+fn other_spellings_are_read_or_named() {
+    check(
+        r#"
+        tuple T { n: u32, x: f64 } | | {"n": "12", "x": "101.25"} | {"n":12,"x":101.25}
+        tuple T { x: f64 } | | {"x": " 1"} | error | expected f64
+        tuple T { x: list<f32?> } | | {"x": [NaN, Infinity, -Infinity]} | {"x":["NaN","Infinity","-Infinity"]}
+        tuple T { x: i64 } | | {"x": NaN} | error | only a float
+        tuple T { m: map<string, u8> } | | {"m": {"pens": 1, "inks": 300}} | error | T.m["inks"]: expected u8
+        tuple T { m: map<i8, map<string, list<u8>>> } | | {"m": {"-7": {"a b": [300]}}} | error | T.m[-7]["a b"][0]:
+        tuple T { n: i32 } | | {"n": 1,} | error | column 8 | JSON allows no comma before a closing bracket
+        tuple T { n: list<i32> } | | {"n": [1,  ]} | error | column 9 | JSON allows no comma
+        tuple T { p: decimal<9,2> } | | {"p": "B88="} | error | base64 that Kafka Connect | numbers instead
+        tuple T { k: K } enum K { a, b } | | {"k": 2} | error | variants go by name: `a`, `b`"#,
+    );
+}
+
+#[test]
+fn keys_in_another_case_need_the_flag_and_dropped_ones_are_counted() {
+    check(
+        r#"
+        tuple T { a_b: u8? } | | {"aB": 1} | error | did you mean `a_b`? | hint: `--ignore-case`
+        tuple T { a_b: u8? } | --ignore-case | {"aB": 1} {"A-B": 2} | {"a_b":1} {"a_b":2}
+        tuple T { a_b: u8? } | --ignore-case | {"aB": 1, "a_b": 1} | error | twice
+        tuple T { e: u8, E: u8 } | --ignore-case | {"E": 1, "e": 2} | {"e":2,"E":1}
+        tuple T { ab: u8?, a_b: u8? } | --ignore-case --ignore-unknown | {"AB": 1} | error | several fields
+        tuple T { a_b: u8? } | --ignore-unknown | {"aB": 1, "c": NaN} {"aB": 1} | {"a_b":null} {"a_b":null} | T.aB (2), T.c (1)"#,
+    );
+}
+
+#[test]
+fn avro_json_is_read_only_with_its_flag() {
+    check(
+        r#"
+        tuple T { s: string? } | --avro-json | {"s": {"string": "kit"}} {"s": null} | {"s":"kit"} {"s":null}
+        tuple T { s: string? } | | {"s": {"string": "kit"}} | error | wrapper | --avro-json
+        tuple T { s: string? } | --avro-json | {"s": {"int": "kit"}} | error | {"string": …}
+        tuple T { s: string? } | --avro-json | {"s": "kit"} | error | a bare value
+        tuple T { h: a_b.H? } tuple a_b.H { c: list<i64?>? } | --avro-json | {"h": {"a-b.H": {"c": {"array": [{"long": 1}]}}}} | {"h":{"c":[1]}}
+        tuple T { h: H? } tuple H { c: string? } | --ignore-unknown | {"h": {"H": {"c": {"string": "Oslo"}}}} | error | --avro-json
+        tuple T { m: map<string, u8>? } | | {"m": {"map": {"a": 1}}} | error | --avro-json
+        tuple T { e: E? } enum E { x } | --avro-json | {"e": {"E": "x"}} | {"e":"x"}
+        tuple T { e: E? } enum E { x } | | {"e": {"E": "x"}} | error | --avro-json
+        tuple T { u: U? } enum U { long: i64, H: a.H } tuple a.H {} | --avro-json | {"u": {"long": 1}} {"u": {"a.H": {}}} | {"u":{"long":1}} {"u":{"H":{}}}
+        tuple T { b: bytes } | --avro-json | {"b": "\u0000\u00ffA"} {"b": "ping"} | {"b":"AP9B"} {"b":"cGluZw=="}
+        tuple T { b: bytes } | | {"b": "\u0000\u00ffA"} | error | --avro-json
+        tuple T { b: bytes } | --avro-json | {"b": "\u0100"} | error | above U+00FF
+        tuple T { f: array<u8, 2>? } | --avro-json | {"f": {"a.Pair": "\u0001A"}} | {"f":[1,65]}
+        tuple T { d: decimal<9,2> } | --avro-json | {"d": "\u0007\u00cf"} {"d": "\u00ff\u0038"} | {"d":"19.99"} {"d":"-2.00"}"#,
+    );
+}
+
+const LOG: &str = "tuple T { n: u8 }";
+
+#[test]
+fn a_bad_line_costs_only_itself() {
+    let bad = ["{\"n\":\n", "server restarting\r\n", "{\"n\": 300, \"x\": 1}\n", "{\"n\": 5} x"];
+    let input = format!("{}{{\"n\": 1}}\n{}{}\n{{\"n\": 4}}\n{}", bad[0], bad[1], bad[2], bad[3]);
+    let scratch = Scratch::new();
+    scratch.write("t.tw", LOG).write("in.jsonl", &input);
+    for command in ["pack -o out.bin", "pack --batch 9 -o out.bin", "pub --bus bus.db --topic t"] {
+        let run = scratch.run(&format!("{command} -s t.tw -t T in.jsonl --skip-bad --rejects bad"));
+        run.ends(
+            0,
+            &["line 1,", "line 3, column 1:", "line 4, column 7: T.n", "skipped 4 bad lines"],
+        );
+        assert_eq!(scratch.text("bad"), bad.concat());
+        assert_eq!(scratch.run("unpack -s t.tw out.bin").text(), "{\"n\":1}\n{\"n\":4}\n");
+    }
+    for (form, bytes) in as_people_save("{\"n\": 1}\noops\n{\"n\": 4}\n") {
+        let (run, back) = through(LOG, "--skip-bad", bytes);
+        run.ends(0, &["skipped 1 bad line"]);
+        assert_eq!(back, "{\"n\":1}\n{\"n\":4}\n", "{form}");
+    }
+    for file in ["in.jsonl", "t.tw", "new.bin"] {
+        let command = format!("pack -s t.tw -t T in.jsonl -o new.bin --skip-bad --rejects {file}");
+        scratch.run(&command).ends(2, &["--rejects would replace"]);
+    }
+    assert_eq!(scratch.text("in.jsonl"), input);
+}
+
+#[test]
+fn only_json_lines_can_have_lines_skipped() {
+    for input in
+        ["{\n\"n\": 1\n}", "[{\"n\": 1}]", "{\"n\":\n1}", "[{\"n\":0},\n{\"n\":1},\n{\"n\":2}\n"]
+    {
+        let (run, back) = through(LOG, "--skip-bad", input);
+        run.ends(1, &["only in JSON Lines"]);
+        assert_eq!(back, "");
+    }
+    let (run, back) = through("@positional tuple T { n: u8 }", "--skip-bad", "[1]\n[INFO] up\n[2]");
+    assert_eq!((run.status, back.as_str()), (Some(0), "[1]\n[2]\n"));
+}

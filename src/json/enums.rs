@@ -1,0 +1,249 @@
+//! JSON into enums, in each of their shapes.
+
+use super::avro;
+use super::lexer::{Lexer, Source};
+use super::pack::{Packing, Reading, Step};
+use super::tuples::{Extra, repeated};
+use crate::dynamic::sink::{self, Place, Sink};
+use crate::error::{Error, fail};
+use crate::name::{Name, Shortened};
+use crate::schema::claims::Claim;
+use crate::schema::json_shape::{JsonKind, JsonShape};
+use crate::schema::model::{Decl, Kind};
+
+/// What the name of a variant stands for.
+#[derive(Clone, Copy)]
+enum Variant {
+    Known(usize),
+    /// The enum lacks it, and this is its `@other`.
+    Other(usize),
+}
+
+impl<S: Source> Packing<'_, S> {
+    /// Reads any value but null into the place of the enum `decl`.
+    pub(super) fn enumeration<'s>(
+        &mut self,
+        sink: &mut Sink<'s, '_>,
+        place: Place<'s>,
+        decl: &'s Decl,
+    ) -> Step {
+        let kind = match self.lexer.peek()? {
+            Some(b'"') => JsonKind::String,
+            Some(b'{') => JsonKind::Object,
+            Some(b'[') => JsonKind::Array,
+            Some(b't' | b'f') => JsonKind::Boolean,
+            _ => JsonKind::Number,
+        };
+        match (&decl.json.shape, kind) {
+            (JsonShape::Plain, JsonKind::String) => self.bare(sink, place, decl),
+            (JsonShape::Plain, JsonKind::Object) => self.keyed(sink, place, decl),
+            (JsonShape::Tagged(tag), JsonKind::Object) => {
+                self.tagged(sink, place, decl, (tag, None))
+            }
+            (JsonShape::Adjacent(tag, data), JsonKind::Object) => {
+                self.tagged(sink, place, decl, (tag, Some(data)))
+            }
+            _ => match decl.json.taker(kind) {
+                Some(index) if decl.members[index].ty.kind == Kind::Bare => {
+                    self.bare(sink, place, decl)
+                }
+                Some(index) => self.payload(sink, place, decl, index),
+                None => Err(self.wrong_kind(decl, kind)),
+            },
+        }
+    }
+
+    #[inline]
+    fn bare<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>, decl: &'s Decl) -> Step {
+        let (Variant::Known(index) | Variant::Other(index)) =
+            self.reading.variant(decl, self.lexer.string()?)?;
+        sink.bare_variant(place, decl, index)
+    }
+
+    #[inline]
+    fn payload<'s>(
+        &mut self,
+        sink: &mut Sink<'s, '_>,
+        place: Place<'s>,
+        decl: &'s Decl,
+        index: usize,
+    ) -> Step {
+        let payload = sink.variant(place, decl, index)?;
+        self.value(sink, payload).map_err(|error| error.in_field(&decl.members[index].name))
+    }
+
+    /// Reads `{"name": payload}`.
+    fn keyed<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>, decl: &'s Decl) -> Step {
+        self.lexer.bump();
+        if !self.lexer.next_item(&mut true, b'}')? {
+            return Err(sink.wrong(place, &"an object with no key"));
+        }
+        let (key, ty) = (self.lexer.key()?, sink.set.with(place.ty));
+        let variant = match self.reading.claim(decl, key)? {
+            Some(Claim::Member(index)) => Variant::Known(index as usize),
+            _ => match key.contains('.').then(|| avro::branch(ty, decl, key)).flatten() {
+                Some(index) if self.reading.options.avro => Variant::Known(index),
+                Some(_) => return Err(avro::unexpected_wrapper(ty, key)),
+                _ if key == decl.name => return Err(avro::unexpected_wrapper(ty, key)),
+                _ => self.reading.variant(decl, key)?,
+            },
+        };
+        match variant {
+            Variant::Known(index) => {
+                self.lexer.colon()?;
+                self.payload(sink, place, decl, index)?;
+            }
+            Variant::Other(index) => {
+                sink.bare_variant(place, decl, index)?;
+                self.skip_member(place)?;
+            }
+        }
+        if self.lexer.next_item(&mut false, b'}')? {
+            return Err(sink.wrong(place, &"an object with more than one key"));
+        }
+        Ok(())
+    }
+
+    /// Reads an object in which `tag` names the variant. The payload is under `data`, or else its
+    /// fields stand beside the tag.
+    fn tagged<'s>(
+        &mut self,
+        sink: &mut Sink<'s, '_>,
+        place: Place<'s>,
+        decl: &'s Decl,
+        (tag, data): (&str, Option<&str>),
+    ) -> Step {
+        self.lexer.bump();
+        let is_first = self.lexer.skip_key(tag)?;
+        let variant = if is_first {
+            self.lexer.colon()?;
+            self.reading.tag(self.lexer, decl, tag)?
+        } else {
+            // Avro's wrappers are levels of JSON that are none of the value.
+            let depth = place.depth().saturating_mul(2);
+            let found =
+                self.lexer.find_member(tag, depth, |lexer| self.reading.tag(lexer, decl, tag))?;
+            found.ok_or_else(|| {
+                sink.wrong(place, &format_args!("an object with no `{}`", Name(tag)))
+            })?
+        };
+        let extra = Extra::Tag(tag, is_first);
+        match variant {
+            Variant::Known(index)
+                if data.is_none() && decl.members[index].ty.kind != Kind::Bare =>
+            {
+                let payload = sink.variant(place, decl, index)?;
+                self.fields(sink, payload, extra)
+                    .map_err(|it| it.in_field(&decl.members[index].name))
+            }
+            _ => self.beside_tag(sink, (place, decl, variant), extra, data),
+        }
+    }
+
+    /// Reads the rest of a tagged object that has no fields, but may have a payload under `data`.
+    fn beside_tag<'s>(
+        &mut self,
+        sink: &mut Sink<'s, '_>,
+        (place, decl, variant): (Place<'s>, &'s Decl, Variant),
+        mut extra: Extra<'_>,
+        data: Option<&str>,
+    ) -> Step {
+        let (Variant::Known(index) | Variant::Other(index)) = variant;
+        let (member, mut first) = (&decl.members[index], matches!(extra, Extra::Tag(_, false)));
+        let (is_bare, mut has_data) = (member.ty.kind == Kind::Bare, false);
+        while self.lexer.next_item(&mut first, b'}')? {
+            let key = self.lexer.key()?;
+            if extra.takes(key)? || matches!(variant, Variant::Other(_)) {
+                self.skip_member(place)?;
+            } else if Some(key) == data {
+                if std::mem::replace(&mut has_data, true) {
+                    return Err(repeated(key));
+                }
+                self.lexer.colon()?;
+                match is_bare && self.lexer.peek()? == Some(b'n') {
+                    true => _ = self.lexer.atom()?,
+                    false => self.payload(sink, place, decl, index)?,
+                }
+            } else if self.reading.options.ignore_unknown {
+                self.reading.tally.ignore(&decl.name, key);
+                self.skip_member(place)?;
+            } else {
+                let (name, key) = (Name(&member.name), Name(key).to_string());
+                return Err(fail!(
+                    Value,
+                    "{}.{name} has no field `{}`",
+                    decl.name,
+                    Shortened(&key)
+                ));
+            }
+        }
+        match (is_bare, has_data) {
+            (false, true) => Ok(()),
+            (false, false) if member.ty.is_optional() => sink.variant(place, decl, index).map(drop),
+            _ => sink.bare_variant(place, decl, index),
+        }
+    }
+
+    /// Words the error for a kind of value that the enum `decl` does not take.
+    #[cold]
+    fn wrong_kind(&mut self, decl: &Decl, kind: JsonKind) -> Error {
+        const MOST_LISTED: usize = 20;
+        if matches!(kind, JsonKind::Boolean | JsonKind::Number)
+            && let Err(error) = self.lexer.atom()
+        {
+            return error;
+        }
+        let how = match &decl.json.shape {
+            JsonShape::Tagged(tag) | JsonShape::Adjacent(tag, _) => {
+                format!("it is an object in which `{}` names the variant", Name(tag))
+            }
+            JsonShape::Untagged => {
+                let taken =
+                    JsonKind::ALL.into_iter().filter(|kind| decl.json.taker(*kind).is_some());
+                format!("it takes {}", taken.map(JsonKind::noun).collect::<Vec<_>>().join(" or "))
+            }
+            _ => {
+                let names = decl.names().take(MOST_LISTED).map(|name| Name(name).to_string());
+                let more = if decl.members.len() > MOST_LISTED { " and more" } else { "" };
+                format!("variants go by name: `{}`{more}", names.collect::<Vec<_>>().join("`, `"))
+            }
+        };
+        fail!(Value, "expected {}, found {}; {how}", decl.name, kind.noun())
+    }
+}
+
+impl Reading<'_> {
+    /// Reads the value of the key `tag`.
+    #[inline]
+    fn tag(
+        &mut self,
+        lexer: &mut Lexer<impl Source>,
+        decl: &Decl,
+        tag: &str,
+    ) -> Result<Variant, Error> {
+        let token = lexer.peek()?;
+        if token != Some(b'"') {
+            if !matches!(token, Some(b'[' | b'{')) {
+                lexer.atom()?;
+            }
+            let (tag, owner) = (Name(tag), &decl.name);
+            return Err(fail!(
+                Value,
+                "expected `{tag}` to name a variant of {owner}, found no string"
+            ));
+        }
+        self.variant(decl, lexer.string()?)
+    }
+
+    #[inline]
+    fn variant(&mut self, decl: &Decl, name: &str) -> Result<Variant, Error> {
+        match (self.claim(decl, name)?, decl.other) {
+            (Some(Claim::Member(index)), _) => Ok(Variant::Known(index as usize)),
+            (_, Some(other)) if self.options.ignore_unknown => {
+                self.tally.add_other();
+                Ok(Variant::Other(other as usize))
+            }
+            _ => Err(sink::unknown(decl, "variant", name)),
+        }
+    }
+}
