@@ -53,6 +53,17 @@ impl Bus {
         helper.run(|(address, settings), _| Self::open_with(address, settings)).await
     }
 
+    /// Returns whether anything made from this bus or its clones is waiting out an outage. It does
+    /// not ask the bus, so an outage shows only once something has met it.
+    pub fn is_down(&self) -> bool {
+        self.health.is_down()
+    }
+
+    /// Returns how many tries, by anything made from this bus or its clones, have met an outage.
+    pub fn retries(&self) -> u64 {
+        self.health.retries()
+    }
+
     pub(crate) fn over(transport: Arc<dyn Transport>, address: &str) -> Self {
         Self { transport, health: Arc::default(), address: address.into() }
     }

@@ -226,7 +226,7 @@ impl Announcer {
         if Catalog::new(&self.bus).find(fingerprint, Instant::now(), patient)?.is_none() {
             let message =
                 Message::new(rows::schema_blob(schema)?).with_key(fingerprint.to_string());
-            let item = Outgoing { topic: SCHEMA_TOPIC.into(), message };
+            let item = Outgoing::new(SCHEMA_TOPIC.into(), message);
             match Courier::new(&self.bus, "announce a schema").deliver_one(item, patient) {
                 // Readers with the schema's file lose nothing.
                 Err(error) if error.kind() == ErrorKind::Refused => {

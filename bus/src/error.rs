@@ -38,6 +38,8 @@ pub enum ErrorKind {
     /// The topic, or the bus file, is no longer the one that a position or a connection belongs
     /// to: it was removed, and perhaps created again.
     Replaced,
+    /// A group cannot be moved or deleted, because one of its members is running.
+    Busy,
 }
 
 /// A failure, with a message that never holds a secret or a payload.
@@ -74,7 +76,8 @@ impl Error {
             ErrorKind::Overtaken,
             format_args!(
                 "topic `{topic}`: retention overtook this reader: expected offset {wanted}, but the \
-                 oldest kept is {oldest}; a new group starts at the oldest"
+                 oldest kept is {oldest}; a new group starts at the oldest, and `tuplewire bus seek` \
+                 moves this one"
             ),
         )
     }

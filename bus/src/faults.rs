@@ -15,6 +15,7 @@ use crate::pipeline::Pipeline;
 use crate::publisher::PublisherOptions;
 use crate::settings::Settings;
 use crate::subscriber::SubscriberOptions;
+use crate::transport::admin::Admin;
 use crate::transport::{
     self, Consumer, Event, Outgoing, Producer, Progress, Room, Subscription, Transport,
 };
@@ -42,6 +43,10 @@ impl Transport for Faulty<Arc<dyn Transport>> {
 
     fn consumer(&self, subscription: Subscription) -> Arc<dyn Consumer> {
         Arc::new(Faulty(self.0.consumer(subscription), self.1.clone()))
+    }
+
+    fn admin(&self) -> Result<Box<dyn Admin>> {
+        self.0.admin()
     }
 
     fn locate(&self, topic: &str) -> Result<Option<String>> {

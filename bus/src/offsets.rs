@@ -82,12 +82,20 @@ pub trait OffsetStore: Send + Sync {
     fn save_topic_id(&self, _topic: &str, _group: &str, _partition: u32, _id: &str) -> Result<()> {
         Ok(())
     }
+
+    /// Removes a partition's position and its topic's id, for a seek or for a group's deletion.
+    ///
+    /// # Errors
+    /// By default it always fails.
+    fn forget(&self, _topic: &str, _group: &str, _partition: u32) -> Result<()> {
+        Err(Error::config("this offset store cannot forget a position"))
+    }
 }
 
 /// An [`OffsetStore`] in a text file, which several processes and groups can share.
 ///
 /// The file is replaced whole and synced, so a crash leaves the old positions or the new ones.
-/// A saved position never moves back. The topics' ids are in a second file, `FILE.ids`.
+/// A save never moves a position back. The topics' ids are in a second file, `FILE.ids`.
 #[derive(Clone, Debug)]
 pub struct FileOffsetStore {
     path: PathBuf,
@@ -226,6 +234,12 @@ impl OffsetStore for FileOffsetStore {
         self.update(&TOPIC_IDS, |entries| {
             _ = entries.insert(key(topic, group, partition), id.to_owned())
         })
+    }
+
+    fn forget(&self, topic: &str, group: &str, partition: u32) -> Result<()> {
+        // The position first, as one with no id would be trusted.
+        self.update(&OFFSETS, |entries| _ = entries.remove(&key(topic, group, partition)))?;
+        self.update(&TOPIC_IDS, |entries| _ = entries.remove(&key(topic, group, partition)))
     }
 }
 

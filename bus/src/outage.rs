@@ -1,7 +1,7 @@
 //! Waiting out an outage, and telling the clocks that one is on.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use crate::error::Error;
@@ -12,11 +12,18 @@ const REMINDER: Duration = Duration::from_secs(10);
 
 /// Counts the operations on one bus that are waiting out an outage.
 #[derive(Default)]
-pub(crate) struct Health(AtomicUsize);
+pub(crate) struct Health {
+    waiting: AtomicUsize,
+    retries: AtomicU64,
+}
 
 impl Health {
     pub fn is_down(&self) -> bool {
-        self.0.load(Ordering::Relaxed) > 0
+        self.waiting.load(Ordering::Relaxed) > 0
+    }
+
+    pub fn retries(&self) -> u64 {
+        self.retries.load(Ordering::Relaxed)
     }
 }
 
@@ -42,9 +49,10 @@ impl Retry {
     /// Notes a failure, and returns how long the outage has lasted.
     pub fn failed(&mut self, error: &Error) -> Duration {
         let now = Instant::now();
+        self.health.retries.fetch_add(1, Ordering::Relaxed);
         let is_new = self.outage.is_none();
         if is_new {
-            self.health.0.fetch_add(1, Ordering::Relaxed);
+            self.health.waiting.fetch_add(1, Ordering::Relaxed);
         }
         let outage =
             self.outage.get_or_insert(Outage { began: now, logged: now, delay: FIRST_DELAY });
@@ -72,7 +80,7 @@ impl Retry {
     /// Stops counting as an outage, and returns how long it lasted.
     pub fn end(&mut self) -> Option<Duration> {
         let outage = self.outage.take()?;
-        self.health.0.fetch_sub(1, Ordering::Relaxed);
+        self.health.waiting.fetch_sub(1, Ordering::Relaxed);
         Some(outage.began.elapsed())
     }
 }

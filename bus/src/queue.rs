@@ -4,6 +4,7 @@
 //! out of little asks for room at a moment of its own choice.
 
 use std::collections::VecDeque;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
@@ -13,6 +14,7 @@ pub(crate) struct Queue<T> {
     state: Mutex<State<T>>,
     changed: Condvar,
     weigh: fn(&T) -> usize,
+    key_of: fn(&T) -> Option<&[u8]>,
     /// The weight of the items. It changes only under the lock.
     weight: AtomicUsize,
     /// The weight above which there is no room.
@@ -21,10 +23,22 @@ pub(crate) struct Queue<T> {
 }
 
 struct State<T> {
-    items: VecDeque<T>,
+    /// What any reader may take, and then each reader's own lane, if there are several readers.
+    /// Each item has its number in the order of arrival.
+    lanes: Vec<VecDeque<(u64, T)>>,
+    arrivals: u64,
     /// Whether no more input can come until something is finished.
     hurry: bool,
     closed: bool,
+}
+
+impl<T> State<T> {
+    /// Returns the oldest item that `reader` may take, and its lane.
+    fn next(&self, reader: usize) -> Option<(usize, &T)> {
+        let first = |lane: usize| Some((lane, self.lanes.get(lane)?.front()?));
+        let firsts = first(0).into_iter().chain(first(1 + reader));
+        firsts.min_by_key(|(_, (number, _))| *number).map(|(lane, (_, item))| (lane, item))
+    }
 }
 
 /// Makes a queue that always has room.
@@ -36,9 +50,19 @@ impl<T> Default for Queue<T> {
 
 impl<T> Queue<T> {
     pub fn bounded(bound: usize, weigh: fn(&T) -> usize) -> Self {
-        let state = Mutex::new(State { items: VecDeque::new(), hurry: false, closed: false });
+        let lanes = vec![VecDeque::new()];
+        let state = Mutex::new(State { lanes, arrivals: 0, hurry: false, closed: false });
         let (changed, roomy, weight) = Default::default();
-        Self { state, changed, weigh, weight, bound, roomy }
+        Self { state, changed, weigh, key_of: |_| None, weight, bound, roomy }
+    }
+
+    /// Shares the items among so many `readers` that all with one key go to the same.
+    pub fn shared_by(mut self, readers: usize, key_of: fn(&T) -> Option<&[u8]>) -> Self {
+        if readers > 1 {
+            self.state.get_mut().lanes.resize_with(1 + readers, VecDeque::new);
+            self.key_of = key_of;
+        }
+        self
     }
 
     /// Waits until the items are within the bound, as they are once the queue is closed.
@@ -49,8 +73,16 @@ impl<T> Queue<T> {
         }
     }
 
-    fn remove_first(&self, state: &mut State<T>) -> Option<T> {
-        let item = state.items.pop_front()?;
+    fn remove_all(&self, state: &mut State<T>) -> Vec<T> {
+        self.set_weight(0);
+        let mut items = Vec::new();
+        state.lanes.iter_mut().for_each(|lane| items.extend(lane.drain(..).map(|(_, item)| item)));
+        items
+    }
+
+    fn remove_next(&self, state: &mut State<T>, reader: usize) -> Option<T> {
+        let (lane, _) = state.next(reader)?;
+        let (_, item) = state.lanes[lane].pop_front()?;
         self.set_weight(self.weight.load(Relaxed) - (self.weigh)(&item));
         Some(item)
     }
@@ -69,34 +101,45 @@ impl<T> Queue<T> {
             return drop(state);
         }
         let mut weight = self.weight.load(Relaxed);
-        state.items.extend(items.into_iter().inspect(|item| weight += (self.weigh)(item)));
+        let State { lanes, arrivals, .. } = &mut *state;
+        for item in items {
+            let hash = |key| BuildHasherDefault::<DefaultHasher>::new().hash_one(key) as usize;
+            let lane = (self.key_of)(&item).map_or(0, |key| 1 + hash(key) % (lanes.len() - 1));
+            weight += (self.weigh)(&item);
+            *arrivals += 1;
+            lanes[lane].push_back((*arrivals, item));
+        }
         self.weight.store(weight, Relaxed);
         self.changed.notify_all();
     }
 
-    /// Waits for an item. Returns `None` once the queue is closed.
-    pub fn pop(&self) -> Option<T> {
+    /// Waits for an item that `reader` may take. Returns `None` once the queue is closed.
+    pub fn pop(&self, reader: usize) -> Option<T> {
         let mut state = self.state.lock();
-        self.changed.wait_while(&mut state, |state| state.items.is_empty() && !state.closed);
-        self.remove_first(&mut state)
+        self.changed.wait_while(&mut state, |state| state.next(reader).is_none() && !state.closed);
+        self.remove_next(&mut state, reader)
     }
 
     /// Waits for an item, and takes all that there are. Returns `None` once the queue is closed.
     pub fn pop_all(&self) -> Option<Vec<T>> {
         let mut state = self.state.lock();
-        self.changed.wait_while(&mut state, |state| state.items.is_empty() && !state.closed);
-        self.set_weight(0);
-        (!state.items.is_empty()).then(|| state.items.drain(..).collect())
+        self.changed.wait_while(&mut state, |state| state.next(0).is_none() && !state.closed);
+        Some(self.remove_all(&mut state)).filter(|items| !items.is_empty())
     }
 
     /// Takes the next item for an open batch, if it `fits` and comes by `deadline`. In a hurry it
     /// does not wait.
-    pub fn pop_if(&self, deadline: Instant, fits: impl FnOnce(&T) -> bool) -> Option<T> {
+    pub fn pop_if(
+        &self,
+        reader: usize,
+        deadline: Instant,
+        fits: impl FnOnce(&T) -> bool,
+    ) -> Option<T> {
         let mut state = self.state.lock();
         let waiting =
-            |state: &mut State<T>| state.items.is_empty() && !state.closed && !state.hurry;
+            |state: &mut State<T>| state.next(reader).is_none() && !state.closed && !state.hurry;
         self.changed.wait_while_until(&mut state, waiting, deadline);
-        state.items.front().is_some_and(fits).then(|| self.remove_first(&mut state))?
+        fits(state.next(reader)?.1).then(|| self.remove_next(&mut state, reader))?
     }
 
     pub fn set_hurry(&self, hurry: bool) {
@@ -107,10 +150,8 @@ impl<T> Queue<T> {
     }
 
     /// Takes what is there now.
-    pub fn take(&self) -> VecDeque<T> {
-        let mut state = self.state.lock();
-        self.set_weight(0);
-        std::mem::take(&mut state.items)
+    pub fn take(&self) -> Vec<T> {
+        self.remove_all(&mut self.state.lock())
     }
 
     /// Drops what is there, and wakes the readers for good.

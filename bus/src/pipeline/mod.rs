@@ -49,6 +49,7 @@ pub struct Pipeline {
     catalog: Catalog,
     steps: Vec<(Batching, Vec<Box<dyn Stage>>)>,
     until_idle: Option<Duration>,
+    keep_time: bool,
 }
 
 impl Pipeline {
@@ -71,6 +72,7 @@ impl Pipeline {
             },
             steps: Vec::new(),
             until_idle: None,
+            keep_time: false,
         })
     }
 
@@ -79,8 +81,8 @@ impl Pipeline {
         self.stages(Batching::default(), [stage])
     }
 
-    /// Adds a step whose `instances` work in parallel, each on batches of its own. More than one
-    /// instance gives up the order of messages.
+    /// Adds a step whose `instances` work in parallel, each on batches of its own. Messages
+    /// with one key go to one instance, and so stay in order but for replays. Others do not.
     pub fn stages<S: Stage + 'static>(
         mut self,
         batching: Batching,
@@ -105,6 +107,14 @@ impl Pipeline {
         self
     }
 
+    /// Sets whether a Kafka sink gives each record the [time](crate::Input::time) of its source message
+    /// as its timestamp. Kafka's retention runs on that timestamp, so old rows can expire at once.
+    /// The other transports always store the present time.
+    pub fn keep_time(mut self, keep_time: bool) -> Self {
+        self.keep_time = keep_time;
+        self
+    }
+
     /// Stops once nothing has been pending or left to read for `idle`.
     pub fn until_idle(mut self, idle: Duration) -> Self {
         self.until_idle = Some(idle);
@@ -125,14 +135,18 @@ impl Pipeline {
     /// shutdown timeout passes. Whatever is not done stays uncommitted. It fails before it moves a
     /// message if the sink's topic, under any address, is the source or the dead-letter topic.
     pub fn run(self) -> Result<Counts> {
-        let Self { control, sink_bus, sink_topic, topics, catalog, steps, until_idle } = self;
+        let Self { control, sink_bus, sink_topic, topics, catalog, steps, until_idle, keep_time } =
+            self;
         topics
             .iter()
             .try_for_each(|topic| loops::refuse_plain(&control.source, &sink_bus, topic))?;
         let tracker = &control.source.tracker;
         // Half, because the sink holds as much again while it stores.
         let queue = || Queue::bounded(tracker.options.max_pending_bytes / 2, Item::weight);
-        let queues: Vec<_> = (0..=steps.len()).map(|_| Arc::new(queue())).collect();
+        let readers = steps.iter().map(|(_, instances)| instances.len()).chain([1]);
+        let shared =
+            |readers| Arc::new(queue().shared_by(readers, |item| item.input.message.key()));
+        let queues: Vec<_> = readers.map(shared).collect();
         let overtime = Arc::new(Mutex::new(Instant::now()));
         let suspicion = Arc::new(Suspicion::of(&control.source, &sink_bus, &topics));
         let sink = Sink {
@@ -140,6 +154,7 @@ impl Pipeline {
             courier: Courier::new(&sink_bus, "write to the sink"),
             relay: Relay::new(catalog, &sink_bus),
             topic: sink_topic,
+            keep_time,
             items: queues[steps.len()].clone(),
             tracker: tracker.clone(),
             sent: control.sent.clone(),
@@ -187,14 +202,14 @@ fn start(
         if instances.is_empty() {
             return Err(Error::config("a step of the pipeline has no stage"));
         }
-        for stage in instances {
+        for (number, stage) in instances.into_iter().enumerate() {
             let out = Emitter {
                 next: ends[1].clone(),
                 sink: sink.items.clone(),
                 tracker: sink.tracker.clone(),
                 overtime: overtime.clone(),
             };
-            let runner = Runner { stage, batching, inputs: ends[0].clone(), out };
+            let runner = Runner { stage, batching, inputs: ends[0].clone(), number, out };
             tasks.push(Task::spawn("stage", move || _ = runner.run())?);
         }
     }

@@ -15,6 +15,8 @@ pub(super) struct Runner {
     pub stage: Box<dyn Stage>,
     pub batching: Batching,
     pub inputs: Arc<Queue<Item>>,
+    /// Which of its step's instances this is.
+    pub number: usize,
     pub out: Emitter,
 }
 
@@ -39,7 +41,7 @@ impl Runner {
     pub fn run(mut self) -> Result<()> {
         let batching = self.batching;
         self.call(|stage, _| stage.start(batching))?;
-        while let Some(item) = self.inputs.pop() {
+        while let Some(item) = self.inputs.pop(self.number) {
             let Some(first) = live(item) else { continue };
             let mut fill = Fill { count: 0, bytes: 0, limit: self.batching.count };
             fill.add(&first);
@@ -89,9 +91,9 @@ impl Runner {
     /// Returns the next member of the open batch, or `None` if the batch is complete.
     fn next(&self, fill: &mut Fill, deadline: Instant) -> Option<Input> {
         while fill.count < fill.limit && fill.bytes < self.batching.bytes {
-            let item = self
-                .inputs
-                .pop_if(deadline, |item| item.input.handle.batch_limit() > fill.count)?;
+            let item = self.inputs.pop_if(self.number, deadline, |item| {
+                item.input.handle.batch_limit() > fill.count
+            })?;
             if let Some(input) = live(item) {
                 fill.add(&input);
                 return Some(input);

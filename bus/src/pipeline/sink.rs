@@ -16,6 +16,7 @@ pub(super) struct Sink {
     pub courier: Courier,
     pub relay: Relay,
     pub topic: Arc<str>,
+    pub keep_time: bool,
     pub items: Arc<Queue<Item>>,
     pub tracker: Arc<Tracker>,
     pub sent: Arc<AtomicU64>,
@@ -32,6 +33,7 @@ impl Sink {
                     Outgoing {
                         topic: topic.unwrap_or_else(|| self.topic.clone()),
                         message: input.message,
+                        time: input.time.filter(|_| self.keep_time),
                     },
                     input.handle,
                 )

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Instant, SystemTime};
 
 use parking_lot::Mutex;
 
@@ -60,12 +60,18 @@ pub struct Input {
     pub(crate) handle: Handle,
     /// A time by which its source messages had arrived.
     pub(crate) received: Instant,
+    pub(crate) time: Option<SystemTime>,
 }
 
 impl Input {
     /// Returns the message.
     pub fn message(&self) -> &Message {
         &self.message
+    }
+
+    /// Returns the [time](crate::Delivery::time) of its source message, or the latest of several.
+    pub fn time(&self) -> Option<SystemTime> {
+        self.time
     }
 
     /// Says that this stage is done with it. Outputs anchored to it keep its tree open.
@@ -96,11 +102,12 @@ impl Input {
         anchors: impl IntoIterator<Item = &'a Self>,
         message: Message,
     ) -> Self {
-        let mut latest = None;
-        let anchors =
-            anchors.into_iter().inspect(|anchor| latest = latest.max(Some(anchor.received)));
+        let (mut latest, mut time) = (None, None);
+        let anchors = anchors.into_iter().inspect(|anchor| {
+            (latest, time) = (latest.max(Some(anchor.received)), time.max(anchor.time));
+        });
         let handle = Handle::anchored_to(anchors.map(|anchor| &anchor.handle));
-        Self { message, handle, received: latest.unwrap_or_else(Instant::now) }
+        Self { message, handle, received: latest.unwrap_or_else(Instant::now), time }
     }
 
     /// Rejects this for `error` if the message is at fault, and otherwise returns it.

@@ -119,7 +119,7 @@ impl Outbox {
     pub fn push(&self, state: &mut State, message: Message, rows: u64) {
         state.queue.bytes += message.size();
         state.queued += 1;
-        state.queue.messages.push(Outgoing { topic: self.topic.clone(), message });
+        state.queue.messages.push(Outgoing::new(self.topic.clone(), message));
         state.queue.rows.push(rows);
         // In sync mode the sender stores it itself, which spares two changes of thread.
         if self.options.mode == PublishMode::Async {

@@ -72,6 +72,7 @@ pub(super) fn bury(tracker: &Tracker, mut courier: Courier, topic: &Arc<str>) {
     while let Some(burials) = tracker.burials.pop_all() {
         let letter = |burial: &Burial| Outgoing {
             topic: topic.clone(),
+            time: None,
             message: dead_letter::compose(
                 &burial.record,
                 &tracker.topic,

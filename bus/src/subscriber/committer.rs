@@ -69,10 +69,13 @@ impl Committer {
 
     fn try_once(&self) -> Result<()> {
         let mut reported = self.reported.lock();
-        let progress = self.tracker.state.lock().positions.progress();
+        let mut state = self.tracker.state.lock();
+        let progress = state.positions.progress();
         if progress.is_empty() {
             return Ok(());
         }
+        let uncommitted = state.uncommitted.as_mut().map(std::mem::take);
+        drop(state);
         let mut result = self.store(&progress, &mut reported);
         // A member that has left its group stores nothing, as if its partitions were revoked.
         if !result.as_ref().is_ok_and(|stored| !stored.is_empty())
@@ -87,6 +90,12 @@ impl Committer {
             if self.tracker.options.commit_mode == CommitMode::Sync {
                 self.tracker.readable.notify_all();
             }
+        }
+        if let (Some(mut runs), Some(report)) = (uncommitted, &self.tracker.options.on_latency) {
+            if result.is_ok() {
+                runs.commit(&progress, &**report);
+            }
+            self.tracker.state.lock().uncommitted.get_or_insert_default().append(runs);
         }
         match (&self.tracker.options.on_commit, &result) {
             (Some(_), Ok(positions)) if positions.is_empty() => {}

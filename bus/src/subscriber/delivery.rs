@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use super::committer::Committer;
 use super::failure::Verdict;
@@ -39,6 +40,12 @@ impl Delivery {
     /// Returns its offset in the partition.
     pub fn offset(&self) -> u64 {
         self.issued.record.offset
+    }
+
+    /// Returns when the bus stored it. On Kafka that is the record's timestamp, which its writer
+    /// may have chosen or left out.
+    pub fn time(&self) -> Option<SystemTime> {
+        self.issued.record.time
     }
 
     /// Returns which attempt this is, from 1. The count starts anew in each subscriber.

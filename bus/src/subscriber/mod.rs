@@ -5,6 +5,7 @@ mod chores;
 mod committer;
 mod delivery;
 mod failure;
+mod latency;
 mod options;
 mod phase;
 mod positions;
@@ -35,7 +36,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::name::checked_name;
 use crate::outage::Retry;
 use crate::threads::{HANG_UP, Task, after};
-use crate::transport::{SCHEMA_TOPIC, Subscription};
+use crate::transport::{SCHEMA_TOPIC, Subscription, consumer_at};
 
 /// How long to wait for the broker to hear that a member has left. It would find out anyway.
 const FAREWELL: Duration = Duration::from_secs(3);
@@ -91,7 +92,7 @@ impl Subscriber {
             }
             options.commit_mode = CommitMode::None;
         }
-        let consumer = bus.transport.consumer(Subscription {
+        let subscription = Subscription {
             address: bus.to_string().into(),
             topic: topic.clone(),
             group,
@@ -100,8 +101,11 @@ impl Subscriber {
             strict_order: options.max_pending == 1 && options.commits_by_itself(),
             reports_positions: options.on_commit.is_some() || options.offset_store.is_some(),
             warned: Arc::new(Once::new()),
+            stood_by: Arc::new(Once::new()),
+            starts: Arc::default(),
             witness: Arc::default(),
-        });
+        };
+        let consumer = consumer_at(&bus.transport, subscription, options.start.clone());
         let positions = match options.commit_mode {
             CommitMode::None => Positions::Off,
             _ if consumer.acks_singly() => Positions::singles(),

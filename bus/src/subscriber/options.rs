@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use crate::error::Error;
 use crate::offsets::{NextOffset, OffsetStore};
+use crate::place::Place;
 
 /// When a group's position is stored.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,15 +26,18 @@ pub enum CommitMode {
 }
 
 pub(super) type OnCommit = Arc<dyn Fn(Result<&[NextOffset], &Error>) + Send + Sync>;
+type OnLatency = Arc<dyn Fn(Duration, u64) + Send + Sync>;
 
 /// The options of a [`Subscriber`](crate::Subscriber).
 #[derive(Clone)]
 #[must_use]
 pub struct SubscriberOptions {
     pub(crate) group: Option<String>,
+    pub(super) start: Place,
     pub(crate) commit_mode: CommitMode,
     pub(crate) commit_interval: Duration,
     pub(super) on_commit: Option<OnCommit>,
+    pub(super) on_latency: Option<OnLatency>,
     pub(crate) offset_store: Option<Arc<dyn OffsetStore>>,
     pub(crate) max_pending: usize,
     pub(crate) max_pending_bytes: usize,
@@ -51,9 +55,11 @@ impl Default for SubscriberOptions {
     fn default() -> Self {
         Self {
             group: None,
+            start: Place::Earliest,
             commit_mode: CommitMode::Async,
             commit_interval: Duration::from_millis(100),
             on_commit: None,
+            on_latency: None,
             offset_store: None,
             max_pending: 8192,
             max_pending_bytes: 64 << 20,
@@ -81,6 +87,13 @@ impl SubscriberOptions {
         self
     }
 
+    /// Starts at `place` if there is no group, or if the group has no position in any partition.
+    /// The default is the oldest message. A group that commits stores its start at once.
+    pub fn start(mut self, place: Place) -> Self {
+        self.start = place;
+        self
+    }
+
     /// Sets when positions are stored. The default is [`CommitMode::Async`].
     pub fn commit_mode(mut self, mode: CommitMode) -> Self {
         self.commit_mode = mode;
@@ -103,6 +116,13 @@ impl SubscriberOptions {
         callback: impl Fn(Result<&[NextOffset], &Error>) + Send + Sync + 'static,
     ) -> Self {
         self.on_commit = Some(Arc::new(callback));
+        self
+    }
+
+    /// Calls `callback` after each commit that succeeds, with a time from read to commit and the
+    /// number of messages that took so long. One commit can make several calls.
+    pub fn on_latency(mut self, callback: impl Fn(Duration, u64) + Send + Sync + 'static) -> Self {
+        self.on_latency = Some(Arc::new(callback));
         self
     }
 

@@ -166,7 +166,7 @@ mod tests {
     use crate::message::Message;
 
     fn record(offset: u64, epoch: u64) -> Record {
-        Record { partition: 0, offset, epoch, message: Message::new("") }
+        Record { partition: 0, offset, epoch, time: None, message: Message::new("") }
     }
 
     fn due(positions: &Positions) -> Option<u64> {

@@ -11,6 +11,7 @@ use std::time::Instant;
 
 use slab::Slab;
 
+use super::latency::Uncommitted;
 use super::phase::Phase;
 use super::positions::Positions;
 use super::timeouts::Timeouts;
@@ -58,6 +59,8 @@ pub(super) struct State {
     pub tally: Tally,
     pub positions: Positions,
     pub finished: Finished,
+    /// Kept only if somebody asks for the latency.
+    pub uncommitted: Option<Uncommitted>,
     pub phase: Phase,
     pub error: Option<Error>,
     /// How many messages have arrived, and how many polls have ended.
@@ -67,7 +70,7 @@ pub(super) struct State {
 }
 
 impl State {
-    pub fn new(positions: Positions) -> Self {
+    pub fn new(positions: Positions, is_timed: bool) -> Self {
         Self {
             slots: Slab::new(),
             bytes: 0,
@@ -78,6 +81,7 @@ impl State {
             tally: Tally::default(),
             positions,
             finished: Finished::new(),
+            uncommitted: is_timed.then(Uncommitted::default),
             phase: Phase::Reading,
             error: None,
             arrivals: 0,
@@ -111,6 +115,7 @@ impl State {
 
     pub fn count_as_done(&mut self, record: &Record) {
         self.positions.finish(record);
+        self.uncommitted.iter_mut().for_each(|uncommitted| uncommitted.add(record));
         let span = self.finished.entry(record.partition).or_insert(record.offset..=record.offset);
         *span = record.offset.min(*span.start())..=record.offset.max(*span.end());
     }

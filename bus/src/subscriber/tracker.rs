@@ -48,10 +48,11 @@ impl Tracker {
         positions: Positions,
         health: Arc<Health>,
     ) -> Self {
+        let is_timed = options.on_latency.is_some() && options.commit_mode != CommitMode::None;
         Self {
             topic,
             options,
-            state: Mutex::new(State::new(positions)),
+            state: Mutex::new(State::new(positions, is_timed)),
             readable: Signal::default(),
             roomy: Condvar::new(),
             progressed: Condvar::new(),
@@ -111,6 +112,7 @@ impl Tracker {
                 }
                 Event::Revoked(partition) => {
                     state.positions.revoke(partition);
+                    state.uncommitted.iter_mut().for_each(|runs| runs.revoke(partition));
                     state.forget(|slot| slot.record.partition == partition);
                 }
             }

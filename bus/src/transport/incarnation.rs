@@ -71,10 +71,33 @@ impl Subscription {
         self.witness.seen.lock().clone()
     }
 
-    /// Returns the later of the broker's position and the offset store's, and fails if the store's
-    /// belongs to an earlier incarnation. One that names none is taken to belong to this one.
+    /// Returns the later of the broker's position and the offset store's, or else the start.
     pub(super) fn resume_at(&self, partition: u32, committed: Option<u64>) -> Result<Option<u64>> {
-        let (Some(store), Some(group)) = (&self.store, &self.group) else { return Ok(committed) };
+        Ok(self.later(partition, self.stored(partition)?, committed))
+    }
+
+    /// As [`Subscription::resume_at`], for a caller that has asked the store itself.
+    pub(super) fn later(
+        &self,
+        partition: u32,
+        stored: Option<u64>,
+        committed: Option<u64>,
+    ) -> Option<u64> {
+        if let Some(stored) = stored.filter(|&stored| stored > committed.unwrap_or(0)) {
+            let committed = committed.map_or("none".to_owned(), |offset| offset.to_string());
+            tracing::warn!(
+                "topic `{}`, partition {partition}: the offset store's position is {stored} and the \
+                 broker's is {committed}; going on from {stored}",
+                self.topic
+            );
+        }
+        stored.max(committed).or_else(|| self.start_in(partition))
+    }
+
+    /// Returns the offset store's position, and fails if it belongs to an earlier incarnation. One
+    /// that names none is taken to belong to this one.
+    pub(super) fn stored(&self, partition: u32) -> Result<Option<u64>> {
+        let (Some(store), Some(group)) = (&self.store, &self.group) else { return Ok(None) };
         let saved = store.load(&self.topic, group, partition)?;
         if let Some(present) = self.incarnation() {
             let id = store.load_topic_id(&self.topic, group, partition)?;
@@ -83,7 +106,8 @@ impl Subscription {
             {
                 let advice = format!(
                     "the offset store's position {offset} in partition {partition} belongs to the old \
-                     one; remove the group's positions from the store, or use a new group"
+                     one; remove the group's positions from the store, as `tuplewire bus seek` with \
+                     `--offset-store` does, or use a new group"
                 );
                 return Err(self.replaced(id, &present, &advice));
             }
@@ -91,7 +115,7 @@ impl Subscription {
                 store.save_topic_id(&self.topic, group, partition, &present.id)?;
             }
         }
-        Ok(saved.max(committed))
+        Ok(saved)
     }
 
     fn replaced(&self, expected: &str, found: &Incarnation, advice: &str) -> Error {

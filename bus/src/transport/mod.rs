@@ -3,6 +3,7 @@
 //! A transport tries once and classifies the failure. Retrying, ordering, tracking and deciding
 //! what to commit happen above it, once for all three.
 
+pub(crate) mod admin;
 #[cfg(any(feature = "nats", feature = "kafka"))]
 mod broker;
 mod incarnation;
@@ -12,11 +13,14 @@ mod kafka;
 mod nats;
 mod retention;
 mod sqlite;
+mod start;
 
-use std::sync::{Arc, Once};
-use std::time::Duration;
+use std::sync::{Arc, Once, OnceLock};
+use std::time::{Duration, SystemTime};
 
+use self::admin::{Admin, Offsets};
 use self::incarnation::{Incarnation, Witness};
+pub(crate) use self::start::consumer_at;
 use crate::error::{Error, Result};
 use crate::message::Message;
 use crate::offsets::{NextOffset, OffsetStore};
@@ -62,6 +66,7 @@ fn ends_in_a_port(address: &str) -> bool {
 pub(crate) trait Transport: Send + Sync {
     fn producer(&self) -> Box<dyn Producer>;
     fn consumer(&self, subscription: Subscription) -> Arc<dyn Consumer>;
+    fn admin(&self) -> Result<Box<dyn Admin>>;
 
     /// Returns a text that another bus returns too only if it reaches the very same topic, under
     /// whichever address. `None` if there is no such topic.
@@ -72,6 +77,15 @@ pub(crate) trait Transport: Send + Sync {
 pub(crate) struct Outgoing {
     pub topic: Arc<str>,
     pub message: Message,
+    /// The time to store it with, in place of the present. Only Kafka can.
+    #[cfg_attr(not(feature = "kafka"), expect(dead_code))]
+    pub time: Option<SystemTime>,
+}
+
+impl Outgoing {
+    pub fn new(topic: Arc<str>, message: Message) -> Self {
+        Self { topic, message, time: None }
+    }
 }
 
 pub(crate) trait Producer: Send {
@@ -99,12 +113,14 @@ pub(crate) struct Subscription {
     /// Whether anything will ever be committed.
     pub commits: bool,
     /// Whether the group must finish each message before it is given the next.
-    #[cfg_attr(not(feature = "nats"), expect(dead_code))]
     pub strict_order: bool,
     /// Whether anybody looks at the positions that a commit returns.
     #[cfg_attr(not(feature = "nats"), expect(dead_code))]
     pub reports_positions: bool,
+    /// Where to start in a partition that has no stored position, if not at the oldest message.
+    pub starts: Arc<OnceLock<Offsets>>,
     pub warned: Arc<Once>,
+    pub stood_by: Arc<Once>,
     pub witness: Arc<Witness>,
 }
 
@@ -120,9 +136,25 @@ impl Subscription {
             commits: false,
             strict_order: false,
             reports_positions: false,
+            starts: Arc::default(),
             warned: Arc::new(Once::new()),
+            stood_by: Arc::new(Once::new()),
             witness: Arc::default(),
         }
+    }
+
+    fn start_in(&self, partition: u32) -> Option<u64> {
+        self.starts.get()?.get(&partition).copied()
+    }
+
+    /// Says, once, that other members have all of the work.
+    fn stand_by(&self) {
+        let (topic, group) = (&self.topic, self.group.as_deref().unwrap_or_default());
+        self.stood_by.call_once(|| {
+            tracing::info!(
+                "standing by: other members of group `{group}` are reading all of `{topic}`"
+            );
+        });
     }
 
     /// Says, once, that the topic is not there. It may be yet to come, or be a slip of the pen.
@@ -141,7 +173,14 @@ pub(crate) struct Record {
     pub offset: u64,
     /// The assignment under which it was read.
     pub epoch: u64,
+    /// The broker's time for it.
+    pub time: Option<SystemTime>,
     pub message: Message,
+}
+
+/// Reads a broker's count of milliseconds since 1970.
+fn time_of(millis: i64) -> Option<SystemTime> {
+    SystemTime::UNIX_EPOCH.checked_add(Duration::from_millis(millis.try_into().ok()?))
 }
 
 pub(crate) enum Event {

@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 use tuplewire::Blob;
 use tuplewire_bus::{
-    Bus, Catalog, Error, ErrorKind, Message, PublisherOptions, Router, Settings, SubscriberOptions,
+    Bus, Catalog, Error, ErrorKind, Message, Place, PublisherOptions, Router, Settings,
+    SubscriberOptions,
 };
 use tuplewire_testkit::{PATIENCE, Route, Site, eventually};
 
@@ -288,4 +289,24 @@ fn clusters_keep_a_groups_note_as_safe_as_its_topic() {
     }
     site.delete("tuplewire.positions");
     assert_eq!((read(&open(&site), "triple", "h", 3), replicas()), (rows(0..3), json!(3)));
+}
+
+#[test]
+fn an_operator_sees_and_changes_one_topic_of_a_shared_stream() {
+    let site = Site::nats();
+    create_stream(&site, "shop", json!({ "subjects": ["shop.*"] }));
+    let bus = open(&site);
+    for number in 0..6 {
+        ["shop.a", "shop.b"].iter().for_each(|topic| publish_rows(&bus, topic, &[row(number)]));
+    }
+    assert!(bus.topics().unwrap().iter().map(|info| &*info.topic).eq(["shop.a", "shop.b"]));
+    bus.seek("shop.a", "g", &Place::Last(2), None).unwrap();
+    bus.seek("shop.b", "g", &Place::Last(5), None).unwrap();
+    let groups = bus.groups(None).unwrap();
+    let lags: Vec<_> = groups.iter().map(|info| (&*info.group, &*info.topic, info.lag)).collect();
+    assert_eq!(lags, [("g", "shop.a", 2), ("g", "shop.b", 5)]);
+    assert_eq!(bus.purge("shop.a", &Place::Last(3)).unwrap()[0].messages, 3);
+    assert_eq!(read(&bus, "shop.a", "new", 3), rows(3..6));
+    assert_eq!(read(&bus, "shop.a", "g", 2), rows(4..6));
+    assert_eq!(read(&bus, "shop.b", "g", 5), rows(1..6));
 }

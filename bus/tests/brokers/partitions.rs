@@ -1,8 +1,10 @@
-//! Kafka topics of several partitions.
+//! What only Kafka has: several partitions, and timestamps that a writer chooses.
 
 use std::collections::BTreeSet;
 
-use tuplewire_bus::{Message, PublisherOptions, SubscriberOptions};
+use tuplewire_bus::{
+    Bus, Emitter, Input, Message, Pipeline, Place, PublisherOptions, SubscriberOptions,
+};
 use tuplewire_testkit::{Site, Stored};
 
 use crate::conformance::support::*;
@@ -44,5 +46,41 @@ fn the_stored_rows_are_a_prefix_while_reports_come_in_any_order() {
     for partition in 0..8 {
         let own = stored.iter().filter(|stored| stored.partition == partition);
         assert!(own.map(|stored| number(stored).unwrap()).is_sorted_by(|a, b| a < b));
+    }
+}
+
+#[test]
+fn places_name_partitions_and_a_seek_leaves_the_others_alone() {
+    let site = Site::kafka();
+    let (bus, topic, group) =
+        (open_with(&site, &[("partitions", "2")]), site.name("in"), site.name("g"));
+    publish_rows(&bus, &topic, &rows(0..40));
+    let error = bus.seek(&topic, &group, &Place::Offset(1), None).unwrap_err();
+    assert!(error.to_string().contains("`PARTITION:OFFSET`"), "{error}");
+    bus.seek(&topic, &group, &Place::Last(3), None).unwrap();
+    bus.seek(&topic, &group, &"1:2".parse().unwrap(), None).unwrap();
+    let found = bus.groups(Some(&topic)).unwrap();
+    assert_eq!((found.len(), found[0].lag, found[1].position), (2, 3, 2));
+    assert_eq!(site.positions(&topic, &group), [(0, found[0].position), (1, 2)].into());
+    assert_eq!(bus.purge(&topic, &Place::Last(5)).unwrap().len(), 2);
+    assert_eq!(site.dump(&topic).len(), 10);
+}
+
+#[test]
+fn a_record_gets_the_time_of_its_source_only_on_request() {
+    let (site, local) = (Site::kafka(), Site::sqlite());
+    let (source, route, _) = seeded(&local, 1);
+    let time = |bus: &Bus, topic: &str| {
+        next(&bus.subscriber(topic, SubscriberOptions::new()).unwrap()).time().unwrap()
+    };
+    let (original, sink) = (time(&source, &route.source), open(&site));
+    for keeps in [true, false] {
+        let topic = site.name(&keeps.to_string());
+        let reader = source.subscriber(&route.source, member(&route).group(&topic)).unwrap();
+        let copy = |input: Input, out: &Emitter| {
+            out.emit([&input], Message::new("copy")).map(|()| input.ack())
+        };
+        drain(Pipeline::new(reader, &sink, &topic).unwrap().stage(copy).keep_time(keeps)).unwrap();
+        assert_eq!(time(&sink, &topic) == original, keeps);
     }
 }

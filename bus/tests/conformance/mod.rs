@@ -6,6 +6,7 @@ pub mod commits;
 pub mod faults;
 pub mod groups;
 pub mod messages;
+pub mod operations;
 pub mod replacements;
 pub mod replays;
 pub mod schemas;
@@ -16,7 +17,7 @@ pub mod upgrades;
 /// Runs the suite, and `more`, on each of the listed kinds of site.
 macro_rules! conformance {
     ($kinds:tt { $($more:tt)* }) => {
-        use conformance::{asynchronous, commits, faults, groups, messages, replacements, replays, schemas, trees, upgrades};
+        use conformance::{asynchronous, commits, faults, groups, messages, operations, replacements, replays, schemas, trees, upgrades};
 
         tuplewire_testkit::on_each!($kinds {
             messages::payloads_keys_headers_and_tombstones_cross_a_pipeline_unchanged,
@@ -47,6 +48,7 @@ macro_rules! conformance {
             replacements::a_running_reader_stops_and_its_acks_do_not_count_for_the_new_topic,
             replacements::a_pipeline_knows_its_source_and_dead_letters_under_another_address,
             trees::trees_span_stages_and_parallel_workers,
+            trees::parallel_instances_keep_the_order_of_each_key,
             trees::the_ledger_catches_an_early_ack,
             schemas::envelopes_close_by_rows_bytes_key_and_time,
             schemas::a_gate_explains_and_migrates_through_the_schema_topic,
@@ -58,6 +60,11 @@ macro_rules! conformance {
             asynchronous::futures_that_are_dropped_lose_and_repeat_nothing,
             asynchronous::nothing_blocks_the_runtime_in_an_outage,
             asynchronous::a_stream_gives_way_shares_its_bytes_and_ends_after_an_error,
+            operations::topics_and_groups_are_listed_and_nothing_is_created,
+            operations::every_kind_of_place_serves_a_start_and_a_seek,
+            operations::a_groups_start_is_stored_at_once_and_counts_only_once,
+            operations::a_group_is_moved_or_deleted_with_its_store_and_never_under_a_member,
+            operations::a_purge_names_the_groups_that_it_overtakes_and_a_seek_recovers_them,
             $($more)*
         });
     };

@@ -98,3 +98,29 @@ pub fn the_ledger_catches_an_early_ack(site: &mut Site) {
         running.join().unwrap();
     }
 }
+
+pub fn parallel_instances_keep_the_order_of_each_key(site: &mut Site) {
+    let (bus, route) = (open(site), Route::on(site));
+    let keyed =
+        |number: usize| Message::new(number.to_string()).with_key((number % 20).to_string());
+    publish(&bus, &route.source, (0..400).map(keyed));
+    let instance = |name: u8| {
+        move |input: Input, out: &Emitter| {
+            std::thread::sleep(std::time::Duration::from_micros(u64::from(name) * 300));
+            out.emit([&input], input.message().clone().with_header("by", [b'0' + name]))?;
+            input.ack();
+            Ok(())
+        }
+    };
+    let batching = Batching::new(BatchMode::Supervisor).max_count(3);
+    drain(pipeline(&bus, &route, member(&route)).stages(batching, (0..4).map(instance))).unwrap();
+    let found = look(&bus, &route.sink, 400);
+    for key in 0..20 {
+        let numbers = found.iter().map(|message| text(message).parse::<usize>().unwrap());
+        assert!(
+            numbers.filter(|number| number % 20 == key).eq((key..400).step_by(20)),
+            "key {key}"
+        );
+    }
+    assert!(found.iter().any(|message| message.header("by") != found[0].header("by")));
+}

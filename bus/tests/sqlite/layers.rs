@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 /// A module imports only from rows above its own.
 const ROWS: [&[&str]; 11] = [
     &["error", "queue", "signal"],
-    &["message", "name", "offsets", "outage", "settings", "threads"],
+    &["message", "name", "offsets", "outage", "place", "settings", "threads"],
     &["helper", "rows"],
     &["transport"],
     &["bus", "dead_letter"],
-    &["courier"],
+    &["courier", "operations"],
     &["subscriber"],
     &["catalog"],
     &["pipeline", "publisher"],
@@ -61,5 +61,5 @@ fn unsafe_code_is_allowed_in_one_file() {
         .filter(|(_, code)| code.contains("unsafe_code"))
         .map(|(path, _)| path)
         .collect();
-    assert_eq!(allowed, [Path::new("transport/kafka/topic_id.rs")]);
+    assert_eq!(allowed, [Path::new("transport/kafka/native.rs")]);
 }

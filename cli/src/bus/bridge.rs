@@ -7,6 +7,7 @@ use std::time::Duration;
 use clap::{Args, ValueHint};
 use tuplewire_bus::{Catalog, Control, DeadLetter, Emitter, Input, Pipeline, SubscriberOptions};
 
+use super::metrics::Metrics;
 use super::options::{ReadArgs, open, positive_seconds, seconds};
 use super::run::{BEAT, LogArgs, Stop};
 use super::stages::StageArgs;
@@ -56,6 +57,12 @@ pub struct Bridge {
     /// Forward dead letters as the messages that they were
     #[arg(long)]
     send_back: bool,
+    /// Give each Kafka record the time of its source message; retention then runs on that time
+    #[arg(long)]
+    keep_time: bool,
+    /// Serve Prometheus text at /metrics on this address
+    #[arg(long, value_name = "HOST:PORT")]
+    metrics: Option<String>,
     /// How often the counts are logged
     #[arg(long, value_name = "SECONDS", value_parser = positive_seconds, default_value = "10")]
     report_every: Duration,
@@ -120,6 +127,12 @@ impl Bridge {
             self.types.iter().map(|name| registry.schema(name)).collect::<Result<Vec<_>, _>>()?;
         let out_type = self.stages.out_type(&registry)?;
         let stop = self.log.start()?;
+        if self.keep_time && !self.to.starts_with("kafka://") {
+            tracing::warn!(
+                "--keep-time has no effect, as only Kafka stores a time that a writer chooses"
+            );
+        }
+        let metrics = self.metrics.as_deref().map(Metrics::bind).transpose()?;
         let source = open(&self.from, self.from_settings.as_deref())?;
         let sink = open(&self.to, self.to_settings.as_deref())?;
         let catalog = Catalog::with_registry(&source, registry);
@@ -127,9 +140,11 @@ impl Bridge {
         let stages = self.stages.build(&catalog, &types, out_type.as_ref())?;
 
         let options = self.delivery.apply(self.read.options(Some(&self.group)));
+        let options = metrics.iter().fold(options, |options, metrics| metrics.time(options));
         let mut pipeline =
             Pipeline::new(source.subscriber(&self.from_topic, options)?, &sink, &self.to_topic)?
-                .catalog(&catalog);
+                .catalog(&catalog)
+                .keep_time(self.keep_time);
         pipeline = self.stages.topics().fold(pipeline, Pipeline::routes_to);
         if self.send_back {
             pipeline = pipeline.stage(send_back);
@@ -138,6 +153,7 @@ impl Bridge {
         pipeline = self.read.until_idle.into_iter().fold(pipeline, Pipeline::until_idle);
 
         let control = pipeline.control();
+        metrics.map(|metrics| metrics.serve(&control, &source, &sink)).transpose()?;
         watch(&control, stop, self.report_every)
             .map_err(|error| Failure::io("start a thread", &error))?;
         let outcome = pipeline.run();

@@ -1,14 +1,19 @@
 //! The commands that use a bus. `docs/bus.md` is their manual.
 
 mod bridge;
+mod metrics;
+mod only;
+mod operate;
 mod options;
 mod publish;
 mod run;
 mod stages;
 mod subscribe;
+mod table;
 mod view;
 
 pub use bridge::Bridge;
+pub use operate::Operation;
 pub use publish::Pub;
 pub use subscribe::Sub;
 use tuplewire_bus::ErrorKind;

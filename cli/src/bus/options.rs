@@ -6,30 +6,39 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum, ValueHint};
 use tuplewire::Schema;
-use tuplewire_bus::{Bus, Catalog, CommitMode, FileOffsetStore, Gate, Settings, SubscriberOptions};
+use tuplewire_bus::{
+    Bus, Catalog, CommitMode, FileOffsetStore, Gate, Place, Settings, SubscriberOptions,
+};
 
 use crate::failure::{Failure, Result};
 
-/// `--bus` and `--topic`.
+/// `--bus` and its settings.
 #[derive(Args)]
-pub struct TopicArgs {
+pub struct BusArgs {
     /// A SQLite file, nats://HOST:PORT[,...] or kafka://HOST:PORT[,...]
     #[arg(long, value_hint = ValueHint::FilePath)]
     bus: String,
-    /// The topic
-    #[arg(long)]
-    pub topic: String,
     /// A file of `key = value` lines: credentials, TLS, retention and client properties
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     settings: Option<PathBuf>,
 }
 
-impl TopicArgs {
+/// `--bus` and `--topic`.
+#[derive(Args)]
+pub struct TopicArgs {
+    #[command(flatten)]
+    pub bus: BusArgs,
+    /// The topic
+    #[arg(long)]
+    pub topic: String,
+}
+
+impl BusArgs {
     pub fn open(&self) -> Result<Bus> {
         open(&self.bus, self.settings.as_deref())
     }
 
-    /// Opens the bus for `sub`. Only a group creates a file, and none does so for a name that is
+    /// Opens the bus to read or to look. Only a group creates a file, and none does so for a name that is
     /// more likely a mistyped address.
     pub fn open_to_read(&self, has_group: bool) -> Result<Bus> {
         let address = &self.bus;
@@ -81,6 +90,10 @@ pub struct ReadArgs {
     /// Send bad messages to this topic of the source bus, instead of stopping at one
     #[arg(long, value_name = "TOPIC", requires = "group")]
     pub dead_letter: Option<String>,
+    /// Where to start if there is no group, or it has no position yet: earliest, latest, an offset,
+    /// PARTITION:OFFSET[,...], -N for the last N messages, or an RFC 3339 time
+    #[arg(long, value_name = "PLACE", default_value = "earliest", allow_negative_numbers = true)]
+    start: Place,
     /// Stop once nothing has been left to read for this long
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub until_idle: Option<Duration>,
@@ -94,11 +107,12 @@ pub struct ReadArgs {
 
 impl ReadArgs {
     pub fn options(&self, group: Option<&str>) -> SubscriberOptions {
-        let options = SubscriberOptions::new().commit_mode(match self.commit {
-            Commit::Async => CommitMode::Async,
-            Commit::Sync => CommitMode::Sync,
-            Commit::None => CommitMode::None,
-        });
+        let options =
+            SubscriberOptions::new().start(self.start.clone()).commit_mode(match self.commit {
+                Commit::Async => CommitMode::Async,
+                Commit::Sync => CommitMode::Sync,
+                Commit::None => CommitMode::None,
+            });
         let options = group.into_iter().fold(options, SubscriberOptions::group);
         let options = self.dead_letter.iter().fold(options, SubscriberOptions::dead_letter);
         self.offset_store

@@ -93,7 +93,8 @@ impl Pub {
             })
             .transpose()?;
         let stop = self.log.start()?;
-        let publisher = Arc::new(self.topic.open()?.publisher(&self.topic.topic, self.options())?);
+        let publisher =
+            Arc::new(self.topic.bus.open()?.publisher(&self.topic.topic, self.options())?);
 
         // Reading may block for good, so this thread stays free for signals and reports.
         let (report_every, (finished, outcome)) = (self.report_every, mpsc::channel());

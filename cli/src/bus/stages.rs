@@ -69,7 +69,7 @@ pub struct StageArgs {
     /// How to talk to the worker
     #[arg(long, default_value = "markers", requires = "worker", help_heading = WORKER)]
     protocol: Protocol,
-    /// Run N copies of the worker, and give up the order of messages
+    /// Run N copies of the worker; only messages with one key stay in order
     #[arg(long, value_name = "N", default_value = "1", value_parser = value_parser!(u16).range(1..=1024), requires = "worker", help_heading = WORKER)]
     workers: u16,
     /// A program and its arguments, to run on the messages

@@ -1,11 +1,13 @@
 //! `tuplewire sub`.
 
+use std::collections::HashSet;
 use std::io::Write;
 use std::time::{Duration, Instant};
 
 use clap::Args;
 use tuplewire_bus::{Catalog, Delivery, Error, ErrorKind, Subscriber};
 
+use super::only::Only;
 use super::options::{Commit, ReadArgs, TopicArgs};
 use super::run::{BEAT, LogArgs, Stop};
 use super::view::{Form, Shown, View};
@@ -42,7 +44,16 @@ pub struct Sub {
     /// Write the blobs themselves; with --dead-letters, each payload as it is, unchecked
     #[arg(long, conflicts_with_all = ["meta", "pretty", "quote_64"])]
     raw: bool,
-    /// Wrap each row with its partition, offset, key and headers
+    /// With --raw, write each type's schema before its first blob, so that no files are needed
+    #[arg(long, requires = "raw", conflicts_with = "dead_letters")]
+    embed_schema: bool,
+    /// Pass over the messages of other types than this, in any version; repeatable
+    #[arg(long, value_name = "TYPE", conflicts_with = "dead_letters")]
+    only: Vec<String>,
+    /// Report each bad message, ack it and go on
+    #[arg(long, conflicts_with = "dead_letter")]
+    skip_bad: bool,
+    /// Wrap each row with its partition, offset, key, headers, time and type
     #[arg(long, conflicts_with = "dead_letters")]
     meta: bool,
     /// Print each dead letter's reason and origin, and its rows if they can be read
@@ -57,8 +68,9 @@ pub struct Sub {
 impl Sub {
     pub fn run(self) -> Result {
         let (registry, ty) = self.expect.load()?;
+        let only = Only::new(&self.only, &registry)?;
         let stop = self.log.start()?;
-        let bus = self.topic.open_to_read(self.group.is_some())?;
+        let bus = self.topic.bus.open_to_read(self.group.is_some())?;
         let catalog = Catalog::with_registry(&bus, registry);
         let form = match (self.raw, self.meta, self.dead_letters) {
             (true, _, true) => Form::RawDeadLetters,
@@ -68,8 +80,10 @@ impl Sub {
             _ => Form::Rows,
         };
         let gate = self.read.gate(&catalog, ty.as_slice())?.validate(form == Form::Raw);
-        let view = View {
+        let mut view = View {
             form,
+            only,
+            embedded: self.embed_schema.then(HashSet::new),
             gate,
             catalog,
             printer: self.json.printer(),
@@ -79,7 +93,8 @@ impl Sub {
         let options = self.read.options(self.group.as_deref()).message_timeout(Duration::MAX);
         Output::with(None, if self.raw { Content::Blobs } else { Content::Text }, |output| {
             let subscriber = bus.subscriber(&self.topic.topic, options)?;
-            let copied = self.copy(&subscriber, view, &stop, output);
+            let copied = self.copy(&subscriber, &mut view, &stop, output);
+            view.only.iter().for_each(Only::report);
             let closed = subscriber.close();
             let met_mismatch = copied?;
             closed.map_err(|error| match error.kind() {
@@ -96,7 +111,7 @@ impl Sub {
     fn copy(
         &self,
         subscriber: &Subscriber,
-        mut view: View,
+        view: &mut View,
         stop: &Stop,
         output: &mut Output,
     ) -> Result<bool> {
@@ -115,6 +130,14 @@ impl Sub {
                 match view.show(&delivery, output)? {
                     Shown::Whole => written.push(delivery),
                     Shown::Partly => break,
+                    Shown::Refused(error) if self.skip_bad => {
+                        let (partition, offset) = (delivery.partition(), delivery.offset());
+                        let topic = &self.topic.topic;
+                        tracing::warn!(
+                            "skipping topic `{topic}`, partition {partition}, offset {offset}: {error}"
+                        );
+                        written.push(delivery);
+                    }
                     Shown::Refused(error) => {
                         settle(&mut written, output)?;
                         met_mismatch |=

@@ -1,13 +1,15 @@
 //! How `sub` shows a message.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 
 use serde_json::{Value, json};
-use tuplewire::dynamic::Items;
+use tuplewire::dynamic::{Builder, Items};
 use tuplewire::json::Printer;
-use tuplewire::{Blob, BlobKind, Schema};
+use tuplewire::{Blob, BlobKind, Fingerprint, Nanos, Schema, Timestamp};
 use tuplewire_bus::{Catalog, DeadLetter, Delivery, Error, ErrorKind, Gate, Message};
 
+use super::only::Only;
 use crate::failure::Result;
 use crate::io::Output;
 
@@ -31,6 +33,9 @@ pub enum Shown {
 
 pub struct View {
     pub form: Form,
+    pub only: Option<Only>,
+    /// The types whose schemas have been written, if they are to be.
+    pub embedded: Option<HashSet<Fingerprint>>,
     pub gate: Gate,
     pub catalog: Catalog,
     pub printer: Printer,
@@ -45,7 +50,7 @@ impl View {
         }
         let opened = self.open(delivery.message());
         let rows = match &opened {
-            Ok(Some((message, Some(schema)))) => {
+            Ok(Some((message, Some(schema)))) if self.form != Form::Raw => {
                 schema.views(message.payload().unwrap_or_default()).map(Some).map_err(Error::from)
             }
             Ok(_) => Ok(None),
@@ -67,24 +72,22 @@ impl View {
             }
             (_, Err(error)) => return Ok(Shown::Refused(error)),
             (Form::Raw, _) => {
-                if let Some(blob) =
-                    opened.iter().flatten().find_map(|(message, _)| message.payload())
-                {
-                    output.write_all(blob)?;
-                    self.left -= 1;
+                if let Ok(Some((message, schema))) = &opened {
+                    self.raw(message, schema.as_ref(), output)?;
                 }
             }
             (Form::Meta, Ok(None)) if delivery.message().payload().is_none() => {
-                write_origin(delivery, output)?;
+                write_origin(delivery, None, output)?;
                 output.write_all(b"null}\n")?;
                 self.left -= 1;
             }
             (form, Ok(rows)) => {
+                let schema = opened.iter().flatten().find_map(|(_, schema)| schema.as_ref());
                 for row in rows.into_iter().flatten() {
                     let Some(left) = self.left.checked_sub(1) else { return Ok(Shown::Partly) };
                     self.left = left;
                     if form == Form::Meta {
-                        write_origin(delivery, output)?;
+                        write_origin(delivery, schema, output)?;
                     }
                     self.printer.write(row, output)?;
                     output.write_all(if form == Form::Meta { b"}\n" } else { b"\n" })?;
@@ -94,11 +97,16 @@ impl View {
         Ok(Shown::Whole)
     }
 
-    /// Returns the message as the gate passes it and, if it has rows to print, their schema.
+    /// Returns the message as the gate passes it and, if that is needed, the schema of its rows.
     fn open(&mut self, message: &Message) -> Result<Option<(Message, Option<Schema>)>, Error> {
+        if let Some(only) = &mut self.only
+            && !only.wants(message, &self.catalog)?
+        {
+            return Ok(None);
+        }
         let Some(message) = self.gate.check(message)? else { return Ok(None) };
-        let blob =
-            message.payload().filter(|_| self.form != Form::Raw).map(Blob::parse).transpose()?;
+        let needs_schema = self.form != Form::Raw || self.embedded.is_some();
+        let blob = message.payload().filter(|_| needs_schema).map(Blob::parse).transpose()?;
         let schema = blob
             .filter(|blob| blob.kind() != BlobKind::Schema)
             .map(|_| self.catalog.schema_of_message(&message))
@@ -106,15 +114,26 @@ impl View {
         Ok(Some((message, schema)))
     }
 
-    fn raw_dead_letter(&mut self, message: &Message, output: &mut Output) -> Result<Shown> {
-        if DeadLetter::from_message(message).is_none() {
-            return Ok(no_dead_letter());
+    fn raw(&mut self, message: &Message, schema: Option<&Schema>, output: &mut Output) -> Result {
+        if let (Some(embedded), Some(schema)) = (&mut self.embedded, schema)
+            && embedded.insert(schema.fingerprint())
+        {
+            let mut blob = Vec::new();
+            Builder::new(schema).pack_schema_into(&mut blob)?;
+            output.write_all(&blob)?;
         }
         if let Some(payload) = message.payload() {
             output.write_all(payload)?;
             self.left -= 1;
         }
-        Ok(Shown::Whole)
+        Ok(())
+    }
+
+    fn raw_dead_letter(&mut self, message: &Message, output: &mut Output) -> Result<Shown> {
+        if DeadLetter::from_message(message).is_none() {
+            return Ok(no_dead_letter());
+        }
+        self.raw(message, None, output).map(|()| Shown::Whole)
     }
 
     fn dead_letter(
@@ -157,13 +176,20 @@ fn no_dead_letter() -> Shown {
     Shown::Refused(Error::new(ErrorKind::Corrupt, "expected a dead letter, found another message"))
 }
 
-fn write_origin(delivery: &Delivery, output: &mut Output) -> io::Result<()> {
+fn write_origin(
+    delivery: &Delivery,
+    schema: Option<&Schema>,
+    output: &mut Output,
+) -> io::Result<()> {
     let message = delivery.message();
+    let time = delivery.time().and_then(|time| Timestamp::<Nanos>::try_from(time).ok());
     let fields = [
         ("partition", json!(delivery.partition())),
         ("offset", json!(delivery.offset())),
         ("key", json!(message.key().map(text))),
         ("headers", message.headers().map(|(name, value)| json!([name, text(value)])).collect()),
+        ("time", json!(time.map(|time| time.to_string()))),
+        ("type", json!(schema.map(Schema::name))),
     ];
     open_object(fields, "row", output)
 }

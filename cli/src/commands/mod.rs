@@ -63,6 +63,9 @@ enum Command {
     Pub(crate::bus::Pub),
     Sub(crate::bus::Sub),
     Bridge(Box<crate::bus::Bridge>),
+    /// List the topics and groups of a bus, move groups, and purge
+    #[command(subcommand)]
+    Bus(crate::bus::Operation),
     Completions(completions::Completions),
 }
 
@@ -93,6 +96,7 @@ impl Program {
             Command::Pub(command) => command.run(),
             Command::Sub(command) => command.run(),
             Command::Bridge(command) => command.run(),
+            Command::Bus(command) => command.run(),
             Command::Completions(command) => command.run(),
         }
     }

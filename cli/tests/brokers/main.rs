@@ -5,6 +5,8 @@
 
 #[path = "../bus/kills.rs"]
 mod kills;
+#[path = "../bus/operating.rs"]
+mod operating;
 #[path = "../bus/process.rs"]
 mod process;
 mod secrets;
@@ -14,6 +16,9 @@ tuplewire_testkit::on_each!([nats, kafka] {
     kills::no_confirmed_row_is_lost_whoever_is_killed,
     kills::two_bridges_in_one_group_survive_each_other,
     kills::retention_that_takes_what_a_killed_bridge_held_is_loud,
+    operating::a_group_is_listed_moved_overtaken_and_deleted,
+    operating::a_mixed_topic_is_read_by_type_past_bad_messages_and_into_a_file,
+    operating::a_bridge_serves_metrics_holds_its_group_and_has_a_standby,
     secrets::credentials_come_from_a_file_or_the_environment_and_are_never_shown,
     secrets::a_stop_during_an_outage_ends_with_an_error,
 });

@@ -2,22 +2,14 @@
 
 use std::fs;
 
-use serde_json::{Value, json};
+use serde_json::json;
 use tuplewire_bus::{Bus, Message, PublisherOptions, Settings};
 use tuplewire_testkit::Site;
 
-use crate::process::{Process, WORKER, lines, row, rows_of};
+use crate::operating::{rows, run, values};
+use crate::process::{Process, WORKER, row, rows_of};
 
 const BRIDGE: &str = "bridge --from BUS --from-topic in --to BUS --until-idle 0";
-
-fn rows(ids: std::ops::Range<usize>) -> String {
-    lines(&ids.map(row).collect::<Vec<_>>())
-}
-
-#[track_caller]
-fn run(site: &Site, line: &str, status: i32, words: &[&str]) -> String {
-    Process::start(site, line).ends(status, words)
-}
 
 #[track_caller]
 fn publish(site: &Site, flags: &str, input: &str) {
@@ -27,10 +19,6 @@ fn publish(site: &Site, flags: &str, input: &str) {
 #[track_caller]
 fn read(site: &Site, topic: &str, flags: &str) -> String {
     run(site, &format!("sub --bus BUS --topic {topic} --until-idle 0 {flags}"), 0, &[])
-}
-
-fn values(text: &str) -> Vec<Value> {
-    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
 #[test]
@@ -81,8 +69,9 @@ fn keys_and_headers_cross_a_bridge_and_a_worker() {
     let site = Site::sqlite();
     publish(&site, "-s row.tw -t Row --key id --header from=a=b", &rows(7..8));
     run(&site, &format!("{BRIDGE} --to-topic out --group g -- python3 {WORKER:?}"), 0, &[]);
-    let expected = json!({ "partition": 0, "offset": 0, "key": "7", "headers": [["from", "a=b"]], "row": values(&rows(7..8))[0] });
-    assert_eq!(values(&read(&site, "out", "--meta")), [expected]);
+    let found = values(&read(&site, "out", "--meta"));
+    let expected = json!({ "partition": 0, "offset": 0, "key": "7", "headers": [["from", "a=b"]], "time": found[0]["time"], "type": "Row", "row": values(&rows(7..8))[0] });
+    assert_eq!(found, [expected]);
 }
 
 #[test]
@@ -244,6 +233,31 @@ fn parallel_workers_in_any_language_give_another_type() {
     bridge.ends(0, &["in=6 out=6"]);
     assert_eq!(bridge.log().matches("started worker").count(), 3);
     assert_eq!(read(&site, "out", ""), "{\"mode\":\"single\"}\n".repeat(6));
+}
+
+#[test]
+fn parallel_workers_keep_the_order_of_a_key() {
+    let site = Site::sqlite();
+    publish(&site, "-s row.tw -t Row --key text", &rows(0..1000));
+    let worker = r#"sh -c 'while read -r row; do printf "%s\n\0" "$row"; done'"#;
+    run(&site, &format!("{BRIDGE} --to-topic out --group g --workers 4 -- {worker}"), 0, &[]);
+    assert!(read(&site, "out", "") == rows(0..1000));
+}
+
+#[test]
+fn a_listing_creates_no_file_and_a_bad_place_or_port_is_refused() {
+    let site = Site::sqlite();
+    for command in
+        ["topics", "groups", "purge --topic in --yes", "seek --topic in --group g --to 0"]
+    {
+        run(&site, &format!("bus {command} --bus missing.db"), 1, &["cannot read missing.db"]);
+    }
+    for place in ["soon", "2026-01-31T08:00:00", "1:", "1.5"] {
+        run(&site, &format!("sub --bus missing.db --topic in --start {place}"), 2, &["`latest`"]);
+    }
+    let bridge = "bridge --from missing.db --from-topic a --to missing.db --to-topic b --group g";
+    run(&site, &format!("{bridge} --metrics 9100"), 2, &["--metrics"]);
+    assert!(!site.path("missing.db").exists());
 }
 
 #[test]

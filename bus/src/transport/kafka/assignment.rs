@@ -10,7 +10,9 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use rdkafka::config::RDKafkaLogLevel;
-use rdkafka::consumer::{BaseConsumer, Consumer as _, ConsumerContext, RebalanceProtocol};
+use rdkafka::consumer::{
+    BaseConsumer, CommitMode, Consumer as _, ConsumerContext, RebalanceProtocol,
+};
 use rdkafka::error::KafkaError;
 use rdkafka::types::RDKafkaRespErr;
 use rdkafka::{ClientContext, Offset, TopicPartitionList};
@@ -68,12 +70,7 @@ impl Member {
         &self,
         partitions: impl IntoIterator<Item = (i32, Offset)>,
     ) -> Result<TopicPartitionList> {
-        let mut list = TopicPartitionList::new();
-        for (partition, offset) in partitions {
-            list.add_partition_offset(&self.subscription.topic, partition, offset)
-                .map_err(|error| self.watch.classify(&error))?;
-        }
-        Ok(list)
+        list(&self.subscription.topic, partitions).map_err(|error| self.watch.classify(&error))
     }
 
     /// Asks for the group's position in each of `partitions`. Kafka forgets positions with their
@@ -103,6 +100,22 @@ impl Member {
         Ok(positions)
     }
 
+    /// Stores the group's positions, each with the topic's id.
+    pub fn commit(
+        &self,
+        client: &Client,
+        positions: impl Iterator<Item = (u32, u64)>,
+    ) -> Result<(), KafkaError> {
+        let entry = |(partition, offset): (u32, u64)| {
+            (partition.cast_signed(), Offset::Offset(offset.cast_signed()))
+        };
+        let list = list(&self.subscription.topic, positions.map(entry))?;
+        if let Some(stamp) = Stamp::of(client).map(|stamp| stamp.text()) {
+            list.elements().iter_mut().for_each(|entry| entry.set_metadata(&stamp));
+        }
+        client.commit(&list, CommitMode::Sync)
+    }
+
     /// Starts reading `partitions`, each at its stored position or else at its oldest message.
     pub fn take(&self, client: &Client, partitions: &[i32]) -> Result<()> {
         let classify = |error| self.watch.classify(&error);
@@ -122,6 +135,17 @@ impl Member {
         self.owned.lock().get_or_insert_default().append(&mut taken);
         Ok(())
     }
+}
+
+pub(super) fn list(
+    topic: &str,
+    entries: impl IntoIterator<Item = (i32, Offset)>,
+) -> Result<TopicPartitionList, KafkaError> {
+    let mut list = TopicPartitionList::new();
+    for (partition, offset) in entries {
+        list.add_partition_offset(topic, partition, offset)?;
+    }
+    Ok(list)
 }
 
 pub(super) fn absolute(offset: Offset) -> Option<u64> {

@@ -6,12 +6,12 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use rdkafka::consumer::{CommitMode, Consumer as _};
+use rdkafka::consumer::Consumer as _;
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
-use rdkafka::{Message as _, Offset, TopicPartitionList};
+use rdkafka::{Message as _, TopicPartitionList};
 
 use super::assignment::{Change, Client, Member, Owned, absolute, assign};
-use super::identity::{self, Lookout, Stamp};
+use super::identity::{self, Lookout};
 use super::records::{Arena, record};
 use super::{CONSUMER_DEFAULTS, CONSUMER_RULES, Config, extents, topics};
 use crate::error::{Error, ErrorKind, Result};
@@ -70,7 +70,7 @@ impl KafkaConsumer {
         }
     }
 
-    fn connect(&self) -> Result<Arc<Client>> {
+    pub fn connect(&self) -> Result<Arc<Client>> {
         let mut slot = self.client.lock();
         if let Some(client) = &*slot {
             return Ok(client.clone());
@@ -165,6 +165,9 @@ impl KafkaConsumer {
             poller.reached.retain(|partition, _| !offered.contains(partition));
             poller.offered = None;
             poller.owned = member.owned.lock().clone().unwrap_or_default();
+            if poller.owned.is_empty() {
+                self.subscription.stand_by();
+            }
             // A partition stays paused across a rebalance, and beside new ones.
             client.assignment().and_then(|all| client.resume(&all)).map_err(classify)?;
             poller.paused = false;
@@ -257,7 +260,7 @@ impl KafkaConsumer {
 }
 
 /// Only polling delivers the reason why a connection failed.
-fn serve_events(client: &Client) {
+pub(super) fn serve_events(client: &Client) {
     while client.poll(Duration::from_millis(10)).is_some() {}
 }
 
@@ -329,16 +332,8 @@ impl Consumer for KafkaConsumer {
             owned.get(&next.partition.cast_signed()).is_some_and(|owned| owned.epoch == next.epoch)
         });
         if !positions.is_empty() {
-            let offset = |next: &NextOffset| {
-                (next.partition.cast_signed(), Offset::Offset(next.offset.cast_signed()))
-            };
-            let list = member.list(positions.iter().map(offset))?;
-            if let Some(stamp) = Stamp::of(&client).map(|stamp| stamp.text()) {
-                list.elements().iter_mut().for_each(|entry| entry.set_metadata(&stamp));
-            }
-            client
-                .commit(&list, CommitMode::Sync)
-                .map_err(|error| member.watch.classify(&error))?;
+            let offsets = positions.iter().map(|next| (next.partition, next.offset));
+            member.commit(&client, offsets).map_err(|error| member.watch.classify(&error))?;
         }
         Ok(positions)
     }

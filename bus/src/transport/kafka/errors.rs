@@ -61,6 +61,7 @@ pub(super) fn kind_of(code: Code) -> ErrorKind {
         Code::MessageSizeTooLarge
         | Code::MessageBatchTooLarge
         | Code::InvalidRecord
+        | Code::InvalidTimestamp
         | Code::InvalidMessage => ErrorKind::Refused,
         Code::TopicAuthorizationFailed
         | Code::GroupAuthorizationFailed

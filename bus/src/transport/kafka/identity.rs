@@ -11,7 +11,7 @@ use rdkafka::consumer::Consumer as _;
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 
 use super::assignment::{Client, Member};
-use super::topic_id::{Answer, Inquiry};
+use super::native::{self, Inquiry};
 use crate::error::{Error, Result};
 use crate::transport::Incarnation;
 
@@ -19,7 +19,7 @@ const ASK_AGAIN: Duration = Duration::from_millis(500);
 
 fn start(client: &Arc<Client>) -> Result<Inquiry<Member>> {
     let Member { watch, subscription, .. } = &**client.context();
-    Inquiry::start(client, &subscription.topic, watch.config.common.timeout)
+    native::describe_topic(client, &subscription.topic, watch.config.common.timeout)
         .map_err(|code| failure(client, code))
 }
 
@@ -28,7 +28,7 @@ fn failure(client: &Client, code: Code) -> Error {
 }
 
 /// Returns `None` if the broker gives topics no id, as one before Kafka 2.8 does.
-fn interpret(client: &Client, answer: Answer) -> Result<Option<Incarnation>> {
+fn interpret(client: &Client, answer: Result<u128, Code>) -> Result<Option<Incarnation>> {
     match answer {
         Ok(0) | Err(Code::UnsupportedFeature | Code::UnsupportedVersion) => Ok(None),
         Ok(id) => Ok(Some(Incarnation::new(format!("{id:032x}")))),
@@ -39,7 +39,13 @@ fn interpret(client: &Client, answer: Answer) -> Result<Option<Incarnation>> {
 /// Asks for the topic's incarnation. A missing topic is an outage.
 pub(super) fn ask(client: &Arc<Client>) -> Result<Option<Incarnation>> {
     let wait = client.context().watch.config.common.timeout * 2;
-    interpret(client, start(client)?.answer(wait).unwrap_or(Err(Code::OperationTimedOut)))
+    interpret(
+        client,
+        start(client)?
+            .answer(wait)
+            .ok_or(Code::OperationTimedOut)
+            .and_then(|event| event.topic_id()),
+    )
 }
 
 /// Fails if the topic is not the one that this subscriber has been reading.
@@ -62,7 +68,9 @@ impl Lookout {
             }
             return Ok(());
         };
-        let Some(answer) = inquiry.answer(Duration::ZERO) else { return Ok(()) };
+        let Some(answer) = inquiry.answer(Duration::ZERO).map(|event| event.topic_id()) else {
+            return Ok(());
+        };
         self.inquiry = None;
         if answer == Err(Code::UnknownTopicOrPartition) {
             client.context().subscription.warn_of_no_topic();

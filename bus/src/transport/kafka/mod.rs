@@ -1,21 +1,23 @@
 //! Apache Kafka, through librdkafka.
 
+mod admin;
 mod assignment;
 mod consumer;
 mod errors;
 mod extents;
 mod identity;
 mod limits;
+mod native;
 mod producer;
 mod records;
 mod reports;
-mod topic_id;
 mod topics;
 
 use std::sync::Arc;
 
 use rdkafka::ClientConfig;
 
+use super::admin::Admin;
 use super::broker::{self, Common};
 use super::{Consumer, Producer, Subscription, Transport};
 use crate::error::{Error, ErrorKind, Result};
@@ -150,6 +152,10 @@ impl Config {
 }
 
 impl Transport for Kafka {
+    fn admin(&self) -> Result<Box<dyn Admin>> {
+        Ok(Box::new(admin::KafkaAdmin::new(&self.0)?))
+    }
+
     fn producer(&self) -> Box<dyn Producer> {
         Box::new(producer::KafkaProducer::new(self.0.clone()))
     }

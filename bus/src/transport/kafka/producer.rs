@@ -10,6 +10,7 @@ use std::sync::Arc;
 use rdkafka::error::RDKafkaErrorCode as Code;
 use rdkafka::message::{Header, OwnedHeaders};
 use rdkafka::producer::{BaseRecord, Producer as _, ThreadedProducer};
+use tuplewire::{Millis, Timestamp};
 
 use super::errors::Watch;
 use super::limits::Limits;
@@ -152,6 +153,8 @@ fn record(item: &Outgoing, number: usize) -> BaseRecord<'_, [u8], [u8], usize> {
     let mut record = BaseRecord::with_opaque_to(&item.topic, number);
     record.payload = item.message.payload();
     record.key = item.message.key();
+    record.timestamp =
+        item.time.and_then(|time| Timestamp::<Millis>::try_from(time).ok()).map(Timestamp::count);
     if !item.message.headers.is_empty() {
         let add = |headers: OwnedHeaders, (key, value)| {
             headers.insert(Header { key, value: Some(value) })

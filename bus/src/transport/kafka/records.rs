@@ -7,7 +7,7 @@ use rdkafka::Message as _;
 use rdkafka::message::{BorrowedMessage, Headers};
 
 use crate::message::Message;
-use crate::transport::Record;
+use crate::transport::{Record, time_of};
 
 /// Copies small messages out of the client side by side. One allocation each, freed on another
 /// thread, would cost more than reading them.
@@ -53,6 +53,7 @@ pub(super) fn record(message: &BorrowedMessage<'_>, epoch: u64, arena: &mut Aren
         partition: message.partition().cast_unsigned(),
         offset: message.offset().cast_unsigned(),
         epoch,
+        time: message.timestamp().to_millis().and_then(time_of),
         message: Message::from_parts(
             message.payload().map(|payload| arena.copy(payload)),
             message.key().map(|key| arena.copy(key)),

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::iter::once;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use async_nats::Subject;
 use parking_lot::Mutex;
@@ -177,7 +177,7 @@ impl NatsConsumer {
         let member = visit.session.member.clone();
         room.count = room.count.min(LARGEST_SALVAGE);
         while let Some(salvage) = visit.salvage.as_mut().filter(|_| !room.is_full()) {
-            let Some((offset, subject, message)) =
+            let Some((offset, time, subject, message)) =
                 salvage.next(&member, &|offset| self.is_here(offset))?
             else {
                 visit.salvage = None;
@@ -186,7 +186,8 @@ impl NatsConsumer {
             member.confirm()?;
             room.take(&message);
             puller.reached = puller.reached.max(Some(offset.saturating_add(1)));
-            events.extend(self.hold(&member, offset, subject, || message)?.map(Event::Record));
+            events
+                .extend(self.hold(&member, offset, time, subject, || message)?.map(Event::Record));
         }
         // A private consumer would send them all again, so another takes its place.
         if let Some(visit) =
@@ -255,7 +256,7 @@ impl NatsConsumer {
             session.advance(mark)?;
         }
         let decode = || headers::decode(reply.headers.as_ref(), reply.payload);
-        self.hold(&session.member, mark.stream, subject, decode)
+        self.hold(&session.member, mark.stream, mark.time, subject, decode)
     }
 
     /// Takes on the message at `offset`, whose ack goes to `subject`, unless it is held or done.
@@ -263,6 +264,7 @@ impl NatsConsumer {
         &self,
         member: &Membership,
         offset: u64,
+        time: Option<SystemTime>,
         subject: Subject,
         message: impl FnOnce() -> Message,
     ) -> Result<Option<Record>> {
@@ -273,7 +275,7 @@ impl NatsConsumer {
         } else if self.held.lock().insert(offset, subject).is_some() {
             return Ok(None);
         }
-        Ok(Some(Record { partition: 0, offset, epoch: EPOCH, message: message() }))
+        Ok(Some(Record { partition: 0, offset, epoch: EPOCH, time, message: message() }))
     }
 
     /// Acks what is held of `offsets`, and waits for the server to confirm that.

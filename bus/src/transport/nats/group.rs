@@ -49,11 +49,11 @@ impl Group {
         Ok((name, Some(Self { info, noted })))
     }
 
-    /// Returns `None` if the group has yet to be given a message.
+    /// Returns `None` if the group has yet to be given a message, and starts at the oldest.
     pub fn position(&self, stream: &Stream) -> Option<u64> {
         let floor = first_unacked(&self.info);
         if self.noted.is_empty() {
-            return has_delivered(&self.info).then_some(floor);
+            return (has_delivered(&self.info) || floor > stream.first).then_some(floor);
         }
         let noted = audit::position(&self.noted);
         Some(if noted < stream.first { noted } else { noted.max(floor) })

@@ -7,12 +7,13 @@
 use std::fmt::Display;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use async_nats::jetstream::{self, ErrorCode};
 use async_nats::{Client, ConnectErrorKind, ConnectOptions, Event, RequestErrorKind, ServerError};
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::runtime::Builder;
+use tuplewire::{Nanos, Timestamp};
 
 use super::Config;
 use super::reactor::Reactor;
@@ -118,6 +119,20 @@ impl Link {
         })
     }
 
+    /// Asks for each page of a list, which is the field `list` of the answers.
+    pub fn list(&self, subject: &str, list: &str) -> Result<Vec<Value>> {
+        let mut all = Vec::new();
+        loop {
+            let mut page =
+                self.request(subject, &json!({ "offset": all.len() }))?.unwrap_or_default();
+            let before = all.len();
+            all.append(page[list].as_array_mut().unwrap_or(&mut Vec::new()));
+            if all.len() == before || all.len() as u64 >= number(&page["total"]) {
+                return Ok(all);
+            }
+        }
+    }
+
     /// Asks JetStream. Returns `None` if the stream, consumer or message does not exist.
     pub fn request(&self, subject: &str, body: &Value) -> Result<Option<Value>> {
         self.check()?;
@@ -153,6 +168,10 @@ impl Link {
 /// Reads a count from a reply, in which the server leaves out zeros.
 pub(super) fn number(value: &Value) -> u64 {
     value.as_u64().unwrap_or(0)
+}
+
+pub(super) fn time_in(value: &Value) -> Option<SystemTime> {
+    value.as_str()?.parse::<Timestamp<Nanos>>().ok()?.try_into().ok()
 }
 
 fn failure(config: &Config, kind: ErrorKind, error: impl Display) -> Error {

@@ -73,9 +73,10 @@ impl Membership {
             return Err(stream.refusal(&link, "retention", expected));
         }
 
-        let stored = subscription.resume_at(0, None)?;
+        let stored = subscription.stored(0)?;
         let committed = group.as_ref().and_then(|group| group.position(&stream));
-        let position = stored.max(committed).max(reached.filter(|_| durable.is_none()));
+        let position =
+            subscription.later(0, stored, committed).max(reached.filter(|_| durable.is_none()));
         let patience = after(if stream.replicas() > 1 { CATCHING_UP } else { Duration::ZERO });
         while let Some(wanted) = position.max(reached).filter(|&wanted| wanted > stream.end) {
             if Instant::now() >= patience {
@@ -92,7 +93,14 @@ impl Membership {
                 return Err(Error::overtaken(topic, start, stream.first));
             }
             None => {
-                (create(&link, &stream, subscription, durable.as_deref(), start)?, RangeSet::new())
+                let config = consumer_config(
+                    &link,
+                    &stream,
+                    topic,
+                    durable.as_deref(),
+                    subscription.strict_order,
+                );
+                (create(&link, &stream, config, start)?, RangeSet::new())
             }
         };
         done.insert(0..start);
@@ -109,6 +117,7 @@ impl Membership {
             joined_at: (position.is_some() || start == stream.end).then(|| Mark {
                 stream: number(&info["delivered"]["stream_seq"]).max(first_offered(&info) - 1),
                 consumer: number(&info["delivered"]["consumer_seq"]),
+                time: None,
             }),
             done,
             done_before: stored.unwrap_or(0),
@@ -159,37 +168,47 @@ fn look_again(link: &Link, subscription: &Subscription, known: &Stream) -> Resul
     Ok(stream)
 }
 
-fn create(
+/// Returns the settings of a new consumer, but for its start. With no `durable` name it is private.
+pub(super) fn consumer_config(
     link: &Link,
     stream: &Stream,
-    subscription: &Subscription,
+    topic: &str,
     durable: Option<&str>,
-    start: u64,
-) -> Result<Value> {
+    strict_order: bool,
+) -> Value {
     let nanos = |time: Duration| u64::try_from(time.as_nanos()).unwrap_or(u64::MAX);
-    // A work queue holds only what is not done, and allows no other start.
-    let mut config = match stream.is_work_queue() {
-        true => json!({ "deliver_policy": "all" }),
-        false => json!({ "deliver_policy": "by_start_sequence", "opt_start_seq": start }),
+    let mut config = match durable {
+        Some(name) => json!({
+            "durable_name": name,
+            "ack_policy": "explicit",
+            "ack_wait": nanos(link.config.common.takeover),
+            // Each member bounds what it holds, and counts attempts, for itself.
+            "max_ack_pending": if strict_order { 1 } else { -1 },
+        }),
+        None => json!({
+            "ack_policy": "none",
+            "inactive_threshold": nanos(LOOKER_LIFETIME),
+            "mem_storage": true,
+        }),
     };
     if !stream.is_exclusive {
-        config["filter_subject"] = json!(*subscription.topic);
+        config["filter_subject"] = json!(topic);
     }
-    let subject = match durable {
-        Some(name) => {
-            config["durable_name"] = json!(name);
-            config["ack_policy"] = json!("explicit");
-            config["ack_wait"] = json!(nanos(link.config.common.takeover));
-            // Each member bounds what it holds, and counts attempts, for itself.
-            config["max_ack_pending"] = json!(if subscription.strict_order { 1 } else { -1 });
-            format!("CONSUMER.DURABLE.CREATE.{}.{name}", stream.name)
-        }
-        None => {
-            config["ack_policy"] = json!("none");
-            config["inactive_threshold"] = json!(nanos(LOOKER_LIFETIME));
-            config["mem_storage"] = json!(true);
-            format!("CONSUMER.CREATE.{}", stream.name)
-        }
+    config
+}
+
+/// Creates a consumer that starts at the offset `start`, and describes it.
+pub(super) fn create(link: &Link, stream: &Stream, mut config: Value, start: u64) -> Result<Value> {
+    // A work queue holds only what is not done, and allows no other start.
+    if stream.is_work_queue() {
+        config["deliver_policy"] = json!("all");
+    } else {
+        config["deliver_policy"] = json!("by_start_sequence");
+        config["opt_start_seq"] = json!(start);
+    }
+    let subject = match config["durable_name"].as_str() {
+        Some(name) => format!("CONSUMER.DURABLE.CREATE.{}.{name}", stream.name),
+        None => format!("CONSUMER.CREATE.{}", stream.name),
     };
     // Without the action, this would change a consumer that another reader has just created.
     let request = json!({ "stream_name": stream.name, "config": config, "action": "create" });

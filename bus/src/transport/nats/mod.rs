@@ -1,5 +1,6 @@
 //! NATS JetStream. A topic is a subject, kept by a stream; a group is a durable pull consumer.
 
+mod admin;
 mod audit;
 mod consumer;
 mod group;
@@ -7,6 +8,7 @@ mod headers;
 mod link;
 mod membership;
 mod note;
+mod presence;
 mod producer;
 mod reactor;
 mod salvage;
@@ -16,6 +18,7 @@ mod stream;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::admin::Admin;
 use super::broker::{self, Common};
 use super::retention::{MESSAGES, Retention};
 use super::{Consumer, Producer, Subscription, Transport};
@@ -60,6 +63,10 @@ impl Nats {
 }
 
 impl Transport for Nats {
+    fn admin(&self) -> Result<Box<dyn Admin>> {
+        Ok(Box::new(admin::NatsAdmin::new(&self.0)?))
+    }
+
     fn producer(&self) -> Box<dyn Producer> {
         Box::new(producer::NatsProducer::new(self.0.clone()))
     }

@@ -19,7 +19,7 @@ use super::link::{Link, number};
 use super::stream::Stream;
 use crate::error::Result;
 
-const STREAM: &str = "tuplewire~positions";
+pub(super) const STREAM: &str = "tuplewire~positions";
 const SUBJECTS: &str = "tuplewire.positions";
 /// Keeps a note far under the largest message. The earliest runs are those that move a position.
 const MOST_RUNS: usize = 4096;

@@ -5,6 +5,7 @@
 //! to blame, they are all handed out that way, and acked by number.
 
 use std::ops::Range;
+use std::time::SystemTime;
 
 use async_nats::Subject;
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -12,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::group::first_unacked;
 use super::headers;
-use super::link::number;
+use super::link::{number, time_in};
 use super::membership::Membership;
 use super::session::LARGEST_PULL;
 use crate::error::Result;
@@ -21,9 +22,13 @@ use crate::message::Message;
 /// A message as the stream keeps it.
 struct Stored {
     offset: u64,
+    time: Option<SystemTime>,
     headers: Vec<u8>,
     payload: Vec<u8>,
 }
+
+/// A message's offset and time, the subject that takes its ack, and the message.
+type Salvaged = (u64, Option<SystemTime>, Subject, Message);
 
 /// The offsets that are still to be fetched by number.
 pub(super) struct Salvage(Range<u64>);
@@ -61,16 +66,16 @@ impl Salvage {
         Ok(None)
     }
 
-    /// Returns the next message, with its offset and the subject that takes its ack.
+    /// Returns the next message.
     pub fn next(
         &mut self,
         member: &Membership,
         is_here: &dyn Fn(u64) -> bool,
-    ) -> Result<Option<(u64, Subject, Message)>> {
-        Ok(self.fetch(member, is_here)?.map(|Stored { offset, headers, payload }| {
+    ) -> Result<Option<Salvaged>> {
+        Ok(self.fetch(member, is_here)?.map(|Stored { offset, time, headers, payload }| {
             // The server goes by the stream's sequence number, and looks up the consumer's.
             let subject = format!("$JS.ACK.{}.1.{offset}.0.0.0", member.path);
-            (offset, subject.into(), headers::decode_stored(&headers, payload.into()))
+            (offset, time, subject.into(), headers::decode_stored(&headers, payload.into()))
         }))
     }
 
@@ -97,7 +102,12 @@ impl Salvage {
             };
             if !is_here(offset) {
                 let (headers, payload) = (bytes(&message["hdrs"])?, bytes(&message["data"])?);
-                return Ok(Some(Stored { offset, headers, payload }));
+                return Ok(Some(Stored {
+                    offset,
+                    time: time_in(&message["time"]),
+                    headers,
+                    payload,
+                }));
             }
         }
         Ok(None)

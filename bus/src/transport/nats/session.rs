@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use async_nats::{StatusCode, Subject};
 use bytes::Bytes;
@@ -14,6 +14,7 @@ use tokio::time::timeout;
 
 use super::link::{Link, number};
 use super::membership::Membership;
+use super::presence;
 use crate::error::{Error, Result};
 use crate::threads::after;
 use crate::transport::Room;
@@ -30,17 +31,20 @@ pub(super) const ACK: &str = "+ACK";
 pub(super) const IN_PROGRESS: &str = "+WPI";
 pub(super) const GIVE_BACK: &str = "-NAK";
 
-/// The two sequence numbers of a delivery.
+/// The two sequence numbers of a delivery, and its time.
 #[derive(Clone, Copy)]
 pub(super) struct Mark {
     pub stream: u64,
     pub consumer: u64,
+    /// When the stream stored the message.
+    pub time: Option<SystemTime>,
 }
 
 pub(super) struct Session {
     pub member: Arc<Membership>,
     replies: async_nats::Subscriber,
     inbox: Subject,
+    _presence: Option<async_nats::Subscriber>,
     /// How many messages the open request may still bring, and when it was made.
     open: Option<(usize, Instant)>,
     /// The largest recent message, by which a room in bytes becomes a count.
@@ -62,6 +66,10 @@ impl Session {
         Ok(Self {
             replies,
             inbox,
+            _presence: member
+                .is_shared()
+                .then(|| presence::show(link, &member.path))
+                .transpose()?,
             open: None,
             largest: None,
             was_outgrown: false,
@@ -211,7 +219,9 @@ pub(super) fn parse_reply_subject(subject: &str) -> Option<(u64, Mark)> {
     };
     let tokens = subject.as_bytes().split(is_dot).skip(if dots == 8 { 4 } else { 6 });
     let mut numbers = tokens.map(|token| token.iter().try_fold(0, digit));
-    Some((numbers.next()??, Mark { stream: numbers.next()??, consumer: numbers.next()?? }))
+    let (deliveries, stream, consumer) = (numbers.next()??, numbers.next()??, numbers.next()??);
+    let time = SystemTime::UNIX_EPOCH.checked_add(Duration::from_nanos(numbers.next()??));
+    Some((deliveries, Mark { stream, consumer, time }))
 }
 
 /// Sends `verdict` for each message. The server takes them in order, so its answer to the last

@@ -1,9 +1,8 @@
 //! The stream that keeps a topic: finding it, creating it, and checking one that we did not create.
 
 use serde_json::{Value, json};
-use tuplewire::{Nanos, Timestamp};
 
-use super::link::{Link, number};
+use super::link::{Link, number, time_in};
 use super::undotted;
 use crate::error::{Error, ErrorKind, Result};
 use crate::transport::{Incarnation, SCHEMA_TOPIC};
@@ -42,10 +41,10 @@ impl Stream {
         let mut incarnation = Incarnation::new(info["created"].as_str().unwrap_or_default());
         // A lone server of 2.9 or 2.10 moves that time when it is restarted, the stream is updated,
         // and it is restarted again. A message from before its stream's creation shows that.
-        let time = |time: &Value| time.as_str()?.parse::<Timestamp<Nanos>>().ok();
         incarnation.was_renamed = !cluster["name"].is_string()
             && number(&state["messages"]) > 0
-            && time(&state["first_ts"]).is_some_and(|oldest| Some(oldest) < time(&info["created"]));
+            && time_in(&state["first_ts"])
+                .is_some_and(|oldest| Some(oldest) < time_in(&info["created"]));
         let is_exclusive = config["subjects"] == json!([topic]);
         Ok(Some(Self {
             name: name.to_owned(),
@@ -173,21 +172,8 @@ impl Stream {
     }
 
     fn lists_consumer_of(&self, link: &Link, topic: &str) -> Result<bool> {
-        let mut offset = 0;
-        loop {
-            let page = link
-                .request(&format!("CONSUMER.LIST.{}", self.name), &json!({ "offset": offset }))?;
-            let page = page.unwrap_or_default();
-            let consumers = page["consumers"].as_array().map_or(&[][..], Vec::as_slice);
-            if consumers.iter().any(|info| filters(info).iter().any(|filter| covers(filter, topic)))
-            {
-                return Ok(true);
-            }
-            offset += consumers.len() as u64;
-            if consumers.is_empty() || offset >= number(&page["total"]) {
-                return Ok(false);
-            }
-        }
+        let consumers = link.list(&format!("CONSUMER.LIST.{}", self.name), "consumers")?;
+        Ok(consumers.iter().any(|info| filters(info).iter().any(|filter| covers(filter, topic))))
     }
 }
 

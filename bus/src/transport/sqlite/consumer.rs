@@ -1,24 +1,19 @@
 //! Reading a topic of a bus file.
-//!
-//! A group has one active member: the one that holds the group's lock file. The system frees that
-//! lock when its holder dies, so a standby takes over at once and no lease has to run out.
 
-use std::fs::{self, File, TryLockError};
-use std::io;
-use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use bytes::Bytes;
 use parking_lot::Mutex;
 use rusqlite::{Connection, Row};
 
 use super::file::{BusFile, Sql, TRANSACTION_BYTES, Topic, begin, incarnation};
+use super::groups::{self, GroupLock};
 use super::headers;
 use super::session::Session;
 use crate::error::{Error, ErrorKind, Result};
 use crate::message::Message;
 use crate::offsets::NextOffset;
-use crate::transport::{Consumer, Event, Progress, Record, Room, Subscription};
+use crate::transport::{Consumer, Event, Progress, Record, Room, Subscription, time_of};
 
 /// A member keeps its one partition until it closes.
 const EPOCH: u64 = 1;
@@ -27,7 +22,7 @@ const LONGEST_NAP: Duration = Duration::from_millis(20);
 
 pub(super) struct SqliteConsumer {
     subscription: Subscription,
-    lock_folder: PathBuf,
+    file: BusFile,
     /// Separate connections, so that reading goes on while a commit waits for the disk.
     reader: Mutex<Session>,
     writer: Mutex<Session>,
@@ -38,7 +33,7 @@ pub(super) struct SqliteConsumer {
 #[derive(Default)]
 struct Place {
     group_id: Option<i64>,
-    lock: Option<File>,
+    lock: Option<GroupLock>,
     /// The offset to read next, once this member is active.
     next: Option<i64>,
 }
@@ -48,7 +43,7 @@ impl SqliteConsumer {
         let reader = Session::new(file);
         Self {
             subscription,
-            lock_folder: file.beside("-locks"),
+            file: file.clone(),
             writer: Mutex::new(reader.twin()),
             reader: Mutex::new(reader),
             place: Mutex::default(),
@@ -63,16 +58,16 @@ impl SqliteConsumer {
             None => self.register(connection, group)?,
         };
         place.group_id = Some(id);
-        let lock = fs::create_dir_all(&self.lock_folder)
-            .and_then(|()| File::create(self.lock_folder.join(id.to_string())))
-            .map_err(|error| match error.kind() {
-                io::ErrorKind::StorageFull => Error::unavailable(error),
-                _ => Error::from(error).at("the group's lock file"),
-            })?;
-        match lock.try_lock() {
-            Ok(()) => {}
-            Err(TryLockError::WouldBlock) => return Ok(()),
-            Err(TryLockError::Error(error)) => return Err(error.into()),
+        let Some(lock) = GroupLock::take(&self.file, id)? else {
+            self.subscription.stand_by();
+            return Ok(());
+        };
+        // The group may have been deleted while this member stood by.
+        if groups::find(connection, &self.subscription.topic, group)?.map(|found| found.id)
+            != Some(id)
+        {
+            place.group_id = None;
+            return Ok(());
         }
         // A new group starts at what is the oldest message when it reads, which a writer may change.
         let committed = (!is_new).then(|| committed(connection, id)).transpose()?;
@@ -89,10 +84,8 @@ impl SqliteConsumer {
             self.subscription.warn_of_no_topic();
         }
         let topic = Topic::find_or_create(&transaction, &self.subscription.topic)?;
-        let insert = "INSERT OR IGNORE INTO groups (topic, name, next_offset) VALUES (?, ?, ?)";
-        let is_new = transaction.execute(insert, (topic.id, group, topic.first)).sql()? > 0;
-        let query = "SELECT id FROM groups WHERE topic = ? AND name = ?";
-        let id = transaction.query_row(query, (topic.id, group), |row| row.get(0)).sql()?;
+        let first = self.subscription.start_in(0).map_or(topic.first, u64::cast_signed);
+        let (id, is_new) = groups::register(&transaction, &topic, group, first)?;
         let incarnation = incarnation(&transaction)?;
         transaction.commit().sql()?;
         self.subscription.recognize(Some(incarnation))?;
@@ -120,19 +113,21 @@ impl SqliteConsumer {
             self.subscription.warn_of_no_topic();
             return Ok(());
         };
-        let next = place.next.get_or_insert(topic.first);
+        let next = place
+            .next
+            .get_or_insert(self.subscription.start_in(0).map_or(topic.first, u64::cast_signed));
         if *next < topic.first {
             return Err(Error::overtaken(name, next.cast_unsigned(), topic.first.cast_unsigned()));
         }
         if *next > topic.next {
             return Err(Error::beyond_end(name, next.cast_unsigned(), topic.next.cast_unsigned()));
         }
-        let query = "SELECT offset, key, headers, payload FROM messages \
+        let query = "SELECT offset, key, headers, payload, stored_ms FROM messages \
                      WHERE topic = ? AND offset >= ? ORDER BY offset";
         let mut query = snapshot.prepare_cached(query).sql()?;
         let mut rows = query.query((topic.id, *next)).sql()?;
         while *next < topic.next && !room.is_full() {
-            let message =
+            let (message, time) =
                 rows.next().sql()?.and_then(|row| message_at(row, *next)).ok_or_else(|| {
                     let text = format_args!(
                         "topic `{name}`: the message at offset {next} is missing or malformed"
@@ -141,7 +136,7 @@ impl SqliteConsumer {
                 })?;
             room.take(&message);
             let record =
-                Record { partition: 0, offset: next.cast_unsigned(), epoch: EPOCH, message };
+                Record { partition: 0, offset: next.cast_unsigned(), epoch: EPOCH, time, message };
             events.push(Event::Record(record));
             *next += 1;
         }
@@ -154,14 +149,15 @@ fn committed(connection: &Connection, group_id: i64) -> Result<u64> {
     connection.query_row(query, [group_id], |row| row.get(0)).map(i64::cast_unsigned).sql()
 }
 
-fn message_at(row: &Row<'_>, offset: i64) -> Option<Message> {
+fn message_at(row: &Row<'_>, offset: i64) -> Option<(Message, Option<SystemTime>)> {
     let column = |index| row.get_ref(index).ok()?.as_blob_or_null().ok();
     (row.get::<_, i64>(0).ok()? == offset).then_some(())?;
-    Some(Message::from_parts(
+    let message = Message::from_parts(
         column(3)?.map(Bytes::copy_from_slice),
         column(1)?.map(Bytes::copy_from_slice),
         headers::decode(column(2)?.unwrap_or_default())?,
-    ))
+    );
+    Some((message, time_of(row.get(4).ok()?)))
 }
 
 impl Consumer for SqliteConsumer {
@@ -210,17 +206,14 @@ impl Consumer for SqliteConsumer {
                 (Some(next), _) => next.cast_unsigned(),
                 (None, Some(id)) => committed(connection, id)?,
                 (None, None) if self.subscription.group.is_some() => return Ok(None),
-                (None, None) => first.cast_unsigned(),
+                (None, None) => self.subscription.start_in(0).unwrap_or(first.cast_unsigned()),
             };
             Ok(Some(end.cast_unsigned().saturating_sub(next)))
         })
     }
 
     fn close(&self) {
-        if let Some(lock) = self.place.lock().lock.take() {
-            // A child process that is being spawned shares the descriptor, so closing is not enough.
-            let _ = lock.unlock();
-        }
+        self.place.lock().lock = None;
         self.reader.lock().disconnect();
         self.writer.lock().disconnect();
     }

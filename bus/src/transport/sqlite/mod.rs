@@ -1,7 +1,9 @@
 //! The embedded transport: one SQLite file, which processes on one machine can share.
 
+mod admin;
 mod consumer;
 mod file;
+mod groups;
 mod headers;
 mod producer;
 mod retention;
@@ -10,6 +12,7 @@ mod session;
 use std::sync::Arc;
 
 use self::file::BusFile;
+use super::admin::Admin;
 use super::{Consumer, Producer, Subscription, Transport};
 use crate::error::Result;
 use crate::settings::Properties;
@@ -23,6 +26,10 @@ impl Sqlite {
 }
 
 impl Transport for Sqlite {
+    fn admin(&self) -> Result<Box<dyn Admin>> {
+        Ok(Box::new(admin::SqliteAdmin::new(&self.0)))
+    }
+
     fn producer(&self) -> Box<dyn Producer> {
         Box::new(producer::SqliteProducer::new(&self.0))
     }

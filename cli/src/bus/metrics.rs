@@ -1,0 +1,156 @@
+//! A bridge's figures for Prometheus.
+
+use std::convert::Infallible;
+use std::net::TcpListener;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hyper::header::{CONTENT_TYPE, HeaderValue};
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper::{Response, StatusCode};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use prometheus::{
+    Gauge, Histogram, HistogramOpts, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, Opts,
+    Registry, TEXT_FORMAT, TextEncoder,
+};
+use tuplewire_bus::{Bus, Control, SubscriberOptions};
+
+use crate::failure::{Failure, Result};
+
+/// The lag is asked of the broker, which may be slow to answer, so a scrape gets the last answer.
+const LAG_EVERY: Duration = Duration::from_secs(1);
+/// The wait after a connection that could not be accepted, as when descriptors have run out.
+const ACCEPT_AGAIN: Duration = Duration::from_millis(100);
+const BUCKETS: [f64; 14] =
+    [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0, 60.0, 600.0];
+
+/// A port that is bound, before there is a pipeline to report on.
+pub struct Metrics {
+    listener: TcpListener,
+    latency: Histogram,
+}
+
+/// What a scrape reads.
+struct Sources {
+    control: Control,
+    sides: [(&'static str, Bus); 2],
+    latency: Histogram,
+    lag: Gauge,
+}
+
+impl Metrics {
+    pub fn bind(address: &str) -> Result<Self> {
+        let listener = TcpListener::bind(address).map_err(|error| {
+            Failure::usage(format_args!("--metrics: cannot listen on `{address}`: {error}"))
+        })?;
+        let help = "The time from a message's read to the commit that covers it.";
+        let options = HistogramOpts::new("read_to_commit_seconds", help).buckets(BUCKETS.into());
+        Ok(Self { listener, latency: Histogram::with_opts(options).map_err(Failure::data)? })
+    }
+
+    pub fn time(&self, options: SubscriberOptions) -> SubscriberOptions {
+        let latency = self.latency.clone();
+        options.on_latency(move |time, count| {
+            let (gathered, seconds) = (latency.local(), time.as_secs_f64());
+            (0..count).for_each(|_| gathered.observe(seconds));
+        })
+    }
+
+    /// Serves from other threads, until the process ends.
+    pub fn serve(self, control: &Control, source: &Bus, sink: &Bus) -> Result {
+        let help = "Messages that are not read yet, or not committed by another member; NaN while unknown.";
+        let lag = Gauge::new("lag_messages", help).map_err(Failure::data)?;
+        lag.set(f64::NAN);
+        let sides = [("source", source.clone()), ("sink", sink.clone())];
+        let sources = Sources { control: control.clone(), sides, latency: self.latency, lag };
+        start(self.listener, Arc::new(sources))
+            .map_err(|error| Failure::io("serve metrics", &error))
+    }
+}
+
+fn start(listener: TcpListener, sources: Arc<Sources>) -> std::io::Result<()> {
+    let address = listener.local_addr()?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    listener.set_nonblocking(true)?;
+    let listener = runtime.block_on(async { tokio::net::TcpListener::from_std(listener) })?;
+    let asked = sources.clone();
+    std::thread::Builder::new().spawn(move || {
+        loop {
+            asked.lag.set(asked.control.lag().map_or(f64::NAN, |lag| lag as f64));
+            std::thread::sleep(LAG_EVERY);
+        }
+    })?;
+    std::thread::Builder::new().spawn(move || runtime.block_on(accept(listener, sources)))?;
+    tracing::info!("serving metrics at http://{address}/metrics");
+    Ok(())
+}
+
+async fn accept(listener: tokio::net::TcpListener, sources: Arc<Sources>) {
+    loop {
+        let Ok((stream, _)) = listener.accept().await else {
+            tokio::time::sleep(ACCEPT_AGAIN).await;
+            continue;
+        };
+        let sources = sources.clone();
+        let service = service_fn(move |request: hyper::Request<_>| {
+            std::future::ready(Ok::<_, Infallible>(sources.answer(request.uri().path())))
+        });
+        // With a timer, a client that sends no request is dropped after a while.
+        tokio::spawn(
+            http1::Builder::new()
+                .timer(TokioTimer::new())
+                .serve_connection(TokioIo::new(stream), service),
+        );
+    }
+}
+
+impl Sources {
+    fn answer(&self, path: &str) -> Response<String> {
+        let (status, text) = match (path == "/metrics").then(|| self.text()) {
+            Some(Ok(text)) => (StatusCode::OK, text),
+            Some(Err(error)) => (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()),
+            None => (StatusCode::NOT_FOUND, "the metrics are at /metrics\n".to_owned()),
+        };
+        let mut response = Response::new(text);
+        *response.status_mut() = status;
+        response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(TEXT_FORMAT));
+        response
+    }
+
+    fn text(&self) -> prometheus::Result<String> {
+        let registry = Registry::new_custom(Some("tuplewire".to_owned()), None)?;
+        let counts = self.control.counts();
+        for (name, help, count) in [
+            (
+                "in_messages_total",
+                "Messages taken from the source, without replays.",
+                counts.received(),
+            ),
+            ("out_messages_total", "Messages that the sink has stored.", counts.sent()),
+            ("replayed_messages_total", "Further attempts at messages.", counts.replayed()),
+            ("dead_messages_total", "Dead letters that are stored.", counts.dead()),
+            ("dropped_messages_total", "Messages that failed with tracking off.", counts.dropped()),
+        ] {
+            let counter = IntCounter::new(name, help)?;
+            counter.inc_by(count);
+            registry.register(Box::new(counter))?;
+        }
+        let pending = IntGauge::new("pending_messages", "Messages that are read and not done.")?;
+        pending.set(counts.pending().cast_signed());
+        let retries =
+            IntCounterVec::new(Opts::new("retries_total", "Tries that met an outage."), &["side"])?;
+        let outage =
+            IntGaugeVec::new(Opts::new("outage", "1 while an outage is waited out."), &["side"])?;
+        for (side, bus) in &self.sides {
+            retries.get_metric_with_label_values(&[side])?.inc_by(bus.retries());
+            outage.get_metric_with_label_values(&[side])?.set(bus.is_down().into());
+        }
+        registry.register(Box::new(pending))?;
+        registry.register(Box::new(retries))?;
+        registry.register(Box::new(outage))?;
+        registry.register(Box::new(self.lag.clone()))?;
+        registry.register(Box::new(self.latency.clone()))?;
+        TextEncoder::new().encode_to_string(&registry.gather())
+    }
+}
