@@ -9,6 +9,7 @@ use crate::catalog::{Catalog, Patience};
 use crate::error::{Error, ErrorKind, Result};
 use crate::message::Message;
 use crate::pipeline::{Emitter, Input, Stage};
+use crate::rows;
 
 /// A [`Stage`] that passes on valid blobs of the admitted types, and rejects the rest with the
 /// explained mismatch.
@@ -146,9 +147,7 @@ impl Gate {
 
 impl Drop for Gate {
     fn drop(&mut self) {
-        if let Some(count @ 1..) = self.migrator.as_ref().map(Migrator::other_count) {
-            tracing::warn!("values of unknown variants that became the `@other` variant: {count}");
-        }
+        rows::warn_of_others(self.migrator.as_ref().map_or(0, Migrator::other_count));
     }
 }
 

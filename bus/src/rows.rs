@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::message::Message;
 
 /// The most JSON that one row may become. A few bytes can stand for very many nulls.
-const MOST_JSON: usize = 256 << 20;
+pub(crate) const MOST_JSON: usize = 256 << 20;
 
 /// Returns the blob of a message that holds rows, and `None` for a tombstone or a schema.
 pub(crate) fn values_of(message: &Message) -> Result<Option<Blob<'_>>> {
@@ -78,6 +78,12 @@ fn read_as(schema: &Schema, ty: &dyn Display, json: &str) -> Result<Option<Strin
         .or_else(|_| pack("\""))
         .map_err(|_| Error::config(format_args!("expected a value of {ty}")))?;
     Ok(text(holder.view(&blob)?.field("value"))?.map(Cow::into_owned))
+}
+
+pub(crate) fn warn_of_others(count: u64) {
+    if count > 0 {
+        tracing::warn!("values of unknown variants that became the `@other` variant: {count}");
+    }
 }
 
 pub(crate) fn finish(mut batch: Batch) -> Result<Vec<u8>> {

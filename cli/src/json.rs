@@ -17,23 +17,23 @@ use crate::report;
 pub struct ParseArgs {
     /// Pass over JSON fields that the schema does not have, and read unknown variants as `@other`
     #[arg(long)]
-    ignore_unknown: bool,
+    pub ignore_unknown: bool,
     /// The offset of timestamps that name none, such as Z, +01:00 or -0500
     #[arg(long, value_name = "OFFSET", allow_hyphen_values = true)]
-    zone: Option<String>,
+    pub zone: Option<String>,
     /// Let a JSON key match the one field that differs from it only in letter case, `_` and `-`
     #[arg(long)]
-    ignore_case: bool,
+    pub ignore_case: bool,
     /// The unit of timestamps that are numbers [default: each field's own]
     #[arg(long, value_name = "UNIT")]
-    time_unit: Option<Unit>,
+    pub time_unit: Option<Unit>,
     /// Read Avro's JSON encoding, with its union wrappers and its spelling of bytes
     #[arg(long)]
-    avro_json: bool,
+    pub avro_json: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Unit {
+pub enum Unit {
     S,
     Ms,
     Us,
@@ -112,10 +112,10 @@ pub fn printable(schema: Schema) -> Result<Schema, Error> {
 pub struct PrintArgs {
     /// Give each field and element an indented line of its own
     #[arg(long)]
-    pretty: bool,
+    pub pretty: bool,
     /// Put 64-bit integers in quotes, for readers that hold numbers as floats
     #[arg(long)]
-    quote_64: bool,
+    pub quote_64: bool,
 }
 
 impl PrintArgs {

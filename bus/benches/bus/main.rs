@@ -5,6 +5,7 @@
 
 #![expect(clippy::unwrap_used, reason = "a failure ends the benchmark")]
 
+mod asynchronous;
 mod bare_kafka;
 mod bare_nats;
 mod envelopes;
@@ -26,11 +27,13 @@ fn main() {
     {
         return memory::child(rest);
     }
-    let parts: [(&str, fn()); 8] = [
+    let parts: [(&str, fn()); 10] = [
         ("nats-publish", || bare_nats::NATS.compare_publishing()),
         ("nats-read", || bare_nats::NATS.compare_reading()),
         ("kafka-publish", || bare_kafka::KAFKA.compare_publishing()),
         ("kafka-read", || bare_kafka::KAFKA.compare_reading()),
+        ("async", asynchronous::run),
+        ("json", envelopes::json),
         ("commits", rates::commits),
         ("envelopes", envelopes::run),
         ("memory", memory::run),

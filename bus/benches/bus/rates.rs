@@ -43,7 +43,7 @@ pub fn fresh(site: &Site) -> String {
 }
 
 /// Publishes `load` after a first message.
-fn publish(bus: &Bus, topic: &str, load: Load, mode: PublishMode) -> f64 {
+pub fn publish(bus: &Bus, topic: &str, load: Load, mode: PublishMode) -> f64 {
     let publisher = bus.publisher(topic, PublisherOptions::new().mode(mode)).unwrap();
     let send = |count| {
         (0..count).for_each(|_| publisher.send(Message::new(load.payload())).unwrap());
@@ -56,7 +56,7 @@ fn publish(bus: &Bus, topic: &str, load: Load, mode: PublishMode) -> f64 {
 }
 
 /// Reads `count` messages after a first one, as a new group.
-fn subscribe(site: &Site, topic: &str, count: usize, mode: CommitMode) -> f64 {
+pub fn subscribe(site: &Site, topic: &str, count: usize, mode: CommitMode) -> f64 {
     let options = SubscriberOptions::new().group(fresh(site)).commit_mode(mode);
     let subscriber = open(&site.address()).subscriber(topic, options).unwrap();
     let take = || {

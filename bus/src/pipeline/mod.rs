@@ -48,6 +48,7 @@ pub struct Pipeline {
     topics: Vec<String>,
     catalog: Catalog,
     steps: Vec<(Batching, Vec<Box<dyn Stage>>)>,
+    last_stage: Option<Box<dyn Stage>>,
     until_idle: Option<Duration>,
     keep_time: bool,
 }
@@ -71,6 +72,7 @@ impl Pipeline {
                 stopping: Arc::default(),
             },
             steps: Vec::new(),
+            last_stage: None,
             until_idle: None,
             keep_time: false,
         })
@@ -90,6 +92,13 @@ impl Pipeline {
     ) -> Self {
         self.steps
             .push((batching, instances.into_iter().map(|stage| Box::new(stage) as _).collect()));
+        self
+    }
+
+    /// Sets the stage that comes after all others, and that even messages for another topic than the
+    /// sink's go through. What it emits goes to the topic of the input that it was given last.
+    pub fn last_stage(mut self, stage: impl Stage + 'static) -> Self {
+        self.last_stage = Some(Box::new(stage));
         self
     }
 
@@ -135,11 +144,22 @@ impl Pipeline {
     /// shutdown timeout passes. Whatever is not done stays uncommitted. It fails before it moves a
     /// message if the sink's topic, under any address, is the source or the dead-letter topic.
     pub fn run(self) -> Result<Counts> {
-        let Self { control, sink_bus, sink_topic, topics, catalog, steps, until_idle, keep_time } =
-            self;
+        let Self {
+            control,
+            sink_bus,
+            sink_topic,
+            topics,
+            catalog,
+            mut steps,
+            last_stage,
+            until_idle,
+            keep_time,
+        } = self;
         topics
             .iter()
             .try_for_each(|topic| loops::refuse_plain(&control.source, &sink_bus, topic))?;
+        let routed_to = steps.len();
+        steps.extend(last_stage.map(|stage| (Batching::default(), vec![stage])));
         let tracker = &control.source.tracker;
         // Half, because the sink holds as much again while it stores.
         let queue = || Queue::bounded(tracker.options.max_pending_bytes / 2, Item::weight);
@@ -160,7 +180,7 @@ impl Pipeline {
             sent: control.sent.clone(),
         };
         let mut tasks = Vec::new();
-        let sink = start(steps, sink, &queues, &overtime, &mut tasks)
+        let sink = start(steps, sink, &queues, routed_to, &overtime, &mut tasks)
             .map_err(|error| tracker.abort(error));
         let intake = Intake { control: &control, queues: &queues };
         if intake.rule_out(&suspicion, until_idle) {
@@ -190,26 +210,29 @@ impl Pipeline {
     }
 }
 
-/// Adds the stages' threads to `tasks`, and returns the sink's.
+/// Adds the stages' threads to `tasks`, and returns the sink's. What is routed to another topic
+/// skips to the queue `routed_to`.
 fn start(
     steps: Vec<(Batching, Vec<Box<dyn Stage>>)>,
     sink: Sink,
     queues: &[Arc<Queue<Item>>],
+    routed_to: usize,
     overtime: &Arc<Mutex<Instant>>,
     tasks: &mut Vec<Task>,
 ) -> Result<Task> {
-    for ((batching, instances), ends) in steps.into_iter().zip(queues.windows(2)) {
+    for (step, (batching, instances)) in steps.into_iter().enumerate() {
         if instances.is_empty() {
             return Err(Error::config("a step of the pipeline has no stage"));
         }
         for (number, stage) in instances.into_iter().enumerate() {
             let out = Emitter {
-                next: ends[1].clone(),
-                sink: sink.items.clone(),
+                next: queues[step + 1].clone(),
+                exit: queues[routed_to.max(step + 1)].clone(),
+                topic: None,
                 tracker: sink.tracker.clone(),
                 overtime: overtime.clone(),
             };
-            let runner = Runner { stage, batching, inputs: ends[0].clone(), number, out };
+            let runner = Runner { stage, batching, inputs: queues[step].clone(), number, out };
             tasks.push(Task::spawn("stage", move || _ = runner.run())?);
         }
     }

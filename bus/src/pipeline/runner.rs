@@ -42,6 +42,7 @@ impl Runner {
         let batching = self.batching;
         self.call(|stage, _| stage.start(batching))?;
         while let Some(item) = self.inputs.pop(self.number) {
+            self.out.topic.clone_from(&item.topic);
             let Some(first) = live(item) else { continue };
             let mut fill = Fill { count: 0, bytes: 0, limit: self.batching.count };
             fill.add(&first);

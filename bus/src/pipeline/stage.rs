@@ -150,7 +150,10 @@ impl Item {
 #[derive(Clone)]
 pub struct Emitter {
     pub(super) next: Arc<Queue<Item>>,
-    pub(super) sink: Arc<Queue<Item>>,
+    /// Where a message for another topic goes: to the pipeline's last stage, or to the sink.
+    pub(super) exit: Arc<Queue<Item>>,
+    /// The topic of the input that the last stage is at work on.
+    pub(super) topic: Option<Arc<str>>,
     pub(crate) tracker: Arc<Tracker>,
     /// Until when a stage has asked to be waited for, once the pipeline has ended.
     pub(crate) overtime: Arc<Mutex<Instant>>,
@@ -170,7 +173,8 @@ impl Emitter {
         Ok(())
     }
 
-    /// Emits `message` straight to `topic` on the sink's bus, past any later stages.
+    /// Emits `message` straight to `topic` on the sink's bus, past any later stages but the
+    /// [last stage](crate::Pipeline::last_stage).
     ///
     /// # Errors
     /// Fails if there is no anchor, or if `topic` is not a valid name.
@@ -181,25 +185,25 @@ impl Emitter {
         message: Message,
     ) -> Result<()> {
         let topic = Some(checked_name("topic", topic)?);
-        self.sink.extend([Item { input: anchored(anchors, message)?, topic }]);
+        self.exit.extend([Item { input: anchored(anchors, message)?, topic }]);
         Ok(())
     }
 
     /// Passes `input` on unchanged, which also settles it for this stage.
     pub fn pass(&self, input: Input) {
         input.handle.stop_clock();
-        self.next.extend([Item { input, topic: None }]);
+        self.next.extend([Item { input, topic: self.topic.clone() }]);
     }
 
     /// Waits while too many outputs wait for the next stage or for the sink.
     pub(crate) fn await_room(&self) {
         self.next.await_room();
-        self.sink.await_room();
+        self.exit.await_room();
     }
 
     /// Returns whether the pipeline has ended, so that nothing more can finish.
     pub(crate) fn is_closed(&self) -> bool {
-        self.sink.is_closed()
+        self.exit.is_closed()
     }
 }
 

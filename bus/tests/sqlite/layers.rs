@@ -14,7 +14,7 @@ const ROWS: [&[&str]; 11] = [
     &["subscriber"],
     &["catalog"],
     &["pipeline", "publisher"],
-    &["gate", "router", "worker"],
+    &["gate", "json", "router", "worker"],
     &["faults"],
 ];
 

@@ -7,6 +7,7 @@ use std::time::Duration;
 use clap::{Args, ValueHint};
 use tuplewire_bus::{Catalog, Control, DeadLetter, Emitter, Input, Pipeline, SubscriberOptions};
 
+use super::formats::FormatArgs;
 use super::metrics::Metrics;
 use super::options::{ReadArgs, open, positive_seconds, seconds};
 use super::run::{BEAT, LogArgs, Stop};
@@ -23,6 +24,8 @@ const DELIVERY: &str = "Delivery";
 #[derive(Args)]
 #[command(after_help = "Examples:
   tuplewire bridge --from bus.db --from-topic orders --to nats://localhost:4222 --to-topic orders --group up
+  tuplewire bridge --from bus.db --from-topic orders.json --to bus.db --to-topic orders \\
+      --group pack --in-format json -s schemas -t market.Order --dead-letter orders.dead
   tuplewire bridge --from bus.db --from-topic orders --to bus.db --to-topic priced --group price \\
       -s schemas -t market.Order --dead-letter orders.dead --batch-size 100 -- python3 price.py")]
 pub struct Bridge {
@@ -72,6 +75,8 @@ pub struct Bridge {
     delivery: DeliveryArgs,
     #[command(flatten)]
     stages: StageArgs,
+    #[command(flatten)]
+    formats: FormatArgs,
 }
 
 #[derive(Args)]
@@ -126,6 +131,7 @@ impl Bridge {
         let types =
             self.types.iter().map(|name| registry.schema(name)).collect::<Result<Vec<_>, _>>()?;
         let out_type = self.stages.out_type(&registry)?;
+        let from_json = self.formats.reader(&types, self.read.migrate)?;
         let stop = self.log.start()?;
         if self.keep_time && !self.to.starts_with("kafka://") {
             tracing::warn!(
@@ -136,7 +142,8 @@ impl Bridge {
         let source = open(&self.from, self.from_settings.as_deref())?;
         let sink = open(&self.to, self.to_settings.as_deref())?;
         let catalog = Catalog::with_registry(&source, registry);
-        let gate = self.read.gate(&catalog, &types)?;
+        let gate = self.read.gate(&catalog, &types)?.ignore_unknown(self.formats.ignore_unknown());
+        let to_json = self.formats.writer(&catalog)?;
         let stages = self.stages.build(&catalog, &types, out_type.as_ref())?;
 
         let options = self.delivery.apply(self.read.options(Some(&self.group)));
@@ -149,7 +156,11 @@ impl Bridge {
         if self.send_back {
             pipeline = pipeline.stage(send_back);
         }
-        pipeline = stages.add_to(pipeline.stage(gate));
+        pipeline = match from_json {
+            Some(from_json) => pipeline.stage(from_json),
+            None => pipeline.stage(gate),
+        };
+        pipeline = to_json.into_iter().fold(stages.add_to(pipeline), Pipeline::last_stage);
         pipeline = self.read.until_idle.into_iter().fold(pipeline, Pipeline::until_idle);
 
         let control = pipeline.control();

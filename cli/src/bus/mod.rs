@@ -1,6 +1,7 @@
 //! The commands that use a bus. `docs/bus.md` is their manual.
 
 mod bridge;
+mod formats;
 mod metrics;
 mod only;
 mod operate;

@@ -83,10 +83,7 @@ pub enum Commit {
 pub struct ReadArgs {
     /// Convert other versions to the type of -t, or to the one in -s, if nothing is lost
     #[arg(long, requires = "schemas")]
-    migrate: bool,
-    /// With --migrate, drop the fields that the reader's version does not have
-    #[arg(long, requires = "migrate")]
-    ignore_unknown: bool,
+    pub migrate: bool,
     /// Send bad messages to this topic of the source bus, instead of stopping at one
     #[arg(long, value_name = "TOPIC", requires = "group")]
     pub dead_letter: Option<String>,
@@ -122,7 +119,7 @@ impl ReadArgs {
     }
 
     pub fn gate(&self, catalog: &Catalog, types: &[Schema]) -> Result<Gate> {
-        let gate = Gate::new(catalog).migrate(self.migrate).ignore_unknown(self.ignore_unknown);
+        let gate = Gate::new(catalog).migrate(self.migrate);
         Ok(types.iter().try_fold(gate, Gate::admit)?)
     }
 

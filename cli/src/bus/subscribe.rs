@@ -38,6 +38,9 @@ pub struct Sub {
     expect: ExpectArgs,
     #[command(flatten)]
     read: ReadArgs,
+    /// With --migrate, drop the fields that the reader's version does not have
+    #[arg(long, requires = "migrate")]
+    ignore_unknown: bool,
     /// Stop after N lines or blobs
     #[arg(long, value_name = "N")]
     count: Option<u64>,
@@ -79,7 +82,11 @@ impl Sub {
             (_, _, true) => Form::DeadLetters,
             _ => Form::Rows,
         };
-        let gate = self.read.gate(&catalog, ty.as_slice())?.validate(form == Form::Raw);
+        let gate = self
+            .read
+            .gate(&catalog, ty.as_slice())?
+            .ignore_unknown(self.ignore_unknown)
+            .validate(form == Form::Raw);
         let mut view = View {
             form,
             only,

@@ -3,6 +3,8 @@
 #![cfg(unix)]
 #![expect(clippy::unwrap_used, reason = "the helpers run inside tests")]
 
+#[path = "../bus/formats.rs"]
+mod formats;
 #[path = "../bus/kills.rs"]
 mod kills;
 #[path = "../bus/operating.rs"]
@@ -16,6 +18,8 @@ tuplewire_testkit::on_each!([nats, kafka] {
     kills::no_confirmed_row_is_lost_whoever_is_killed,
     kills::two_bridges_in_one_group_survive_each_other,
     kills::retention_that_takes_what_a_killed_bridge_held_is_loud,
+    formats::json_becomes_blobs_and_json_again_and_a_misfit_is_set_aside,
+    formats::filters_workers_and_routes_work_on_json_and_envelopes_are_split,
     operating::a_group_is_listed_moved_overtaken_and_deleted,
     operating::a_mixed_topic_is_read_by_type_past_bad_messages_and_into_a_file,
     operating::a_bridge_serves_metrics_holds_its_group_and_has_a_standby,

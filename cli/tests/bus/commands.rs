@@ -258,6 +258,15 @@ fn a_listing_creates_no_file_and_a_bad_place_or_port_is_refused() {
     let bridge = "bridge --from missing.db --from-topic a --to missing.db --to-topic b --group g";
     run(&site, &format!("{bridge} --metrics 9100"), 2, &["--metrics"]);
     assert!(!site.path("missing.db").exists());
+    for (flags, needs) in [
+        ("--in-format json", "one -t"),
+        ("--in-format json -s row.tw -t Row --migrate", "--in-format blob"),
+        ("--zone Z", "--in-format json"),
+        ("--ignore-unknown", "--migrate"),
+        ("--quote-64", "--out-format json"),
+    ] {
+        run(&site, &format!("{bridge} {flags}"), 2, &[needs]);
+    }
 }
 
 #[test]
