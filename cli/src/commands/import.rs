@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueHint};
 
 use crate::failure::{Failure, Result, Status};
-use crate::import::{self, Files, InferError};
+use crate::feed::SkipArgs;
+use crate::import::{self, Files, InferError, InferOptions};
 use crate::io::{Content, Output, refuse_overwrite};
 use crate::options::{InputArg, OutputArg};
 use crate::report;
@@ -96,7 +97,7 @@ impl Files for Disk {
 #[derive(Args)]
 #[command(after_help = "Examples:
   tuplewire schema infer -t market.Order orders.jsonl -o order.tw
-  head -n 1000 events.jsonl | tuplewire schema infer -t Event")]
+  head -n 1000 events.jsonl | tuplewire schema infer -t Event --tag type --map labels --retype")]
 pub struct Infer {
     /// The name to give the samples' type, with its namespace if it is to have one
     #[arg(short = 't', long = "type", value_name = "NAME")]
@@ -105,14 +106,34 @@ pub struct Infer {
     input: InputArg,
     #[command(flatten)]
     output: OutputArg,
+    /// Make a variant for each value of this field, wherever it occurs; repeatable
+    #[arg(long = "tag", value_name = "FIELD")]
+    tags: Vec<String>,
+    /// Make the objects at this path a map: keys joined by dots, `*` for any key; repeatable
+    #[arg(long = "map", value_name = "PATH")]
+    maps: Vec<String>,
+    /// Turn text into timestamps and decimals where that loses nothing but the spelling
+    #[arg(long)]
+    retype: bool,
+    #[command(flatten)]
+    skip: SkipArgs,
 }
 
 impl Infer {
     pub fn run(self) -> Result {
+        self.skip.spare([self.input.path()].into_iter().chain(self.output.path()))?;
+        let options = InferOptions { tags: self.tags, maps: self.maps, retype: self.retype };
         Output::with(self.output.path(), Content::Text, |output| {
             let mut input = self.input.open(Content::Text, output)?;
-            let text = import::infer(&self.name, &mut input).map_err(|error| match error {
-                InferError::Name(message) => Failure::usage(message),
+            let mut skipped = self.skip.start(&input)?;
+            let mut skip = |cause: &tuplewire::Error, line: &[u8]| {
+                skipped.add(cause, line).map_err(|failure| failure.messages.concat())
+            };
+            let skip = self.skip.skip_bad.then_some(&mut skip as _);
+            let inferred = import::infer(&self.name, &mut input, &options, skip);
+            skipped.report();
+            let text = inferred.map_err(|error| match error {
+                InferError::Usage(message) => Failure::usage(message),
                 InferError::Samples(message) => Failure::data(message).within(input.name()),
             })?;
             Ok(output.write_all(text.as_bytes())?)

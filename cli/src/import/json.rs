@@ -1,6 +1,6 @@
-//! JSON that has no schema yet: samples, read as a stream, and Avro schemas, read whole.
+//! The JSON of Avro schemas, which may have comments.
 //!
-//! Numbers stay text, because inference must know whether a type holds them exactly.
+//! Numbers stay text, so that a default keeps its digits.
 
 use std::fmt;
 use std::io::Read;
@@ -13,32 +13,8 @@ use struson::reader::{
 /// Avro spends three or four levels of JSON on each nested record.
 const MAX_DOCUMENT_DEPTH: u32 = 512;
 
-/// Returns a reader of any number of values, each at most `depth` deep.
-pub fn values(input: impl Read, depth: u32) -> Result<impl JsonReader, ReaderError> {
-    // The reader can't be asked whether an input is empty, only whether another value follows
-    // one that it has read. So it is given one first, on line 0.
-    let settings = ReaderSettings { allow_multiple_top_level: true, ..settings(depth) };
-    let mut reader = JsonStreamReader::new_custom(b"0\n".chain(input), settings);
-    reader.skip_value()?;
-    Ok(reader)
-}
-
-fn settings(depth: u32) -> ReaderSettings {
-    ReaderSettings {
-        track_path: false,
-        max_nesting_depth: Some(depth),
-        restrict_number_values: false,
-        ..ReaderSettings::default()
-    }
-}
-
-/// Returns the line that the reader has come to, counted from 1.
-pub fn line(reader: &impl JsonReader) -> u64 {
-    reader.current_position(false).line_pos.map_or(0, |position| position.line)
-}
-
 /// Words a reader's error as `line 1, column 2: cause`.
-pub fn message(error: &ReaderError) -> String {
+fn message(error: &ReaderError) -> String {
     let at = |position: &JsonReaderPosition, cause: &str| match position.line_pos {
         Some(at) => format!("line {}, column {}: {cause}", at.line, at.column + 1),
         None => cause.to_owned(),
@@ -94,8 +70,14 @@ pub enum Json {
 impl Json {
     /// Parses one value. Comments are allowed, as they are by Avro's own parser.
     pub fn parse(text: &str) -> Result<Self, String> {
-        let settings = ReaderSettings { allow_comments: true, ..settings(MAX_DOCUMENT_DEPTH) };
-        // As in `values`, the text starts on line 1.
+        let settings = ReaderSettings {
+            allow_comments: true,
+            track_path: false,
+            max_nesting_depth: Some(MAX_DOCUMENT_DEPTH),
+            restrict_number_values: false,
+            ..ReaderSettings::default()
+        };
+        // The reader counts lines from 0.
         let mut reader = JsonStreamReader::new_custom(b"\n".chain(text.as_bytes()), settings);
         Self::read(&mut reader)
             .and_then(|json| reader.consume_trailing_whitespace().map(|()| json))

@@ -15,7 +15,7 @@ mod streambase;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-pub use infer::{InferError, infer};
+pub use infer::{InferError, InferOptions, infer};
 use model::Model;
 
 /// Where schema files come from.

@@ -57,6 +57,7 @@ pub struct Extras {
     pub was: Vec<String>,
     /// Whether the variant stands for unknown ones.
     pub is_other: bool,
+    pub is_deprecated: bool,
     /// The literal of a field's default.
     pub default: Option<String>,
 }
@@ -81,6 +82,8 @@ pub struct Declaration {
     pub notes: Vec<String>,
     /// Former full names.
     pub was: Vec<String>,
+    /// Other annotations, as they are written.
+    pub marks: Vec<String>,
     /// Why this declaration, taken by itself, can't be imported.
     pub fault: Option<String>,
 }

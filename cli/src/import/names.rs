@@ -25,11 +25,11 @@ pub fn is_member_name(text: &str) -> bool {
 
 /// Spells the name of a field or variant.
 pub fn member(name: &str) -> Cow<'_, str> {
-    if is_identifier(name) {
-        name.into()
-    } else {
-        format!("\"{}\"", name.replace('\\', "\\\\").replace('"', "\\\"")).into()
-    }
+    if is_identifier(name) { name.into() } else { quoted(name).into() }
+}
+
+pub fn quoted(name: &str) -> String {
+    format!("\"{}\"", name.replace('\\', "\\\\").replace('"', "\\\""))
 }
 
 /// Turns any text into an identifier, with `_` for each character that can't be in one.

@@ -43,6 +43,7 @@ impl<'a> Renderer<'a> {
         if !declaration.was.is_empty() {
             put(page, Part::Was, "", &format!("@was({})", declaration.was.join(", ")));
         }
+        declaration.marks.iter().for_each(|mark| page.line("", mark));
         let keyword = match declaration.kind {
             Kind::Tuple => "tuple",
             Kind::Enum => "enum",
@@ -52,7 +53,7 @@ impl<'a> Renderer<'a> {
         }
         page.line("", &format!("{keyword} {} {{", self.name(id)));
         for (index, member) in declaration.members.iter().enumerate() {
-            let Extras { was, is_other, default } = &member.extras;
+            let Extras { was, is_other, is_deprecated, default } = &member.extras;
             page.comments(INDENT, &member.notes, &member.doc);
             if !was.is_empty() {
                 let was: Vec<_> = was.iter().map(|name| names::member(name)).collect();
@@ -60,6 +61,9 @@ impl<'a> Renderer<'a> {
             }
             if *is_other {
                 page.line(INDENT, "@other");
+            }
+            if *is_deprecated {
+                page.line(INDENT, "@deprecated");
             }
             let text = self.member(member);
             match default {

@@ -1,21 +1,23 @@
 //! `schema infer`: the schema is readable, and the samples come back from it.
 
-use proptest::prelude::*;
-use proptest::test_runner::{RngSeed, TestRunner};
 use serde_json::{Value, json};
 
 use crate::harness::{ORDERS, Scratch, as_people_save, assert_has, canonical, json_values};
 
 /// Returns the inferred schema, and the samples as they come back from it.
 fn round_trip(samples: &str) -> (String, String) {
+    round_trip_with("", samples)
+}
+
+pub fn round_trip_with(flags: &str, samples: &str) -> (String, String) {
     let scratch = Scratch::new();
-    let schema = scratch.pipe("schema infer -t T", samples).text();
+    let schema = scratch.pipe(&format!("schema infer -t T {flags}"), samples).text();
     let blobs = scratch.write("t.tw", &schema).pipe("pack -s t.tw -t T", samples).bytes();
     (schema, scratch.pipe("unpack -s t.tw", blobs).text())
 }
 
 /// Equal by value, where an absent key is null and `1` is `1.0`.
-fn same(sample: &Value, back: &Value) -> bool {
+pub fn same(sample: &Value, back: &Value) -> bool {
     match (sample, back) {
         (Value::Object(sample), Value::Object(back)) => {
             sample.keys().all(|key| back.contains_key(key))
@@ -158,31 +160,26 @@ fn an_object_with_more_keys_than_a_tuple_has_fields_is_a_map() {
 
 #[test]
 fn a_sample_that_is_keyed_by_id_itself_stays_a_tuple_with_a_note() {
-    assert_has(
-        &assert_comes_back(r#"{"17": 1, "18": 2}"#),
-        &["can't be a blob's root", "\"17\": i64,"],
-    );
+    assert_has(&assert_comes_back(r#"{"17": 1, "18": 2}"#), &["`--map .`", "\"17\": i64,"]);
 }
 
 #[test]
 fn samples_that_no_schema_takes_are_refused_with_the_place() {
     let deep = |levels| "{\"a\":".repeat(levels) + "1" + &"}".repeat(levels);
-    let lists = format!("{{\"a\":{}{}}}", "[".repeat(40), "]".repeat(40));
+    let mixed = format!("{}\n{{\"a\":1}}", deep(128));
     let cases = [
-        (
-            "{\"a\":[{\"b\":1}]}\n{\"a\":[{\"b\":\"x\"}]}",
-            "T.a[].b: no one type holds a number (line 1) and a string (line 2)",
-        ),
-        ("{\"a\":1e999}", "T.a: no type holds all of these numbers"),
-        ("{\"a\":1}\n{\"a\":1,\"a\":2}", "line 2: the key `a` is repeated"),
-        ("{\"\":1}", "the key `` can't be the name of a field"),
-        ("[1, 2]", "expected each sample to be a JSON object, found a number"),
+        ("{\"a\":[{\"b\":NaN},{\"b\":true}]}", "T.a[].b: this place needs an untagged enum"),
+        ("{\"a\":[-1,18446744073709551615,true]} {\"a\":[]}", "numbers that need a decimal"),
+        ("{\"a\":1e999}", "line 1, column 6: no type holds the number `1e999`"),
+        ("{\"a\":[1e300,9007199254740993]}", "T.a[]: no type holds all of these numbers"),
+        ("{\"a\":1}\n{\"a\":1,\"a\":2}", "line 2, column 8: the key `a` is repeated"),
+        ("{}\nnull", "line 2, column 1: a sample is null"),
         (" \n", "found none"),
         ("{\"a\":1,}", "line 1, column 7: JSON allows no comma"),
-        ("{\"a\":1}\n{\"a\":", "line 2, column 6: the input ends"),
+        ("{\"a\":1}\n{\"a\":", "line 2, column 6: expected a JSON value, found the end"),
         (&deep(129), "nested more than 128 deep"),
         (&deep(100_000), "nested more than 128 deep"),
-        (&lists, "a schema that is not allowed"),
+        (&mixed, "with a level for each enum"),
     ];
     let scratch = Scratch::new();
     for (samples, cause) in cases {
@@ -203,65 +200,6 @@ fn files_as_people_save_them_give_the_same_schema() {
     for (form, bytes) in as_people_save(&lines).into_iter().chain([("array", array.into_bytes())]) {
         assert_eq!(scratch.pipe("schema infer -t T", bytes).text(), expected, "{form}");
     }
-}
-
-/// Values that one type holds: the same kind at each place, with nulls and absent keys anywhere.
-fn family() -> impl Strategy<Value = BoxedStrategy<Value>> {
-    let leaves = prop::sample::select(vec![
-        any::<bool>().prop_map(Value::from).boxed(),
-        any::<i64>().prop_map(Value::from).boxed(),
-        any::<u64>().prop_map(Value::from).boxed(),
-        prop_oneof![
-            any::<i32>().prop_map(Value::from),
-            prop::num::f64::NORMAL.prop_map(Value::from)
-        ]
-        .boxed(),
-        "\\PC{0,6}|20[0-9]{2}-[01][0-9]-[0-3][0-9]".prop_map(Value::from).boxed(),
-    ]);
-    leaves.prop_recursive(4, 24, 4, |inner| {
-        let nullable =
-            |values: BoxedStrategy<Value>| prop_oneof![5 => values, 1 => Just(Value::Null)].boxed();
-        let keyed = move |keys: &'static str, values| {
-            prop::collection::btree_map(keys, nullable(values), 0..4)
-                .prop_map(|map| json!(map))
-                .boxed()
-        };
-        prop_oneof![
-            inner.clone().prop_map(move |values| prop::collection::vec(nullable(values), 0..4)
-                .prop_map(Value::from)
-                .boxed()),
-            inner.clone().prop_map(move |values| keyed("-?[0-9]{1,3}|[\\x00-\\x7f]{0,2}", values)),
-            prop::collection::btree_map("[a-cA-C1 _\"]{1,3}", inner, 1..4).prop_map(
-                move |fields| {
-                    let field = |(name, values): (String, _)| {
-                        prop::option::weighted(0.8, (Just(name), nullable(values)))
-                    };
-                    let fields: Vec<_> = fields.into_iter().map(field).collect();
-                    fields
-                        .prop_map(|fields| Value::Object(fields.into_iter().flatten().collect()))
-                        .boxed()
-                }
-            ),
-        ]
-    })
-}
-
-#[test]
-fn random_samples_come_back() {
-    let samples = family().prop_flat_map(|values| prop::collection::vec(values, 1..6));
-    let config = ProptestConfig {
-        cases: 100,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Default::default()
-    };
-    let outcome = TestRunner::new(config).run(&samples, |values| {
-        assert_comes_back(
-            &values.iter().map(|value| format!("{}\n", json!({"v": value}))).collect::<String>(),
-        );
-        Ok(())
-    });
-    outcome.unwrap();
 }
 
 #[test]
@@ -292,16 +230,10 @@ fn a_float_gets_a_note_exactly_if_it_comes_back_with_other_digits() {
 fn too_many_keys_are_refused_as_soon_as_they_come() {
     let infer = |samples: String| Scratch::new().pipe("schema infer -t T", samples + "no JSON");
     let lines = |line: fn(usize) -> String, count| (0..count).map(line).collect::<String>();
-    infer(lines(|n| format!("{{\"k{n}\":1}}\n"), 70_000))
-        .ends(1, &["line 65537", "65536 fields", "put each object in a field"]);
-    let nested = lines(|n| format!("{{\"m\":{{\"k{n}\":1}}}}\n"), 70_000);
-    infer(format!("{{\"m\":{{\"a\":\"\"}}}}\n{nested}"))
-        .ends(1, &["line 65537", "no one type holds a string (line 1) and a number (line 2)"]);
-
     // No one place has many keys here.
     let chain = |n| format!("{{\"k{n}\":{}1{}\n", "{\"a\":".repeat(100), "}".repeat(101));
     infer(lines(chain, 3000)).ends(1, &["more distinct keys than 256 MiB"]);
-    infer(format!("{{\"f\":\"{}", "x".repeat(65 << 20))).ends(1, &["longer than 64 MiB"]);
+    infer(format!("{{\"f\":\"{}", "x".repeat(65 << 20))).ends(1, &["more than 67108864 bytes"]);
 }
 
 #[test]

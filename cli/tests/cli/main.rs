@@ -11,6 +11,7 @@ mod docs;
 mod feeds;
 mod harness;
 mod infer;
+mod infer_feeds;
 mod inspect;
 mod program;
 mod schemas;

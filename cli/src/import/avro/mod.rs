@@ -200,7 +200,7 @@ impl Converter<'_> {
                 ));
             }
             let doc = field.text("doc").unwrap_or_default().to_owned();
-            let extras = Extras { was, default, is_other: false };
+            let extras = Extras { was, default, ..Extras::default() };
             Ok(Rc::new(Member { name: name.to_owned(), ty: Some(ty), doc, notes, extras }))
         };
         fields.iter().enumerate().map(field).collect()

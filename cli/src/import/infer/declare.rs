@@ -1,54 +1,47 @@
 //! Shapes as declarations, named after the fields that hold them.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
-use std::fmt;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use heck::ToUpperCamelCase;
-
 use super::super::model::{Declaration, Id, Kind, Member, Model, Type};
-use super::super::names::{self, shown};
-use super::maps;
-use super::shape::{Form, Shape};
-
-/// The longest name made from a key.
-const MAX_NAME_LEN: usize = 60;
+use super::super::names;
+use super::place::{Place, Step, take};
+use super::positions::{Glimpse, Position};
+use super::scalars::ROUNDED;
+use super::shape::{Arrays, Form, Objects, Shape};
+use super::{InferOptions, MAX_DEPTH, maps, tags};
 
 /// The longest canonical text, which has the name of every field.
 const MAX_TEXT_LEN: usize = 16 << 20;
 
-const ROOT_IS_NO_MAP: &str =
-    "these keys look like data, but a map can't be a blob's root; put the object in a field";
+/// How deep `<>` can nest in one type.
+const MAX_ANGLES: u32 = 32;
 
-/// What makes two declarations one: the name they would like, their kind and their members.
-type Identity = (String, Kind, Vec<(String, Option<Type>)>);
+/// What makes two declarations one: the name they would like, their kind, marks and members.
+type Identity = (String, Kind, Vec<String>, Vec<(String, Option<Type>)>);
 
-/// Where a value stands.
-struct Place<'a> {
-    /// The place around it, and the last part of a path such as `Order.lines[].sku`.
-    outer: Option<&'a Place<'a>>,
-    step: String,
-    /// The name for a type declared here, and that of the type around it.
-    name: String,
-    owner: &'a str,
+/// The type of a place.
+enum Draft {
+    Ready(Type),
+    /// A declaration that has no name yet.
+    Unnamed(Declaration),
 }
 
-impl Place<'_> {
-    fn element(&self, brackets: &str) -> Place<'_> {
-        let (step, name) = (brackets.to_owned(), singular(&self.name));
-        Place { outer: Some(self), step, name, owner: self.owner }
+fn unnamed(kind: Kind, mark: Option<String>, members: Vec<Member>) -> Declaration {
+    let (marks, members) = (mark.into_iter().collect(), members.into_iter().map(Rc::new).collect());
+    Declaration { kind, marks, members, ..Declaration::default() }
+}
+
+impl Draft {
+    fn new(kind: Kind, mark: Option<String>, members: Vec<Member>) -> Self {
+        Self::Unnamed(unnamed(kind, mark, members))
     }
 }
 
-impl fmt::Display for Place<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.outer.map_or(Ok(()), |outer| outer.fmt(f))?;
-        f.write_str(&self.step)
-    }
-}
+type Outcome<T> = Result<T, String>;
 
-#[derive(Default)]
-pub struct Declarer {
+pub struct Declarer<'a> {
+    options: &'a InferOptions,
     model: Model,
     taken: HashSet<String>,
     known: HashMap<Identity, Id>,
@@ -56,170 +49,234 @@ pub struct Declarer {
     names_len: usize,
 }
 
-impl Declarer {
+impl<'a> Declarer<'a> {
+    pub fn new(options: &'a InferOptions) -> Self {
+        let (taken, known) = Default::default();
+        Self { options, model: Model::default(), taken, known, names_len: 0 }
+    }
+
     /// Declares the samples' type as `name`. It is the last declaration of the model.
-    pub fn root(mut self, samples: Shape, name: &str) -> Result<Model, String> {
+    pub fn root(mut self, samples: Shape, name: &str, mut notes: Vec<String>) -> Outcome<Model> {
         take(&mut self.taken, name);
-        let place = Place { outer: None, step: name.to_owned(), name: name.to_owned(), owner: "" };
-        let mut notes = Vec::new();
-        let (kind, bare) = match samples.form() {
-            _ if samples.null => {
-                return Err("expected each sample to be a JSON object, found null".to_owned());
-            }
-            Ok(Form::Object(objects)) => {
-                if !objects.fields.is_empty() && maps::keyed_by_data(objects) {
-                    notes.push(ROOT_IS_NO_MAP.to_owned());
-                }
-                (Kind::Tuple, BTreeSet::new())
-            }
-            Ok(Form::Variants(bare, _)) => (Kind::Enum, bare.clone()),
-            _ => {
-                let found = samples.kinds().join(" and ");
-                return Err(format!("expected each sample to be a JSON object, found {found}"));
-            }
-        };
-        let members = self.members(samples, &bare, &place)?;
-        self.model.add(Declaration {
-            name: name.to_owned(),
-            kind,
-            members,
-            notes,
-            ..Declaration::default()
-        });
+        if let Draft::Unnamed(root) = self.draft(samples, &Place::root(name), &mut notes)? {
+            self.model.add(Declaration { name: name.to_owned(), notes, ..root });
+        }
         Ok(self.model)
     }
 
     /// Uses the shape up, since the values of a map are a copy, at each level of maps.
-    fn ty(
-        &mut self,
-        shape: Shape,
-        place: &Place<'_>,
-        notes: &mut Vec<String>,
-    ) -> Result<Type, String> {
-        let (at, null) = (|cause: String| format!("{place}: {cause}"), shape.null);
-        let ty = match shape.form().map_err(at)? {
-            Form::Nothing => {
-                let what = if shape.null { "null" } else { "empty" };
-                notes.push(format!("always {what} in the samples, so `string` is a guess"));
-                Type::plain("string")
-            }
-            Form::Bool => Type::plain("bool"),
-            Form::Number(numbers) => numbers.ty(shape.strings.is_some(), notes).map_err(at)?,
-            Form::String(strings) => strings.ty(),
-            Form::List(_) => {
-                let element = shape.elements.map(|seen| *seen.what).unwrap_or_default();
-                Type::List(Box::new(self.ty(element, &place.element("[]"), notes)?))
-            }
-            Form::Object(objects) => match maps::values(objects) {
-                Some(values) => {
-                    let key = if values.count == 0 { "string" } else { objects.keys.ty() };
-                    drop(shape);
-                    Type::Map(key, Box::new(self.ty(values, &place.element("[*]"), notes)?))
-                }
-                None => {
-                    let members = self.members(shape, &BTreeSet::new(), place)?;
-                    self.declare(Kind::Tuple, members, place)?
-                }
-            },
-            Form::Variants(bare, _) => {
-                let bare = bare.clone();
-                let members = self.members(shape, &bare, place)?;
-                self.declare(Kind::Enum, members, place)?
-            }
+    fn ty(&mut self, shape: Shape, place: &Place<'_>, notes: &mut Vec<String>) -> Outcome<Type> {
+        let null = shape.null;
+        let ty = match self.draft(shape, place, notes)? {
+            Draft::Ready(ty) => ty,
+            Draft::Unnamed(declaration) => self.declare(declaration, place)?,
         };
         Ok(if null { ty.optional() } else { ty })
     }
 
-    /// Returns a tuple's fields or, if there are `bare` variants, all of an enum's.
-    fn members(
+    fn draft(
         &mut self,
-        shape: Shape,
-        bare: &BTreeSet<String>,
+        mut shape: Shape,
         place: &Place<'_>,
-    ) -> Result<Vec<Rc<Member>>, String> {
-        let mut members = Vec::new();
-        let objects = shape.objects.map(|seen| *seen.what).unwrap_or_default();
-        for (key, shape) in objects.fields {
-            if !names::is_member_name(&key) {
-                let key = shown(&key);
-                return Err(format!("{place}: the key {key} can't be the name of a field"));
-            }
-            let (step, name) = (format!(".{}", names::member(&key)), type_name(&key));
-            let inner = Place { outer: Some(place), step, name, owner: &place.name };
-            let (may_lack, mut notes) =
-                (bare.is_empty() && shape.count < objects.count, Vec::new());
-            let ty = self.ty(shape, &inner, &mut notes)?;
-            let ty = if may_lack { ty.optional() } else { ty };
-            members.push(Rc::new(Member { name: key, ty: Some(ty), notes, ..Member::default() }));
+        notes: &mut Vec<String>,
+    ) -> Outcome<Draft> {
+        let (form, is_container) =
+            (shape.form(), shape.arrays.is_some() || shape.objects.is_some());
+        if place.depth + u32::from(is_container) > MAX_DEPTH {
+            return Err(too_deep(place));
         }
-        members.extend(
-            bare.iter().map(|name| Rc::new(Member { name: name.clone(), ..Member::default() })),
-        );
-        Ok(members)
+        // A blob's root has a name, and `<>` nest only so far. An untagged enum names any type.
+        let is_named = match (&form, &shape.arrays, &shape.objects) {
+            (Form::Array, Some(arrays), _) => positions(arrays).is_some(),
+            (Form::Object, _, Some(objects)) => objects.can_be_named(),
+            _ => matches!(form, Form::Variants(_)),
+        };
+        let has_angles = || {
+            let text = shape.strings.as_ref().map(|it| it.ty(self.options.retype, &mut Vec::new()));
+            is_container || matches!(text, Some(Type::Plain(ty)) if ty.contains('<'))
+        };
+        let needs_name = place.is_root() || place.angles == MAX_ANGLES && has_angles();
+        Ok(Draft::Ready(match form {
+            Form::Mixed => return self.untagged(shape, place),
+            _ if needs_name && !is_named => return self.untagged(shape, place),
+            Form::Nothing => guess(shape.null, notes),
+            Form::Bool => Type::plain("bool"),
+            Form::Number(numbers) => numbers.ty(notes).map_err(|why| format!("{place}: {why}"))?,
+            Form::String => shape.strings.unwrap_or_default().ty(self.options.retype, notes),
+            Form::Array => return self.array(*shape.arrays.unwrap_or_default(), place, notes),
+            Form::Object => return self.object(*shape.objects.unwrap_or_default(), place, notes),
+            Form::Variants(bare) => {
+                let mut objects = *shape.objects.take().unwrap_or_default();
+                // No variant is absent.
+                objects.count = 0;
+                let mut members = self.fields(objects, place)?;
+                members.extend(bare.into_iter().map(|name| Member { name, ..Member::default() }));
+                return Ok(Draft::new(Kind::Enum, None, members));
+            }
+        }))
     }
 
-    fn declare(
-        &mut self,
-        kind: Kind,
-        members: Vec<Rc<Member>>,
-        place: &Place<'_>,
-    ) -> Result<Type, String> {
-        let signature = members.iter().map(|member| (member.name.clone(), member.ty.clone()));
-        let id = self.known.entry((place.name.clone(), kind, signature.collect())).or_insert_with(
-            || {
-                self.names_len += members.iter().map(|member| member.name.len()).sum::<usize>();
-                let qualified = format!("{}{}", place.owner, place.name);
-                let numbered = (self.model.declarations.len() + 2..)
-                    .map(|number| format!("{qualified}{number}"));
-                let mut candidates =
-                    [place.name.clone(), qualified.clone()].into_iter().chain(numbered);
-                let name = candidates.find(|name| take(&mut self.taken, name)).unwrap_or_default();
-                self.model.add(Declaration { name, kind, members, ..Declaration::default() })
-            },
-        );
-        if self.names_len > MAX_TEXT_LEN {
+    fn member(&mut self, name: &str, shape: Shape, place: &Place<'_>) -> Outcome<Member> {
+        let mut notes = Vec::new();
+        let ty = Some(self.ty(shape, place, &mut notes)?);
+        Ok(Member { name: name.to_owned(), ty, notes, ..Member::default() })
+    }
+
+    fn untagged(&mut self, shape: Shape, place: &Place<'_>) -> Outcome<Draft> {
+        let cannot_hold = shape.numbers.and_then(|numbers| match numbers.ty(&mut Vec::new()) {
+            _ if numbers.non_finite => Some("NaN or an infinity"),
+            Ok(Type::Plain(ty)) if ty.starts_with("decimal") => Some("numbers that need a decimal"),
+            _ => None,
+        });
+        if let Some(what) = cannot_hold {
             return Err(format!(
-                "{place}: the samples need a schema of more than {} MiB",
-                MAX_TEXT_LEN >> 20
+                "{place}: this place needs an untagged enum, which cannot give back {what} as numbers"
             ));
         }
-        Ok(Type::Named(*id))
+        let variant = |(kind, shape): (&str, Shape)| {
+            let is_list = shape.arrays.as_ref().is_some_and(|arrays| positions(arrays).is_none());
+            let is_map = shape.objects.as_ref().is_some_and(|objects| !objects.can_be_tuple());
+            self.member(kind, shape, &place.payload(kind, is_list || is_map))
+        };
+        let members = shape.by_kind().map(variant).collect::<Outcome<_>>()?;
+        Ok(Draft::new(Kind::Enum, Some("@untagged".to_owned()), members))
+    }
+
+    fn array(
+        &mut self,
+        arrays: Arrays,
+        place: &Place<'_>,
+        notes: &mut Vec<String>,
+    ) -> Outcome<Draft> {
+        let Some(positions) = positions(&arrays).map(<[_]>::to_vec) else {
+            let element = self.ty(arrays.element, &place.inside(Step::Element), notes)?;
+            return Ok(Draft::Ready(Type::List(Box::new(element))));
+        };
+        // All the arrays among the elements have one type, and so have all the objects.
+        let mut shapes: HashMap<_, _> = arrays.element.by_kind().collect();
+        let (mut shared, mut members) = (HashMap::<_, Type>::new(), Vec::new());
+        for (index, Position { null, values }) in positions.into_iter().enumerate() {
+            let (place, mut notes) = (place.inside(Step::Position(index)), Vec::new());
+            let ty = match values {
+                None => guess(true, &mut notes),
+                Some(Glimpse::Bool) => Type::plain("bool"),
+                Some(Glimpse::Number(it)) => {
+                    it.ty(&mut notes).map_err(|why| format!("{place}: {why}"))?
+                }
+                Some(Glimpse::String(spelling)) => spelling.ty(self.options.retype, &mut notes),
+                Some(container) => {
+                    let kind = if matches!(container, Glimpse::Array) { "array" } else { "object" };
+                    if let Some(shape) = shapes.remove(kind) {
+                        shared.insert(kind, self.ty(shape, &place, &mut notes)?);
+                    }
+                    shared[kind].clone()
+                }
+            };
+            let ty = Some(if null { ty.optional() } else { ty });
+            members.push(Member { name: format!("item{index}"), ty, notes, ..Member::default() });
+        }
+        Ok(Draft::new(Kind::Tuple, Some("@positional".to_owned()), members))
+    }
+
+    fn object(
+        &mut self,
+        mut objects: Objects,
+        place: &Place<'_>,
+        notes: &mut Vec<String>,
+    ) -> Outcome<Draft> {
+        let has_tags = !objects.tagged.is_empty();
+        if has_tags {
+            if let Some((tag, variants)) = tags::split(&mut objects, &self.options.tags) {
+                let variant =
+                    |(name, objects): (String, Objects)| self.variant(name, objects, place);
+                let members = variants.into_iter().map(variant).collect::<Outcome<_>>()?;
+                return Ok(Draft::new(
+                    Kind::Enum,
+                    Some(format!("@tag({})", names::quoted(tag))),
+                    members,
+                ));
+            }
+            notes.push(
+                "`--tag` does not apply here, as some objects lack the tag or are maps".to_owned(),
+            );
+        }
+        let can_be_map = !place.is_root() && place.angles < MAX_ANGLES;
+        if let Some(values) = can_be_map.then(|| maps::values(&objects)).flatten() {
+            let key = if values.count == 0 { "string" } else { objects.keys.ty() };
+            drop(objects);
+            let value = self.ty(values, &place.inside(Step::MapValue), notes)?;
+            return Ok(Draft::Ready(Type::Map(key, Box::new(value))));
+        }
+        if let Some(tag) = tags::likely(&objects).filter(|_| !has_tags) {
+            notes.push(format!("`{tag}` seems to tell kinds of object apart; `--tag {tag}` makes a variant for each"));
+        } else if maps::is_doubtful(&objects) {
+            let path = place.map_path();
+            notes.push(format!("these keys may be data; `--map {path}` makes this a map"));
+        }
+        Ok(Draft::new(Kind::Tuple, None, self.fields(objects, place)?))
+    }
+
+    /// Returns the variant for the objects that have one value of a tag.
+    fn variant(&mut self, name: String, objects: Objects, place: &Place<'_>) -> Outcome<Member> {
+        let inner = place.inside(Step::Variant(&name));
+        let ty = match self.fields(objects, &inner)? {
+            fields if fields.is_empty() => None,
+            _ if inner.depth >= MAX_DEPTH => return Err(too_deep(place)),
+            fields => Some(self.declare(unnamed(Kind::Tuple, None, fields), &inner)?),
+        };
+        Ok(Member { name, ty, ..Member::default() })
+    }
+
+    fn fields(&mut self, objects: Objects, place: &Place<'_>) -> Outcome<Vec<Member>> {
+        let field = |(key, mut shape): (String, Shape)| {
+            shape.null |= shape.count < objects.count;
+            self.member(&key, shape, &place.inside(Step::Field(&key)))
+        };
+        objects.fields.into_iter().map(field).collect()
+    }
+
+    fn declare(&mut self, declaration: Declaration, place: &Place<'_>) -> Outcome<Type> {
+        let Declaration { kind, marks, members, .. } = &declaration;
+        let signature = members.iter().map(|member| (member.name.clone(), member.ty.clone()));
+        let identity = (place.name.clone(), *kind, marks.clone(), signature.collect());
+        if let Some(&id) = self.known.get(&identity) {
+            // A note that samples come back changed holds for the type, wherever they stood.
+            for (kept, new) in self.model.declarations[id].members.iter_mut().zip(members) {
+                if new.notes.iter().any(|it| it == ROUNDED)
+                    && !kept.notes.iter().any(|it| it == ROUNDED)
+                {
+                    Rc::make_mut(kept).notes.push(ROUNDED.to_owned());
+                }
+            }
+            return Ok(Type::Named(id));
+        }
+        self.names_len += members.iter().map(|member| member.name.len()).sum::<usize>();
+        if self.names_len > MAX_TEXT_LEN {
+            let most = MAX_TEXT_LEN >> 20;
+            return Err(format!("{place}: the samples need a schema of more than {most} MiB"));
+        }
+        let qualified = format!("{}{}", place.owner, place.name);
+        let numbered =
+            (self.model.declarations.len() + 2..).map(|number| format!("{qualified}{number}"));
+        let mut candidates = [place.name.clone(), qualified.clone()].into_iter().chain(numbered);
+        let name = candidates.find(|name| take(&mut self.taken, name)).unwrap_or_default();
+        let id = self.model.add(Declaration { name, ..declaration });
+        self.known.insert(identity, id);
+        Ok(Type::Named(id))
     }
 }
 
-/// Takes `name`, unless generated code would then have one Rust name twice.
-fn take(taken: &mut HashSet<String>, name: &str) -> bool {
-    let names = ["", "View", "Parts"].map(|suffix| name.to_upper_camel_case() + suffix);
-    let is_free = !names.iter().any(|name| taken.contains(name));
-    if is_free {
-        taken.extend(names);
-    }
-    is_free
+/// Returns the positions of arrays that are better read as tuples.
+fn positions(arrays: &Arrays) -> Option<&[Position]> {
+    arrays.positions.steady().filter(|_| matches!(arrays.element.form(), Form::Mixed))
 }
 
-/// Makes `ShippingAddress` of `shipping_address`. The capital keeps it off the built-in names.
-fn type_name(key: &str) -> String {
-    let name = key.to_upper_camel_case();
-    let name: String =
-        name.chars().filter(char::is_ascii_alphanumeric).take(MAX_NAME_LEN).collect();
-    if name.starts_with(|c: char| c.is_ascii_uppercase()) { name } else { format!("Item{name}") }
+fn guess(is_null: bool, notes: &mut Vec<String>) -> Type {
+    let what = if is_null { "null" } else { "empty" };
+    notes.push(format!("always {what} in the samples, so `string` is a guess"));
+    Type::plain("string")
 }
 
-/// Names one element of a collection, as far as the regular English plurals go.
-fn singular(name: &str) -> String {
-    const ENDINGS: [(&str, &str); 9] = [
-        ("ies", "y"),
-        ("sses", "ss"),
-        ("shes", "sh"),
-        ("ches", "ch"),
-        ("xes", "x"),
-        ("ss", "ss"),
-        ("us", "us"),
-        ("is", "is"),
-        ("s", ""),
-    ];
-    let changed = ENDINGS
-        .iter()
-        .find_map(|(plural, one)| Some(format!("{}{one}", name.strip_suffix(plural)?)));
-    changed.unwrap_or_else(|| name.to_owned())
+fn too_deep(place: &Place<'_>) -> String {
+    format!("{place}: with a level for each enum, values nest more than {MAX_DEPTH} deep")
 }

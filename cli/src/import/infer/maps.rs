@@ -2,16 +2,23 @@
 //!
 //! A wrong guess costs readability and nothing else: either type takes the samples.
 
-use super::super::names;
 use super::shape::{Objects, Shape};
 
 /// Returns the shape of the values if the objects are better read as maps.
 pub fn values(objects: &Objects) -> Option<Shape> {
-    // With no other choice, a clash among the values is for the caller to report.
-    if objects.values.is_some() || !objects.fields.keys().all(|key| names::is_member_name(key)) {
+    // Values of mixed kinds speak for fields, unless the fields would have them too.
+    let is_doubtless = || keyed_by_data(objects) && objects.clashes();
+    if !objects.can_be_tuple() || is_doubtless() {
         return Some(objects.all_values());
     }
     keyed_by_data(objects).then(|| objects.common_values()).flatten()
+}
+
+/// Tells whether objects that became a tuple may well be maps.
+pub fn is_doubtful(objects: &Objects) -> bool {
+    let all_come_and_go = objects.fields.values().all(|field| field.count < objects.count);
+    !objects.fields.is_empty() && keyed_by_data(objects)
+        || objects.fields.len() > 2 && all_come_and_go && objects.common_values().is_some()
 }
 
 pub fn keyed_by_data(objects: &Objects) -> bool {

@@ -1,24 +1,19 @@
 //! Samples into a shape, in bounded memory.
 
-use std::cell::Cell;
 use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, Hasher, RandomState};
-use std::io::{self, Read};
 
-use struson::reader::{JsonReader, ValueType};
+use tuplewire::Error;
+use tuplewire::json::{Token, Tokens};
 
-use super::super::json;
 use super::super::names::{self, shown};
-use super::shape::{Objects, Shape, see};
-use super::{InferError, maps};
+use super::paths::Leads;
+use super::positions::Glimpse;
+use super::scalars::{Numbers, Spelling};
+use super::shape::{Arrays, Objects, Shape, Tags};
+use super::{MAX_DEPTH, MAX_MEMBERS, maps};
 
-/// What `pack` takes by default. A top-level array of samples is one level more.
-const MAX_DEPTH: u32 = 128;
-
-/// The fields that a tuple can have, or the variants of an enum.
-const MAX_FIELDS: usize = 65_536;
-
-/// An object with more distinct keys than this is a map, if its values allow it.
+/// An object with more distinct keys than this is a map, if its values are of one kind.
 const MANY_KEYS: usize = 4096;
 
 /// So is one that looks like a map, once its keys and all below them weigh this much.
@@ -29,52 +24,6 @@ const MAX_WEIGHT: usize = 256 << 20;
 
 /// The keys of the maps that are open at one time. No blob of the default size holds as many.
 const MAX_OPEN_KEYS: usize = 1 << 23;
-
-/// The text of one key, string or number, which the JSON reader holds whole.
-const MAX_TOKEN_LEN: usize = 64 << 20;
-
-/// Returns the shape of the samples in `text`: a run of JSON values, or an array of them.
-pub fn read_samples(text: impl Read) -> Result<Shape, InferError> {
-    let token_len = Cell::new(0);
-    let mut observer = Observer {
-        reader: json::values(Metered { text, token_len: &token_len }, MAX_DEPTH + 1)?,
-        token_len: &token_len,
-        weight: 0,
-        open_keys: 0,
-        hasher: RandomState::new(),
-    };
-    let mut samples = Shape::default();
-    while observer.reader.has_next()? {
-        if observer.reader.peek()? == ValueType::Array {
-            observer.elements(&mut samples, 1)?;
-        } else {
-            observer.value(&mut samples, 1)?;
-        }
-    }
-    if samples.count == 0 {
-        return Err(InferError::Samples("expected JSON samples, found none".to_owned()));
-    }
-    Ok(samples)
-}
-
-/// Fails once too much has been read with no value in it ending.
-struct Metered<'a, R> {
-    text: R,
-    token_len: &'a Cell<usize>,
-}
-
-impl<R: Read> Read for Metered<'_, R> {
-    fn read(&mut self, target: &mut [u8]) -> io::Result<usize> {
-        if self.token_len.get() > MAX_TOKEN_LEN {
-            let most = MAX_TOKEN_LEN >> 20;
-            let cause = format!("a key, string, number or gap is longer than {most} MiB");
-            return Err(io::Error::other(cause));
-        }
-        let len = self.text.read(target)?;
-        self.token_len.set(self.token_len.get() + len);
-        Ok(len)
-    }
-}
 
 /// The hasher of a set of hashes.
 #[derive(Default)]
@@ -90,80 +39,172 @@ impl Hasher for Hashed {
     }
 }
 
-struct Observer<'a, R> {
-    reader: R,
-    token_len: &'a Cell<usize>,
+/// Where a value stands.
+#[derive(Clone, Copy)]
+struct Spot<'a> {
+    /// How many arrays and objects are open. An array at the top, which may only hold the samples,
+    /// is not counted.
+    depth: u32,
+    is_top: bool,
+    maps: &'a Leads<'a>,
+}
+
+pub struct Observer<'a> {
+    tags: &'a [String],
+    maps: &'a Leads<'a>,
     /// What all shapes weigh.
     weight: usize,
+    values: u64,
     open_keys: usize,
     hasher: RandomState,
 }
 
-impl<R: JsonReader> Observer<'_, R> {
-    fn refuse<T>(&self, cause: impl std::fmt::Display) -> Result<T, InferError> {
-        Err(InferError::Samples(format!("line {}: {cause}", json::line(&self.reader))))
+impl<'a> Observer<'a> {
+    pub fn new(tags: &'a [String], maps: &'a Leads<'a>) -> Self {
+        Self { tags, maps, weight: 0, values: 0, open_keys: 0, hasher: RandomState::new() }
     }
 
-    fn value(&mut self, shape: &mut Shape, depth: u32) -> Result<(), InferError> {
-        self.token_len.set(0);
-        let kind = self.reader.peek()?;
-        if depth > MAX_DEPTH && matches!(kind, ValueType::Array | ValueType::Object) {
-            return self.refuse(format_args!("JSON is nested more than {MAX_DEPTH} deep"));
+    /// Adds one value at the top of the input to `samples`.
+    pub fn sample(
+        &mut self,
+        tokens: &mut Tokens<'_, '_>,
+        samples: &mut Shape,
+    ) -> Result<(), Error> {
+        match self.value(tokens, samples, Spot { depth: 0, is_top: true, maps: self.maps })? {
+            Some(_) => Ok(()),
+            None => Err(tokens.refuse("a sample is null, which no blob can be; put it in a field")),
         }
-        let (reader, before) = (&mut self.reader, shape.own_weight());
-        let line = || json::line(reader);
-        shape.count += 1;
-        match kind {
-            ValueType::Null => {
+    }
+
+    fn value(
+        &mut self,
+        tokens: &mut Tokens<'_, '_>,
+        shape: &mut Shape,
+        spot: Spot<'_>,
+    ) -> Result<Option<Glimpse>, Error> {
+        let before = shape.own_weight();
+        if shape.count == 0 {
+            shape.first_seen = self.values;
+        }
+        (shape.count, self.values) = (shape.count + 1, self.values + 1);
+        let inside = Spot { depth: spot.depth + 1, is_top: false, ..spot };
+        let glimpse = match tokens.value()? {
+            Token::Null => {
                 shape.null = true;
-                reader.next_null()?;
+                return Ok(None);
             }
-            ValueType::Boolean => {
-                see(&mut shape.bools, line);
-                reader.next_bool()?;
+            Token::Bool(_) => {
+                shape.bools = true;
+                Glimpse::Bool
             }
-            ValueType::Number => {
-                see(&mut shape.numbers, line).observe(reader.next_number_as_str()?);
+            Token::Number(text) => {
+                let number = Numbers::of(text);
+                if !number.have_type() {
+                    let text = shown(text);
+                    return Err(tokens.refuse(format_args!("no type holds the number {text}")));
+                }
+                shape.numbers.get_or_insert_default().merge(&number);
+                Glimpse::Number(number)
             }
-            ValueType::String => see(&mut shape.strings, line).observe(reader.next_str()?),
-            ValueType::Array => {
-                let element = see(&mut shape.elements, line);
-                self.elements(element, depth + 1)?;
+            Token::String(text) => {
+                let spelling = Spelling::of(text);
+                shape.strings.get_or_insert_default().observe(text, &spelling);
+                Glimpse::String(spelling)
             }
-            ValueType::Object => {
-                let objects = see(&mut shape.objects, line);
-                self.object(objects, depth)?;
+            _ if spot.depth == MAX_DEPTH => {
+                return Err(
+                    tokens.refuse(format_args!("JSON is nested more than {MAX_DEPTH} deep"))
+                );
             }
-        }
-        self.token_len.set(0);
+            Token::Array => {
+                let inside = Spot { depth: inside.depth - u32::from(spot.is_top), ..inside };
+                self.array(tokens, shape.arrays.get_or_insert_default(), inside)?;
+                Glimpse::Array
+            }
+            Token::Object => {
+                let objects = self.group(tokens, shape.objects.get_or_insert_default(), spot)?;
+                self.object(tokens, objects, inside)?;
+                Glimpse::Object
+            }
+        };
         self.weight = (self.weight + shape.own_weight()).saturating_sub(before);
+        self.expect_room(tokens).map(|()| Some(glimpse))
+    }
+
+    fn expect_room(&self, tokens: &Tokens<'_, '_>) -> Result<(), Error> {
         if self.weight > MAX_WEIGHT {
-            return self.refuse(format_args!(
-                "the samples have more distinct keys than {} MiB of memory can keep apart",
+            return Err(tokens.refuse(format_args!(
+                "the samples have more distinct keys than {} MiB of memory can keep apart; \
+                 `--map` names an object whose keys are data",
                 MAX_WEIGHT >> 20
-            ));
+            )));
         }
         Ok(())
     }
 
-    fn elements(&mut self, element: &mut Shape, depth: u32) -> Result<(), InferError> {
-        self.reader.begin_array()?;
-        while self.reader.has_next()? {
-            self.value(element, depth)?;
+    fn array(
+        &mut self,
+        tokens: &mut Tokens<'_, '_>,
+        arrays: &mut Arrays,
+        inside: Spot<'_>,
+    ) -> Result<(), Error> {
+        let mut len = 0;
+        while tokens.next_element()? {
+            arrays.positions.observe(len, self.value(tokens, &mut arrays.element, inside)?);
+            len += 1;
         }
-        Ok(self.reader.end_array()?)
+        arrays.positions.end(len);
+        Ok(())
     }
 
-    fn object(&mut self, objects: &mut Objects, depth: u32) -> Result<(), InferError> {
+    /// Returns those of `objects` that the one which has just been opened belongs with.
+    fn group<'o>(
+        &mut self,
+        tokens: &mut Tokens<'_, '_>,
+        objects: &'o mut Objects,
+        spot: Spot<'_>,
+    ) -> Result<&'o mut Objects, Error> {
+        if spot.maps.arrive() {
+            if objects.values.is_none() {
+                self.merge_keys(objects, objects.all_values());
+            }
+            return Ok(objects);
+        }
+        let name = |tag: &String| Ok(tokens.find_text(tag)?.filter(|it| names::is_member_name(it)));
+        let tags = self.tags.iter().map(name).collect::<Result<Tags, Error>>()?;
+        if tags.iter().all(Option::is_none) {
+            return Ok(objects);
+        }
+        if !objects.tagged.contains_key(&tags) {
+            self.weight += Objects::tags_weight(&tags);
+            if objects.tagged.len() == MAX_MEMBERS {
+                return Err(tokens.refuse(format_args!(
+                    "a tag has more values than the {MAX_MEMBERS} variants of an enum"
+                )));
+            }
+        }
+        Ok(objects.tagged.entry(tags).or_default())
+    }
+
+    fn merge_keys(&mut self, objects: &mut Objects, values: Shape) {
+        let before = objects.weight();
+        objects.keep_only(values);
+        self.weight = (self.weight + objects.weight()).saturating_sub(before);
+    }
+
+    fn object(
+        &mut self,
+        tokens: &mut Tokens<'_, '_>,
+        objects: &mut Objects,
+        inside: Spot<'_>,
+    ) -> Result<(), Error> {
         objects.count += 1;
         let (this, mut len) = (objects.count, 0);
         // A field remembers the last object that had it. Of the other keys, a hash is kept.
         let mut merged_keys = HashSet::<u64, BuildHasherDefault<Hashed>>::default();
-        self.reader.begin_object()?;
-        while self.reader.has_next()? {
+        while let Some(key) = tokens.next_key()? {
             let (known, merged) = (objects.fields.len(), objects.values.is_some());
             let (before, grown) = (self.weight, objects.grown);
-            let key = self.reader.next_name()?;
             let shape = objects.entry(key);
             let repeated = if merged {
                 !merged_keys.insert(self.hasher.hash_one(key))
@@ -172,58 +213,43 @@ impl<R: JsonReader> Observer<'_, R> {
             };
             if repeated {
                 let key = shown(key);
-                return self.refuse(format_args!("the key {key} is repeated"));
+                return Err(tokens.refuse(format_args!("the key {key} is repeated")));
             }
-            let is_new = !merged && shape.count == 0;
-            let is_long = key.len() > names::MAX_LEN;
-            self.weight += if is_new { Objects::key_weight(key) } else { 0 };
+            let (is_long, maps) = (key.len() > names::MAX_LEN, &inside.maps.under(key));
+            self.weight += if !merged && shape.count == 0 { Objects::key_weight(key) } else { 0 };
             self.open_keys += usize::from(merged);
             if self.open_keys > MAX_OPEN_KEYS {
-                return self.refuse(format_args!("an object has more than {MAX_OPEN_KEYS} keys"));
+                return Err(
+                    tokens.refuse(format_args!("an object has more than {MAX_OPEN_KEYS} keys"))
+                );
             }
-            self.value(shape, depth + 1)?;
+            self.value(tokens, shape, Spot { maps, ..inside })?;
             len += 1;
             if merged {
                 continue;
             }
+            self.expect_room(tokens)?;
             objects.grown += self.weight.saturating_sub(before);
 
             // Merging takes a pass over the fields, so it is tried each time that they have doubled.
             let count = objects.fields.len();
             let is_many = count > known && count >= MANY_KEYS && count.is_power_of_two();
             let is_heavy = objects.grown >= HEAVY && objects.grown.ilog2() > (grown | 1).ilog2();
-            // A sample itself is a tuple, however many keys it has: a map can't be a blob's root.
-            if depth > 1
-                && (is_many
-                    || is_long
-                    || count > MAX_FIELDS
-                    || (is_heavy && count > 1 && maps::keyed_by_data(objects)))
-                && let Some(values) = objects.common_values()
-            {
+            let values = match is_many || (is_heavy && count > 1 && maps::keyed_by_data(objects)) {
+                _ if is_long || count > MAX_MEMBERS => Some(objects.all_values()),
+                // A sample itself is a tuple for as long as it can be one.
+                true if inside.depth > 1 => objects.common_values(),
+                _ => None,
+            };
+            if let Some(values) = values {
                 let ours = objects.fields.iter().filter(|(_, shape)| shape.last_object == this);
                 merged_keys.extend(ours.map(|(key, _)| self.hasher.hash_one(key)));
                 self.open_keys += merged_keys.len();
-                self.weight = (self.weight + values.weight()).saturating_sub(objects.weight());
-                objects.keep_only(values);
-            } else if count > MAX_FIELDS || (is_long && depth > 1) {
-                return self.refuse(neither_tuple_nor_map(objects, depth));
+                self.merge_keys(objects, values);
             }
         }
         self.open_keys -= merged_keys.len();
         objects.not_single |= len != 1;
-        Ok(self.reader.end_object()?)
-    }
-}
-
-fn neither_tuple_nor_map(objects: &Objects, depth: u32) -> String {
-    let no_tuple = match objects.fields.len() > MAX_FIELDS {
-        true => format!("have more distinct keys than the {MAX_FIELDS} fields of a tuple"),
-        false => format!("have a key longer than the {} bytes of a field's name", names::MAX_LEN),
-    };
-    match objects.all_values().clash().filter(|_| depth > 1) {
-        Some(clash) => format!("the objects here {no_tuple}, and are no map: {clash}"),
-        None => format!(
-            "the samples {no_tuple}, and a map can't be a blob's root; put each object in a field"
-        ),
+        Ok(())
     }
 }

@@ -7,14 +7,21 @@ use tuplewire::{Date, Micros, Millis, Nanos, Timestamp, Uuid};
 
 use super::super::model::Type;
 
+pub const ROUNDED: &str = "some samples have more digits than an `f64` keeps";
+
 const MAX_DECIMAL_DIGITS: i64 = 38;
 
 /// More distinct strings than this, or longer ones, are no names of variants.
 const MAX_NAMES: usize = 64;
 const MAX_NAME_LEN: usize = 64;
 
-#[derive(Clone, Debug, Default)]
+/// A decimal of so many digits takes 8 bytes.
+const SHORT_DECIMAL_DIGITS: i64 = 18;
+
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Numbers {
+    /// A `NaN` or an infinity stood among them.
+    pub non_finite: bool,
     /// Some number was written with a fraction or an exponent.
     fractional: bool,
     not_i64: bool,
@@ -29,8 +36,16 @@ pub struct Numbers {
 }
 
 impl Numbers {
-    /// Takes in one number, in JSON's syntax.
-    pub fn observe(&mut self, text: &str) {
+    /// Describes one number in JSON's syntax, or a bare `NaN` or infinity.
+    pub fn of(text: &str) -> Self {
+        let mut one = Self { non_finite: is_float_word(text), ..Self::default() };
+        if !one.non_finite {
+            one.observe(text);
+        }
+        one
+    }
+
+    fn observe(&mut self, text: &str) {
         let unsigned = text.trim_start_matches('-');
         let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
         let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
@@ -61,6 +76,7 @@ impl Numbers {
     }
 
     pub fn merge(&mut self, other: &Self) {
+        self.non_finite |= other.non_finite;
         self.fractional |= other.fractional;
         self.not_i64 |= other.not_i64;
         self.not_u64 |= other.not_u64;
@@ -70,17 +86,24 @@ impl Numbers {
         self.decimals = self.decimals.max(other.decimals);
     }
 
-    /// Picks the type. `non_finite` says that `"NaN"` or an infinity stood among the numbers.
-    pub fn ty(&self, non_finite: bool, notes: &mut Vec<String>) -> Result<Type, String> {
-        let integers = !self.fractional && !non_finite;
-        let fits_decimal = !non_finite && self.whole_digits + self.decimals <= MAX_DECIMAL_DIGITS;
+    fn fits_decimal(&self) -> bool {
+        !self.non_finite && self.whole_digits + self.decimals <= MAX_DECIMAL_DIGITS
+    }
+
+    /// Tells whether some type holds them all.
+    pub fn have_type(&self) -> bool {
+        !self.not_f64 || self.fits_decimal()
+    }
+
+    pub fn ty(&self, notes: &mut Vec<String>) -> Result<Type, String> {
+        let (integers, fits_decimal) = (!self.fractional && !self.non_finite, self.fits_decimal());
         if integers && !self.not_i64 {
             Ok(Type::plain("i64"))
         } else if integers && !self.not_u64 {
             Ok(Type::plain("u64"))
         } else if !(self.not_f64 || integers && fits_decimal) {
             if self.rounded {
-                notes.push("some samples have more digits than an `f64` keeps".to_owned());
+                notes.push(ROUNDED.to_owned());
             }
             Ok(Type::plain("f64"))
         } else if fits_decimal {
@@ -107,31 +130,101 @@ fn keeps(float: f64, digits: impl Iterator<Item = u8>, count: usize) -> bool {
         && digits.eq(digits_of(format!("{float:.*e}", count - 1)))
 }
 
+/// Whether this is one of the floats for which JSON has no number.
+fn is_float_word(text: &str) -> bool {
+    matches!(text, "NaN" | "Infinity" | "-Infinity")
+}
+
+/// What one or more strings all spell.
+#[derive(Clone, Copy, Debug)]
+pub struct Spelling {
+    /// The type whose values are written just as they are.
+    exact: &'static str,
+    /// Whether they are times that a timestamp holds, in `ms`, `us` and `ns`.
+    times: [bool; 3],
+    /// If they are numbers, the most digits before the point and after it.
+    digits: Option<(u8, u8)>,
+}
+
+impl Spelling {
+    pub fn of(text: &str) -> Self {
+        fn holds<T: FromStr + ToString>(text: &str) -> bool {
+            // A time outside the years 1 to 9999 would come back as a number.
+            text.parse::<T>().is_ok_and(|time| time.to_string().ends_with('Z'))
+        }
+        let times = match text.as_bytes() {
+            [_, _, _, _, b'-', _, _, b'-', _, _, _, _, _, b':', ..] => [
+                holds::<Timestamp<Millis>>(text),
+                holds::<Timestamp<Micros>>(text),
+                holds::<Timestamp<Nanos>>(text),
+            ],
+            _ => [false; 3],
+        };
+        Self { exact: text_type(text), times, digits: decimal_digits(text) }
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.exact = if self.exact == other.exact { self.exact } else { "string" };
+        self.times = std::array::from_fn(|unit| self.times[unit] && other.times[unit]);
+        self.digits = self.digits.zip(other.digits).map(|(a, b)| (a.0.max(b.0), a.1.max(b.1)));
+    }
+
+    /// Picks the type. With `retype`, that may be one from which the text comes back respelt.
+    pub fn ty(&self, retype: bool, notes: &mut Vec<String>) -> Type {
+        let unit = self.times.iter().zip(["ms", "us", "ns"]).find(|(holds, _)| **holds);
+        let decimal = self.digits.and_then(|(whole, scale)| {
+            let needed = i64::from(whole) + i64::from(scale);
+            let precision =
+                [SHORT_DECIMAL_DIGITS, MAX_DECIMAL_DIGITS].into_iter().find(|&it| it >= needed)?;
+            // Digits alone are as likely to be an id, so they get no advice.
+            (retype || scale > 0).then(|| format!("decimal<{precision}, {scale}>"))
+        });
+        match unit.map(|(_, unit)| format!("timestamp<{unit}>")).or(decimal) {
+            Some(better) if self.exact == "string" && retype => return Type::Plain(better),
+            Some(better) if self.exact == "string" => {
+                notes.push(format!(
+                    "`--retype` makes this `{better}`, which may be spelt otherwise"
+                ));
+            }
+            _ => {}
+        }
+        Type::plain(self.exact)
+    }
+}
+
+/// Counts the digits of a number such as `-12.50`. A leading zero, as in a postal code, is data.
+fn decimal_digits(text: &str) -> Option<(u8, u8)> {
+    let unsigned = text.strip_prefix('-').unwrap_or(text);
+    let count = |part: &str| {
+        let count = u8::try_from(part.len()).ok().filter(|&count| count > 0)?;
+        part.bytes().all(|byte| byte.is_ascii_digit()).then_some(count)
+    };
+    let (whole, rest) = unsigned.split_at(unsigned.bytes().take_while(u8::is_ascii_digit).count());
+    let scale = if rest.is_empty() { 0 } else { count(rest.strip_prefix('.')?)? };
+    match whole {
+        "0" => Some((0, scale)),
+        _ => Some((count(whole).filter(|_| !whole.starts_with('0'))?, scale)),
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Strings {
-    /// The type that all strings so far are the exact text of.
-    ty: Option<&'static str>,
+    spelling: Option<Spelling>,
     /// The distinct strings, until there are `too_many`.
     distinct: BTreeSet<String>,
     too_many: bool,
 }
 
 impl Strings {
-    pub fn observe(&mut self, text: &str) {
-        if self.ty != Some("string") {
-            self.narrow(text_type(text));
-        }
+    pub fn observe(&mut self, text: &str, spelling: &Spelling) {
+        self.spelling.get_or_insert(*spelling).merge(spelling);
         self.remember(text);
     }
 
     pub fn merge(&mut self, other: &Self) {
-        other.ty.into_iter().for_each(|ty| self.narrow(ty));
+        other.spelling.iter().for_each(|other| self.spelling.get_or_insert(*other).merge(other));
         self.too_many |= other.too_many;
         other.distinct.iter().for_each(|text| self.remember(text));
-    }
-
-    fn narrow(&mut self, ty: &'static str) {
-        self.ty = Some(if self.ty.is_none_or(|known| known == ty) { ty } else { "string" });
     }
 
     fn remember(&mut self, text: &str) {
@@ -158,12 +251,11 @@ impl Strings {
 
     /// Whether all of them are the floats for which JSON has no number.
     pub fn are_floats(&self) -> bool {
-        let is_float = |text: &String| matches!(text.as_str(), "NaN" | "Infinity" | "-Infinity");
-        self.distinct().is_some_and(|all| all.iter().all(is_float))
+        self.distinct().is_some_and(|all| all.iter().all(|text| is_float_word(text)))
     }
 
-    pub fn ty(&self) -> Type {
-        Type::plain(self.ty.unwrap_or("string"))
+    pub fn ty(&self, retype: bool, notes: &mut Vec<String>) -> Type {
+        self.spelling.map_or_else(|| Type::plain("string"), |all| all.ty(retype, notes))
     }
 }
 

@@ -2,33 +2,39 @@
 //!
 //! The *weight* of a shape is an estimate, from above, of the memory that it takes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use indexmap::IndexMap;
 
 use super::super::names;
+use super::positions::Positions;
 use super::scalars::{Numbers, Strings};
-
-/// One kind of value, and the line on which it was first seen.
-#[derive(Clone, Debug)]
-pub struct Seen<T> {
-    pub line: u64,
-    pub what: T,
-}
 
 #[derive(Clone, Debug, Default)]
 pub struct Shape {
     /// How many values stood here, nulls included.
     pub count: u64,
+    /// How many values of the whole input came before the first of them.
+    pub first_seen: u64,
     /// For a field, the number of the last object that had it, counted from 1.
     pub last_object: u64,
     pub null: bool,
-    pub bools: Option<Seen<()>>,
-    pub numbers: Option<Seen<Numbers>>,
-    pub strings: Option<Seen<Strings>>,
-    pub elements: Option<Seen<Box<Shape>>>,
-    pub objects: Option<Seen<Box<Objects>>>,
+    pub bools: bool,
+    pub numbers: Option<Numbers>,
+    pub strings: Option<Strings>,
+    pub arrays: Option<Box<Arrays>>,
+    pub objects: Option<Box<Objects>>,
 }
+
+/// What the arrays at one place held.
+#[derive(Clone, Debug, Default)]
+pub struct Arrays {
+    pub element: Shape,
+    pub positions: Positions,
+}
+
+/// The text that an object has under each key that `--tag` names.
+pub type Tags = Box<[Option<String>]>;
 
 /// What the objects at one place held.
 #[derive(Clone, Debug, Default)]
@@ -40,6 +46,8 @@ pub struct Objects {
     pub fields: IndexMap<String, Shape>,
     /// The values of all keys together, once there were too many keys to keep apart.
     pub values: Option<Shape>,
+    /// The objects that have a tag. Nothing else here counts them.
+    pub tagged: IndexMap<Tags, Objects>,
     /// The weight that has been added at and below the fields.
     pub grown: usize,
 }
@@ -69,115 +77,112 @@ impl Keys {
     }
 }
 
-/// Returns what is known about a kind, which is seen on `line` if it is new.
-pub fn see<T: Default>(slot: &mut Option<Seen<T>>, line: impl FnOnce() -> u64) -> &mut T {
-    &mut slot.get_or_insert_with(|| Seen { line: line(), what: T::default() }).what
-}
-
-fn merge_kind<T: Default>(
-    into: &mut Option<Seen<T>>,
-    from: &Option<Seen<T>>,
-    merge: impl FnOnce(&mut T, &T),
-) {
-    if let Some(from) = from {
-        merge(see(into, || from.line), &from.what);
-    }
-}
-
-/// The one type that takes every value of a shape, null aside.
-pub enum Form<'a> {
+/// The kind of type that takes every value of a shape, null aside.
+pub enum Form {
     Nothing,
     Bool,
-    Number(&'a Numbers),
-    String(&'a Strings),
-    List(&'a Shape),
-    Object(&'a Objects),
-    /// Names alone, and objects with one key: the JSON of an enum.
-    Variants(&'a BTreeSet<String>, &'a Objects),
+    Number(Numbers),
+    String,
+    Array,
+    Object,
+    /// These names alone, and objects with one key: the plain JSON of an enum.
+    Variants(BTreeSet<String>),
+    /// Kinds that only an untagged enum holds together.
+    Mixed,
+}
+
+fn merge_kind<T: Default>(into: &mut Option<T>, from: &Option<T>, merge: impl FnOnce(&mut T, &T)) {
+    if let Some(from) = from {
+        merge(into.get_or_insert_default(), from);
+    }
 }
 
 impl Shape {
     pub fn merge(&mut self, other: &Self) {
+        if self.count == 0 || (other.count > 0 && other.first_seen < self.first_seen) {
+            self.first_seen = other.first_seen;
+        }
         self.count += other.count;
         self.null |= other.null;
-        merge_kind(&mut self.bools, &other.bools, |(), ()| {});
+        self.bools |= other.bools;
         merge_kind(&mut self.numbers, &other.numbers, Numbers::merge);
         merge_kind(&mut self.strings, &other.strings, Strings::merge);
-        merge_kind(&mut self.elements, &other.elements, |into, from| into.merge(from));
+        merge_kind(&mut self.arrays, &other.arrays, |into, from| {
+            into.element.merge(&from.element);
+            into.positions.merge(&from.positions);
+        });
         merge_kind(&mut self.objects, &other.objects, |into, from| into.merge(from));
     }
 
-    /// Returns the form, or the kinds that no type holds together.
-    pub fn form(&self) -> Result<Form<'_>, String> {
-        Ok(match (&self.bools, &self.numbers, &self.strings, &self.elements, &self.objects) {
-            (None, None, None, None, None) => Form::Nothing,
-            (Some(_), None, None, None, None) => Form::Bool,
-            (None, Some(numbers), None, None, None) => Form::Number(&numbers.what),
-            (None, Some(numbers), Some(strings), None, None) if strings.what.are_floats() => {
-                Form::Number(&numbers.what)
+    /// After a merge, puts all fields back in the order in which the input first had them.
+    pub fn sort(&mut self) {
+        self.arrays.iter_mut().for_each(|arrays| arrays.element.sort());
+        self.objects.iter_mut().for_each(|objects| objects.sort());
+    }
+
+    pub fn form(&self) -> Form {
+        match (self.bools, self.numbers, &self.strings, &self.arrays, &self.objects) {
+            (false, None, None, None, None) => Form::Nothing,
+            (true, None, None, None, None) => Form::Bool,
+            (false, Some(numbers), None, None, None) => Form::Number(numbers),
+            (false, Some(mut numbers), Some(strings), None, None) if strings.are_floats() => {
+                numbers.non_finite = true;
+                if numbers.have_type() { Form::Number(numbers) } else { Form::Mixed }
             }
-            (None, None, Some(strings), None, None) => Form::String(&strings.what),
-            (None, None, None, Some(elements), None) => Form::List(&elements.what),
-            (None, None, None, None, Some(objects)) => Form::Object(&objects.what),
-            (None, None, Some(strings), None, Some(objects)) => match strings.what.distinct() {
-                Some(bare) if objects.what.are_variants_beside(bare) => {
-                    Form::Variants(bare, &objects.what)
-                }
-                _ => return Err(self.clashing_kinds()),
+            (false, None, Some(_), None, None) => Form::String,
+            (false, None, None, Some(_), None) => Form::Array,
+            (false, None, None, None, Some(_)) => Form::Object,
+            (false, None, Some(strings), None, Some(objects)) => match strings.distinct() {
+                Some(bare) if objects.are_variants_beside(bare) => Form::Variants(bare.clone()),
+                _ => Form::Mixed,
             },
-            _ => return Err(self.clashing_kinds()),
-        })
+            _ => Form::Mixed,
+        }
     }
 
-    /// Names each kind of value seen here, with its first line.
-    pub fn kinds(&self) -> Vec<String> {
-        let mut kinds = [
-            (self.bools.as_ref().map(|seen| seen.line), "a boolean"),
-            (self.numbers.as_ref().map(|seen| seen.line), "a number"),
-            (self.strings.as_ref().map(|seen| seen.line), "a string"),
-            (self.elements.as_ref().map(|seen| seen.line), "an array"),
-            (self.objects.as_ref().map(|seen| seen.line), "an object"),
+    /// Returns the values of each kind as a shape of their own, with the name of that kind.
+    pub fn by_kind(self) -> impl Iterator<Item = (&'static str, Self)> {
+        let none = || Self { count: self.count, ..Self::default() };
+        let kinds = [
+            ("boolean", Self { bools: self.bools, ..none() }),
+            ("number", Self { numbers: self.numbers, ..none() }),
+            ("string", Self { strings: self.strings, ..none() }),
+            ("array", Self { arrays: self.arrays, ..none() }),
+            ("object", Self { objects: self.objects, ..none() }),
         ];
-        kinds.sort_by_key(|(line, _)| *line);
-        kinds
-            .iter()
-            .filter_map(|(line, kind)| Some(format!("{kind} (line {})", (*line)?)))
-            .collect()
+        kinds.into_iter().filter(|(_, shape)| !matches!(shape.form(), Form::Nothing))
     }
 
-    fn clashing_kinds(&self) -> String {
-        format!("no one type holds {}", self.kinds().join(" and "))
-    }
-
-    /// Says why some place in the shape has no type, if one has none.
-    pub fn clash(&self) -> Option<String> {
+    /// Tells whether some place in the shape has mixed kinds, or numbers that no type holds.
+    pub fn clashes(&self) -> bool {
         match self.form() {
-            Err(clash) => Some(clash),
-            Ok(Form::List(element)) => element.clash(),
-            Ok(Form::Object(objects) | Form::Variants(_, objects)) => {
-                objects.fields.values().chain(&objects.values).find_map(Self::clash)
+            Form::Mixed => true,
+            Form::Number(numbers) => !numbers.have_type(),
+            _ => {
+                self.arrays.as_ref().is_some_and(|arrays| arrays.element.clashes())
+                    || self.objects.as_ref().is_some_and(|objects| objects.clashes())
             }
-            Ok(_) => None,
         }
     }
 
     /// Returns the weight without that of the elements and keys.
     pub fn own_weight(&self) -> usize {
-        // A table has room for a few keys from the start.
-        const OBJECTS: usize = size_of::<Objects>() + 3 * size_of::<Shape>();
-        self.strings.as_ref().map_or(0, |strings| strings.what.weight())
-            + self.elements.as_ref().map_or(0, |_| size_of::<Self>())
-            + self.objects.as_ref().map_or(0, |_| OBJECTS)
+        self.strings.as_ref().map_or(0, Strings::weight)
+            + self.arrays.as_ref().map_or(0, |it| size_of::<Arrays>() + it.positions.weight())
+            + self.objects.as_ref().map_or(0, |_| Objects::EMPTY_WEIGHT)
     }
 
     pub fn weight(&self) -> usize {
         self.own_weight()
-            + self.elements.as_ref().map_or(0, |element| element.what.weight())
-            + self.objects.as_ref().map_or(0, |objects| objects.what.weight())
+            + self.arrays.as_ref().map_or(0, |arrays| arrays.element.weight())
+            + self.objects.as_ref().map_or(0, |objects| objects.weight())
     }
 }
 
 impl Objects {
+    /// A table has room for a few keys from the start.
+    const EMPTY_WEIGHT: usize = size_of::<Self>() + 3 * size_of::<Shape>();
+
     /// Returns the shape that the value of `key` belongs to.
     pub fn entry(&mut self, key: &str) -> &mut Shape {
         if let Some(index) = self.fields.get_index_of(key) {
@@ -195,9 +200,17 @@ impl Objects {
         2 * size_of::<(u64, usize, String, Shape)>() + key.len()
     }
 
+    /// The same for the objects that have these tags.
+    pub fn tags_weight(tags: &Tags) -> usize {
+        let texts = tags.iter().map(|tag| size_of_val(tag) + tag.as_ref().map_or(0, String::len));
+        3 * size_of::<Self>() + Self::EMPTY_WEIGHT + texts.sum::<usize>()
+    }
+
     pub fn weight(&self) -> usize {
         let fields = self.fields.iter().map(|(key, shape)| Self::key_weight(key) + shape.weight());
-        fields.chain(self.values.as_ref().map(Shape::weight)).sum()
+        let tagged =
+            self.tagged.iter().map(|(tags, group)| Self::tags_weight(tags) + group.weight());
+        fields.chain(tagged).chain(self.values.as_ref().map(Shape::weight)).sum()
     }
 
     /// Stops keeping the keys apart. `values` is the shape of all of them.
@@ -205,7 +218,7 @@ impl Objects {
         (self.values, self.fields) = (Some(values), IndexMap::new());
     }
 
-    fn merge(&mut self, other: &Self) {
+    pub fn merge(&mut self, other: &Self) {
         self.count += other.count;
         self.not_single |= other.not_single;
         self.keys.not_i64 |= other.keys.not_i64;
@@ -218,6 +231,15 @@ impl Objects {
         for (key, shape) in &other.fields {
             self.entry(key).merge(shape);
         }
+        for (tags, group) in &other.tagged {
+            self.tagged.entry(tags.clone()).or_default().merge(group);
+        }
+    }
+
+    pub fn sort(&mut self) {
+        self.fields.sort_by(|_, a, _, b| a.first_seen.cmp(&b.first_seen));
+        self.fields.values_mut().chain(&mut self.values).for_each(Shape::sort);
+        self.tagged.values_mut().for_each(Self::sort);
     }
 
     pub fn all_values(&self) -> Shape {
@@ -226,15 +248,36 @@ impl Objects {
         all
     }
 
-    /// Returns the shape of all values together, if one type holds them.
+    /// Returns the shape of all values together, if that mixes no kinds.
     pub fn common_values(&self) -> Option<Shape> {
-        Some(self.all_values()).filter(|values| values.clash().is_none())
+        Some(self.all_values()).filter(|values| !values.clashes())
+    }
+
+    pub fn clashes(&self) -> bool {
+        self.fields.values().chain(&self.values).any(Shape::clashes)
+            || self.tagged.values().any(Self::clashes)
+    }
+
+    /// Tells whether a tuple can have a field for each key.
+    pub fn can_be_tuple(&self) -> bool {
+        self.values.is_none()
+            && self.fields.len() <= super::MAX_MEMBERS
+            && self.fields.keys().all(|key| names::is_member_name(key))
+    }
+
+    /// Tells whether they can be a tuple or a tagged enum, even if all the tagged ones are merged.
+    pub fn can_be_named(&self) -> bool {
+        let all = || self.tagged.values().chain([self]);
+        let keys: HashSet<_> = all().flat_map(|objects| objects.fields.keys()).collect();
+        all().all(Self::can_be_tuple) && keys.len() <= super::MAX_MEMBERS
     }
 
     fn are_variants_beside(&self, bare: &BTreeSet<String>) -> bool {
         !self.not_single
-            && self.values.is_none()
-            && bare.iter().all(|name| !self.fields.contains_key(name))
-            && bare.iter().chain(self.fields.keys()).all(|name| names::is_member_name(name))
+            && self.tagged.is_empty()
+            && self.can_be_tuple()
+            && bare
+                .iter()
+                .all(|name| !self.fields.contains_key(name) && names::is_member_name(name))
     }
 }
