@@ -1,7 +1,7 @@
-//! The StreamBase and Avro importers: whatever they are given, what they print loads.
+//! The StreamBase, Avro and `.proto` importers: whatever they are given, what they print loads.
 //!
 //! The input is up to three files with a form feed between them. They can import each
-//! other as `a.sbint`, `b.sbint` and `p.c`.
+//! other as `a.sbint`, `b.sbint` and `p.c`. Content tells their format, whatever these names say.
 
 #![no_main]
 
@@ -34,15 +34,16 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let files = Memory(PATHS.map(PathBuf::from).into_iter().zip(contents).collect());
     let paths: Vec<_> = files.0.iter().map(|(path, _)| path.clone()).collect();
     let schemas = |paths| {
-        let imported = import::import(paths, &files);
+        let imported = import::import(paths, &[], &files);
         let said = imported.notes.len() + imported.failures.len();
         assert!(!imported.text.is_empty() || said > 0, "nothing came of it, and no word why");
         Registry::from_text(&imported.text).unwrap().schemas().unwrap()
     };
     let (alone, together) = (schemas(&paths[..1]), schemas(&paths));
 
-    // A StreamBase file's fingerprints do not depend on what is imported after it.
-    if data.starts_with(b"<") {
+    // The fingerprints of these formats do not depend on what is imported after them.
+    let is_one_format = |start: &[u8]| files.0.iter().all(|(_, text)| text.starts_with(start));
+    if data.starts_with(b"<") || is_one_format(b"syntax") {
         assert!(alone.iter().all(|schema| together.contains(schema)));
     }
 });

@@ -31,7 +31,10 @@ fn same(sample: &Value, back: &Value) -> bool {
 }
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
-    let Ok(text) = import::infer("T", data) else { return };
+    let names =
+        |name: &str, step| Vec::from_iter(data.len().is_multiple_of(step).then(|| name.to_owned()));
+    let options = import::InferOptions { tags: names("k", 2), maps: names("m", 3), retype: false };
+    let Ok(text) = import::infer("T", data, &options, None) else { return };
     let schema = Registry::from_text(&text).unwrap().schema("T").unwrap();
     // Damaged UTF-16 is for `pack` to refuse; the schema only has to load.
     if str::from_utf8(data).is_err() || data.contains(&0) {
@@ -47,8 +50,9 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     // serde_json takes less nesting than tuplewire does, and no byte-order mark.
     let values = serde_json::Deserializer::from_slice(data).into_iter::<Value>();
     let Ok(values) = values.collect::<Result<Vec<_>, _>>() else { return };
+    let holds_samples = !back.iter().any(|text| text.starts_with('['));
     let samples = values.into_iter().flat_map(|value| match value {
-        Value::Array(samples) => samples,
+        Value::Array(samples) if holds_samples => samples,
         sample => vec![sample],
     });
     let back = back.iter().map(|text| serde_json::from_str::<Value>(text).unwrap());

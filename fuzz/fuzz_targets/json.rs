@@ -20,7 +20,9 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let text = str::from_utf8(text)
         .expect("UTF-8")
         .trim_start_matches(['\u{FEFF}', ' ', '\t', '\r', '\n']);
-    serde_json::from_str::<IgnoredAny>(text).expect("JSON");
+    // A bare NaN or infinity is all that the parser takes beyond JSON.
+    let text = text.replace("NaN", "0.0").replace("Infinity", "0.0");
+    serde_json::from_str::<IgnoredAny>(&text).expect("JSON");
 
     let (value, mut again) = (schema.view(&blob).expect("a valid blob"), Vec::new());
     let printed = json::Printer::new().to_string(value).expect("a short text");

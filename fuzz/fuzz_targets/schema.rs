@@ -20,6 +20,9 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
             Registry::new().learn(Blob::parse(&with_header(schema, 2, text.as_bytes()))?)
         };
         assert_eq!(&embed(&schema.canonical()).expect("a canonical text"), schema);
+        let annotated = schema.annotated().expect("one file");
+        let again = Registry::from_text(&annotated).expect("an annotated text");
+        assert_eq!(again.schema(&schema.to_string()).unwrap().annotated().unwrap(), annotated);
         assert_eq!(embed(text).is_ok(), text == schema.canonical());
         assert_eq!(schemas[0].diff(schema).is_empty(), schemas[0] == *schema);
 

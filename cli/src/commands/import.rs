@@ -17,26 +17,33 @@ use crate::report;
 /// No schema file comes near this; a data file given by mistake is not read whole.
 const MAX_FILE_LEN: u64 = 64 << 20;
 
-/// Write a schema file from StreamBase or Avro schemas
+/// Write a schema file from StreamBase, Avro or Protocol Buffers schemas
 ///
 /// Prints every schema that can be imported. Each one that can't is named on standard error with
 /// its cause, and the exit status is 2. Whatever has no exact counterpart gets a note.
 #[derive(Args)]
 #[command(after_help = "Examples:
   tuplewire schema import SharedSchemas.sbint -o shared.tw
-  tuplewire schema import order.avsc customer.avsc")]
+  tuplewire schema import order.avsc customer.avsc
+  tuplewire schema import -I protos protos/shop/order.proto")]
 pub struct Import {
-    /// StreamBase .sbint or .sbapp files, or Avro .avsc files; `-` is standard input
+    /// StreamBase .sbint or .sbapp files, Avro .avsc files or .proto files; `-` is standard input
     #[arg(value_name = "FILE", required = true, value_hint = ValueHint::FilePath)]
     files: Vec<PathBuf>,
+    /// A folder in which to look for the imports of .proto files; repeatable
+    #[arg(short = 'I', long = "include", value_name = "FOLDER", value_hint = ValueHint::DirPath)]
+    folders: Vec<PathBuf>,
     #[command(flatten)]
     output: OutputArg,
 }
 
 impl Import {
     pub fn run(self) -> Result {
+        if let Some(folder) = self.folders.iter().find(|folder| !folder.is_dir()) {
+            return Err(Failure::usage(format_args!("-I {}: no such folder", folder.display())));
+        }
         let disk = Disk::default();
-        let imported = import::import(&self.files, &disk);
+        let imported = import::import(&self.files, &self.folders, &disk);
         if let Some(path) = self.output.path() {
             refuse_overwrite(path, disk.opened.take())?;
         }
@@ -60,7 +67,7 @@ impl Import {
 
 #[derive(Default)]
 struct Disk {
-    /// Every file that was asked for, on the command line or by an `<import>`.
+    /// Every file that was asked for, on the command line or by an import.
     opened: RefCell<Vec<PathBuf>>,
 }
 

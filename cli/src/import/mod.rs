@@ -1,4 +1,4 @@
-//! Schema text from other sources: StreamBase files, Avro schemas and JSON samples.
+//! Schema text from other sources: StreamBase, Avro and `.proto` files, and JSON samples.
 //!
 //! Nothing here refers to the rest of the program or touches the file system, so the
 //! fuzz targets compile this module as it stands.
@@ -9,6 +9,7 @@ mod infer;
 mod json;
 mod model;
 mod names;
+mod proto;
 mod render;
 mod streambase;
 
@@ -17,6 +18,7 @@ use std::path::{Path, PathBuf};
 
 pub use infer::{InferError, InferOptions, infer};
 use model::Model;
+pub use names::drives_terminal;
 
 /// Where schema files come from.
 pub trait Files {
@@ -38,17 +40,23 @@ pub struct Imported {
     pub failures: Vec<String>,
 }
 
-/// Imports the StreamBase and Avro files at `paths`, which are told apart by content.
-pub fn import(paths: &[PathBuf], files: &dyn Files) -> Imported {
+const FORMATS: &str = "StreamBase XML (.sbint, .sbapp), an Avro schema (.avsc) or a .proto file";
+
+/// Imports the files at `paths`, which are told apart by content. The imports of `.proto` files
+/// are looked for under `folders` first.
+pub fn import(paths: &[PathBuf], folders: &[PathBuf], files: &dyn Files) -> Imported {
     let mut model = Model::default();
     let mut streambase = streambase::Importer::new(files);
     let mut avro = avro::Importer::default();
+    let mut proto = proto::Importer::new(files, folders);
     for path in paths {
         let added = files.read(path).map_err(|error| io_message(&error)).and_then(|bytes| {
             let text = decode(&bytes)?;
             match text.trim_start().chars().next() {
                 Some('<') => streambase.add(path, &text),
-                Some('{' | '[' | '"' | '/') => avro.add(path, &text),
+                Some('{' | '[' | '"') => avro.add(path, &text),
+                Some(_) if proto::is_proto(path, &text) => proto.add(path, &text),
+                Some('/') => avro.add(path, &text),
                 None => Err("the file is empty".to_owned()),
                 Some(_) if bytes.starts_with(b"Obj\x01") => {
                     Err("expected an Avro schema (.avsc), found an Avro data file; \
@@ -56,8 +64,7 @@ pub fn import(paths: &[PathBuf], files: &dyn Files) -> Imported {
                         .to_owned())
                 }
                 Some(_) => Err(format!(
-                    "expected StreamBase XML (.sbint, .sbapp) or an Avro schema (.avsc), \
-                         found text that starts with {}",
+                    "expected {FORMATS}, found text that starts with {}",
                     names::shown(text.trim_start().lines().next().unwrap_or_default()),
                 )),
             }
@@ -68,6 +75,7 @@ pub fn import(paths: &[PathBuf], files: &dyn Files) -> Imported {
     }
     streambase.finish(&mut model);
     avro.finish(&mut model);
+    proto.finish(&mut model);
     assemble::assemble(model)
 }
 

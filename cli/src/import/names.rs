@@ -39,6 +39,15 @@ pub fn identifier(text: &str) -> String {
     if is_identifier(&kept) { kept } else { format!("_{kept}") }
 }
 
+/// Makes an identifier of each part of a dotted name, unless it is empty or its text is damaged.
+pub fn type_name(name: &str) -> String {
+    let part = |part: &str| match part.is_empty() || part.contains(char::REPLACEMENT_CHARACTER) {
+        true => part.to_owned(),
+        false => identifier(part),
+    };
+    name.split('.').map(part).collect::<Vec<_>>().join(".")
+}
+
 /// Names a type that has no name of its own after the place where it stands.
 pub fn nested(owner: &str, member: &str) -> Result<String, String> {
     if owner.len() + member.len() >= MAX_LEN {
@@ -70,4 +79,9 @@ pub fn shown(text: &str) -> String {
         }
     }
     out + "`"
+}
+
+/// Tells whether `c` can drive a terminal, or reorder or break its line.
+pub fn drives_terminal(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

@@ -175,7 +175,7 @@ fn aliases_and_the_default_of_an_enum_reach_a_migration() {
 
 #[test]
 fn attributes_that_the_language_refuses_get_notes() {
-    let run = import(&json!({"type": "record", "name": "R", "aliases": ["a-b", "R"], "fields": [
+    let run = import(&json!({"type": "record", "name": "R", "aliases": ["a..b", "R"], "fields": [
         {"name": "a", "type": "int", "aliases": ["b"], "order": "descending"},
         {"name": "b", "type": "int", "aliases": ["b", "old", "old"]},
         {"name": "c", "type": {"type": "enum", "name": "E", "symbols": ["X"], "default": "Y"}},
@@ -184,7 +184,7 @@ fn attributes_that_the_language_refuses_get_notes() {
     let text = run.ends(
         0,
         &[
-            "R: the alias `\"a-b\"`",
+            "R: the alias `\"a..b\"`",
             "R.a: the aliases `b` are not kept",
             "R.a: the sort order",
             "E: the default",
@@ -337,4 +337,19 @@ fn a_type_named_like_a_built_in_one_is_renamed() {
     let taken = json!({"type": "enum", "name": "date_", "symbols": ["a"]});
     let text = import(&record("date", &taken)).ends(0, &["becomes `date__`"]);
     assert_eq!(canonical(&text, "date__"), "tuple date__{f:date_}\nenum date_{a}");
+}
+
+#[test]
+fn a_name_with_a_hyphen_is_changed_with_a_note_unless_two_become_one() {
+    let value = r#"{"type": "record", "name": "Value", "namespace": "shop-db.public", "fields": [
+        {"name": "next", "type": ["null", "long", "shop-db.public.Value"]}]}"#;
+    let scratch = Scratch::new();
+    let run = scratch.write("v.avsc", value).run("schema import v.avsc");
+    assert_eq!(
+        canonical(&run.ends(0, &["`shop-db.public.Value`"]), "Value"),
+        "tuple shop_db.public.Value{next:shop_db.public.Value.next?}\n\
+         enum shop_db.public.Value.next{long:i64,Value:shop_db.public.Value}"
+    );
+    let run = scratch.write("w.avsc", value.replace('-', "_")).run("schema import v.avsc w.avsc");
+    run.ends(2, &["`shop-db.public.Value` and `shop_db.public.Value` would both be"]);
 }

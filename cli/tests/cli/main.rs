@@ -14,6 +14,7 @@ mod infer;
 mod infer_feeds;
 mod inspect;
 mod program;
+mod proto;
 mod schemas;
 mod streambase;
 #[cfg(unix)]

@@ -39,9 +39,10 @@ pub fn aliases(
 impl Definition<'_> {
     /// Returns the aliases as full names. One without a dot is in the definition's namespace.
     pub fn aliases(&self, notes: &mut Vec<String>) -> Vec<String> {
-        aliases(self.json, &self.full_name, notes, |alias| {
+        aliases(self.json, &names::type_name(&self.full_name), notes, |alias| {
             let (namespace, name) = alias.rsplit_once('.').unwrap_or((self.scope.namespace, alias));
-            Some(full_name(namespace, name)).filter(|name| names::is_type_name(name))
+            Some(names::type_name(&full_name(namespace, name)))
+                .filter(|name| names::is_type_name(name))
         })
     }
 }

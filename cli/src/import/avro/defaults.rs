@@ -97,7 +97,7 @@ fn quoted(text: &str) -> String {
     // A literal stays on its line, and can't drive a terminal.
     let escape = |c: char| match c {
         '"' | '\\' => format!("\\{c}"),
-        _ if crate::report::drives_terminal(c) => format!("\\u{:04x}", u32::from(c)),
+        _ if super::super::names::drives_terminal(c) => format!("\\u{:04x}", u32::from(c)),
         _ => c.to_string(),
     };
     format!("\"{}\"", text.chars().map(escape).collect::<String>())

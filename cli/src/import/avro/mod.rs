@@ -5,7 +5,7 @@ mod defaults;
 mod definitions;
 mod logical;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 use std::rc::Rc;
 
@@ -25,6 +25,15 @@ pub struct Importer {
 impl Importer {
     pub fn add(&mut self, path: &Path, text: &str) -> Result<(), String> {
         let json = Json::parse(text)?;
+        if json.text("type") == Some("object")
+            || json.get("$schema").is_some() && !is_definition(&json)
+        {
+            return Err(format!(
+                "expected {}, found a JSON Schema; `schema infer` writes a schema from samples of \
+                 the JSON instead",
+                super::FORMATS
+            ));
+        }
         if matches!(json, Json::Object(_)) && json.get("type").is_none() {
             return Err(if json.get("protocol").is_some() {
                 "expected an Avro schema, found an Avro protocol"
@@ -50,6 +59,7 @@ impl Importer {
         for (index, definition) in definitions.all.iter().enumerate() {
             converter.declare(index, definition);
         }
+        converter.refuse_merged_names();
         for (index, definition) in definitions.all.iter().enumerate() {
             converter.define(index, definition);
         }
@@ -94,8 +104,15 @@ impl Converter<'_> {
         };
         let mut notes = Vec::new();
         let was = definition.aliases(&mut notes);
+        let name = names::type_name(&definition.full_name);
+        if name != definition.full_name {
+            let old = shown(&definition.full_name);
+            notes.push(format!(
+                "{old} has characters that a name cannot have, so it gets this name"
+            ));
+        }
         let id = self.model.add(Declaration {
-            name: definition.full_name.clone(),
+            name,
             origin: self.origin(definition.scope),
             kind,
             doc: definition.json.text("doc").unwrap_or_default().to_owned(),
@@ -108,6 +125,23 @@ impl Converter<'_> {
         });
         self.model.roots.push(id);
         self.ids.insert(index, id);
+    }
+
+    /// Faults each type whose name was changed into one that another type has too.
+    fn refuse_merged_names(&mut self) {
+        let old_name = |index: usize| self.definitions.all[index].full_name.as_str();
+        let mut old_names = HashMap::<_, BTreeSet<_>>::new();
+        for &index in self.ids.keys() {
+            old_names.entry(names::type_name(old_name(index))).or_default().insert(old_name(index));
+        }
+        for (&index, &id) in &self.ids {
+            let (old, new) = (old_name(index), names::type_name(old_name(index)));
+            if let Some(other) = old_names[&new].iter().find(|other| **other != old && old != new) {
+                let [old, other, new] = [old, other, &new].map(shown);
+                self.model.declarations[id].fault =
+                    Some(format!("{old} and {other} would both be {new}"));
+            }
+        }
     }
 
     fn define(&mut self, index: usize, definition: &Definition<'_>) {
@@ -162,7 +196,8 @@ impl Converter<'_> {
 
     fn fields(&mut self, record: &Definition<'_>) -> Result<Vec<Rc<Member>>, String> {
         let fields = record.json.items("fields").ok_or("expected an array of `fields`")?;
-        let owner_was = record.aliases(&mut Vec::new());
+        let (owner, owner_was) =
+            (names::type_name(&record.full_name), record.aliases(&mut Vec::new()));
         let field = |(index, field): (usize, &Json)| {
             let name = field
                 .text("name")
@@ -173,9 +208,9 @@ impl Converter<'_> {
             });
             let mut place = Place {
                 scope: record.scope,
-                owner: &record.full_name,
+                owner: &owner,
                 member: name,
-                was: former_names((&record.full_name, &owner_was), (name, &was)),
+                was: former_names((&owner, &owner_was), (name, &was)),
                 notes,
             };
             let blame = |cause| format!("field {}: {cause}", shown(name));

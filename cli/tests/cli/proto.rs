@@ -1,0 +1,172 @@
+//! `schema import` on `.proto` files. The texts here are a contract: they fix fingerprints.
+
+use crate::harness::{Run, Scratch, as_people_save, assert_has, canonical};
+
+fn import(text: &str) -> Run {
+    Scratch::new().write("a.proto", text).run("schema import a.proto")
+}
+
+const ORDER: &str = r#"// A licence.
+
+syntax = "proto3";
+package shop;
+import "google/protobuf/duration.proto";
+import "google/protobuf/empty.proto";
+import "google/protobuf/timestamp.proto";
+import "google/protobuf/wrappers.proto";
+option go_package = "shop";
+
+// One order.
+message Order {
+  reserved 20;
+  reserved "desk", "payer";
+  // Who pays.
+  oneof payer { Line card = 9; string name = 3; }
+  sfixed64 id = 1;
+  optional uint32 serial_number = 2;
+  repeated Line lines = 4;
+  map<sint32, Line> by_id = 5;
+  map<bool, bytes> flags = 6;
+  State state = 7 [deprecated = true];
+  google.protobuf.Timestamp at = 8;
+  repeated google.protobuf.Duration waits = 10;
+  google.protobuf.FloatValue rate = 11;
+  google.protobuf.Empty nothing = 12;
+  message Line { option deprecated = true; string sku = 1; double qty = 2; bool gift = 3; }
+}
+enum State { option allow_alias = true; NEW = 0; SENT = 5; LOST = -1; SHIPPED = 5; reserved "OLD"; }
+service Shop { rpc Place(Order) returns (Order); }
+"#;
+
+#[test]
+fn proto3_maps_by_the_documented_rules() {
+    let run = import(ORDER);
+    let text =
+        run.ends(0, &["Order.payer: Protocol Buffers' JSON", "Order.waits:", "Order.flags: a map"]);
+    assert_eq!(run.stderr.matches("left out").count(), 1);
+    assert_has(&run.stderr, &["a.proto: options and services are left out"]);
+    assert_eq!(
+        canonical(&text, "shop.Order"),
+        "tuple shop.Order{id:i64,serial_number:u32?,payer:shop.Order.payer?,lines:list<shop.Order.Line>,\
+         by_id:map<i32,shop.Order.Line>,flags:list<shop.Order.FlagsEntry>,state:shop.State,\
+         at:timestamp<ns>?,waits:list<duration<ns>>,rate:f32?,nothing:google.protobuf.Empty?}\n\
+         tuple google.protobuf.Empty{}\n\
+         tuple shop.Order.FlagsEntry{key:bool,value:bytes}\n\
+         tuple shop.Order.Line{sku:string,qty:f64,gift:bool}\n\
+         enum shop.Order.payer{name:string,card:shop.Order.Line}\n\
+         enum shop.State{LOST,NEW,SENT}"
+    );
+    assert_has(
+        &text,
+        &[
+            "/// One order.\n@removed(desk)\ntuple",
+            "/// Who pays.\n    payer:",
+            "@deprecated\n    state: shop.State = NEW,",
+            "@deprecated\ntuple shop.Order.Line",
+            "@removed(OLD)\nenum",
+            "@was(SHIPPED)\n    SENT,",
+        ],
+    );
+    assert!(!text.contains("licence"));
+    for (form, bytes) in as_people_save(ORDER).into_iter().filter(|it| it.0 != "blank lines") {
+        assert_eq!(
+            Scratch::new().write("a.proto", bytes).run("schema import a.proto").ends(0, &[]),
+            text,
+            "{form}"
+        );
+    }
+}
+
+#[test]
+fn its_json_packs_with_ignore_case() {
+    let scratch = Scratch::new();
+    let json = r#"{"id": "7", "serialNumber": 3, "lines": [{"qty": "NaN"}], "byId": {"-1": {}},
+        "state": "SHIPPED", "at": "2026-01-01T00:00:00.5Z", "rate": 0.5}"#;
+    scratch.write("a.tw", import(ORDER).ends(0, &[]));
+    let blob = scratch.pipe("pack -s a.tw -t shop.Order --ignore-case", json).bytes();
+    assert_eq!(
+        scratch.pipe("unpack -s a.tw", blob).text().trim_end(),
+        concat!(
+            r#"{"id":7,"serial_number":3,"payer":null,"lines":[{"sku":"","qty":"NaN","gift":false}],"#,
+            r#""by_id":{"-1":{"sku":"","qty":0.0,"gift":false}},"flags":[],"state":"SENT","#,
+            r#""at":"2026-01-01T00:00:00.500000000Z","waits":[],"rate":0.5,"nothing":null}"#
+        )
+    );
+}
+
+#[test]
+fn proto2_has_required_fields_groups_and_notes_for_defaults() {
+    let text = r#"import "google/protobuf/struct.proto";
+        message M {
+          required fixed32 a = 2; optional string b = 1 [default = "x"];
+          repeated group Row = 3 { optional date c = 4; }
+          extensions 100 to 200;
+        }
+        message Free { optional google.protobuf.Struct s = 1; }
+        message date {}
+        extend M { optional bool more = 100; }"#;
+    let words = ["M.b: the default `x` is not kept", "extensions are left out", "Free.s: Protocol"];
+    assert_eq!(
+        canonical(&import(text).ends(0, &words), "M"),
+        "tuple M{b:string?,a:u32,row:list<M.Row>}\ntuple M.Row{c:date_?}\ntuple date_{}"
+    );
+}
+
+#[test]
+fn imports_are_found_under_each_folder_and_then_under_ancestors() {
+    let scratch = Scratch::new();
+    let money = |ty| {
+        format!(
+            "syntax = 'proto3'; package base; message Money {{ {ty} n = 1; }} message Unused {{}}"
+        )
+    };
+    scratch
+        .write("p/base/money.proto", money("int32"))
+        .write("other/base/money.proto", money("int64"));
+    scratch.write(
+        "p/shop/a.proto",
+        "syntax = 'proto3'; import 'base/money.proto'; message A { base.Money m = 1; }",
+    );
+    let near = scratch.run("schema import p/shop/a.proto").text();
+    assert!(near.contains("n: i32 = 0") && !near.contains("Unused"), "{near}");
+    assert_has(&scratch.run("schema import -I other p/shop/a.proto").text(), &["n: i64 = 0"]);
+    let both = scratch.run("schema import p/shop/a.proto ./p/base/money.proto").text();
+    assert_eq!(
+        (both.matches("tuple base.Money").count(), canonical(&both, "A")),
+        (1, canonical(&near, "A"))
+    );
+    scratch
+        .run("schema import p/shop/a.proto -o p/base/money.proto")
+        .ends(2, &["-o would replace"]);
+    scratch.run("schema import p/shop/a.proto -I nowhere").ends(2, &["no such folder"]);
+    assert_has(
+        &scratch.pipe("schema import -", format!("// Money.\n{}", money("bool"))).text(),
+        &["n: bool = false"],
+    );
+}
+
+#[test]
+fn what_cannot_be_imported_is_named_with_its_cause() {
+    let deep = |open: &str, close: &str| open.repeat(20_000) + &close.repeat(20_000);
+    let option = format!(
+        "import 'google/protobuf/descriptor.proto'; message O {{ optional O o = 1; }} \
+         extend google.protobuf.FileOptions {{ optional O o = 5000; }} option (o) = {{ {} }};",
+        deep("o {", "}")
+    );
+    for (text, cause) in [
+        ("message M {\n  optional int32 a 1; }", "a.proto: line 2, column 20: expected"),
+        ("message M {\n  optional N a = 1; }", "a.proto: line 2: name 'N' is not defined"),
+        ("import 'gone.proto';", "cannot find the import `gone.proto`; `-I FOLDER`"),
+        ("import '../up.proto';", "a relative path"),
+        ("import 'a.proto';", "a cycle"),
+        ("message M { required M m = 1; }", "no finite value"),
+        (&deep("message M {", "}"), "nest"),
+    ] {
+        import(text).ends(2, &[cause]);
+    }
+    import(&option).ends(0, &["extensions and options are left out"]);
+    let json_schema = r#"{"$schema": "draft-07", "type": "object", "properties": {}}"#;
+    Scratch::new()
+        .pipe("schema import -", json_schema)
+        .ends(2, &["a JSON Schema", ".proto", "`schema infer`"]);
+}
