@@ -281,7 +281,7 @@ fn a_file_that_cannot_be_read_is_named() {
                 "pom.xml: expected StreamBase XML",
                 "entities.sbint: expected StreamBase XML, found a `<!DOCTYPE>`",
                 "empty.sbint: the file is empty",
-                "notes.txt: expected StreamBase XML (.sbint, .sbapp) or an Avro schema",
+                "notes.txt: expected StreamBase XML (.sbint, .sbapp), an Avro schema (.avsc) or a .proto",
                 "absent.sbint: no such file",
             ],
         );
