@@ -21,6 +21,7 @@ enum Variant {
 
 impl<S: Source> Packing<'_, S> {
     /// Reads any value but null into the place of the enum `decl`.
+    #[inline(never)]
     pub(super) fn enumeration<'s>(
         &mut self,
         sink: &mut Sink<'s, '_>,

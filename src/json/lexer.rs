@@ -180,6 +180,10 @@ impl<S: Source> Lexer<S> {
     pub(super) fn unexpected(&self, expected: &str) -> Error {
         match self.source.data().get(self.position.token) {
             None => fail!(Truncated, "expected {expected}, found the end of the input"),
+            Some(b'/' | b'#') => {
+                fail!(Syntax, "expected {expected}, found a comment, which JSON does not allow")
+            }
+            Some(b'`') => fail!(Syntax, "expected {expected}, found a backtick, as in Markdown"),
             Some(&byte) if byte.is_ascii_graphic() => {
                 fail!(Syntax, "expected {expected}, found `{}`", char::from(byte))
             }

@@ -39,31 +39,61 @@ pub(super) struct Reading<'p> {
 }
 
 impl<S: Source> Packing<'_, S> {
-    /// Reads one value. The depth that `outer` allows bounds the recursion.
+    /// Reads one value. The depth that `place` allows bounds the recursion.
     #[inline]
-    pub(super) fn value<'s>(&mut self, sink: &mut Sink<'s, '_>, outer: Place<'s>) -> Step {
-        let token = self.lexer.peek()?;
-        let place = match outer.ty.kind {
-            _ if token == Some(b'n') => return self.atom(sink, outer),
-            Kind::Optional(_) if self.reading.options.avro => {
-                return self.avro_optional(sink, outer);
+    pub(super) fn value<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
+        match self.lexer.peek()? {
+            token if place.ty.is_optional() => self.optional(sink, place, token),
+            token => self.required(sink, place, token, false),
+        }
+    }
+
+    #[inline(never)]
+    fn optional<'s>(
+        &mut self,
+        sink: &mut Sink<'s, '_>,
+        place: Place<'s>,
+        token: Option<u8>,
+    ) -> Step {
+        match token {
+            Some(b'n') => self.atom(sink, place),
+            _ if self.reading.options.avro => self.avro_optional(sink, place),
+            _ => sink.present(place).and_then(|place| self.required(sink, place, token, true)),
+        }
+    }
+
+    /// Reads the value that starts with `token`. `in_optional` tells where Avro has a wrapper.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn required<'s>(
+        &mut self,
+        sink: &mut Sink<'s, '_>,
+        place: Place<'s>,
+        token: Option<u8>,
+        in_optional: bool,
+    ) -> Step {
+        match (place.ty.kind, token) {
+            (Kind::Enum(id), _) if token != Some(b'n') => {
+                self.enumeration(sink, place, sink.set.decl(id))
             }
-            _ => sink.present(outer)?,
-        };
-        match (token, place.ty.kind) {
-            (_, Kind::Enum(id)) => self.enumeration(sink, place, sink.set.decl(id)),
-            (Some(b'"'), Kind::String) => sink.text(place, self.lexer.string()?, None),
-            (Some(b'"'), _) => self.reading.string(self.lexer.string()?, sink, place),
-            (Some(b'{'), Kind::Tuple(_)) => self.tuple(sink, place, outer.ty.is_optional()),
-            (Some(b'{'), Kind::Map(_)) => self.map(sink, place, outer.ty.is_optional()),
-            (Some(b'{'), _) => Err(self.no_object(sink, place, outer.ty.is_optional())),
-            (Some(b'['), Kind::Tuple(_)) => self.positional(sink, place),
-            (Some(b'['), _) => self.array(sink, place),
+            (_, Some(b'"')) => self.string(sink, place),
+            (Kind::Tuple(_), Some(b'{')) => self.tuple(sink, place, in_optional),
+            (Kind::Map(_), Some(b'{')) => self.map(sink, place, in_optional),
+            (_, Some(b'{')) => Err(self.no_object(sink, place, in_optional)),
+            (Kind::Tuple(_), Some(b'[')) => self.positional(sink, place),
+            (_, Some(b'[')) => self.array(sink, place),
             _ => self.atom(sink, place),
         }
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline(never)]
+    fn string<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
+        match (self.lexer.string()?, place.ty.kind) {
+            (text, Kind::String) => sink.text(place, text, None),
+            (text, _) => self.reading.string(text, sink, place),
+        }
+    }
+
+    #[inline(never)]
     fn atom<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
         match (self.lexer.atom()?, place.ty.kind) {
             (Atom::Number(text), Kind::Timestamp(_) | Kind::Date) => {
@@ -82,6 +112,7 @@ impl<S: Source> Packing<'_, S> {
         }
     }
 
+    #[inline(never)]
     fn array<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
         let (mut list, mut first) = (sink.list(place, "an array")?, true);
         self.lexer.bump();
@@ -114,6 +145,7 @@ impl<S: Source> Packing<'_, S> {
         }
     }
 
+    #[inline(never)]
     fn map<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>, is_optional: bool) -> Step {
         self.entries(sink, place).map_err(|error| match error.path() {
             r#"["map"]"#

@@ -93,7 +93,7 @@ impl Parser {
     /// Fails, with the line, column and field path, if the text is not one value
     /// of the schema. `buffer` is then as it was.
     pub fn pack_into(&self, text: impl AsRef<[u8]>, buffer: &mut Vec<u8>) -> Result<(), Error> {
-        self.pack_tallied(text.as_ref(), buffer, &mut Tally::new())
+        self.pack_tallied(text.as_ref(), buffer, &mut Tally::unread())
     }
 
     /// As [`pack_into`](Self::pack_into), and adds what it let pass to `tally`.

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use ::base64::Engine;
 
-use crate::dynamic::{Data, Value};
+use crate::dynamic::{Data, Fields, Value};
 use crate::error::{Error, fail};
 use crate::json_text;
 use crate::scalar::base64;
@@ -137,12 +137,7 @@ impl Run<'_, '_> {
     }
 
     fn value(&mut self, value: Value<'_, '_>) -> Step {
-        self.spelt(value, self.style.quote_64 && value.ty.required().size() == Some(8))
-    }
-
-    /// `quoted` says that a 64-bit count goes in quotes.
-    fn spelt(&mut self, value: Value<'_, '_>, quoted: bool) -> Step {
-        let decl = || validated(value.ty.required().decl());
+        let quoted = self.style.quote_64 && value.ty.required().size() == Some(8);
         match value.get() {
             Data::Null => self.push(b"null"),
             Data::Bool(value) => self.push(if value { b"true" } else { b"false" }),
@@ -169,11 +164,13 @@ impl Run<'_, '_> {
             Data::String(text) => self.string(text.as_bytes())?,
             Data::Bytes(bytes) => self.bytes(bytes)?,
             Data::List(items) => self.each(*b"[]", items, Self::value)?,
-            Data::Tuple(fields) => match decl().json.shape {
-                JsonShape::Positional => self.each(*b"[]", fields, |run, (_, it)| run.value(it))?,
+            Data::Tuple(fields) => match value.ty.required().json_shape() {
+                Some(JsonShape::Positional) => self.positional(fields)?,
                 _ => self.each(*b"{}", fields, Self::member)?,
             },
-            Data::Variant(name, payload) => self.variant(decl(), name, payload)?,
+            Data::Variant(name, payload) => {
+                self.variant(validated(value.ty.required().decl()), name, payload)?
+            }
             Data::Map(entries) => self.each(*b"{}", entries, |run, (key, value)| {
                 match key.integer() {
                     Some(number) => run.integer(number, true),
@@ -185,6 +182,7 @@ impl Run<'_, '_> {
         self.check_room()
     }
 
+    #[inline(never)]
     fn variant(&mut self, decl: &Decl, name: &str, payload: Option<Value<'_, '_>>) -> Step {
         match (&decl.json.shape, payload) {
             (JsonShape::Tagged(tag), _) => {
@@ -195,15 +193,37 @@ impl Run<'_, '_> {
                 self.tagged((tag, name), payload.map(|payload| (&**data, payload)).into_iter())
             }
             (_, None) => self.string(name.as_bytes()),
-            (JsonShape::Untagged, Some(payload)) => match changes_kind(payload) {
-                None => self.spelt(payload, false),
-                Some(found) => {
-                    let error = fail!(Value, "an untagged enum cannot write {found}");
-                    Err(error.in_field(name).under(&decl.name))
-                }
-            },
+            (JsonShape::Untagged, Some(payload)) => self.untagged(payload, |found| {
+                let error = fail!(Value, "an untagged enum cannot write {found}");
+                error.in_field(name).under(&decl.name)
+            }),
             (_, Some(payload)) => self.each(*b"{}", [(name, payload)], Self::member),
         }
+    }
+
+    #[inline(never)]
+    fn positional(&mut self, fields: Fields<'_, '_>) -> Step {
+        self.each(*b"[]", fields, |run, (_, value)| run.value(value))
+    }
+
+    /// Writes a payload as the kind of JSON that is usual for its type, or else refuses it.
+    fn untagged(&mut self, payload: Value<'_, '_>, refuse: impl Fn(&str) -> Error) -> Step {
+        const FLOAT: &str = "a NaN or an infinity, which is a string and no number";
+        const TIME: &str = "a time outside the years 1 to 9999, which is a number and no string";
+        match payload.get() {
+            Data::Unsigned(number) => self.integer(number, false),
+            Data::Signed(number) | Data::Duration(number, _) => self.integer(number, false),
+            Data::F32(number) if !number.is_finite() => return Err(refuse(FLOAT)),
+            Data::F64(number) if !number.is_finite() => return Err(refuse(FLOAT)),
+            Data::Date(date) if calendar::date_text(date.days().into()).is_none() => {
+                return Err(refuse(TIME));
+            }
+            Data::Timestamp(count, unit) if calendar::timestamp_text(count, unit).is_none() => {
+                return Err(refuse(TIME));
+            }
+            _ => self.value(payload)?,
+        }
+        Ok(())
     }
 
     /// Writes an object of a tag with its variant's name, and then `members`.
@@ -330,20 +350,5 @@ impl Run<'_, '_> {
         }
         self.text.push(close);
         Ok(())
-    }
-}
-
-/// Describes a value whose JSON is of another kind than is usual for its type.
-fn changes_kind(value: Value<'_, '_>) -> Option<&'static str> {
-    const FLOAT: &str = "a NaN or an infinity, which is a string and no number";
-    const TIME: &str = "a time outside the years 1 to 9999, which is a number and no string";
-    match value.get() {
-        Data::F32(number) if !number.is_finite() => Some(FLOAT),
-        Data::F64(number) if !number.is_finite() => Some(FLOAT),
-        Data::Date(date) if calendar::date_text(date.days().into()).is_none() => Some(TIME),
-        Data::Timestamp(count, unit) if calendar::timestamp_text(count, unit).is_none() => {
-            Some(TIME)
-        }
-        _ => None,
     }
 }

@@ -101,6 +101,7 @@ impl<S: Source> Packing<'_, S> {
     }
 
     /// Reads an array into the place of a tuple.
+    #[inline(never)]
     pub(super) fn positional<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
         let (mut tuple, mut first) = (sink.tuple(place, "an array")?, true);
         let (fields, mut found) = (&tuple.decl.members, 0);

@@ -128,6 +128,7 @@ impl<'s> TypeRef<'s> {
     }
 
     /// Returns how JSON spells a tuple or enum.
+    #[inline]
     pub fn json_shape(&self) -> Option<&'s JsonShape> {
         self.decl().map(|decl| &decl.json.shape)
     }

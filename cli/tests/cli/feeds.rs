@@ -59,6 +59,7 @@ fn other_spellings_are_read_or_named() {
         tuple T { m: map<i8, map<string, list<u8>>> } | | {"m": {"-7": {"a b": [300]}}} | error | T.m[-7]["a b"][0]:
         tuple T { n: i32 } | | {"n": 1,} | error | column 8 | JSON allows no comma before a closing bracket
         tuple T { n: list<i32> } | | {"n": [1,  ]} | error | column 9 | JSON allows no comma
+        tuple T { n: i32 } | | // Rows. | error | found a comment
         tuple T { p: decimal<9,2> } | | {"p": "B88="} | error | base64 that Kafka Connect | numbers instead
         tuple T { k: K } enum K { a, b } | | {"k": 2} | error | variants go by name: `a`, `b`"#,
     );
@@ -75,6 +76,14 @@ fn keys_in_another_case_need_the_flag_and_dropped_ones_are_counted() {
         tuple T { ab: u8?, a_b: u8? } | --ignore-case --ignore-unknown | {"AB": 1} | error | several fields
         tuple T { a_b: u8? } | --ignore-unknown | {"aB": 1, "c": NaN} {"aB": 1} | {"a_b":null} {"a_b":null} | T.aB (2), T.c (1)"#,
     );
+}
+
+#[test]
+fn dropped_keys_are_told_apart_up_to_a_limit_and_only_in_lines_that_pack() {
+    let lines: String = (0..1005).map(|n| format!("{{\"n\": 1, \"k{n}\": 0}}\n")).collect();
+    let lines = lines + "{\"k0\": 0, \"n\": 300}";
+    let (run, _) = through(LOG, "--ignore-unknown --skip-bad", lines);
+    run.ends(0, &["T.k0 (1),", "T.k999 (1), other fields (5)", "skipped 1 bad line"]);
 }
 
 #[test]
@@ -139,4 +148,18 @@ fn only_json_lines_can_have_lines_skipped() {
     }
     let (run, back) = through("@positional tuple T { n: u8 }", "--skip-bad", "[1]\n[INFO] up\n[2]");
     assert_eq!((run.status, back.as_str()), (Some(0), "[1]\n[2]\n"));
+}
+
+#[test]
+fn shapes_hold_on_the_bus_and_files_must_agree_on_them() {
+    let (scratch, rows) = (Scratch::new(), "{\"type\":\"at\",\"p\":[1,2]}\n{\"type\":\"ping\"}\n");
+    let plain = "enum T { at: At, ping } tuple At { p: P } @positional tuple P { x: u8, y: u8 }";
+    scratch.write("plain.tw", plain).write("t.tw", format!("@tag(\"type\") {plain}"));
+    scratch.pipe("pub --bus bus.db --topic t -s t.tw -t T", rows).ends(0, &[]);
+    let read = scratch.run("sub --bus bus.db --topic t -s t.tw --start earliest --until-idle 0");
+    assert_eq!(read.ends(0, &[]), rows);
+    let blobs = scratch.pipe("pack -s t.tw -t T", rows).bytes();
+    for command in ["unpack", "unpack -t T", "get at"] {
+        scratch.pipe(&format!("{command} -s t.tw -s plain.tw"), &blobs).ends(2, &["disagree"]);
+    }
 }
