@@ -9,20 +9,15 @@ use bench_workloads::Workload;
 use bench_workloads::model::Player;
 
 const INPUT: usize = 1_000_000_000;
-const TARGET_MIB: f64 = 32.0;
 
 /// Runs `program` each way and returns a Markdown table.
 pub fn render(program: &str) -> io::Result<String> {
     let (json, blobs) = bench_ours::json_lines_and_blobs(&Player::set(0));
-    let mut table = "| Command | Input | Peak memory | Target | Met |\n".to_owned();
-    table += "|---|---|--:|--:|---|\n";
+    let mut table = "| Command | Input | Peak memory |\n".to_owned();
+    table += "|---|---|--:|\n";
     for (command, kind, input) in [("pack", "JSON Lines", json), ("unpack", "blobs", blobs)] {
         let peak = peak_kib(program, command, &input)? as f64 / 1024.0;
-        let met = crate::targets::verdict(peak < TARGET_MIB);
-        table += &format!(
-            "| `tuplewire {command}` | 1 GB of {kind} | {peak:.1} MiB \
-             | {TARGET_MIB} MiB | {met} |\n"
-        );
+        table += &format!("| `tuplewire {command}` | 1 GB of {kind} | {peak:.1} MiB |\n");
     }
     Ok(table)
 }

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-/// The workloads that the targets average over.
-pub const MAIN_WORKLOADS: [&str; 4] = ["log", "player", "contacts", "order"];
+/// The workloads that the ratios average over.
+pub const MAIN_WORKLOADS: [&str; 6] = ["log", "player", "contacts", "order", "post", "grid"];
 
 /// One line: the median time and the mean size of a message.
 pub struct Row<'a> {

@@ -1,78 +1,76 @@
-//! A run held against the project's speed targets, as Markdown.
+//! A run as ratios of our times to those of peers, in Markdown. Ratios whose rows the run lacks
+//! are left out.
 
 use crate::results::{MAIN_WORKLOADS, Results, duration};
 
-/// A bound on the ratio of two libraries' times, over the main workloads.
-struct Target {
-    operations: &'static [&'static str],
-    ours: &'static str,
-    peer: &'static str,
-    mean: f64,
-    worst: f64,
-}
+/// Operations whose times are added, and two libraries to compare over the main workloads.
+type Comparison = (&'static [&'static str], &'static str, &'static str);
 
-const fn target(
-    operations: &'static [&'static str],
-    [ours, peer]: [&'static str; 2],
-    [mean, worst]: [f64; 2],
-) -> Target {
-    Target { operations, ours, peer, mean, worst }
-}
-
-const TARGETS: [Target; 7] = [
-    target(&["pack"], ["tuplewire", "rkyv"], [0.55, 0.75]),
-    target(&["validate"], ["tuplewire", "rkyv"], [0.40, 1.0]),
-    target(&["read"], ["tuplewire", "rkyv"], [0.75, 1.2]),
-    target(&["unpack"], ["tuplewire", "rkyv"], [1.0, 1.15]),
-    target(&["pack", "read"], ["tuplewire", "serde_json"], [0.05, 0.10]),
-    target(&["pack", "unpack"], ["tuplewire-serde", "postcard"], [1.25, 1.6]),
-    target(&["validate"], ["tuplewire-dynamic", "tuplewire"], [3.0, 4.0]),
+const COMPARISONS: &[Comparison] = &[
+    (&["pack"], "tuplewire", "rkyv"),
+    (&["validate"], "tuplewire", "rkyv"),
+    (&["read"], "tuplewire", "rkyv"),
+    (&["unpack"], "tuplewire", "rkyv"),
+    (&["pack"], "tuplewire-derive", "tuplewire"),
+    (&["validate"], "tuplewire-derive", "tuplewire"),
+    (&["read"], "tuplewire-derive", "tuplewire"),
+    (&["unpack"], "tuplewire-derive", "tuplewire"),
+    (&["pack", "read"], "tuplewire", "serde_json"),
+    (&["pack", "unpack"], "tuplewire-serde", "postcard"),
+    (&["validate"], "tuplewire-dynamic", "tuplewire"),
+    (&["from-json"], "tuplewire", "serde_json-value"),
+    (&["from-json"], "tuplewire", "serde_json-owned"),
+    (&["from-json"], "tuplewire", "serde_json-borrowed"),
 ];
 
-/// A bound on the ratio of two single rows, each a workload, an operation and a library.
+/// Two single rows to compare, each a workload, an operation and a library.
 struct Pair {
     what: [&'static str; 2],
     rows: [[&'static str; 3]; 2],
     /// Whether the ratio is that of times per byte.
     per_byte: bool,
-    most: f64,
 }
 
-const fn pair(what: [&'static str; 2], rows: [[&'static str; 3]; 2], most: f64) -> Pair {
-    Pair { what, rows, per_byte: false, most }
+const fn pair(what: [&'static str; 2], rows: [[&'static str; 3]; 2]) -> Pair {
+    Pair { what, rows, per_byte: false }
 }
 
-const fn json(what: &'static str, workload: &'static str) -> Pair {
-    let rows = [[workload, "from-json", "tuplewire"], [workload, "from-json", "serde_json-value"]];
-    pair([what, "the same text to `serde_json::Value`"], rows, 1.0)
+/// The row of `tuplewire` over that of `peer`.
+const fn over(what: [&'static str; 2], [workload, operation, peer]: [&'static str; 3]) -> Pair {
+    pair(what, [[workload, operation, "tuplewire"], [workload, operation, peer]])
 }
 
-/// "Flat" leaves a quarter for noise and for the allocator.
+const fn views(what: &'static str, workload: &'static str) -> Pair {
+    let rows = [[workload, "views", "tuplewire-migrating"], [workload, "views", "tuplewire"]];
+    pair([what, "`views` of the type itself"], rows)
+}
+
 const fn scale(what: &'static str, operation: &'static str) -> Pair {
     let rows = [["scale", operation, "10x"], ["scale", operation, "1x"]];
-    Pair { per_byte: true, ..pair([what, "1,000 rows, per byte"], rows, 1.25) }
+    Pair { per_byte: true, ..pair([what, "1,000 rows, per byte"], rows) }
 }
 
-const PAIRS: [Pair; 13] = [
-    pair(
-        ["packing `mesh`", "`memcpy`"],
-        [["mesh", "pack", "tuplewire"], ["mesh", "pack", "memcpy"]],
-        1.1,
-    ),
+const PAIRS: &[Pair] = &[
+    over(["packing `tick`", "wincode"], ["tick", "pack", "wincode"]),
+    over(["packing `mesh`", "`memcpy`"], ["mesh", "pack", "memcpy"]),
+    over(["packing `mesh`", "rkyv"], ["mesh", "pack", "rkyv"]),
+    over(["unpacking `mesh`", "rkyv"], ["mesh", "unpack", "rkyv"]),
+    over(["reading `log-batch`", "bitcode"], ["log-batch", "read", "bitcode"]),
     pair(
         ["a path in a 10 MB blob", "in a 100-byte blob"],
         [["path", "get", "10MB"], ["path", "get", "100B"]],
-        1.5,
     ),
-    pair(
-        ["fold and unfold", "decoding and re-encoding"],
-        [["order", "fold-unfold", "tuplewire"], ["order", "fold-unfold", "re-encode"]],
-        0.2,
+    over(["fold and unfold", "decoding and re-encoding"], ["order", "fold-unfold", "re-encode"]),
+    over(
+        ["migrating an order", "apache-avro's schema resolution"],
+        ["order", "migrate", "apache-avro"],
     ),
-    json("`log`, JSON to blob", "log"),
-    json("`player`, JSON to blob", "player"),
-    json("`contacts`, JSON to blob", "contacts"),
-    json("`order`, JSON to blob", "order"),
+    over(
+        ["migrating an order", "apache-avro with serde's `alias` and `default`"],
+        ["order", "migrate", "apache-avro-serde"],
+    ),
+    views("`MigratingReader` on a current `order`", "order"),
+    views("`MigratingReader` on a current `tick`", "tick"),
     scale("packing 10,000 rows", "pack"),
     scale("validating 10,000 rows", "validate"),
     scale("reading 10,000 rows", "read"),
@@ -83,32 +81,28 @@ const PAIRS: [Pair; 13] = [
 
 pub fn render(results: &Results<'_>) -> String {
     let mut text = format!(
-        "| Operation | Time of | Over | {} | Geometric mean | Target: mean, worst | Met |\n\
-         |---|---|---|--:|--:|--:|--:|--:|--:|---|\n",
+        "| Operation | Time of | Over | {} | Geometric mean |\n|---|---|---|{}--:|\n",
         MAIN_WORKLOADS.join(" | "),
+        "--:|".repeat(MAIN_WORKLOADS.len()),
     );
-    text.extend(TARGETS.iter().filter_map(|target| line(results, target)));
-    text += "\n| Time of | Over | Times | Ratio | Target | Met |\n|---|---|--:|--:|--:|---|\n";
+    text.extend(COMPARISONS.iter().filter_map(|comparison| line(results, comparison)));
+    text += "\n| Time of | Over | Times | Ratio |\n|---|---|--:|--:|\n";
     text.extend(PAIRS.iter().filter_map(|pair| pair_line(results, pair)));
     text
 }
 
-/// The line of one target, if the run has its rows.
-fn line(results: &Results<'_>, target: &Target) -> Option<String> {
-    let Target { operations, ours, peer, mean, worst } = *target;
+fn line(results: &Results<'_>, &(operations, ours, peer): &Comparison) -> Option<String> {
     let ratio = |workload: &&str| {
         Some(results.time(workload, operations, ours)? / results.time(workload, operations, peer)?)
     };
     let ratios: Vec<f64> = MAIN_WORKLOADS.iter().map(ratio).collect::<Option<_>>()?;
-    let found = ratios.iter().product::<f64>().powf(1.0 / ratios.len() as f64);
-    let met = found <= mean && ratios.iter().all(|&ratio| ratio <= worst);
+    let mean = ratios.iter().product::<f64>().powf(1.0 / ratios.len() as f64);
     let ratios: Vec<_> = ratios.into_iter().map(figure).collect();
     Some(format!(
-        "| {} | {ours} | {peer} | {} | **{}** | {mean}, {worst} | {} |\n",
+        "| {} | {ours} | {peer} | {} | **{}** |\n",
         operations.join(" + "),
         ratios.join(" | "),
-        figure(found),
-        verdict(met),
+        figure(mean),
     ))
 }
 
@@ -117,22 +111,15 @@ fn pair_line(results: &Results<'_>, pair: &Pair) -> Option<String> {
         pair.rows.map(|[workload, operation, library]| results.get(workload, operation, library));
     let (ours, peer) = (ours?, peer?);
     let sizes = if pair.per_byte { ours.bytes / peer.bytes } else { 1.0 };
-    let ratio = ours.nanoseconds / peer.nanoseconds / sizes;
     Some(format!(
-        "| {} | {} / {} | **{}** | {} | {} |\n",
+        "| {} | {} / {} | **{}** |\n",
         pair.what.join(" | "),
         duration(ours.nanoseconds),
         duration(peer.nanoseconds),
-        figure(ratio),
-        pair.most,
-        verdict(ratio <= pair.most),
+        figure(ours.nanoseconds / peer.nanoseconds / sizes),
     ))
 }
 
 fn figure(ratio: f64) -> String {
     format!("{ratio:.*}", if ratio < 0.1 { 3 } else { 2 })
-}
-
-pub fn verdict(met: bool) -> &'static str {
-    if met { "yes" } else { "**no**" }
 }

@@ -1,5 +1,5 @@
-# The workloads for Cap'n Proto. Small fixed-size tuples are flattened into their owners, which
-# saves a pointer each, and an optional scalar is a value beside a flag.
+# The workloads for Cap'n Proto. Most tuples that are always present are flattened into their
+# owners, which saves a pointer each. An optional scalar is a value beside a flag.
 @0xd1c7a3f09b52e84d;
 
 struct Log {
@@ -124,3 +124,109 @@ struct Triangle {
 }
 
 struct Mesh { triangles @0 :List(Triangle); }
+
+struct Post {
+  id @0 :Int64;
+  created @1 :Int64;
+  text @2 :Text;
+  source @3 :Text;
+  lang @4 :Text;
+  truncated @5 :Bool;
+  replyToPost @6 :Int64; noReplyToPost @7 :Bool;
+  replyToUser @8 :Int64; noReplyToUser @9 :Bool;
+  replyToHandle @10 :Text;
+  authorId @11 :Int64;
+  authorName @12 :Text;
+  authorHandle @13 :Text;
+  authorLocation @14 :Text;
+  authorDescription @15 :Text;
+  authorUrl @16 :Text;
+  authorLocked @17 :Bool;
+  authorVerified @18 :Bool;
+  authorFollowers @19 :UInt32;
+  authorFollowing @20 :UInt32;
+  authorListed @21 :UInt32;
+  authorPosts @22 :UInt32;
+  authorCreated @23 :Int64;
+  authorUtcOffset @24 :Int32; noAuthorUtcOffset @25 :Bool;
+  authorTimeZone @26 :Text;
+  authorLang @27 :Text;
+  authorAvatar @28 :Text;
+  authorBanner @29 :Text;
+  authorPinned @30 :Int64; noAuthorPinned @31 :Bool;
+  themeBackground @32 :Text;
+  themeImage @33 :Text;
+  themeLinkColor @34 :Text;
+  themeTextColor @35 :Text;
+  themeTiled @36 :Bool;
+  authorFollowed @37 :Bool; noAuthorFollowed @38 :Bool;
+  authorMuted @39 :Bool; noAuthorMuted @40 :Bool;
+  latitude @41 :Float64; noLatitude @42 :Bool;
+  longitude @43 :Float64; noLongitude @44 :Bool;
+  place @45 :Place;
+  hashtags @46 :List(Hashtag);
+  links @47 :List(Link);
+  mentions @48 :List(Mention);
+  media @49 :Media;
+  quoted @50 :Quoted;
+  reposts @51 :UInt32;
+  likes @52 :UInt32;
+  replies @53 :UInt32; noReplies @54 :Bool;
+  impressions @55 :UInt32; noImpressions @56 :Bool;
+  liked @57 :Bool;
+  reposted @58 :Bool;
+  sensitive @59 :Bool; noSensitive @60 :Bool;
+  withheld @61 :Text;
+}
+
+struct Place {
+  name @0 :Text;
+  country @1 :Text;
+  district @2 :Text;
+}
+
+struct Hashtag {
+  text @0 :Text;
+  start @1 :UInt16;
+  stop @2 :UInt16;
+}
+
+struct Link {
+  url @0 :Text;
+  expanded @1 :Text;
+  start @2 :UInt16;
+  stop @3 :UInt16;
+}
+
+struct Mention {
+  id @0 :Int64;
+  name @1 :Text;
+  handle @2 :Text;
+  start @3 :UInt16;
+  stop @4 :UInt16;
+}
+
+struct Media {
+  id @0 :Int64;
+  url @1 :Text;
+  caption @2 :Text;
+  width @3 :UInt16;
+  height @4 :UInt16;
+}
+
+struct Quoted {
+  id @0 :Int64;
+  handle @1 :Text;
+  text @2 :Text;
+}
+
+# A list of optional numbers is a list of values beside a list of flags.
+struct Layer {
+  id @0 :UInt16;
+  visible @1 :List(Bool);
+  tiles @2 :List(UInt8);
+  heights @3 :List(Int16); noHeights @4 :List(Bool);
+  costs @5 :List(Float32); noCosts @6 :List(Bool);
+}
+
+struct Grid { turn @0 :UInt32; layers @1 :List(Layer); }

@@ -6,12 +6,12 @@
 
 use std::hint::black_box;
 
-use bench_workloads::{Case, Library, Touch, Workload, case, for_each_workload};
+use bench_workloads::{Case, JsonForm, Library, Touch, Workload, case, for_each_workload};
 use wincode::config::Configuration;
 use wincode::{SchemaRead, SchemaWrite};
 
 pub fn add_cases(cases: &mut Vec<Box<dyn Case>>) {
-    fn add<W: Workload>(cases: &mut Vec<Box<dyn Case>>)
+    fn add<W: Workload + JsonForm>(cases: &mut Vec<Box<dyn Case>>)
     where
         Bitcode: Library<W>,
         Wincode: Library<W>,
@@ -140,16 +140,16 @@ fn text(bytes: &[u8]) -> &str {
     str::from_utf8(bytes).unwrap()
 }
 
-impl<W: Workload> Library<W> for Json {
+impl<W: JsonForm> Library<W> for Json {
     const NAME: &'static str = "serde_json";
-    type Value = W;
+    type Value = W::Owned;
 
-    fn value(message: &W) -> W {
-        message.clone()
+    fn value(message: &W) -> W::Owned {
+        message.json_form()
     }
 
     #[inline]
-    fn pack(&mut self, value: &W) -> &[u8] {
+    fn pack(&mut self, value: &W::Owned) -> &[u8] {
         self.0.clear();
         serde_json::to_writer(&mut self.0, value).unwrap();
         &self.0
@@ -157,16 +157,16 @@ impl<W: Workload> Library<W> for Json {
 
     #[inline]
     fn validate(&mut self, bytes: &[u8]) {
-        black_box(&serde_json::from_str::<W::BorrowedText<'_>>(text(bytes)).unwrap());
+        black_box(&serde_json::from_str::<W::Borrowed<'_>>(text(bytes)).unwrap());
     }
 
     #[inline]
     fn read(&mut self, bytes: &[u8]) -> u64 {
-        serde_json::from_str::<W::BorrowedText<'_>>(text(bytes)).unwrap().touch()
+        serde_json::from_str::<W::Borrowed<'_>>(text(bytes)).unwrap().touch()
     }
 
     #[inline]
-    fn unpack(&mut self, bytes: &[u8]) -> W {
+    fn unpack(&mut self, bytes: &[u8]) -> W::Owned {
         serde_json::from_str(text(bytes)).unwrap()
     }
 }

@@ -85,7 +85,7 @@ macro_rules! convert {
 
 convert! {
     bool => bool, |value| *value;
-    u8, u16, model::Mode, model::Hull, model::Side => u32, |value| *value as u32;
+    u8, u16, model::Mode, model::Hull, model::Side, model::Tile => u32, |value| *value as u32;
     u32 => u32, |value| *value;
     u64 => u64, |value| *value;
     i8, i16 => i32, |value| (*value).into();
@@ -158,6 +158,48 @@ struct Chunk {
     y: i32,
     #[prost(bytes = "vec")]
     data: Vec<u8>,
+}
+
+/// A list cannot hold a null, so one of optional numbers is two packed lists: a flag for each
+/// element, and the numbers that are present.
+#[derive(PartialEq, Message)]
+struct Layer {
+    #[prost(uint32)]
+    id: u32,
+    #[prost(bool, repeated)]
+    visible: Vec<bool>,
+    #[prost(uint32, repeated)]
+    tiles: Vec<u32>,
+    #[prost(bool, repeated)]
+    no_heights: Vec<bool>,
+    #[prost(sint32, repeated)]
+    heights: Vec<i32>,
+    #[prost(bool, repeated)]
+    no_costs: Vec<bool>,
+    #[prost(float, repeated)]
+    costs: Vec<f32>,
+}
+
+convert! {
+    model::Layer => Layer, |layer| Layer {
+        id: layer.id.into(),
+        visible: layer.visible.clone(),
+        tiles: layer.tiles.convert(),
+        no_heights: layer.heights.iter().map(Option::is_none).collect(),
+        heights: layer.heights.iter().flatten().map(Convert::convert).collect(),
+        no_costs: layer.costs.iter().map(Option::is_none).collect(),
+        costs: layer.costs.iter().flatten().copied().collect(),
+    };
+}
+
+impl Touch<Marker> for Layer {
+    #[inline]
+    fn touch(&self) -> u64 {
+        let Self { id, visible, tiles, no_heights, heights, no_costs, costs } = self;
+        let fields = ((id, (visible, tiles)), ((no_heights, heights), (no_costs, costs)));
+        // The flags have already counted the length of each pair of lists.
+        Touch::<Marker>::touch(&fields).wrapping_sub((heights.len() + costs.len()) as u64)
+    }
 }
 
 touch_as! { Marker; Address => |ip| ip.octets.to_le_bytes().map(u64::from).iter().sum(); }
@@ -291,5 +333,106 @@ messages! {
         b: [Vector] = (message, required),
         c: [Vector] = (message, required),
         normal: [Vector] = (message, required),
+    }
+    Post {
+        id: [i64] = (sfixed64),
+        created: [i64] = (int64),
+        text: [String] = (string),
+        source: [String] = (string),
+        lang: [String] = (string),
+        truncated: [bool] = (bool),
+        reply_to_post: [Option<i64>] = (sfixed64, optional),
+        reply_to_user: [Option<i64>] = (sfixed64, optional),
+        reply_to_handle: [Option<String>] = (string, optional),
+        author: [Author] = (message, required),
+        latitude: [Option<f64>] = (double, optional),
+        longitude: [Option<f64>] = (double, optional),
+        place: [Option<Place>] = (message, optional),
+        entities: [Entities] = (message, required),
+        quoted: [Option<Quoted>] = (message, optional),
+        reposts: [u32] = (uint32),
+        likes: [u32] = (uint32),
+        replies: [Option<u32>] = (uint32, optional),
+        impressions: [Option<u32>] = (uint32, optional),
+        liked: [bool] = (bool),
+        reposted: [bool] = (bool),
+        sensitive: [Option<bool>] = (bool, optional),
+        withheld: [Option<String>] = (string, optional),
+    }
+    Author {
+        id: [i64] = (sfixed64),
+        name: [String] = (string),
+        handle: [String] = (string),
+        location: [Option<String>] = (string, optional),
+        description: [Option<String>] = (string, optional),
+        url: [Option<String>] = (string, optional),
+        locked: [bool] = (bool),
+        verified: [bool] = (bool),
+        followers: [u32] = (uint32),
+        following: [u32] = (uint32),
+        listed: [u32] = (uint32),
+        posts: [u32] = (uint32),
+        created: [i64] = (int64),
+        utc_offset: [Option<i32>] = (sint32, optional),
+        time_zone: [Option<String>] = (string, optional),
+        lang: [Option<String>] = (string, optional),
+        avatar: [String] = (string),
+        banner: [Option<String>] = (string, optional),
+        pinned: [Option<i64>] = (sfixed64, optional),
+        theme: [Theme] = (message, required),
+        followed: [Option<bool>] = (bool, optional),
+        muted: [Option<bool>] = (bool, optional),
+    }
+    Theme {
+        background: [Option<String>] = (string, optional),
+        image: [Option<String>] = (string, optional),
+        link_color: [Option<String>] = (string, optional),
+        text_color: [Option<String>] = (string, optional),
+        tiled: [bool] = (bool),
+    }
+    Place {
+        name: [String] = (string),
+        country: [String] = (string),
+        district: [Option<String>] = (string, optional),
+    }
+    Entities {
+        hashtags: [Vec<Hashtag>] = (message, repeated),
+        links: [Vec<Link>] = (message, repeated),
+        mentions: [Vec<Mention>] = (message, repeated),
+        media: [Option<Media>] = (message, optional),
+    }
+    Hashtag {
+        text: [String] = (string),
+        start: [u32] = (uint32),
+        stop: [u32] = (uint32),
+    }
+    Link {
+        url: [String] = (string),
+        expanded: [Option<String>] = (string, optional),
+        start: [u32] = (uint32),
+        stop: [u32] = (uint32),
+    }
+    Mention {
+        id: [i64] = (sfixed64),
+        name: [String] = (string),
+        handle: [String] = (string),
+        start: [u32] = (uint32),
+        stop: [u32] = (uint32),
+    }
+    Media {
+        id: [i64] = (sfixed64),
+        url: [String] = (string),
+        caption: [Option<String>] = (string, optional),
+        width: [u32] = (uint32),
+        height: [u32] = (uint32),
+    }
+    Quoted {
+        id: [i64] = (sfixed64),
+        handle: [String] = (string),
+        text: [String] = (string),
+    }
+    Grid {
+        turn: [u32] = (uint32),
+        layers: [Vec<Layer>] = (message, repeated),
     }
 }

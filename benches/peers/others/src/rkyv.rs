@@ -77,7 +77,7 @@ touch_as! {
     rkyv::rend::u16_le, rkyv::rend::u32_le, rkyv::rend::u64_le, rkyv::rend::i16_le,
     rkyv::rend::i32_le, rkyv::rend::i64_le, rkyv::rend::f32_le, rkyv::rend::f64_le
         => |number| Touch::<Rkyv>::touch(&number.to_native());
-    ArchivedMode, ArchivedHull, ArchivedSide => |variant| *variant as u64;
+    ArchivedMode, ArchivedHull, ArchivedSide, ArchivedTile => |variant| *variant as u64;
     ArchivedString => |text| Touch::<Rkyv>::touch(text.as_str());
     ArchivedBTreeMap<ArchivedString, ArchivedString> => |map| {
         // `visit` recurses on the stack, where `iter` would allocate.
@@ -129,4 +129,24 @@ touch_tuples! {
     ArchivedTick { sequence, time, bid, ask, bid_size, ask_size, instrument, venue, firm }
     ArchivedMesh { triangles }
     ArchivedTriangle { a, b, c, normal }
+    ArchivedPost {
+        id, created, text, source, lang, truncated, reply_to_post, reply_to_user, reply_to_handle,
+        author, latitude, longitude, place, entities, quoted, reposts, likes, replies, impressions,
+        liked, reposted, sensitive, withheld,
+    }
+    ArchivedAuthor {
+        id, name, handle, location, description, url, locked, verified, followers, following,
+        listed, posts, created, utc_offset, time_zone, lang, avatar, banner, pinned, theme,
+        followed, muted,
+    }
+    ArchivedTheme { background, image, link_color, text_color, tiled }
+    ArchivedPlace { name, country, district }
+    ArchivedEntities { hashtags, links, mentions, media }
+    ArchivedHashtag { text, start, stop }
+    ArchivedLink { url, expanded, start, stop }
+    ArchivedMention { id, name, handle, start, stop }
+    ArchivedMedia { id, url, caption, width, height }
+    ArchivedQuoted { id, handle, text }
+    ArchivedGrid { turn, layers }
+    ArchivedLayer { id, visible, tiles, heights, costs }
 }

@@ -64,6 +64,7 @@ values! {
 enums! {
     bench::Mode { Survival, Creative, Adventure, Spectator }
     bench::Hull { Boat, Corvette, Frigate, Destroyer, Cruiser, Carrier, Submarine }
+    bench::Tile { Grass, Sand, Water, Rock, Forest, Snow }
     market::Side { Buy, Sell }
 }
 
@@ -91,4 +92,24 @@ tuples! {
     bench::Tick { sequence, time, bid, ask, bid_size, ask_size, instrument, venue, firm }
     bench::Mesh { triangles }
     bench::Triangle { a, b, c, normal }
+    bench::Post {
+        id, created, text, source, lang, truncated, reply_to_post, reply_to_user, reply_to_handle,
+        author, latitude, longitude, place, entities, quoted, reposts, likes, replies, impressions,
+        liked, reposted, sensitive, withheld,
+    }
+    bench::Author {
+        id, name, handle, location, description, url, locked, verified, followers, following,
+        listed, posts, created, utc_offset, time_zone, lang, avatar, banner, pinned, theme,
+        followed, muted,
+    }
+    bench::Theme { background, image, link_color, text_color, tiled }
+    bench::Place { name, country, district }
+    bench::Entities { hashtags, links, mentions, media }
+    bench::Hashtag { text, start, stop }
+    bench::Link { url, expanded, start, stop }
+    bench::Mention { id, name, handle, start, stop }
+    bench::Media { id, url, caption, width, height }
+    bench::Quoted { id, handle, text }
+    bench::Grid { turn, layers }
+    bench::Layer { id, visible, tiles, heights, costs }
 }

@@ -132,6 +132,7 @@ macro_rules! enums {
 enums! {
     Mode ["survival", "creative", "adventure", "spectator"];
     Hull ["boat", "corvette", "frigate", "destroyer", "cruiser", "carrier", "submarine"];
+    Tile ["grass", "sand", "water", "rock", "forest", "snow"];
     Side ["buy", "sell"];
 }
 
@@ -261,4 +262,24 @@ tuples! {
     Tick { sequence, time, bid, ask, bid_size, ask_size, instrument, venue, firm }
     Mesh { triangles }
     Triangle { a, b, c, normal }
+    Post {
+        id, created, text, source, lang, truncated, reply_to_post, reply_to_user, reply_to_handle,
+        author, latitude, longitude, place, entities, quoted, reposts, likes, replies, impressions,
+        liked, reposted, sensitive, withheld,
+    }
+    Author {
+        id, name, handle, location, description, url, locked, verified, followers, following,
+        listed, posts, created, utc_offset, time_zone, lang, avatar, banner, pinned, theme,
+        followed, muted,
+    }
+    Theme { background, image, link_color, text_color, tiled }
+    Place { name, country, district }
+    Entities { hashtags, links, mentions, media }
+    Hashtag { text, start, stop }
+    Link { url, expanded, start, stop }
+    Mention { id, name, handle, start, stop }
+    Media { id, url, caption, width, height }
+    Quoted { id, handle, text }
+    Grid { turn, layers }
+    Layer { id, visible, tiles, heights, costs }
 }

@@ -29,6 +29,8 @@ roots!(
     bench::Player,
     bench::Contacts,
     market::Order,
+    bench::Post,
+    bench::Grid,
     bench::Tick,
     bench::Mesh,
     bench::LogBatch
@@ -90,7 +92,7 @@ where
 
 touch_as! {
     Generated;
-    Mode, Hull, Side => |variant| *variant as u64;
+    Mode, Hull, Side, Tile => |variant| *variant as u64;
     Timestamp<Micros> => |time| time.count() as u64;
     Decimal<18, 4> => |number| number.mantissa() as u64;
     Uuid => |id| Touch::<Generated>::touch(&uuid::Uuid::from_bytes(id.to_bytes()));
@@ -121,4 +123,24 @@ touch_tuples! {
     TickView<'_> { sequence, time, bid, ask, bid_size, ask_size, instrument, venue, firm }
     MeshView<'_> { triangles }
     TriangleView<'_> { a, b, c, normal }
+    PostView<'_> {
+        id, created, text, source, lang, truncated, reply_to_post, reply_to_user, reply_to_handle,
+        author, latitude, longitude, place, entities, quoted, reposts, likes, replies, impressions,
+        liked, reposted, sensitive, withheld,
+    }
+    AuthorView<'_> {
+        id, name, handle, location, description, url, locked, verified, followers, following,
+        listed, posts, created, utc_offset, time_zone, lang, avatar, banner, pinned, theme,
+        followed, muted,
+    }
+    ThemeView<'_> { background, image, link_color, text_color, tiled }
+    PlaceView<'_> { name, country, district }
+    EntitiesView<'_> { hashtags, links, mentions, media }
+    HashtagView<'_> { text, start, stop }
+    LinkView<'_> { url, expanded, start, stop }
+    MentionView<'_> { id, name, handle, start, stop }
+    MediaView<'_> { id, url, caption, width, height }
+    QuotedView<'_> { id, handle, text }
+    GridView<'_> { turn, layers }
+    LayerView<'_> { id, visible, tiles, heights, costs }
 }

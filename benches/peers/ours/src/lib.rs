@@ -2,7 +2,9 @@
 
 mod convert;
 mod dynamic;
+mod from_json;
 mod generated;
+mod migrate;
 mod serde;
 mod tasks;
 
@@ -30,6 +32,8 @@ pub fn cases() -> Vec<Box<dyn Case>> {
     }
     let mut cases = Vec::new();
     for_each_workload!(add(&mut cases));
+    from_json::add_cases(&mut cases);
+    migrate::add_cases(&mut cases);
     tasks::add_cases(&mut cases);
     cases
 }

@@ -38,7 +38,7 @@ macro_rules! roots {
     )*};
 }
 
-roots!(Log, Player, Contacts, Tick, Mesh, LogBatch);
+roots!(Log, Player, Contacts, Post, Grid, Tick, Mesh, LogBatch);
 
 pub struct Serde {
     codec: Codec,
@@ -150,6 +150,7 @@ touch_as! {
 touch_tuples! {
     Serde, fields;
     Order<&str> { id, placed, side, limit, customer, lines, tags, source, revision }
-    Customer<&str> { id, name, region, email }
-    Line<&str> { sku, qty, price }
+    Order<String> { id, placed, side, limit, customer, lines, tags, source, revision }
+    [S] Customer<S> { id, name, region, email }
+    [S] Line<S> { sku, qty, price }
 }

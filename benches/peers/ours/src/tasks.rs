@@ -1,8 +1,9 @@
-//! Cases that are no library's four operations: `memcpy`, paths, fold, JSON and scaling.
+//! Cases that are no library's four operations: `memcpy`, paths, fold and scaling.
 
 use std::hint::black_box;
 
-use bench_workloads::model::{Contacts, Log, LogBatch, Mesh, Order, Player, Tick};
+use bench_workloads::model::{Log, LogBatch, Mesh, Order, Player, Tick};
+use bench_workloads::task::{Run, each, task};
 use bench_workloads::{Case, Library, Workload};
 use tuplewire::dynamic::{Builder, Data, Slot, TupleSlots, Value};
 use tuplewire::prelude::*;
@@ -14,84 +15,16 @@ use crate::schema;
 #[inline]
 pub fn add_cases(cases: &mut Vec<Box<dyn Case>>) {
     cases.extend([memcpy::<Tick>(), memcpy::<Mesh>(), memcpy::<LogBatch>()]);
-    cases.extend(from_json::<Log>());
-    cases.extend(from_json::<Player>());
-    cases.extend(from_json::<Contacts>());
-    cases.extend(from_json::<Order>());
     cases.extend(fold());
     cases.extend([path("100B", 1), path("10MB", 100_000)]);
     cases.extend([scale("1x", 1_000), scale("10x", 10_000)]);
 }
 
-/// Runs the operation that it is given on a whole set.
-type Run = Box<dyn FnMut(&str)>;
-
-struct Task<F> {
-    /// The workload and the library.
-    names: [&'static str; 2],
-    operations: &'static [&'static str],
-    messages: u64,
-    /// Makes a set and checks the results on it; returns its size and what to time.
-    prepare: F,
-    run: Option<Run>,
-}
-
-fn task(
-    names: [&'static str; 2],
-    operations: &'static [&'static str],
-    messages: u64,
-    prepare: impl FnMut(u64) -> (usize, Run) + 'static,
-) -> Box<dyn Case> {
-    Box::new(Task { names, operations, messages, prepare, run: None })
-}
-
-impl<F: FnMut(u64) -> (usize, Run)> Case for Task<F> {
-    fn workload(&self) -> &'static str {
-        self.names[0]
-    }
-
-    fn library(&self) -> &'static str {
-        self.names[1]
-    }
-
-    fn operations(&self) -> &'static [&'static str] {
-        self.operations
-    }
-
-    fn messages(&self) -> u64 {
-        self.messages
-    }
-
-    fn load(&mut self, set: u64) -> usize {
-        let (bytes, run) = (self.prepare)(set);
-        self.run = Some(run);
-        bytes
-    }
-
-    fn run(&mut self, operation: &str) {
-        self.run.as_mut().expect("a set is loaded")(operation);
-    }
-}
-
-/// Times `work` on each input, with a buffer that is cleared and reused.
-fn each(inputs: Vec<Vec<u8>>, mut work: impl FnMut(&[u8], &mut Vec<u8>) + 'static) -> (usize, Run) {
-    let mut buffer = Vec::new();
-    let bytes = inputs.iter().map(Vec::len).sum();
-    let run = move |_: &str| {
-        for input in &inputs {
-            buffer.clear();
-            work(black_box(input), &mut buffer);
-            black_box(&buffer);
-        }
-    };
-    (bytes, Box::new(run))
-}
-
-fn blobs<W: Root>(messages: &[W]) -> Vec<Vec<u8>> {
+pub fn blobs<W: Root>(messages: &[W]) -> Vec<Vec<u8>> {
     messages.iter().map(|message| message.convert().pack().unwrap()).collect()
 }
 
-fn to_json(schema: &Schema, blob: &[u8]) -> Vec<u8> {
+pub fn to_json(schema: &Schema, blob: &[u8]) -> Vec<u8> {
     let mut text = Vec::new();
     json::Printer::new().write_into(schema.view(blob).unwrap(), &mut text).unwrap();
     text
@@ -109,34 +42,6 @@ fn memcpy<W: Workload + Root>() -> Box<dyn Case> {
     task([W::NAME, "memcpy"], &["pack"], W::SET_LEN, |set| {
         each(blobs(&W::set(set)), |blob, buffer| buffer.extend_from_slice(blob))
     })
-}
-
-/// JSON text to a blob, beside the same text to `serde_json::Value`.
-fn from_json<W: Workload + Root>() -> [Box<dyn Case>; 2] {
-    fn texts<W: Workload + Root>(set: u64) -> Vec<Vec<u8>> {
-        let (schema, mut again) = (schema(W::TYPE), Vec::new());
-        let parser = json::Parser::new(&schema);
-        let checked = |blob: &Vec<u8>| {
-            let text = to_json(&schema, blob);
-            again.clear();
-            parser.pack_into(&text, &mut again).unwrap();
-            assert!(again == *blob, "{}: JSON gives another blob", W::NAME);
-            text
-        };
-        blobs(&W::set(set)).iter().map(checked).collect()
-    }
-    [
-        task([W::NAME, "tuplewire"], &["from-json"], W::SET_LEN, |set| {
-            let parser = json::Parser::new(&schema(W::TYPE));
-            each(texts::<W>(set), move |text, blob| parser.pack_into(text, blob).unwrap())
-        }),
-        task([W::NAME, "serde_json-value"], &["from-json"], W::SET_LEN, |set| {
-            each(texts::<W>(set), |text, _| {
-                let text = str::from_utf8(text).unwrap();
-                black_box(&serde_json::from_str::<serde_json::Value>(text).unwrap());
-            })
-        }),
-    ]
 }
 
 /// An order to a `market.Routed` and back, by `Fold` and by rebuilding every value.

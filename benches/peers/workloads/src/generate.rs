@@ -1,6 +1,9 @@
 //! The generators. Lengths, options and variants are drawn at random, so that a branch predictor
 //! has nothing to learn.
 
+mod grid;
+mod post;
+
 use std::fmt::Debug;
 
 use serde::de::DeserializeOwned;

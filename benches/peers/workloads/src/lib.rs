@@ -4,12 +4,15 @@
 
 mod case;
 mod generate;
+mod json;
 pub mod model;
 mod random;
+pub mod task;
 mod touch;
 
 pub use case::{Case, Library, OPERATIONS, case};
 pub use generate::Workload;
+pub use json::{Base64, JsonForm};
 pub use touch::{Touch, touch_all};
 
 /// Calls `$function::<W>($argument)` for every workload `W`, in the order of the tables.
@@ -20,6 +23,8 @@ macro_rules! for_each_workload {
         $function::<$crate::model::Player>($argument);
         $function::<$crate::model::Contacts>($argument);
         $function::<$crate::model::Order>($argument);
+        $function::<$crate::model::Post>($argument);
+        $function::<$crate::model::Grid>($argument);
         $function::<$crate::model::Tick>($argument);
         $function::<$crate::model::Mesh>($argument);
         $function::<$crate::model::LogBatch>($argument);

@@ -228,6 +228,139 @@ messages! {
         pub c: Vector,
         pub normal: Vector,
     }
+
+    pub struct Post<S = String> {
+        pub id: i64,
+        pub created: i64,
+        pub text: S,
+        pub source: S,
+        pub lang: S,
+        pub truncated: bool,
+        pub reply_to_post: Option<i64>,
+        pub reply_to_user: Option<i64>,
+        pub reply_to_handle: Option<S>,
+        pub author: Author<S>,
+        pub latitude: Option<f64>,
+        pub longitude: Option<f64>,
+        pub place: Option<Place<S>>,
+        pub entities: Entities<S>,
+        pub quoted: Option<Quoted<S>>,
+        pub reposts: u32,
+        pub likes: u32,
+        pub replies: Option<u32>,
+        pub impressions: Option<u32>,
+        pub liked: bool,
+        pub reposted: bool,
+        pub sensitive: Option<bool>,
+        pub withheld: Option<S>,
+    }
+
+    pub struct Author<S = String> {
+        pub id: i64,
+        pub name: S,
+        pub handle: S,
+        pub location: Option<S>,
+        pub description: Option<S>,
+        pub url: Option<S>,
+        pub locked: bool,
+        pub verified: bool,
+        pub followers: u32,
+        pub following: u32,
+        pub listed: u32,
+        pub posts: u32,
+        pub created: i64,
+        pub utc_offset: Option<i32>,
+        pub time_zone: Option<S>,
+        pub lang: Option<S>,
+        pub avatar: S,
+        pub banner: Option<S>,
+        pub pinned: Option<i64>,
+        pub theme: Theme<S>,
+        pub followed: Option<bool>,
+        pub muted: Option<bool>,
+    }
+
+    pub struct Theme<S = String> {
+        pub background: Option<S>,
+        pub image: Option<S>,
+        pub link_color: Option<S>,
+        pub text_color: Option<S>,
+        pub tiled: bool,
+    }
+
+    pub struct Place<S = String> {
+        pub name: S,
+        pub country: S,
+        pub district: Option<S>,
+    }
+
+    pub struct Entities<S = String> {
+        pub hashtags: Vec<Hashtag<S>>,
+        pub links: Vec<Link<S>>,
+        pub mentions: Vec<Mention<S>>,
+        pub media: Option<Media<S>>,
+    }
+
+    pub struct Hashtag<S = String> {
+        pub text: S,
+        pub start: u16,
+        pub stop: u16,
+    }
+
+    pub struct Link<S = String> {
+        pub url: S,
+        pub expanded: Option<S>,
+        pub start: u16,
+        pub stop: u16,
+    }
+
+    pub struct Mention<S = String> {
+        pub id: i64,
+        pub name: S,
+        pub handle: S,
+        pub start: u16,
+        pub stop: u16,
+    }
+
+    pub struct Media<S = String> {
+        pub id: i64,
+        pub url: S,
+        pub caption: Option<S>,
+        pub width: u16,
+        pub height: u16,
+    }
+
+    pub struct Quoted<S = String> {
+        pub id: i64,
+        pub handle: S,
+        pub text: S,
+    }
+
+    pub struct Grid {
+        pub turn: u32,
+        pub layers: Vec<Layer>,
+    }
+
+    pub struct Layer {
+        pub id: u16,
+        pub visible: Vec<bool>,
+        pub tiles: Vec<Tile>,
+        pub heights: Vec<Option<i16>>,
+        pub costs: Vec<Option<f32>>,
+    }
+
+    #[derive(Copy)]
+    #[serde(rename_all = "snake_case")]
+    #[rkyv(derive(Clone, Copy))]
+    #[cfg_attr(feature = "more-derives", wincode(tag_encoding = "u8"))]
+    pub enum Tile {
+        Grass,
+        Sand,
+        Water,
+        Rock,
+        Forest,
+        Snow,
+    }
 }
 
 impl Mode {
@@ -251,4 +384,10 @@ impl Hull {
 impl Side {
     /// The variants, by index.
     pub const ALL: [Self; 2] = [Self::Buy, Self::Sell];
+}
+
+impl Tile {
+    /// The variants, by index.
+    pub const ALL: [Self; 6] =
+        [Self::Grass, Self::Sand, Self::Water, Self::Rock, Self::Forest, Self::Snow];
 }

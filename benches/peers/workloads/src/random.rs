@@ -26,6 +26,12 @@ impl Random {
         self.within(1..=odds) == 1
     }
 
+    /// A number up to `most`, below a power of two that is itself drawn, so most are small.
+    pub fn skewed(&mut self, most: u64) -> u64 {
+        let bits = self.within(0..=u64::from(most.ilog2()) + 1);
+        self.within(0..=most.min(1 << bits))
+    }
+
     /// A float between `-limit` and `limit`.
     pub fn float(&mut self, limit: f32) -> f32 {
         ((self.bits() >> 40) as f32 / (1 << 23) as f32 - 1.0) * limit
@@ -37,7 +43,12 @@ impl Random {
 
     /// A value in one case of two.
     pub fn maybe<T>(&mut self, make: impl FnOnce(&mut Self) -> T) -> Option<T> {
-        self.one_in(2).then(|| make(self))
+        self.sometimes(2, make)
+    }
+
+    /// A value in one case of `odds`.
+    pub fn sometimes<T>(&mut self, odds: u64, make: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        self.one_in(odds).then(|| make(self))
     }
 
     pub fn list<T>(

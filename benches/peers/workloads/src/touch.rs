@@ -78,7 +78,7 @@ macro_rules! touch_everywhere {
 }
 
 touch_everywhere! {
-    bool, u16, u32, i8, i16, i32, i64, Mode, Hull, Side => |value| *value as u64;
+    bool, u16, u32, i8, i16, i32, i64, Mode, Hull, Side, Tile => |value| *value as u64;
     u64 => |value| *value;
     f32 => |value| value.to_bits().into();
     f64 => |value| value.to_bits();
@@ -168,4 +168,24 @@ touch_tuples! {
     Tick { sequence, time, bid, ask, bid_size, ask_size, instrument, venue, firm }
     Mesh { triangles }
     Triangle { a, b, c, normal }
+    [S] Post<S> {
+        id, created, text, source, lang, truncated, reply_to_post, reply_to_user, reply_to_handle,
+        author, latitude, longitude, place, entities, quoted, reposts, likes, replies, impressions,
+        liked, reposted, sensitive, withheld,
+    }
+    [S] Author<S> {
+        id, name, handle, location, description, url, locked, verified, followers, following,
+        listed, posts, created, utc_offset, time_zone, lang, avatar, banner, pinned, theme,
+        followed, muted,
+    }
+    [S] Theme<S> { background, image, link_color, text_color, tiled }
+    [S] Place<S> { name, country, district }
+    [S] Entities<S> { hashtags, links, mentions, media }
+    [S] Hashtag<S> { text, start, stop }
+    [S] Link<S> { url, expanded, start, stop }
+    [S] Mention<S> { id, name, handle, start, stop }
+    [S] Media<S> { id, url, caption, width, height }
+    [S] Quoted<S> { id, handle, text }
+    Grid { turn, layers }
+    Layer { id, visible, tiles, heights, costs }
 }

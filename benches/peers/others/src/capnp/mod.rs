@@ -82,4 +82,7 @@ macro_rules! roots {
     )*};
 }
 
-roots!(Log: log, Player: player, Contacts: contacts, Order: order, Tick: tick, Mesh: mesh, LogBatch: log_batch);
+roots! {
+    Log: log, Player: player, Contacts: contacts, Order: order, Post: post, Grid: grid, Tick: tick,
+    Mesh: mesh, LogBatch: log_batch
+}

@@ -2,7 +2,7 @@
 
 use bench_workloads::model::*;
 use capnp::traits::OwnedStruct;
-use capnp::{struct_list, text_list};
+use capnp::{primitive_list, struct_list, text_list};
 
 use super::bench_capnp as cp;
 
@@ -199,4 +199,193 @@ pub fn mesh(mesh: &Mesh, out: cp::mesh::Builder<'_>) {
         out.set_ny(face.normal.y);
         out.set_nz(face.normal.z);
     });
+}
+
+pub fn post(post: &Post, mut out: cp::post::Builder<'_>) {
+    out.set_id(post.id);
+    out.set_created(post.created);
+    out.set_text(&post.text);
+    out.set_source(&post.source);
+    out.set_lang(&post.lang);
+    out.set_truncated(post.truncated);
+    out.set_no_reply_to_post(post.reply_to_post.is_none());
+    out.set_reply_to_post(post.reply_to_post.unwrap_or_default());
+    out.set_no_reply_to_user(post.reply_to_user.is_none());
+    out.set_reply_to_user(post.reply_to_user.unwrap_or_default());
+    if let Some(value) = &post.reply_to_handle {
+        out.set_reply_to_handle(value);
+    }
+    out.set_author_id(post.author.id);
+    out.set_author_name(&post.author.name);
+    out.set_author_handle(&post.author.handle);
+    if let Some(value) = &post.author.location {
+        out.set_author_location(value);
+    }
+    if let Some(value) = &post.author.description {
+        out.set_author_description(value);
+    }
+    if let Some(value) = &post.author.url {
+        out.set_author_url(value);
+    }
+    out.set_author_locked(post.author.locked);
+    out.set_author_verified(post.author.verified);
+    out.set_author_followers(post.author.followers);
+    out.set_author_following(post.author.following);
+    out.set_author_listed(post.author.listed);
+    out.set_author_posts(post.author.posts);
+    out.set_author_created(post.author.created);
+    out.set_no_author_utc_offset(post.author.utc_offset.is_none());
+    out.set_author_utc_offset(post.author.utc_offset.unwrap_or_default());
+    if let Some(value) = &post.author.time_zone {
+        out.set_author_time_zone(value);
+    }
+    if let Some(value) = &post.author.lang {
+        out.set_author_lang(value);
+    }
+    out.set_author_avatar(&post.author.avatar);
+    if let Some(value) = &post.author.banner {
+        out.set_author_banner(value);
+    }
+    out.set_no_author_pinned(post.author.pinned.is_none());
+    out.set_author_pinned(post.author.pinned.unwrap_or_default());
+    if let Some(value) = &post.author.theme.background {
+        out.set_theme_background(value);
+    }
+    if let Some(value) = &post.author.theme.image {
+        out.set_theme_image(value);
+    }
+    if let Some(value) = &post.author.theme.link_color {
+        out.set_theme_link_color(value);
+    }
+    if let Some(value) = &post.author.theme.text_color {
+        out.set_theme_text_color(value);
+    }
+    out.set_theme_tiled(post.author.theme.tiled);
+    out.set_no_author_followed(post.author.followed.is_none());
+    out.set_author_followed(post.author.followed.unwrap_or_default());
+    out.set_no_author_muted(post.author.muted.is_none());
+    out.set_author_muted(post.author.muted.unwrap_or_default());
+    out.set_no_latitude(post.latitude.is_none());
+    out.set_latitude(post.latitude.unwrap_or_default());
+    out.set_no_longitude(post.longitude.is_none());
+    out.set_longitude(post.longitude.unwrap_or_default());
+    if let Some(value) = &post.place {
+        place(value, out.reborrow().init_place());
+    }
+    fill(
+        &post.entities.hashtags,
+        out.reborrow().init_hashtags(post.entities.hashtags.len() as u32),
+        hashtag,
+    );
+    fill(&post.entities.links, out.reborrow().init_links(post.entities.links.len() as u32), link);
+    fill(
+        &post.entities.mentions,
+        out.reborrow().init_mentions(post.entities.mentions.len() as u32),
+        mention,
+    );
+    if let Some(value) = &post.entities.media {
+        media(value, out.reborrow().init_media());
+    }
+    if let Some(value) = &post.quoted {
+        quoted(value, out.reborrow().init_quoted());
+    }
+    out.set_reposts(post.reposts);
+    out.set_likes(post.likes);
+    out.set_no_replies(post.replies.is_none());
+    out.set_replies(post.replies.unwrap_or_default());
+    out.set_no_impressions(post.impressions.is_none());
+    out.set_impressions(post.impressions.unwrap_or_default());
+    out.set_liked(post.liked);
+    out.set_reposted(post.reposted);
+    out.set_no_sensitive(post.sensitive.is_none());
+    out.set_sensitive(post.sensitive.unwrap_or_default());
+    if let Some(value) = &post.withheld {
+        out.set_withheld(value);
+    }
+}
+
+#[inline]
+fn place(place: &Place, mut out: cp::place::Builder<'_>) {
+    out.set_name(&place.name);
+    out.set_country(&place.country);
+    if let Some(value) = &place.district {
+        out.set_district(value);
+    }
+}
+
+#[inline]
+fn hashtag(hashtag: &Hashtag, mut out: cp::hashtag::Builder<'_>) {
+    out.set_text(&hashtag.text);
+    out.set_start(hashtag.start);
+    out.set_stop(hashtag.stop);
+}
+
+#[inline]
+fn link(link: &Link, mut out: cp::link::Builder<'_>) {
+    out.set_url(&link.url);
+    if let Some(value) = &link.expanded {
+        out.set_expanded(value);
+    }
+    out.set_start(link.start);
+    out.set_stop(link.stop);
+}
+
+#[inline]
+fn mention(mention: &Mention, mut out: cp::mention::Builder<'_>) {
+    out.set_id(mention.id);
+    out.set_name(&mention.name);
+    out.set_handle(&mention.handle);
+    out.set_start(mention.start);
+    out.set_stop(mention.stop);
+}
+
+#[inline]
+fn media(media: &Media, mut out: cp::media::Builder<'_>) {
+    out.set_id(media.id);
+    out.set_url(&media.url);
+    if let Some(value) = &media.caption {
+        out.set_caption(value);
+    }
+    out.set_width(media.width);
+    out.set_height(media.height);
+}
+
+#[inline]
+fn quoted(quoted: &Quoted, mut out: cp::quoted::Builder<'_>) {
+    out.set_id(quoted.id);
+    out.set_handle(&quoted.handle);
+    out.set_text(&quoted.text);
+}
+
+#[inline]
+fn fill_numbers<T, N>(items: &[T], numbers: Option<&mut [N]>, number: impl Fn(&T) -> N) {
+    for (slot, item) in numbers.unwrap().iter_mut().zip(items) {
+        *slot = number(item);
+    }
+}
+
+#[inline]
+fn fill_flags<T>(items: &[Option<T>], mut flags: primitive_list::Builder<'_, bool>) {
+    for (item, index) in items.iter().zip(0..) {
+        flags.set(index, item.is_none());
+    }
+}
+
+#[inline]
+fn layer(layer: &Layer, mut out: cp::layer::Builder<'_>) {
+    let Layer { id, visible, tiles, heights, costs } = layer;
+    out.set_id(*id);
+    out.set_visible(&visible[..]).unwrap();
+    fill_numbers(tiles, out.reborrow().init_tiles(tiles.len() as u32).as_slice(), |it| *it as u8);
+    let len = heights.len() as u32;
+    fill_numbers(heights, out.reborrow().init_heights(len).as_slice(), |it| it.unwrap_or(0));
+    fill_flags(heights, out.reborrow().init_no_heights(len));
+    let len = costs.len() as u32;
+    fill_numbers(costs, out.reborrow().init_costs(len).as_slice(), |it| it.unwrap_or(0.0));
+    fill_flags(costs, out.init_no_costs(len));
+}
+
+pub fn grid(grid: &Grid, mut out: cp::grid::Builder<'_>) {
+    out.set_turn(grid.turn);
+    fill(&grid.layers, out.init_layers(grid.layers.len() as u32), layer);
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use bench_workloads::model::*;
 use capnp::traits::OwnedStruct;
-use capnp::{Result, struct_list, text, text_list};
+use capnp::{Result, primitive_list, struct_list, text, text_list};
 
 use super::bench_capnp as cp;
 
@@ -184,4 +184,159 @@ pub fn mesh(mesh: cp::mesh::Reader<'_>) -> Mesh {
         normal: Vector { x: face.get_nx(), y: face.get_ny(), z: face.get_nz() },
     });
     Mesh { triangles }
+}
+
+pub fn post(post: cp::post::Reader<'_>) -> Post {
+    Post {
+        id: post.get_id(),
+        created: post.get_created(),
+        text: string(post.get_text()),
+        source: string(post.get_source()),
+        lang: string(post.get_lang()),
+        truncated: post.get_truncated(),
+        reply_to_post: (!post.get_no_reply_to_post()).then_some(post.get_reply_to_post()),
+        reply_to_user: (!post.get_no_reply_to_user()).then_some(post.get_reply_to_user()),
+        reply_to_handle: post.has_reply_to_handle().then(|| string(post.get_reply_to_handle())),
+        author: Author {
+            id: post.get_author_id(),
+            name: string(post.get_author_name()),
+            handle: string(post.get_author_handle()),
+            location: post.has_author_location().then(|| string(post.get_author_location())),
+            description: post
+                .has_author_description()
+                .then(|| string(post.get_author_description())),
+            url: post.has_author_url().then(|| string(post.get_author_url())),
+            locked: post.get_author_locked(),
+            verified: post.get_author_verified(),
+            followers: post.get_author_followers(),
+            following: post.get_author_following(),
+            listed: post.get_author_listed(),
+            posts: post.get_author_posts(),
+            created: post.get_author_created(),
+            utc_offset: (!post.get_no_author_utc_offset()).then_some(post.get_author_utc_offset()),
+            time_zone: post.has_author_time_zone().then(|| string(post.get_author_time_zone())),
+            lang: post.has_author_lang().then(|| string(post.get_author_lang())),
+            avatar: string(post.get_author_avatar()),
+            banner: post.has_author_banner().then(|| string(post.get_author_banner())),
+            pinned: (!post.get_no_author_pinned()).then_some(post.get_author_pinned()),
+            theme: Theme {
+                background: post
+                    .has_theme_background()
+                    .then(|| string(post.get_theme_background())),
+                image: post.has_theme_image().then(|| string(post.get_theme_image())),
+                link_color: post
+                    .has_theme_link_color()
+                    .then(|| string(post.get_theme_link_color())),
+                text_color: post
+                    .has_theme_text_color()
+                    .then(|| string(post.get_theme_text_color())),
+                tiled: post.get_theme_tiled(),
+            },
+            followed: (!post.get_no_author_followed()).then_some(post.get_author_followed()),
+            muted: (!post.get_no_author_muted()).then_some(post.get_author_muted()),
+        },
+        latitude: (!post.get_no_latitude()).then_some(post.get_latitude()),
+        longitude: (!post.get_no_longitude()).then_some(post.get_longitude()),
+        place: post.has_place().then(|| place(post.get_place().unwrap())),
+        entities: Entities {
+            hashtags: list(post.get_hashtags(), hashtag),
+            links: list(post.get_links(), link),
+            mentions: list(post.get_mentions(), mention),
+            media: post.has_media().then(|| media(post.get_media().unwrap())),
+        },
+        quoted: post.has_quoted().then(|| quoted(post.get_quoted().unwrap())),
+        reposts: post.get_reposts(),
+        likes: post.get_likes(),
+        replies: (!post.get_no_replies()).then_some(post.get_replies()),
+        impressions: (!post.get_no_impressions()).then_some(post.get_impressions()),
+        liked: post.get_liked(),
+        reposted: post.get_reposted(),
+        sensitive: (!post.get_no_sensitive()).then_some(post.get_sensitive()),
+        withheld: post.has_withheld().then(|| string(post.get_withheld())),
+    }
+}
+
+#[inline]
+fn place(place: cp::place::Reader<'_>) -> Place {
+    Place {
+        name: string(place.get_name()),
+        country: string(place.get_country()),
+        district: place.has_district().then(|| string(place.get_district())),
+    }
+}
+
+#[inline]
+fn hashtag(hashtag: cp::hashtag::Reader<'_>) -> Hashtag {
+    Hashtag {
+        text: string(hashtag.get_text()),
+        start: hashtag.get_start(),
+        stop: hashtag.get_stop(),
+    }
+}
+
+#[inline]
+fn link(link: cp::link::Reader<'_>) -> Link {
+    Link {
+        url: string(link.get_url()),
+        expanded: link.has_expanded().then(|| string(link.get_expanded())),
+        start: link.get_start(),
+        stop: link.get_stop(),
+    }
+}
+
+#[inline]
+fn mention(mention: cp::mention::Reader<'_>) -> Mention {
+    Mention {
+        id: mention.get_id(),
+        name: string(mention.get_name()),
+        handle: string(mention.get_handle()),
+        start: mention.get_start(),
+        stop: mention.get_stop(),
+    }
+}
+
+#[inline]
+fn media(media: cp::media::Reader<'_>) -> Media {
+    Media {
+        id: media.get_id(),
+        url: string(media.get_url()),
+        caption: media.has_caption().then(|| string(media.get_caption())),
+        width: media.get_width(),
+        height: media.get_height(),
+    }
+}
+
+#[inline]
+fn quoted(quoted: cp::quoted::Reader<'_>) -> Quoted {
+    Quoted {
+        id: quoted.get_id(),
+        handle: string(quoted.get_handle()),
+        text: string(quoted.get_text()),
+    }
+}
+
+#[inline]
+fn optionals<T: Copy>(
+    values: Option<&[T]>,
+    absent: Result<primitive_list::Reader<'_, bool>>,
+) -> Vec<Option<T>> {
+    let absent = absent.unwrap();
+    let optional = |(index, value): (usize, &T)| (!absent.get(index as u32)).then_some(*value);
+    values.unwrap().iter().enumerate().map(optional).collect()
+}
+
+#[inline]
+fn layer(layer: cp::layer::Reader<'_>) -> Layer {
+    let tiles = layer.get_tiles().unwrap();
+    Layer {
+        id: layer.get_id(),
+        visible: layer.get_visible().unwrap().iter().collect(),
+        tiles: tiles.as_slice().unwrap().iter().map(|&it| Tile::ALL[usize::from(it)]).collect(),
+        heights: optionals(layer.get_heights().unwrap().as_slice(), layer.get_no_heights()),
+        costs: optionals(layer.get_costs().unwrap().as_slice(), layer.get_no_costs()),
+    }
+}
+
+pub fn grid(grid: cp::grid::Reader<'_>) -> Grid {
+    Grid { turn: grid.get_turn(), layers: list(grid.get_layers(), layer) }
 }

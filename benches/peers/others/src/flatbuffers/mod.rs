@@ -66,7 +66,7 @@ macro_rules! roots {
     )*};
 }
 
-roots!(Log, Player, Contacts, Order, Tick, Mesh, LogBatch);
+roots!(Log, Player, Contacts, Order, Post, Grid, Tick, Mesh, LogBatch);
 
 impl<'a, T: Follow<'a, Inner: Touch<Flat>> + 'a> Touch<Flat> for Vector<'a, ForwardsUOffset<T>> {
     #[inline]
@@ -77,8 +77,9 @@ impl<'a, T: Follow<'a, Inner: Touch<Flat>> + 'a> Touch<Flat> for Vector<'a, Forw
 
 bench_workloads::touch_as! {
     Flat;
-    Vector<'_, bool>, Vector<'_, u16>, Vector<'_, fb::Triangle>
-        => |list| touch_all::<Flat, _>(list.iter());
+    Vector<'_, bool>, Vector<'_, u16>, Vector<'_, fb::Triangle>, Vector<'_, fb::Tile>,
+    Vector<'_, fb::Height>, Vector<'_, fb::Cost> => |list| touch_all::<Flat, _>(list.iter());
+    fb::Tile => |tile| tile.0.into();
     Vector<'_, u8> => |bytes| Touch::<Flat>::touch(bytes.bytes());
 }
 
@@ -110,4 +111,26 @@ touch_tuples! {
     fb::Quote { sequence, time, bid, ask, bid_size, ask_size, instrument, venue, firm }
     fb::Mesh<'_> { triangles }
     fb::Triangle { a, b, c, normal }
+    fb::Post<'_> {
+        id, created, text, source, lang, truncated, reply_to_post, reply_to_user, reply_to_handle,
+        author, latitude, longitude, place, entities, quoted, reposts, likes, replies, impressions,
+        liked, reposted, sensitive, withheld,
+    }
+    fb::Author<'_> {
+        id, name, handle, location, description, url, locked, verified, followers, following,
+        listed, posts, created, utc_offset, time_zone, lang, avatar, banner, pinned, theme,
+        followed, muted,
+    }
+    fb::Theme<'_> { background, image, link_color, text_color, tiled }
+    fb::Place<'_> { name, country, district }
+    fb::Entities<'_> { hashtags, links, mentions, media }
+    fb::Hashtag<'_> { text, start, stop }
+    fb::Link<'_> { url, expanded, start, stop }
+    fb::Mention<'_> { id, name, handle, start, stop }
+    fb::Media<'_> { id, url, caption, width, height }
+    fb::Quoted<'_> { id, handle, text }
+    fb::Grid<'_> { turn, layers }
+    fb::Layer<'_> { id, visible, tiles, heights, costs }
+    fb::Height { value, absent }
+    fb::Cost { value, absent }
 }

@@ -202,4 +202,118 @@ tables! {
             fb::Triangle::new(&a, &b, &c, &normal)
         }))),
     };
+    Quoted => Quoted(quoted, builder) fb::QuotedArgs {
+        id: quoted.id,
+        handle: Some(quoted.handle.pack(builder)),
+        text: Some(quoted.text.pack(builder)),
+    };
+    Media => Media(media, builder) fb::MediaArgs {
+        id: media.id,
+        url: Some(media.url.pack(builder)),
+        caption: media.caption.as_ref().map(|it| it.pack(builder)),
+        width: media.width,
+        height: media.height,
+    };
+    Mention => Mention(mention, builder) fb::MentionArgs {
+        id: mention.id,
+        name: Some(mention.name.pack(builder)),
+        handle: Some(mention.handle.pack(builder)),
+        start: mention.start,
+        stop: mention.stop,
+    };
+    Link => Link(link, builder) fb::LinkArgs {
+        url: Some(link.url.pack(builder)),
+        expanded: link.expanded.as_ref().map(|it| it.pack(builder)),
+        start: link.start,
+        stop: link.stop,
+    };
+    Hashtag => Hashtag(hashtag, builder) fb::HashtagArgs {
+        text: Some(hashtag.text.pack(builder)),
+        start: hashtag.start,
+        stop: hashtag.stop,
+    };
+    Entities => Entities(entities, builder) fb::EntitiesArgs {
+        hashtags: Some(builder.list(&entities.hashtags)),
+        links: Some(builder.list(&entities.links)),
+        mentions: Some(builder.list(&entities.mentions)),
+        media: entities.media.as_ref().map(|it| it.pack(builder)),
+    };
+    Place => Place(place, builder) fb::PlaceArgs {
+        name: Some(place.name.pack(builder)),
+        country: Some(place.country.pack(builder)),
+        district: place.district.as_ref().map(|it| it.pack(builder)),
+    };
+    Theme => Theme(theme, builder) fb::ThemeArgs {
+        background: theme.background.as_ref().map(|it| it.pack(builder)),
+        image: theme.image.as_ref().map(|it| it.pack(builder)),
+        link_color: theme.link_color.as_ref().map(|it| it.pack(builder)),
+        text_color: theme.text_color.as_ref().map(|it| it.pack(builder)),
+        tiled: theme.tiled,
+    };
+    Author => Author(author, builder) fb::AuthorArgs {
+        id: author.id,
+        name: Some(author.name.pack(builder)),
+        handle: Some(author.handle.pack(builder)),
+        location: author.location.as_ref().map(|it| it.pack(builder)),
+        description: author.description.as_ref().map(|it| it.pack(builder)),
+        url: author.url.as_ref().map(|it| it.pack(builder)),
+        locked: author.locked,
+        verified: author.verified,
+        followers: author.followers,
+        following: author.following,
+        listed: author.listed,
+        posts: author.posts,
+        created: author.created,
+        utc_offset: author.utc_offset,
+        time_zone: author.time_zone.as_ref().map(|it| it.pack(builder)),
+        lang: author.lang.as_ref().map(|it| it.pack(builder)),
+        avatar: Some(author.avatar.pack(builder)),
+        banner: author.banner.as_ref().map(|it| it.pack(builder)),
+        pinned: author.pinned,
+        theme: Some(author.theme.pack(builder)),
+        followed: author.followed,
+        muted: author.muted,
+    };
+    Post => Post(post, builder) fb::PostArgs {
+        id: post.id,
+        created: post.created,
+        text: Some(post.text.pack(builder)),
+        source: Some(post.source.pack(builder)),
+        lang: Some(post.lang.pack(builder)),
+        truncated: post.truncated,
+        reply_to_post: post.reply_to_post,
+        reply_to_user: post.reply_to_user,
+        reply_to_handle: post.reply_to_handle.as_ref().map(|it| it.pack(builder)),
+        author: Some(post.author.pack(builder)),
+        latitude: post.latitude,
+        longitude: post.longitude,
+        place: post.place.as_ref().map(|it| it.pack(builder)),
+        entities: Some(post.entities.pack(builder)),
+        quoted: post.quoted.as_ref().map(|it| it.pack(builder)),
+        reposts: post.reposts,
+        likes: post.likes,
+        replies: post.replies,
+        impressions: post.impressions,
+        liked: post.liked,
+        reposted: post.reposted,
+        sensitive: post.sensitive,
+        withheld: post.withheld.as_ref().map(|it| it.pack(builder)),
+    };
+    Layer => Layer(layer, builder) fb::LayerArgs {
+        id: layer.id,
+        visible: Some(builder.flat.create_vector(&layer.visible)),
+        tiles: Some(builder.flat.create_vector_from_iter(layer.tiles.iter().map(|tile| {
+            fb::Tile(*tile as u8)
+        }))),
+        heights: Some(builder.flat.create_vector_from_iter(layer.heights.iter().map(|height| {
+            fb::Height::new(height.unwrap_or_default(), height.is_none())
+        }))),
+        costs: Some(builder.flat.create_vector_from_iter(layer.costs.iter().map(|cost| {
+            fb::Cost::new(cost.unwrap_or_default(), cost.is_none())
+        }))),
+    };
+    Grid => Grid(grid, builder) fb::GridArgs {
+        turn: grid.turn,
+        layers: Some(builder.list(&grid.layers)),
+    };
 }

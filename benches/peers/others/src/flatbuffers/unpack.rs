@@ -39,12 +39,18 @@ values! {
     u8 => Mode, |index| Mode::ALL[usize::from(index)];
     u8 => Hull, |index| Hull::ALL[usize::from(index)];
     u8 => Side, |index| Side::ALL[usize::from(index)];
+    fb::Tile => Tile, |tile| Tile::ALL[usize::from(tile.0)];
+    &fb::Height => Option<i16>, |height| (!height.absent()).then_some(height.value());
+    &fb::Cost => Option<f32>, |cost| (!cost.absent()).then_some(cost.value());
     &str => String, |text| text.to_owned();
     &fb::Uuid => uuid::Uuid, |id| uuid::Uuid::from_bytes(id.0);
     fb::Tick<'_> => Tick, |tick| tick.quote().unpack();
     flatbuffers::Vector<'_, u8> => Vec<u8>, |bytes| bytes.bytes().to_vec();
     flatbuffers::Vector<'_, bool> => Vec<bool>, |list| collect(list);
     flatbuffers::Vector<'_, u16> => Vec<u16>, |list| collect(list);
+    flatbuffers::Vector<'_, fb::Tile> => Vec<Tile>, |list| collect(list);
+    flatbuffers::Vector<'_, fb::Height> => Vec<Option<i16>>, |list| collect(list);
+    flatbuffers::Vector<'_, fb::Cost> => Vec<Option<f32>>, |list| collect(list);
     flatbuffers::Vector<'_, fb::Triangle> => Vec<Triangle>, |list| collect(list);
     flatbuffers::Vector<'_, ForwardsUOffset<fb::Tag<'_>>> => BTreeMap<String, String>, |tags| {
         let mut map = BTreeMap::new();
@@ -102,4 +108,24 @@ tuples! {
     &fb::Quote => Tick { sequence, time, bid, ask, bid_size, ask_size, instrument, venue, firm }
     fb::Mesh<'_> => Mesh { triangles }
     &fb::Triangle => Triangle { a, b, c, normal }
+    fb::Post<'_> => Post {
+        id, created, text, source, lang, truncated, reply_to_post, reply_to_user, reply_to_handle,
+        author, latitude, longitude, place, entities, quoted, reposts, likes, replies, impressions,
+        liked, reposted, sensitive, withheld,
+    }
+    fb::Author<'_> => Author {
+        id, name, handle, location, description, url, locked, verified, followers, following,
+        listed, posts, created, utc_offset, time_zone, lang, avatar, banner, pinned, theme,
+        followed, muted,
+    }
+    fb::Theme<'_> => Theme { background, image, link_color, text_color, tiled }
+    fb::Place<'_> => Place { name, country, district }
+    fb::Entities<'_> => Entities { hashtags, links, mentions, media }
+    fb::Hashtag<'_> => Hashtag { text, start, stop }
+    fb::Link<'_> => Link { url, expanded, start, stop }
+    fb::Mention<'_> => Mention { id, name, handle, start, stop }
+    fb::Media<'_> => Media { id, url, caption, width, height }
+    fb::Quoted<'_> => Quoted { id, handle, text }
+    fb::Grid<'_> => Grid { turn, layers }
+    fb::Layer<'_> => Layer { id, visible, tiles, heights, costs }
 }

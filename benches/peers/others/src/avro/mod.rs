@@ -2,6 +2,8 @@
 //!
 //! Its reader takes `io::Read` and so cannot borrow: `validate` and `read` unpack.
 
+mod migrate;
+
 use std::hint::black_box;
 
 use apache_avro::Schema;
@@ -11,8 +13,7 @@ use bench_workloads::{Case, Library, Workload, case, for_each_workload};
 
 pub fn add_cases(cases: &mut Vec<Box<dyn Case>>) {
     fn add<W: Workload>(cases: &mut Vec<Box<dyn Case>>) {
-        // The reader and the writer borrow the schema for as long as the program runs.
-        let schema = Box::leak(Box::new(schema_of(W::NAME)));
+        let schema = parse(&schema_json(W::NAME));
         cases.push(case::<W, _>(Avro {
             writer: GenericDatumWriter::builder(schema).build().unwrap(),
             reader: GenericDatumReader::builder(schema).build().unwrap(),
@@ -20,12 +21,18 @@ pub fn add_cases(cases: &mut Vec<Box<dyn Case>>) {
         }));
     }
     for_each_workload!(add(cases));
+    cases.extend([migrate::by_resolution(), migrate::by_serde()]);
 }
 
-fn schema_of(workload: &str) -> Schema {
-    let all: serde_json::Value =
-        serde_json::from_str(include_str!("../schemas/avro.json")).unwrap();
-    Schema::parse_str(&all[workload].to_string()).unwrap()
+fn schema_json(workload: &str) -> serde_json::Value {
+    let mut all: serde_json::Value =
+        serde_json::from_str(include_str!("../../schemas/avro.json")).unwrap();
+    all[workload].take()
+}
+
+/// Readers and writers borrow their schema for as long as the program runs.
+fn parse(json: &serde_json::Value) -> &'static Schema {
+    Box::leak(Box::new(Schema::parse_str(&json.to_string()).unwrap()))
 }
 
 struct Avro {
