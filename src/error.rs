@@ -140,6 +140,17 @@ impl Error {
         error
     }
 
+    #[cfg(any(feature = "std", feature = "derive"))]
+    #[cold]
+    pub(crate) fn caused(
+        kind: ErrorKind,
+        cause: Box<dyn core::error::Error + Send + Sync>,
+    ) -> Self {
+        let mut error = Self::new(kind, format_args!("{cause}"));
+        error.0.cause = Some(cause);
+        error
+    }
+
     #[cold]
     pub(crate) fn too_deep() -> Self {
         fail!(Limit, "values nest deeper than the limit allows")
@@ -189,9 +200,7 @@ impl Error {
 
     #[cold]
     pub(crate) fn io(cause: std::io::Error) -> Self {
-        let mut error = fail!(Io, "{cause}");
-        error.0.cause = Some(Box::new(cause));
-        error
+        Self::caused(ErrorKind::Io, Box::new(cause))
     }
 
     pub(crate) fn with_message(mut self, message: String) -> Self {

@@ -48,3 +48,7 @@ impl fmt::Debug for Fingerprint {
         write!(f, "Fingerprint({self})")
     }
 }
+
+/// The first line of every canonical text.
+#[cfg(any(feature = "std", feature = "derive"))]
+pub(crate) const FIRST_LINE: &str = "// tuplewire 1\n";

@@ -2,13 +2,14 @@
 //! another schema.
 //!
 //! Sender and receiver share `.tw` schema files. Each named type has a
-//! [`Fingerprint`], which every blob carries. There are four ways to the same bytes:
+//! [`Fingerprint`], which every blob carries. There are five ways to the same bytes:
 //!
 //! | Way | Start at | Feature |
 //! |---|---|---|
-//! | generated types and views | `codegen::compile`, [`Pack`], [`Message`] | none; `codegen` in `build.rs` |
+//! | your own structs and enums | `#[derive(Message)]`, [`Pack`], [`Message`](trait@Message) | `derive` (default) |
+//! | generated types and views | `codegen::compile`, [`Pack`], [`Message`](trait@Message) | none; `codegen` in `build.rs` |
 //! | run-time schemas | `Registry`, `Schema`, `dynamic` | `std` (default) |
-//! | structs that you already have | `Codec` | `std` and `serde` (default) |
+//! | types that have serde's traits | `Codec` | `std` and `serde` (default) |
 //! | JSON | `json` | `json` |
 //!
 //! ```
@@ -43,6 +44,8 @@ mod wire;
 
 #[cfg(feature = "codegen")]
 pub mod codegen;
+#[cfg(feature = "derive")]
+mod derived;
 #[cfg(feature = "std")]
 pub mod dynamic;
 #[cfg(feature = "std")]
@@ -66,6 +69,28 @@ mod syntax;
 #[cfg(feature = "std")]
 mod text;
 
+/// Gives a struct or enum a schema, a fingerprint and a view. `docs/derive.md` has the details.
+///
+/// ```
+/// use tuplewire::prelude::*;
+///
+/// #[derive(tuplewire::Message)]
+/// #[tuplewire(namespace = "shop")]
+/// struct Order {
+///     id: u64,
+///     note: Option<String>,
+/// }
+///
+/// let blob = Order { id: 7, note: Some("fragile".into()) }.pack()?;
+/// assert_eq!(Order::view(&blob)?.note(), Some("fragile"));
+/// assert_eq!(Order::CANONICAL, "// tuplewire 1\ntuple shop.Order{id:u64,note:string?}\n");
+/// # Ok::<(), tuplewire::Error>(())
+/// ```
+#[cfg(feature = "derive")]
+pub use tuplewire_derive::Message;
+
+#[cfg(feature = "derive")]
+pub use self::derived::Convert;
 pub use self::error::{Error, ErrorKind};
 pub use self::fingerprint::Fingerprint;
 pub use self::limits::Limits;
@@ -74,12 +99,13 @@ pub use self::scalar::time::{Date, Duration, Micros, Millis, Nanos, TimeUnit, Ti
 pub use self::scalar::uuid::Uuid;
 #[cfg(all(feature = "std", feature = "serde"))]
 pub use self::serde::{Codec, Form};
+pub use self::typed::declared::enums::Lazy;
 pub use self::typed::list::{Array, Iter, List, ListIter};
 pub use self::typed::map::{Key, Map, MapIter};
-pub use self::typed::message::{Message, Packed, Views};
+pub use self::typed::message::{Message, Views};
+pub use self::typed::packed::{Packed, PackedBatch};
 pub use self::typed::packer::{Pack, Packer};
 pub use self::typed::primitive::Bytes;
-pub use self::typed::variant::Lazy;
 pub use self::typed::{Encode, Type};
 pub use self::wire::blob::{Blob, BlobKind};
 #[cfg(feature = "std")]
@@ -104,15 +130,18 @@ pub use self::{
 #[allow(rustdoc::invalid_codeblock_attributes, reason = "a block's title names its file")]
 #[doc = include_str!("../docs/schemas.md")]
 #[doc = include_str!("../docs/rust.md")]
+#[doc = include_str!("../docs/derive.md")]
 #[doc = include_str!("../docs/changing-a-schema.md")]
 mod manual {}
 
 /// The traits and the packer that generated types are used through.
 pub mod prelude {
-    pub use crate::{Message, Pack, Packer};
+    // The trait alone: a derive named `Message` would collide with that of another crate.
+    pub use crate::typed::message::Message;
+    pub use crate::{Pack, Packer};
     // Their methods stay in scope beside a `Message` or `Pack` of the user's, or of a bus client.
     #[doc(no_inline)]
-    pub use crate::{Message as _, Pack as _};
+    pub use crate::{Pack as _, typed::message::Message as _};
 }
 
 /// Includes the code that `codegen::compile` wrote from `build.rs`.
@@ -144,17 +173,65 @@ pub mod __private {
         pub use ::serde;
 
         pub use crate::typed::Decode;
-        pub use crate::typed::describe::{Description, Member};
+        pub use crate::typed::declared::enums::{check_payload, put_index};
+        pub use crate::typed::declared::members::Member;
+        pub use crate::typed::declared::tuple::{faults, fixed};
+        pub use crate::typed::declared::tuple_writer::put;
+        pub use crate::typed::describe::Description;
         pub use crate::typed::list::boxed_array;
         #[cfg(feature = "serde")]
         pub use crate::typed::serde::{Same, Way};
-        pub use crate::typed::tuple::{
-            Fields, choice_faults, faults, fixed, own, put, tuple, variable,
+        pub use crate::typed::v1::{
+            Fields, choice_faults, lazy, no_variant, own, tuple, variable, variant,
         };
-        pub use crate::typed::variant::{check_payload, lazy, no_variant, put_index, variant};
         pub use crate::typed::writer::{Writer, enter};
         pub use crate::wire::table::Shape;
 
         pub type Step = core::result::Result<(), crate::Error>;
+    }
+
+    pub mod v2 {
+        pub use super::v1::{
+            BTreeMap, Box, Decode, Member, Option, Step, String, Vec, Writer, boxed_array,
+            no_variant, put_index,
+        };
+        #[cfg(feature = "serde")]
+        pub use super::v1::{Same, Way, serde};
+        pub use crate::typed::checked::{Checked, Opened};
+        pub use crate::typed::declared::Declared;
+        pub use crate::typed::declared::convert::{
+            AsConverted, Converted, decode_converted, encode_converted, ensure_converted,
+            put_converted, show_converted, unpack_converted,
+        };
+        pub use crate::typed::declared::enums::{
+            AsChoice, AsVariants, Choice, Indexed, Unchecked, Variants, choice_name, choice_named,
+        };
+        pub use crate::typed::declared::members::{At, Fields, Has, Visitor};
+        pub use crate::typed::declared::tuple::{
+            AsTuple, FromFields, Tuple, debug, decode, unpack,
+        };
+        pub use crate::typed::declared::tuple_writer::{
+            Sink, ToFields, encode, ensure_fields, put_fields,
+        };
+        pub use crate::typed::map::SortKey;
+        pub use crate::typed::message::is_version;
+        pub use crate::typed::outline::{Declaration, Line, Outline};
+        pub use crate::typed::stored_default;
+        pub use crate::wire::raw::Link;
+        pub use crate::{
+            __v2_choice as choice, __v2_converted as converted,
+            __v2_decode_fields as decode_fields, __v2_encode_fields as encode_fields,
+            __v2_encode_variants as encode_variants, __v2_forward as forward,
+            __v2_indexed as indexed, __v2_message as message, __v2_names as names,
+            __v2_tuple as tuple, __v2_variants as variants,
+        };
+        #[cfg(feature = "derive")]
+        pub use crate::{
+            __v2_newtype as newtype,
+            derived::native::{AsBytes, Described, InUnit, Native, Scaled, is_array, is_optional},
+            derived::text::{Measure, canonical, fingerprint, measure, source, text},
+            derived::{NoView, OrElse, Probe, refused},
+        };
+        pub use alloc::borrow::Cow;
     }
 }

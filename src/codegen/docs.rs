@@ -1,10 +1,7 @@
 //! A schema's doc comments as rustdoc that no tool mistakes for code.
 
-use proc_macro2::TokenStream;
-use quote::quote;
-
-/// Returns `doc` as attributes. Nothing in it becomes a doctest of the user's crate.
-pub(super) fn attributes(doc: Option<&str>) -> TokenStream {
+/// Returns `doc` as lines of `///`. Nothing in it becomes a doctest of the user's crate.
+pub(super) fn comment(doc: Option<&str>) -> String {
     let mut fence: Option<String> = None;
     let lines = doc.into_iter().flat_map(str::lines).map(|line| {
         let line: String = line.chars().map(|c| if is_unprintable(c) { ' ' } else { c }).collect();
@@ -26,9 +23,9 @@ pub(super) fn attributes(doc: Option<&str>) -> TokenStream {
                 .replace("```", "`")
                 .replace("~~~", "~"),
         };
-        if line.is_empty() { line } else { format!(" {line}") }
+        if line.is_empty() { "///\n".into() } else { format!("/// {line}\n") }
     });
-    quote!(#(#[doc = #lines])*)
+    lines.collect()
 }
 
 /// The compiler refuses a comment with a mark that turns the direction of text.

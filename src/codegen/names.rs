@@ -1,16 +1,13 @@
 //! Schema names as Rust names. These rules are a contract: programs are written against them.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use heck::{ToSnakeCase, ToUpperCamelCase};
-use proc_macro2::{Ident, Span};
 
+use super::options::{Config, Target};
 use crate::name::Name;
-use crate::schema::diagnostic::{Report, SchemaError, closest, did_you_mean, suggest};
+use crate::schema::diagnostic::{Report, SchemaError};
 use crate::schema::model::{Id, Kind, TypeSet};
-
-/// From `TYPE` or `TYPE:MEMBER` to the name that stands in for the schema's.
-type Renames = BTreeMap<String, String>;
 
 /// Those of every edition, with the reserved ones.
 const KEYWORDS: &str = "abstract as async await become box break const continue do dyn else enum \
@@ -53,14 +50,9 @@ fn camel(name: &str) -> String {
     escape(ascii_words(name).to_upper_camel_case())
 }
 
-pub(super) fn ident(name: &str) -> Ident {
-    match name.strip_prefix("r#") {
-        Some(keyword) => Ident::new_raw(keyword, Span::call_site()),
-        None => Ident::new(name, Span::call_site()),
-    }
-}
-
 struct TypeNames {
+    /// The path of a type that another crate or module has.
+    elsewhere: Option<String>,
     module: Vec<String>,
     owned: String,
     members: Vec<String>,
@@ -80,16 +72,12 @@ impl TypeNames {
 pub(super) struct Names(Vec<TypeNames>);
 
 impl Names {
-    pub(super) fn of(set: &TypeSet, renames: &Renames) -> Result<Self, SchemaError> {
-        for (what, new_name) in renames {
-            check_rename(set, what, new_name)
-                .map_err(|why| SchemaError::whole_file(format_args!("rename of `{what}`"), why))?;
-        }
+    pub(super) fn of(set: &TypeSet, config: &Config) -> Result<Self, SchemaError> {
         let mut report = Report::default();
-        let names = Self(set.named().map(|id| type_names(set, id, renames, &mut report)).collect());
+        let names = Self(set.named().map(|id| type_names(set, id, config, &mut report)).collect());
         // Modules of one name merge, but share their space of names with types.
         let mut taken: HashMap<(&[String], String), (Id, bool)> = HashMap::new();
-        for (id, names) in set.named().zip(&names.0) {
+        for (id, names) in set.named().zip(&names.0).filter(|named| named.1.elsewhere.is_none()) {
             let modules = (0..names.module.len())
                 .map(|depth| (&names.module[..depth], names.module[depth].clone(), true));
             let types = suffixes(set, id)
@@ -122,12 +110,16 @@ impl Names {
     }
 
     /// Returns the owned type's name, with `View`, `Parts` or nothing after it.
-    pub(super) fn item(&self, id: Id, suffix: &str) -> Ident {
-        ident(&self.0[id as usize].with(suffix))
+    pub(super) fn item(&self, id: Id, suffix: &str) -> String {
+        self.0[id as usize].with(suffix)
     }
 
-    pub(super) fn members(&self, id: Id) -> impl Iterator<Item = Ident> {
-        self.0[id as usize].members.iter().map(|name| ident(name))
+    pub(super) fn elsewhere(&self, id: Id) -> Option<&str> {
+        self.0[id as usize].elsewhere.as_deref()
+    }
+
+    pub(super) fn members(&self, id: Id) -> &[String] {
+        &self.0[id as usize].members
     }
 }
 
@@ -140,29 +132,25 @@ fn suffixes(set: &TypeSet, id: Id) -> &'static [&'static str] {
     }
 }
 
-fn check_rename(set: &TypeSet, what: &str, new_name: &str) -> Result<(), String> {
-    let (name, member) =
-        what.split_once(':').map_or((what, None), |(name, member)| (name, Some(member)));
-    let decls = || set.named().map(|id| set.decl(id));
-    let Some(decl) = decls().find(|decl| *decl.name == *name) else {
-        let hint = suggest(closest(name, decls().map(|decl| &*decl.name)));
-        return Err(format!("no type has the full name `{name}`{hint}"));
-    };
-    match member {
-        Some(member) if decl.find(member).is_none() => {
-            Err(format!("`{name}` has no `{}`{}", Name(member), did_you_mean(member, decl.names())))
-        }
-        _ if new_name.is_empty() => Err("expected a new name, found none".into()),
-        _ => Ok(()),
-    }
-}
-
 fn way_out(what: &str) -> String {
     format!("; `Config::rename` or `--rename` gives `{what}` another")
 }
 
-fn type_names(set: &TypeSet, id: Id, renames: &Renames, report: &mut Report) -> TypeNames {
-    let decl = set.decl(id);
+fn type_names(set: &TypeSet, id: Id, config: &Config, report: &mut Report) -> TypeNames {
+    let (decl, renames) = (set.decl(id), &config.renames);
+    let mut parts = decl.name.split('.');
+    let last = parts.next_back().unwrap_or_default();
+    let owned = camel(renames.get(&*decl.name).map_or(last, String::as_str));
+    let module: Vec<String> = parts.map(snake).collect();
+
+    let paths = config.extern_paths.iter();
+    let paths = paths.filter_map(|(what, path)| Some((Target::of(what).covers(&decl.name)?, path)));
+    if let Some((covered, path)) = paths.max_by_key(|found| found.0) {
+        let rest = module.iter().chain([&owned]).skip(covered);
+        let path = rest.fold(path.clone(), |path, name| format!("{path}::{name}"));
+        return TypeNames { elsewhere: Some(path), module, owned, members: Vec::new() };
+    }
+
     let mangle = if matches!(set.ty(id).kind, Kind::Enum(_)) { camel } else { snake };
     let key = |member: &str| format!("{}:{member}", decl.name);
     let renamed = |name| mangle(renames.get(&key(name)).map_or(name, String::as_str));
@@ -181,8 +169,5 @@ fn type_names(set: &TypeSet, id: Id, renames: &Renames, report: &mut Report) -> 
             );
         }
     }
-    let mut parts = decl.name.split('.');
-    let last = parts.next_back().unwrap_or_default();
-    let owned = camel(renames.get(&*decl.name).map_or(last, String::as_str));
-    TypeNames { module: parts.map(snake).collect(), owned, members }
+    TypeNames { elsewhere: None, module, owned, members }
 }

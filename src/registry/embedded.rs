@@ -13,12 +13,12 @@ use crate::typed::message::Message;
 use crate::wire::blob::{Blob, HEADER_LEN};
 
 impl Schema {
-    /// Returns the run-time schema of a generated type, with its defaults and annotations.
+    /// Returns the run-time schema of a generated or derived type, with its defaults and annotations.
     ///
     /// The first call for a type parses its text, and later ones share the result.
     ///
     /// # Errors
-    /// Fails only if the generated code was edited.
+    /// Fails if a derived type has a default or an annotation that a schema file could not have.
     pub fn of<T: Message>() -> Result<Self, Error> {
         static KNOWN: RwLock<BTreeMap<TypeId, Schema>> = RwLock::new(BTreeMap::new());
         let id = TypeId::of::<T>();
@@ -26,7 +26,7 @@ impl Schema {
             return Ok(known.clone());
         }
         let schema =
-            load::first_declaration(T::NAME, T::__ANNOTATED, 0, Origin::Source, MAX_PARTS)?;
+            load::first_declaration(T::NAME, &T::__source(), 0, Origin::Source, MAX_PARTS)?;
         Ok(KNOWN
             .write()
             .unwrap_or_else(PoisonError::into_inner)

@@ -4,6 +4,8 @@
 pub(crate) mod base64;
 pub(crate) mod calendar;
 pub(crate) mod decimal;
+#[cfg_attr(not(feature = "derive"), allow(dead_code, reason = "the derive needs all of it"))]
+pub(crate) mod foreign;
 #[cfg(all(feature = "std", feature = "serde"))]
 pub(crate) mod offered;
 #[cfg(feature = "serde")]

@@ -5,10 +5,9 @@ use std::fmt::Write;
 
 use super::annotations::Annotated;
 use super::model::{Id, Kind, TypeSet};
-use crate::fingerprint::Fingerprint;
+use crate::fingerprint::{FIRST_LINE, Fingerprint};
 use crate::name::Name;
 
-pub(crate) const FIRST_LINE: &str = "// tuplewire 1\n";
 pub(crate) const MAX_CANONICAL: usize = 16 << 20;
 
 /// BLAKE3-256 of a canonical text.

@@ -11,6 +11,7 @@ pub(crate) mod compile;
 pub(crate) mod diagnostic;
 pub(crate) mod diff;
 pub(crate) mod draft;
+mod file_text;
 pub(crate) mod graph;
 pub(crate) mod identity;
 pub(crate) mod json_shape;
@@ -25,7 +26,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-pub(crate) use self::canonical::{FIRST_LINE, MAX_CANONICAL};
+pub(crate) use self::canonical::MAX_CANONICAL;
 use self::model::{Decl, Id, Origin, TypeSet};
 use self::type_ref::TypeRef;
 use crate::error::{Error, fail};

@@ -1,6 +1,6 @@
 //! A tuple's checks, compiled once into flat lists.
 //!
-//! The run-time validator interprets a plan; code generation unrolls it.
+//! The run-time validator interprets a plan.
 
 use super::model::{Decl, Kind, Position, Ty, TypeSet};
 use crate::precision::power_of_ten;

@@ -1,6 +1,8 @@
 //! Generated types as data, for the walk that words an error.
 
 use super::Type;
+use super::declared::members::Member;
+use crate::error::Error;
 use crate::wire::walk::{Form, Layout};
 
 /// A function, so that a recursive type's description stays finite.
@@ -12,11 +14,21 @@ pub struct Description {
     size: Option<usize>,
     form: Form<Describe>,
     members: &'static [Member],
+    /// Says why a conversion refuses bytes that the format allows.
+    refuse: fn(&[u8]) -> Option<Error>,
 }
 
 impl Description {
     pub(super) fn of<T: Type>(form: Form<Describe>) -> Self {
-        Self { size: T::SIZE, form, members: &[] }
+        Self { size: T::SIZE, form, members: &[], refuse: |_| None }
+    }
+
+    pub(super) fn refusing(self, refuse: fn(&[u8]) -> Option<Error>) -> Self {
+        Self { refuse, ..self }
+    }
+
+    pub(super) fn refusal(self, bytes: &[u8]) -> Option<Error> {
+        (self.refuse)(bytes)
     }
 
     /// Describes the tuple `T`.
@@ -30,22 +42,6 @@ impl Description {
     }
 }
 
-/// A field or variant.
-#[derive(Clone, Copy, Debug)]
-pub struct Member(&'static str, Option<Describe>);
-
-impl Member {
-    /// Describes a field, or a variant with a payload.
-    pub const fn of<T: Type>(name: &'static str) -> Self {
-        Self(name, Some(T::describe))
-    }
-
-    /// Describes a variant without a payload.
-    pub const fn bare(name: &'static str) -> Self {
-        Self(name, None)
-    }
-}
-
 impl Layout for Describe {
     fn size(self) -> Option<usize> {
         self().size
@@ -56,7 +52,11 @@ impl Layout for Describe {
     }
 
     fn member(&self, index: usize) -> (&str, Option<Self>) {
-        let Member(name, describe) = self().members[index];
+        let Member { name, describe, .. } = self().members[index];
         (name, describe)
+    }
+
+    fn refusal(self, bytes: &[u8]) -> Option<Error> {
+        self().refusal(bytes)
     }
 }

@@ -4,58 +4,45 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::fmt;
 use core::iter::FusedIterator;
-use core::marker::PhantomData;
 use core::ops::Deref;
 
+use super::checked::Items;
 use super::describe::Description;
 use super::writer::{Writer, enter};
-use super::{Decode, Encode, Hint, Type, faults_of_all, size_of};
+use super::{Checked, Decode, Encode, Hint, Type, decode_whole, faults_of_all, size_of};
 use crate::error::Error;
-use crate::wire::elements::Elements;
+use crate::wire::table::Table;
 use crate::wire::validated;
 use crate::wire::walk::Form;
 
 /// A `list<T>`, read in place. Length and indexing take constant time.
 ///
 /// It is no slice, even of numbers, because a blob may lie at any alignment.
-pub struct List<'a, T> {
-    bytes: &'a [u8],
-    element: PhantomData<fn() -> T>,
-}
+pub struct List<'a, T>(Checked<'a, Vec<T>>);
 
 impl<'a, T: Type> List<'a, T> {
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, element: PhantomData }
-    }
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn elements(&self) -> Elements<'a> {
-        Elements::of_valid(self.bytes, T::SIZE)
-    }
-
     /// Returns the number of elements.
     #[inline]
     pub fn len(&self) -> usize {
-        self.elements().len(T::SIZE)
+        self.0.items().len()
     }
 
     /// Tells whether there are no elements.
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.bytes.is_empty()
+        self.0.bytes().is_empty()
     }
 
     /// Returns the element at `index`, or `None` past the end.
     #[inline]
     pub fn get(&self, index: usize) -> Option<T::View<'a>> {
-        self.elements().get(index, T::SIZE).map(T::read)
+        Some(self.0.items().get(index)?.view())
     }
 
     /// Returns the elements in order.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn iter(&self) -> ListIter<'a, T> {
-        ListIter { elements: self.elements(), element: PhantomData }
+        ListIter(self.0.items())
     }
 
     /// Copies the elements into owned values; numbers are copied in bulk.
@@ -93,7 +80,8 @@ impl<'a, T: Type> List<'a, T> {
         // capacity once.
         match T::SIZE {
             Some(size) => {
-                target.extend(self.bytes.chunks_exact(size).map(|item| O::decode(T::read(item))))
+                let items = self.0.bytes().chunks_exact(size);
+                target.extend(items.map(|item| O::decode(T::read(item))));
             }
             None => {
                 let mut items = self.iter();
@@ -114,7 +102,7 @@ impl<T> Copy for List<'_, T> {}
 /// Compares the bytes, and so floats by their bits.
 impl<T> PartialEq for List<'_, T> {
     fn eq(&self, other: &Self) -> bool {
-        self.bytes == other.bytes
+        self.0 == other.0
     }
 }
 
@@ -137,28 +125,25 @@ impl<'a, T: Type> IntoIterator for List<'a, T> {
 }
 
 /// The elements of a [`List`] or [`Array`].
-pub struct ListIter<'a, T> {
-    elements: Elements<'a>,
-    element: PhantomData<fn() -> T>,
-}
+pub struct ListIter<'a, T>(Items<'a, Vec<T>>);
 
 impl<'a, T: Type> Iterator for ListIter<'a, T> {
     type Item = T::View<'a>;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn next(&mut self) -> Option<Self::Item> {
-        self.elements.next(T::SIZE).map(T::read)
+        Some(self.0.next()?.view())
     }
 
     #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let len = self.elements.len(T::SIZE);
+        let len = self.0.len();
         (len, Some(len))
     }
 
     #[inline]
     fn nth(&mut self, skipped: usize) -> Option<Self::Item> {
-        self.elements.skip(skipped, T::SIZE);
+        self.0.skip(skipped);
         self.next()
     }
 }
@@ -166,7 +151,7 @@ impl<'a, T: Type> Iterator for ListIter<'a, T> {
 impl<T: Type> DoubleEndedIterator for ListIter<'_, T> {
     #[inline]
     fn next_back(&mut self) -> Option<Self::Item> {
-        self.elements.next_back(T::SIZE).map(T::read)
+        Some(self.0.next_back()?.view())
     }
 }
 
@@ -176,7 +161,7 @@ impl<T: Type> FusedIterator for ListIter<'_, T> {}
 
 impl<T> Clone for ListIter<'_, T> {
     fn clone(&self) -> Self {
-        Self { ..*self }
+        Self(self.0.clone())
     }
 }
 
@@ -190,7 +175,11 @@ impl<T: Type> Type for Vec<T> {
     type View<'a> = List<'a, T>;
     const SIZE: Option<usize> = None;
     const DEPTH: u32 = T::DEPTH.saturating_add(1);
-    const HINT: Hint = if matches!(T::HINT, Hint::Bool) { Hint::BoolList } else { Hint::None };
+    const HINT: Hint = match T::HINT {
+        Hint::Bool => Hint::BoolList,
+        _ if T::SCALAR => Hint::Flat,
+        _ => Hint::None,
+    };
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn check(bytes: &[u8], depth: u32) -> bool {
@@ -199,7 +188,12 @@ impl<T: Type> Type for Vec<T> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn read(bytes: &[u8]) -> List<'_, T> {
-        List::new(bytes)
+        List(Checked::unproven(bytes))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn read_checked(checked: Checked<'_, Self>) -> List<'_, T> {
+        List(checked)
     }
 
     fn describe() -> Description {
@@ -213,6 +207,23 @@ impl<T: Type, O: Decode<T>> Decode<Vec<T>> for Vec<O> {
         let mut items = Vec::with_capacity(view.len());
         view.decode_into(&mut items);
         items
+    }
+
+    #[inline]
+    fn check_and_decode(bytes: &[u8], depth: u32) -> Option<Self> {
+        // These are checked in bulk.
+        if const { T::SIZE.is_some() || matches!(T::HINT, Hint::Text) } {
+            return decode_whole::<Vec<T>, Self>(bytes, depth);
+        }
+        let (table, depth) = (Table::of_list(bytes).ok()?, depth.checked_sub(1)?);
+        // The count is not checked yet, so the bytes bound what is reserved for it.
+        let most = bytes.len().max(4096).saturating_mul(16) / core::mem::size_of::<O>().max(1);
+        let mut items = Vec::with_capacity(table.len().min(most));
+        let valid = table.check_all(
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            |item| O::check_and_decode(item, depth).map(|item| items.push(item)).is_some(),
+        );
+        valid.then_some(items)
     }
 }
 
@@ -231,7 +242,7 @@ slices!([] [E]; [] Vec<E>; [const N: usize] [E; N];);
 impl<T: Type> Encode<Vec<T>> for List<'_, T> {
     #[inline]
     fn encode(&self, writer: &mut Writer<'_>, depth: u32) -> Result<(), Error> {
-        writer.copy::<Vec<T>>(self.bytes, depth)
+        self.0.encode(writer, depth)
     }
 }
 
@@ -311,6 +322,7 @@ impl<T: Type, const N: usize> Type for [T; N] {
     const SIZE: Option<usize> = Some(N * T::SIZE.expect("an array's elements are fixed-size"));
     const DEPTH: u32 = T::DEPTH + 1;
     const PLAIN: bool = T::PLAIN;
+    const REFINED: bool = T::REFINED;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn faults(bytes: &[u8]) -> u64 {
@@ -319,7 +331,7 @@ impl<T: Type, const N: usize> Type for [T; N] {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn read(bytes: &[u8]) -> Array<'_, T, N> {
-        Array(List::new(bytes))
+        Array(<Vec<T>>::read(bytes))
     }
 
     fn describe() -> Description {
@@ -328,6 +340,12 @@ impl<T: Type, const N: usize> Type for [T; N] {
 }
 
 impl<T: Type, E: Encode<T>, const N: usize> Encode<[T; N]> for [E; N] {
+    #[inline]
+    fn ensure_put(&self) -> Result<(), Error> {
+        let mut items = self.iter().enumerate();
+        items.try_for_each(|(index, item)| item.ensure_put().map_err(|error| error.in_item(index)))
+    }
+
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn put(&self, slot: &mut [u8]) {
         for (slot, item) in slot.chunks_exact_mut(size_of::<T>()).zip(self) {
@@ -339,7 +357,7 @@ impl<T: Type, E: Encode<T>, const N: usize> Encode<[T; N]> for [E; N] {
 impl<T: Type, const N: usize> Encode<[T; N]> for Array<'_, T, N> {
     #[inline]
     fn put(&self, slot: &mut [u8]) {
-        slot.copy_from_slice(self.bytes);
+        self.0.0.put(slot);
     }
 }
 
@@ -347,7 +365,7 @@ impl<T: Type, O: Decode<T>, const N: usize> Decode<[T; N]> for [O; N] {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn decode(view: Array<'_, T, N>) -> Self {
         let size = size_of::<T>();
-        let bytes = &view.bytes[..N * size];
+        let bytes = &view.0.0.bytes()[..N * size];
         core::array::from_fn(|index| O::decode(T::read(&bytes[index * size..][..size])))
     }
 

@@ -1,20 +1,21 @@
 //! Reading blobs of a generated type.
 
+use alloc::borrow::Cow;
 use alloc::vec::Vec;
 use core::fmt;
 use core::iter::FusedIterator;
-use core::marker::PhantomData;
 
 use super::describe::Describe;
-use super::list::{List, ListIter};
-use super::{Decode, Type};
+use super::list::ListIter;
+use super::outline::{Outline, Text};
+use super::{Checked, Decode, Type};
 use crate::error::Error;
 use crate::fingerprint::Fingerprint;
 use crate::limits::Limits;
-use crate::wire::blob::{Blob, BlobKind, HEADER_LEN, Rows};
+use crate::wire::blob::{Blob, BlobKind, Rows};
 use crate::wire::walk::Subject;
 
-/// A generated tuple or enum: a type that can be the root of a blob.
+/// A generated or derived tuple or enum: a type that can be the root of a blob.
 ///
 /// ```
 /// use example_messages::market::Line;
@@ -43,9 +44,23 @@ pub trait Message: Type + Decode<Self> {
     const FINGERPRINT: Fingerprint;
     /// The canonical text, which is a schema file of its own.
     const CANONICAL: &'static str;
-    /// The same with defaults and annotations, for `Schema::of`.
+    /// For a generated type, the same with defaults and annotations.
     #[doc(hidden)]
     const __ANNOTATED: &'static str = Self::CANONICAL;
+    /// What a derived type that holds this one needs for its own text.
+    #[doc(hidden)]
+    const __OUTLINE: Outline = Outline::Generated(&Text {
+        name: Self::NAME,
+        canonical: Self::CANONICAL,
+        annotated: Self::__ANNOTATED,
+        levels: Self::DEPTH,
+    });
+
+    /// Returns the text that `Schema::of` reads.
+    #[doc(hidden)]
+    fn __source() -> Cow<'static, str> {
+        Cow::Borrowed(Self::__ANNOTATED)
+    }
 
     /// Validates a blob of one value and returns its view.
     ///
@@ -55,11 +70,7 @@ pub trait Message: Type + Decode<Self> {
     /// Fails if the blob is damaged, is of another schema, or is a batch.
     #[inline]
     fn view(bytes: &[u8]) -> Result<Self::View<'_>, Error> {
-        let body = match Blob::plain_body(bytes, Self::FINGERPRINT, Limits::new()) {
-            Some(body) => body,
-            None => unusual_body(bytes, Self::NAME, Self::FINGERPRINT)?,
-        };
-        view_body::<Self>(body, Limits::new().depth)
+        view_body::<Self>(usual_body::<Self>(bytes)?, Limits::new().depth)
     }
 
     /// As [`view`](Message::view), for a blob parsed with limits of its own.
@@ -90,19 +101,39 @@ pub trait Message: Type + Decode<Self> {
     fn views_blob(blob: Blob<'_>) -> Result<Views<'_, Self>, Error> {
         let Rows { one, many } = blob.rows(Self::NAME, Self::FINGERPRINT, || Self::CANONICAL)?;
         let depth = blob.limits.depth;
-        if !one.map_or_else(|| Self::check_all(many, depth), |one| Self::check(one, depth)) {
-            return Err(explain(Self::NAME, Self::describe, blob.kind(), blob.body(), depth));
-        }
-        Ok(Views { one: one.map(Self::read), many: List::new(many).iter() })
+        let views = match one {
+            Some(one) => Checked::<Self>::new(one, depth)
+                .map(|one| Views { one: Some(one.view()), ..Views::none() }),
+            None => Checked::<Self>::all(many, depth)
+                .map(|many| Views { one: None, many: many.view().iter() }),
+        };
+        views.ok_or_else(|| explain(Self::NAME, Self::describe, blob.kind(), blob.body(), depth))
     }
 
-    /// Validates a blob of one value and copies it into an owned value.
+    /// Validates a blob of one value and copies it into an owned value, in one pass.
     ///
     /// # Errors
     /// As [`view`](Message::view).
     #[inline]
     fn unpack(bytes: &[u8]) -> Result<Self, Error> {
-        Self::view(bytes).map(Self::decode)
+        let (body, depth) = (usual_body::<Self>(bytes)?, Limits::new().depth);
+        match Self::check_and_decode(body, depth) {
+            Some(value) => Ok(value),
+            None => Err(explain(Self::NAME, Self::describe, BlobKind::Value, body, depth)),
+        }
+    }
+}
+
+/// Tells whether `T` has this fingerprint.
+pub const fn is_version<T: Message>(fingerprint: Fingerprint) -> bool {
+    u64::from_le_bytes(T::FINGERPRINT.to_bytes()) == u64::from_le_bytes(fingerprint.to_bytes())
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn usual_body<T: Message>(bytes: &[u8]) -> Result<&[u8], Error> {
+    match Blob::plain_body(bytes, T::FINGERPRINT, Limits::new()) {
+        Some(body) => Ok(body),
+        None => unusual_body(bytes, T::NAME, T::FINGERPRINT),
     }
 }
 
@@ -124,8 +155,8 @@ fn unusual_body<'a>(
 
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn view_body<T: Message>(body: &[u8], depth: u32) -> Result<T::View<'_>, Error> {
-    if T::check(body, depth) {
-        return Ok(T::read(body));
+    if let Some(checked) = Checked::<T>::new(body, depth) {
+        return Ok(checked.view());
     }
     Err(explain(T::NAME, T::describe, BlobKind::Value, body, depth))
 }
@@ -142,10 +173,15 @@ pub struct Views<'a, T: Type> {
     many: ListIter<'a, T>,
 }
 
-#[cfg(feature = "std")]
-impl<T: Type> Views<'_, T> {
+impl<'a, T: Type> Views<'a, T> {
+    #[inline]
     pub(crate) fn none() -> Self {
-        Self { one: None, many: List::new(&[]).iter() }
+        Self::unproven(Rows { one: None, many: &[] })
+    }
+
+    #[inline]
+    pub(super) fn unproven(Rows { one, many }: Rows<'a>) -> Self {
+        Self { one: one.map(T::read), many: <Vec<T>>::read(many).iter() }
     }
 }
 
@@ -177,77 +213,5 @@ impl<T: Type> Clone for Views<'_, T> {
 impl<T: Type> fmt::Debug for Views<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_list().entries(self.clone()).finish()
-    }
-}
-
-/// A validated blob that owns its buffer, so it can cross threads and awaits.
-///
-/// ```
-/// use example_messages::market::Line;
-/// use tuplewire::{Packed, prelude::*};
-///
-/// let kept = Packed::<Line>::new(Line { qty: 3, ..Line::default() }.pack()?)?;
-/// assert_eq!(std::thread::spawn(move || kept.view().qty()).join().unwrap(), 3);
-/// # Ok::<(), tuplewire::Error>(())
-/// ```
-pub struct Packed<T, B = Vec<u8>> {
-    buffer: B,
-    body_end: usize,
-    message: PhantomData<fn() -> T>,
-}
-
-impl<T: Message, B: AsRef<[u8]>> Packed<T, B> {
-    /// Validates the blob of one value in `buffer`, whose bytes must not change.
-    ///
-    /// # Errors
-    /// As [`Message::view`].
-    pub fn new(buffer: B) -> Result<Self, Error> {
-        Self::with_limits(buffer, Limits::new())
-    }
-
-    /// As [`new`](Packed::new), within `limits`.
-    ///
-    /// # Errors
-    /// As [`Message::view`].
-    pub fn with_limits(buffer: B, limits: Limits) -> Result<Self, Error> {
-        let blob = Blob::parse_with(buffer.as_ref(), limits)?;
-        T::view_blob(blob)?;
-        Ok(Self { body_end: HEADER_LEN + blob.body().len(), buffer, message: PhantomData })
-    }
-
-    /// Returns the view, with no further validation.
-    #[inline]
-    pub fn view(&self) -> T::View<'_> {
-        T::read(&self.as_bytes()[HEADER_LEN..self.body_end])
-    }
-
-    /// Returns the whole blob.
-    #[inline]
-    pub fn as_bytes(&self) -> &[u8] {
-        self.buffer.as_ref()
-    }
-
-    /// Returns the buffer.
-    pub fn into_inner(self) -> B {
-        self.buffer
-    }
-}
-
-impl<T, B: AsRef<[u8]>> AsRef<[u8]> for Packed<T, B> {
-    #[inline]
-    fn as_ref(&self) -> &[u8] {
-        self.buffer.as_ref()
-    }
-}
-
-impl<T, B: Clone> Clone for Packed<T, B> {
-    fn clone(&self) -> Self {
-        Self { buffer: self.buffer.clone(), ..*self }
-    }
-}
-
-impl<T: Message, B: AsRef<[u8]>> fmt::Debug for Packed<T, B> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.view().fmt(f)
     }
 }

@@ -1,24 +1,31 @@
-//! What generated code runs on: a Rust type for every schema type.
+//! What generated and derived code runs on: a Rust type for every schema type.
 //!
 //! Invariant: a view exists only over bytes that its type's `check` accepted.
 
+pub(crate) mod checked;
+pub(crate) mod declared;
 pub(crate) mod describe;
 pub(crate) mod list;
 pub(crate) mod map;
+mod map_writer;
 pub(crate) mod message;
 mod optional;
+pub(crate) mod outline;
+pub(crate) mod packed;
 pub(crate) mod packer;
 pub(crate) mod primitive;
 #[cfg(feature = "serde")]
 pub(crate) mod serde;
-pub(crate) mod tuple;
-pub(crate) mod variant;
+mod spans;
+pub(crate) mod v1;
 pub(crate) mod writer;
 
 use alloc::boxed::Box;
 use core::fmt::Debug;
 
+use self::checked::Checked;
 use self::describe::Description;
+use self::map::SortKey;
 use self::writer::Writer;
 use crate::error::Error;
 use crate::wire::elements::Elements;
@@ -38,7 +45,7 @@ use crate::wire::{not_validated, validated};
 /// | `map<K,V>` | `BTreeMap<K, V>` | [`Map<'a, K, V>`](crate::Map) |
 /// | `Order` | `Order` | `OrderView<'a>` |
 ///
-/// Only this crate and generated code implement it.
+/// Only this crate and generated or derived code implement it.
 pub trait Type: Sized + 'static {
     /// The value as it is read in place.
     type View<'a>: Copy + Debug + PartialEq;
@@ -52,6 +59,12 @@ pub trait Type: Sized + 'static {
     /// Whether `Self?` is fixed-size.
     #[doc(hidden)]
     const SCALAR: bool = false;
+    /// The size of a scalar. `Self?` reads this, since `SIZE` may rest on that of `Self?`.
+    #[doc(hidden)]
+    const SCALAR_SIZE: Option<usize> = if Self::SCALAR { Self::SIZE } else { None };
+    /// For a fixed size: whether it holds a conversion, which can refuse any bytes or value.
+    #[doc(hidden)]
+    const REFINED: bool = false;
     /// Whether any `SIZE` bytes are a value.
     #[doc(hidden)]
     const PLAIN: bool = false;
@@ -94,9 +107,16 @@ pub trait Type: Sized + 'static {
         }
     }
 
-    /// Returns the view of checked bytes.
+    /// Returns the view of bytes that should be valid. Its strings are tested when they are read.
     #[doc(hidden)]
     fn read(bytes: &[u8]) -> Self::View<'_>;
+
+    /// As `read`, keeping the proof that the bytes are valid, if there is one.
+    #[doc(hidden)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn read_checked(checked: Checked<'_, Self>) -> Self::View<'_> {
+        Self::read(checked.bytes())
+    }
 
     #[doc(hidden)]
     fn describe() -> Description;
@@ -109,6 +129,20 @@ pub enum Hint {
     Bool,
     BoolList,
     Text,
+    OptionalText,
+    /// Any other variable type with no tuple, payload or table inside.
+    Flat,
+    Converted,
+}
+
+impl Hint {
+    const fn is_text(self) -> bool {
+        matches!(self, Self::Text | Self::OptionalText)
+    }
+
+    const fn is_flat(self) -> bool {
+        self.is_text() || matches!(self, Self::BoolList | Self::Flat)
+    }
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
@@ -147,6 +181,26 @@ fn faults_of_all<T: Type>(bytes: &[u8]) -> u64 {
     note = "an iterator packs as a list or a map inside `tuplewire::Iter(…)`, and an optional takes `Some(…)`"
 )]
 pub trait Encode<T: Type> {
+    /// For a type that is `REFINED`: fails unless `put` can store the value.
+    #[doc(hidden)]
+    #[inline]
+    fn ensure_put(&self) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// For a map's key: returns what it is sorted by.
+    #[doc(hidden)]
+    fn map_key(&self) -> SortKey<'_> {
+        not_validated()
+    }
+
+    /// For a map's key: tells whether its `Ord` is known to be that of `map_key`.
+    #[doc(hidden)]
+    #[inline]
+    fn is_map_key_order(&self) -> bool {
+        false
+    }
+
     /// For a fixed size: overwrites `slot`, which holds that many zeros.
     #[doc(hidden)]
     fn put(&self, _slot: &mut [u8]) {
@@ -180,7 +234,7 @@ pub trait Encode<T: Type> {
         Self: Sized,
     {
         match T::SIZE {
-            Some(size) if depth >= T::DEPTH => {
+            Some(size) if depth >= T::DEPTH && !T::REFINED => {
                 writer.out.put_each(size, items, |slot, item| item.put(slot))
             }
             _ => writer.list(T::SIZE, items, |writer, item| item.encode(writer, depth)),
@@ -197,12 +251,30 @@ fn encode_fixed<T: Type>(
     if depth < T::DEPTH {
         return Err(Error::too_deep());
     }
+    if T::REFINED {
+        value.ensure_put()?;
+    }
     writer.out.put_slot(size_of::<T>(), |slot| value.put(slot))
 }
 
 macro_rules! encode_through {
     ($($pointer:ty),*) => {$(
         impl<T: Type, E: Encode<T> + ?Sized> Encode<T> for $pointer {
+            #[inline]
+            fn ensure_put(&self) -> Result<(), Error> {
+                E::ensure_put(self)
+            }
+
+            #[inline]
+            fn map_key(&self) -> SortKey<'_> {
+                E::map_key(self)
+            }
+
+            #[inline]
+            fn is_map_key_order(&self) -> bool {
+                E::is_map_key_order(self)
+            }
+
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn put(&self, slot: &mut [u8]) {
                 E::put(self, slot);
@@ -227,6 +299,20 @@ pub trait Decode<T: Type>: Sized {
     fn decode_boxed(view: T::View<'_>) -> Box<Self> {
         Box::new(Self::decode(view))
     }
+
+    /// Copies `bytes` if it is a value of at most `depth` levels.
+    ///
+    /// A type with others inside checks each of them just before it copies it.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn check_and_decode(bytes: &[u8], depth: u32) -> Option<Self> {
+        decode_whole::<T, Self>(bytes, depth)
+    }
+}
+
+/// Checks all of a value, and then copies it.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn decode_whole<T: Type, O: Decode<T>>(bytes: &[u8], depth: u32) -> Option<O> {
+    Some(O::decode(Checked::<T>::new(bytes, depth)?.view()))
 }
 
 impl<T: Type, O: Decode<T>> Decode<T> for Box<O> {
@@ -234,4 +320,17 @@ impl<T: Type, O: Decode<T>> Decode<T> for Box<O> {
     fn decode(view: T::View<'_>) -> Self {
         O::decode_boxed(view)
     }
+
+    #[inline]
+    fn check_and_decode(bytes: &[u8], depth: u32) -> Option<Self> {
+        if const { T::SIZE.is_some() } {
+            return decode_whole::<T, Self>(bytes, depth);
+        }
+        O::check_and_decode(bytes, depth).map(Box::new)
+    }
+}
+
+/// Returns a field's default, which the generator has stored as `bytes`.
+pub fn stored_default<T: Type, O: Decode<T>>(bytes: &[u8]) -> O {
+    O::decode(T::read(bytes))
 }

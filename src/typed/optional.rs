@@ -4,21 +4,32 @@ use core::hint::select_unpredictable;
 
 use super::describe::Description;
 use super::writer::Writer;
-use super::{Decode, Encode, Type, check_fixed, encode_fixed};
+use super::{Checked, Decode, Encode, Hint, Type, check_fixed, decode_whole, encode_fixed};
 use crate::error::Error;
 use crate::wire::rules::{self, PRESENT};
 use crate::wire::walk::Form;
 
 impl<T: Type> Type for Option<T> {
     type View<'a> = Option<T::View<'a>>;
-    const SIZE: Option<usize> = match T::SIZE {
-        Some(size) if T::SCALAR => Some(1 + size),
-        _ => None,
+    const SIZE: Option<usize> = match T::SCALAR_SIZE {
+        Some(size) => Some(1 + size),
+        None => None,
     };
+    const SCALAR_SIZE: Option<usize> = None;
     const DEPTH: u32 = T::DEPTH;
+    const REFINED: bool = matches!(T::HINT, Hint::Converted);
+    const HINT: Hint = match T::HINT {
+        Hint::Text => Hint::OptionalText,
+        inside if inside.is_flat() => Hint::Flat,
+        _ => Hint::None,
+    };
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn faults(bytes: &[u8]) -> u64 {
+        // A conversion may refuse the zeros of a null.
+        if Self::REFINED && rules::present(bytes).is_none() {
+            return rules::presence_faults(bytes);
+        }
         rules::presence_faults(bytes) | bytes.get(1..).map_or(1, T::faults)
     }
 
@@ -32,12 +43,17 @@ impl<T: Type> Type for Option<T> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn read(bytes: &[u8]) -> Self::View<'_> {
-        match bytes {
+        Checked::<Self>::unproven(bytes).view()
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn read_checked(checked: Checked<'_, Self>) -> Self::View<'_> {
+        match checked.bytes() {
             // A null is a valid value too, so reading it needs no branch.
             [presence, value @ ..] if T::SCALAR => {
                 select_unpredictable(*presence != 0, Some(T::read(value)), None)
             }
-            _ => rules::present(bytes).map(T::read),
+            _ => Some(checked.present()?.view()),
         }
     }
 
@@ -47,6 +63,11 @@ impl<T: Type> Type for Option<T> {
 }
 
 impl<T: Type, E: Encode<T>> Encode<Option<T>> for Option<E> {
+    #[inline]
+    fn ensure_put(&self) -> Result<(), Error> {
+        self.as_ref().map_or(Ok(()), E::ensure_put)
+    }
+
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn put(&self, slot: &mut [u8]) {
         if let [presence, rest @ ..] = slot {
@@ -70,5 +91,16 @@ impl<T: Type, O: Decode<T>> Decode<Option<T>> for Option<O> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn decode(view: Option<T::View<'_>>) -> Self {
         view.map(O::decode)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn check_and_decode(bytes: &[u8], depth: u32) -> Option<Self> {
+        if T::SCALAR {
+            return decode_whole::<Option<T>, Self>(bytes, depth);
+        }
+        match rules::optional(bytes)? {
+            Some(value) => O::check_and_decode(value, depth).map(Some),
+            None => Some(None),
+        }
     }
 }

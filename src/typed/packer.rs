@@ -27,6 +27,9 @@ pub trait Pack: Encode<Self::Message> {
     /// Fails past a limit or on a repeated map key, and leaves `buffer` as it was.
     #[inline]
     fn pack_into(&self, buffer: &mut Vec<u8>) -> Result<(), Error> {
+        if pack_fixed(Framing::DEFAULT, self, buffer) {
+            return Ok(());
+        }
         let out = Out::vec(buffer, Framing::DEFAULT.room());
         pack_one(Framing::DEFAULT, &mut Vec::new(), out, self).map(drop)
     }
@@ -74,6 +77,20 @@ fn pack_one<'a, P: Pack + ?Sized>(
     pack::<P::Message>(framing, Writer { out, spill }, BlobKind::Value, |writer, depth| {
         value.encode(writer, depth)
     })
+}
+
+/// Appends a value of a fixed size, unless it needs more than a copy.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn pack_fixed<P: Pack + ?Sized>(framing: Framing, value: &P, buffer: &mut Vec<u8>) -> bool {
+    let Some(size) = P::Message::SIZE else { return false };
+    !P::Message::REFINED
+        && P::Message::DEPTH <= framing.limits.depth
+        && framing.append_fixed(
+            buffer,
+            (P::Message::FINGERPRINT, size),
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            |slot| value.put(slot),
+        )
 }
 
 /// Packs generated types with options, and keeps its scratch space between calls.
@@ -126,8 +143,40 @@ impl Packer {
     /// Fails past a limit or on a repeated map key, and leaves `buffer` as it was.
     #[inline]
     pub fn pack_into(&mut self, value: &impl Pack, buffer: &mut Vec<u8>) -> Result<(), Error> {
+        if pack_fixed(self.framing, value, buffer) {
+            return Ok(());
+        }
         pack_one(self.framing, &mut self.spill, Out::vec(buffer, self.framing.room()), value)
             .map(drop)
+    }
+
+    /// As [`pack_into`](Packer::pack_into), for the buffer of the crate `bytes`.
+    ///
+    /// # Errors
+    /// As `pack_into`.
+    #[cfg(feature = "bytes")]
+    #[inline]
+    pub fn pack_into_bytes(
+        &mut self,
+        value: &impl Pack,
+        buffer: &mut bytes::BytesMut,
+    ) -> Result<(), Error> {
+        pack_one(self.framing, &mut self.spill, Out::bytes(buffer, self.framing.room()), value)
+            .map(drop)
+    }
+
+    /// As [`pack_batch_into`](Packer::pack_batch_into), for the buffer of the crate `bytes`.
+    ///
+    /// # Errors
+    /// As `pack_into`.
+    #[cfg(feature = "bytes")]
+    #[inline]
+    pub fn pack_batch_into_bytes(
+        &mut self,
+        values: impl IntoIterator<Item: Pack>,
+        buffer: &mut bytes::BytesMut,
+    ) -> Result<(), Error> {
+        self.batch(values, Out::bytes(buffer, self.framing.room())).map(drop)
     }
 
     /// Writes one blob to the start of `buffer` and returns its length.

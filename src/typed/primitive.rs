@@ -1,12 +1,14 @@
 //! Scalars, strings and bytes.
 
 use alloc::borrow::Cow;
+use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::describe::Description;
+use super::map::SortKey;
 use super::writer::Writer;
-use super::{Decode, Encode, Hint, Type};
+use super::{Checked, Decode, Encode, Hint, Type};
 use crate::error::Error;
 use crate::precision::decimal_size;
 use crate::scalar::decimal::Decimal;
@@ -81,12 +83,29 @@ macro_rules! as_memory {
     };
 }
 
+/// A map's key whose `Ord` is the format's.
+macro_rules! as_key {
+    (|$key:ident| $sorted_by:expr) => {
+        #[inline]
+        fn map_key(&self) -> SortKey<'_> {
+            let $key = self;
+            $sorted_by
+        }
+
+        #[inline]
+        fn is_map_key_order(&self) -> bool {
+            true
+        }
+    };
+}
+
 macro_rules! numbers {
-    ($($type:ty)*) => {$(
-        plain!([] $type, size_of::<$type>(), (0 as $type), Self::from_le_bytes, Self::to_le_bytes, { as_memory!(); });
+    ($encode:tt $($type:ty)*) => {$(
+        plain!([] $type, size_of::<$type>(), (0 as $type), Self::from_le_bytes, Self::to_le_bytes, $encode);
     )*};
 }
-numbers!(u8 u16 u32 u64 i8 i16 i32 i64 f32 f64);
+numbers!({ as_memory!(); } f32 f64);
+numbers!({ as_memory!(); as_key!(|key| SortKey::Number((*key).into())); } u8 u16 u32 u64 i8 i16 i32 i64);
 
 plain!([] Uuid, 16, Self::from_bytes([0; 16]), Self::from_bytes, Self::to_bytes, {});
 plain!([] Date, 4, Self::from_days(0), |bytes| Self::from_days(i32::from_le_bytes(bytes)), |date: Self| date.days().to_le_bytes(), {});
@@ -136,12 +155,24 @@ impl Type for String {
         validated(raw::to_str(bytes))
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn read_checked(checked: Checked<'_, Self>) -> &str {
+        checked.text()
+    }
+
     fn describe() -> Description {
         Description::of::<Self>(Form::Text)
     }
 }
 
 impl Decode<String> for String {
+    #[inline]
+    fn decode(view: &str) -> Self {
+        view.into()
+    }
+}
+
+impl Decode<String> for Box<str> {
     #[inline]
     fn decode(view: &str) -> Self {
         view.into()
@@ -157,6 +188,7 @@ pub enum Bytes {}
 impl Type for Bytes {
     type View<'a> = &'a [u8];
     const SIZE: Option<usize> = None;
+    const HINT: Hint = Hint::Flat;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn check(_: &[u8], _: u32) -> bool {
@@ -181,19 +213,21 @@ impl Decode<Bytes> for Vec<u8> {
 }
 
 macro_rules! contiguous {
-    ($([$($generics:tt)*] $source:ty => $type:ty, $as_bytes:ident;)*) => {$(
+    ($([$($generics:tt)*] $source:ty => $type:ty, $as_bytes:ident $(, $key:ident)?;)*) => {$(
         impl<$($generics)*> Encode<$type> for $source {
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn encode(&self, writer: &mut Writer<'_>, _: u32) -> Result<(), Error> {
                 writer.out.put_short(self.$as_bytes())
             }
+
+            $(as_key!(|$key| SortKey::Text($key));)?
         }
     )*};
 }
 contiguous! {
-    [] str => String, as_bytes;
-    [] String => String, as_bytes;
-    [] Cow<'_, str> => String, as_bytes;
+    [] str => String, as_bytes, key;
+    [] String => String, as_bytes, key;
+    [] Cow<'_, str> => String, as_bytes, key;
     [] [u8] => Bytes, as_ref;
     [] Vec<u8> => Bytes, as_slice;
     [const N: usize] [u8; N] => Bytes, as_slice;

@@ -56,13 +56,11 @@ impl Writer<'_> {
 
     /// Ends the tuple at `start`, given the ends of all its variable fields.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn end<const N: usize>(&mut self, start: usize, ends: [usize; N]) -> Result<(), Error> {
-        let mut entries = [0; N];
-        for (entry, end) in entries.iter_mut().zip(ends) {
-            *entry = (end - start) as u32;
-        }
-        match entries.split_last() {
-            Some((_, entries)) if N > 1 => table::write(&mut self.out, start, entries),
+    pub(super) fn end_tuple(&mut self, start: usize, ends: &[usize]) -> Result<(), Error> {
+        match ends.split_last() {
+            Some((_, ends)) if !ends.is_empty() => {
+                table::write_with(&mut self.out, start, ends, |end| (end - start) as u32)
+            }
             _ => Ok(()),
         }
     }

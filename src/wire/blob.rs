@@ -154,6 +154,28 @@ pub struct Blob<'a> {
 }
 
 impl<'a> Blob<'a> {
+    /// The length of the header that every blob starts with.
+    pub const HEADER_LEN: usize = HEADER_LEN;
+
+    /// Returns the length of the whole blob that starts with `header`, to frame blobs on a socket.
+    ///
+    /// ```
+    /// use example_messages::market::Line;
+    /// use tuplewire::{Blob, Limits, prelude::*};
+    ///
+    /// let blob = Line::default().pack()?;
+    /// assert_eq!(Blob::len_from_header(blob.first_chunk().unwrap(), Limits::new())?, blob.len());
+    /// # Ok::<(), tuplewire::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Fails on a wrong magic, version or kind, and on a body that is longer than `limits` allows.
+    #[inline]
+    pub fn len_from_header(header: &[u8; HEADER_LEN], limits: Limits) -> Result<usize, Error> {
+        let len = Header::parse(header, limits)?.blob_len();
+        usize::try_from(len).map_err(|_| fail!(Limit, "no memory can hold a blob of {len} bytes"))
+    }
+
     /// Checks that `bytes` is exactly one blob, within the default limits.
     ///
     /// Takes constant time unless the blob has a checksum.
@@ -248,13 +270,10 @@ impl<'a> Blob<'a> {
         canonical: impl FnOnce() -> T,
     ) -> Result<Rows<'a>, Error> {
         self.expect(name, fingerprint)?;
-        match self.kind() {
-            BlobKind::Value => Ok(Rows { one: Some(self.body()), many: &[] }),
-            BlobKind::Batch => Ok(Rows { one: None, many: self.body() }),
-            BlobKind::Schema => {
-                self.expect_text(canonical().as_ref()).map(|()| Rows { one: None, many: &[] })
-            }
+        if self.kind() == BlobKind::Schema {
+            self.expect_text(canonical().as_ref())?;
         }
+        Ok(Rows::of(self.kind(), self.body()))
     }
 
     /// Refuses an embedded schema whose body is not `canonical`.
@@ -285,6 +304,17 @@ pub(crate) struct Rows<'a> {
     pub(crate) one: Option<&'a [u8]>,
     /// Empty if there is `one`.
     pub(crate) many: &'a [u8],
+}
+
+impl<'a> Rows<'a> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn of(kind: BlobKind, body: &'a [u8]) -> Self {
+        match kind {
+            BlobKind::Value => Self { one: Some(body), many: &[] },
+            BlobKind::Batch => Self { one: None, many: body },
+            BlobKind::Schema => Self { one: None, many: &[] },
+        }
+    }
 }
 
 #[inline(never)]

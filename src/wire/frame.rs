@@ -1,7 +1,7 @@
 //! Writing a blob's header and checksum around a body.
 
 use super::blob::{self, BlobKind, CHECKSUM_LEN, HEADER_LEN, Header, LENGTH_AT};
-use super::raw::Out;
+use super::raw::{self, Out};
 use crate::error::Error;
 use crate::fingerprint::Fingerprint;
 use crate::limits::Limits;
@@ -66,6 +66,31 @@ impl Framing {
         let len = out.len() - start;
         out.commit();
         Ok(len)
+    }
+
+    /// Appends a blob of one value of `size` bytes, a constant, with one capacity check in all.
+    /// It declines if that is not all there is to do.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn append_fixed(
+        self,
+        buffer: &mut alloc::vec::Vec<u8>,
+        (fingerprint, size): (Fingerprint, usize),
+        put: impl FnOnce(&mut [u8]),
+    ) -> bool {
+        let header =
+            Header { kind: BlobKind::Value, checksum: false, fingerprint, body_len: size as u32 };
+        !self.has_checksum()
+            && size <= self.limits.body as usize
+            && raw::append_slot(
+                buffer,
+                HEADER_LEN + size,
+                #[cfg_attr(not(debug_assertions), inline(always))]
+                |slot| {
+                    let (start, body) = slot.split_at_mut(HEADER_LEN);
+                    start.copy_from_slice(&header.to_bytes());
+                    put(body);
+                },
+            )
     }
 
     /// Appends to `buffer` a blob whose body `write` writes.

@@ -1,5 +1,5 @@
-//! The crate's only `unsafe`: writing to uninitialised memory, and text that
-//! was just checked.
+//! `unsafe` that is sound by the lines around it: writing to uninitialised memory, text that
+//! was just checked, and links between statics.
 //!
 //! Every function here is safe to call with any arguments. Nothing rests on
 //! the validator or on generated code.
@@ -42,7 +42,7 @@ pub(super) fn to_str_beyond_ascii(bytes: &[u8]) -> Option<&str> {
 /// 2. `base` is valid for `cap` bytes, borrowed exclusively for `'a`. Unless the
 ///    target is `Count`, `len <= cap` and the first `len` bytes are initialised.
 /// 3. If the target is `Count`, `cap` is 0 and `base` is dangling.
-/// 4. A target `Vec` keeps its own length, at most `len`, until `commit`. So
+/// 4. A target `Vec` or `BytesMut` keeps its own length, at most `len`, until `commit`. So
 ///    an error or a panic leaves it as it was.
 pub(crate) struct Out<'a> {
     base: *mut u8,
@@ -54,6 +54,8 @@ pub(crate) struct Out<'a> {
 
 enum Target<'a> {
     Vec(&'a mut Vec<u8>),
+    #[cfg(feature = "bytes")]
+    Bytes(&'a mut bytes::BytesMut),
     Slice(usize, PhantomData<&'a mut [u8]>),
     Count,
 }
@@ -66,6 +68,16 @@ impl<'a> Out<'a> {
         let limit = clamp(len.saturating_add(room));
         let cap = buffer.capacity().min(limit);
         Self { base: buffer.as_mut_ptr(), len, cap, limit, target: Target::Vec(buffer) }
+    }
+
+    /// Appends up to `room` bytes to `buffer`.
+    #[cfg(feature = "bytes")]
+    #[inline]
+    pub(crate) fn bytes(buffer: &'a mut bytes::BytesMut, room: usize) -> Self {
+        // Its own slice does not reach its spare capacity, so the cursor starts after it.
+        let (limit, spare) = (clamp(room), buffer.spare_capacity_mut());
+        let (base, cap) = (spare.as_mut_ptr().cast(), spare.len().min(limit));
+        Self { base, len: 0, cap, limit, target: Target::Bytes(buffer) }
     }
 
     /// Writes up to `room` bytes to the start of `buffer`.
@@ -116,9 +128,13 @@ impl<'a> Out<'a> {
     /// Makes what was written part of a target `Vec`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn commit(self) {
-        if let Target::Vec(buffer) = self.target {
+        match self.target {
             // SAFETY: `len` bytes must be allocated and initialised: invariants 1 and 2.
-            unsafe { buffer.set_len(self.len) };
+            Target::Vec(buffer) => unsafe { buffer.set_len(self.len) },
+            #[cfg(feature = "bytes")]
+            // SAFETY: the same, for the `len` bytes after the buffer's own.
+            Target::Bytes(buffer) => unsafe { buffer.set_len(buffer.len() + self.len) },
+            Target::Slice(..) | Target::Count => {}
         }
     }
 
@@ -170,6 +186,18 @@ impl<'a> Out<'a> {
                 self.cap = buffer.capacity().min(self.limit);
                 self.base = buffer.as_mut_ptr();
                 reserved.map_err(|_| fail!(Limit, "no memory for a buffer of {needed} bytes"))?;
+                Ok(true)
+            }
+            #[cfg(feature = "bytes")]
+            Target::Bytes(buffer) => {
+                let committed = buffer.len();
+                // SAFETY: the `len` bytes after the buffer's own must be allocated and
+                // initialised: invariants 1 and 2. This makes `reserve` carry them over.
+                unsafe { buffer.set_len(committed + self.len) };
+                buffer.reserve(size);
+                buffer.truncate(committed);
+                let spare = buffer.spare_capacity_mut();
+                (self.base, self.cap) = (spare.as_mut_ptr().cast(), spare.len().min(self.limit));
                 Ok(true)
             }
             Target::Slice(size, _) if needed <= *size => {
@@ -285,6 +313,17 @@ impl<'a> Out<'a> {
     }
 }
 
+/// Appends `size` zeros, a constant number, and lets `fill` overwrite them, if `buffer` has room.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) fn append_slot(buffer: &mut Vec<u8>, size: usize, fill: impl FnOnce(&mut [u8])) -> bool {
+    let len = buffer.len();
+    let Some(room) = buffer.spare_capacity_mut().get_mut(..size) else { return false };
+    fill_slot(room, fill);
+    // SAFETY: `size` more bytes must be allocated and initialised, which the lines above saw to.
+    unsafe { buffer.set_len(len + size) };
+    true
+}
+
 /// Initialises `room`, whose length is a constant, with what `fill` makes of as many zeros.
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn fill_slot(room: &mut [MaybeUninit<u8>], fill: impl FnOnce(&mut [u8])) {
@@ -398,6 +437,36 @@ impl<'a> Offsets<'a> {
         unsafe { slice::from_raw_parts(self.slots.as_ptr().cast(), len) }
     }
 }
+
+/// A reference to a static that the compiler does not follow when it evaluates a constant.
+///
+/// With a plain reference, the description of a recursive type would be a cycle of constants.
+#[derive(Debug)]
+pub struct Link<T: 'static>(*const T);
+
+// SAFETY: a `Link<T>` is a `&'static T`, which is `Sync` if `T` is.
+unsafe impl<T: Sync> Sync for Link<T> {}
+
+impl<T> Link<T> {
+    /// Links to `target`.
+    pub const fn to(target: &'static T) -> Self {
+        Self(target)
+    }
+
+    /// Returns the target.
+    pub const fn get(self) -> &'static T {
+        // SAFETY: the pointer must be valid for ever, and `to` made it from such a reference.
+        unsafe { &*self.0 }
+    }
+}
+
+impl<T> Clone for Link<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Link<T> {}
 
 #[cfg(test)]
 mod tests {

@@ -65,12 +65,25 @@ impl Width {
 /// Appends the table of `ends` to the value that starts at `start`.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn write(out: &mut Out<'_>, start: usize, ends: &[u32]) -> Result<(), Error> {
+    write_with(out, start, ends, |end| end)
+}
+
+/// As `write`, with the entry that `entry` makes of each of `ends`.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) fn write_with<E: Copy>(
+    out: &mut Out<'_>,
+    start: usize,
+    ends: &[E],
+    entry: impl Fn(E) -> u32,
+) -> Result<(), Error> {
+    let put = |slot: &mut [u8], &end: &E| {
+        let width = slot.len();
+        slot.copy_from_slice(entry(end).to_le_bytes().split_at(width).0);
+    };
     match Width::to_write(out.len().wrapping_sub(start), ends.len()) {
-        Width::One => out.put_each(1, ends, |slot, &end| slot.copy_from_slice(&[end as u8])),
-        Width::Two => {
-            out.put_each(2, ends, |slot, &end| slot.copy_from_slice(&(end as u16).to_le_bytes()))
-        }
-        Width::Four => out.put_each(4, ends, |slot, end| slot.copy_from_slice(&end.to_le_bytes())),
+        Width::One => out.put_each(1, ends, put),
+        Width::Two => out.put_each(2, ends, put),
+        Width::Four => out.put_each(4, ends, put),
     }
 }
 
@@ -150,7 +163,7 @@ impl Shape {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn open_valid<'a, R>(self, bytes: &'a [u8], read: impl FnOnce(Table<'a>) -> R) -> R {
+    fn open_valid<'a, R>(self, bytes: &'a [u8], read: impl FnOnce(Table<'a>) -> R) -> R {
         let count = self.variable_count.saturating_sub(1);
         Width::to_read(
             bytes.len(),
@@ -162,6 +175,20 @@ impl Shape {
                 read(Table { content, entries, start: self.fixed_len, width })
             },
         )
+    }
+
+    /// Returns variable field number `index` of a validated tuple.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn field_of_valid(self, bytes: &[u8], index: usize) -> &[u8] {
+        let range = self.open_valid(
+            bytes,
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            |table| {
+                index.checked_sub(1).map_or(table.start, |before| table.end(before))
+                    ..table.end(index)
+            },
+        );
+        super::validated(bytes.get(range))
     }
 
     /// Returns variable field number `index`, checking only its own two entries.

@@ -48,6 +48,11 @@ pub(crate) trait Layout: Copy {
     fn form(self) -> Form<Self>;
     /// Returns a field or variant; a variant without a payload has no type.
     fn member(&self, index: usize) -> (&str, Option<Self>);
+
+    /// Says why the reader's own type refuses a valid value, if it does.
+    fn refusal(self, _bytes: &[u8]) -> Option<Error> {
+        None
+    }
 }
 
 /// What a range of a valid body is.
@@ -171,6 +176,15 @@ impl<'a, L: Layout> Walk<'_, 'a, L> {
     }
 
     fn value(&mut self, layout: L, bytes: &'a [u8], depth: u32) -> Step {
+        self.stored(layout, bytes, depth)?;
+        let refusal = match (layout.form(), layout.size(), rules::present(bytes)) {
+            (Form::Optional(inner), Some(_), Some(scalar)) => inner.refusal(scalar),
+            _ => None,
+        };
+        refusal.or_else(|| layout.refusal(bytes)).map_or(Ok(()), |error| Err(self.at(bytes, error)))
+    }
+
+    fn stored(&mut self, layout: L, bytes: &'a [u8], depth: u32) -> Step {
         if let Some(size) = layout.size().filter(|&size| size != bytes.len()) {
             let error = fail!(Corrupt, "expected {size} bytes, found {}", bytes.len());
             return Err(self.at(bytes, error));

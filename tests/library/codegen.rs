@@ -1,9 +1,12 @@
 //! The generator itself.
 
-use tuplewire::SchemaError;
+use test_fixtures::generated::kinds;
+use test_fixtures::options::{Drawing, Size, State};
 use tuplewire::codegen::Config;
+use tuplewire::prelude::*;
+use tuplewire::{ErrorKind, SchemaError};
 
-use crate::support::folder;
+use crate::support::{assert_fails, folder};
 
 fn generate(text: &str) -> Result<String, SchemaError> {
     Config::new().generate([folder([("a.tw", text)]).path()])
@@ -107,11 +110,65 @@ fn output_grows_linearly_within_its_budget() {
             .count()
     };
     let (one, many) = (lines(1), lines(20));
-    assert!(one <= 420 && many <= 20 * one, "{one} and {many} lines");
+    let files = ["schemas/market.tw", "schemas/common.tw"];
+    let written: usize =
+        files.map(|file| std::fs::read_to_string(file).unwrap().lines().count()).iter().sum();
+    let generated = Config::new().serde(true).generate(files).unwrap().lines().count();
+    assert!(generated <= 8 * written, "{generated} lines from {written}");
+    assert!(one <= 100 && many <= 20 * one, "{one} and {many} lines");
 }
 
 #[test]
 fn a_deep_namespace_is_no_trouble() {
     let code = generate(&format!("tuple {}T {{}}", "a.".repeat(500))).unwrap();
     assert_eq!(code.matches("pub mod a {").count(), 500);
+}
+
+#[test]
+fn enums_get_their_names_only_on_request() {
+    assert_eq!(State::ALL.map(|state| state.to_string()), ["open", "sold out", "ALL"]);
+    assert_eq!("sold out".parse::<State>().unwrap(), State::SoldOut);
+    assert_fails(
+        "Open\n".parse::<State>(),
+        ErrorKind::Value,
+        r#"such as `open`, found `"Open\n"`"#,
+    );
+    assert!(!generate("enum E { a }").unwrap().contains("names!"));
+}
+
+#[test]
+fn attributes_and_extern_paths_reach_the_compiled_types() {
+    let size = Size { width: 1, height: 2 };
+    assert!(Size::default() < size);
+    assert_eq!(serde_json::to_string(&size).unwrap(), r#"{"width":1,"h":2}"#);
+    let blob = Drawing { at: kinds::Point { x: 3, y: 4 }, ..Drawing::default() }.pack().unwrap();
+    let point: kinds::PointView<'_> = Drawing::view(&blob).unwrap().at();
+    assert_eq!(point.y(), 4);
+}
+
+#[test]
+fn an_option_names_a_namespace_a_type_or_a_member_and_must_match() {
+    let files =
+        folder([("a.tw", "tuple a.T { x: u8, y: a.b.U } enum a.b.U { x } tuple ab.V { x: u8 }")]);
+    let generate =
+        |config: Config| config.generate([files.path()]).map_err(|error| error.to_string());
+    let marks = |config| generate(config).map(|code| code.matches("#[mark]").count());
+    for (what, types, fields) in [(".", 3, 4), ("a", 2, 3), (".a.b", 1, 1), ("a.T", 1, 2)] {
+        assert_eq!(marks(Config::new().type_attribute(what, "#[mark]")), Ok(types), "{what}");
+        assert_eq!(marks(Config::new().field_attribute(what, "#[mark]")), Ok(fields), "{what}");
+    }
+    for what in ["a.T:x", "a.T.x"] {
+        assert_eq!(marks(Config::new().field_attribute(what, "#[mark]")), Ok(1));
+    }
+    let code = generate(Config::new().extern_path("a", "::x").extern_path("a.T", "::Y")).unwrap();
+    assert!(code.contains("is_version::<::x::b::U>") && code.contains("is_version::<::Y>"));
+    assert!(!code.contains("pub mod a "));
+    for (config, words) in [
+        (Config::new().type_attribute("a.U", ""), "type_attribute of `a.U`: no type has"),
+        (Config::new().type_attribute("a.T:x", ""), "found a member"),
+        (Config::new().field_attribute("a.T:z", ""), "`a.T` has no `z`"),
+        (Config::new().extern_path("b", "::b"), "extern_path of `b`"),
+    ] {
+        assert!(generate(config).unwrap_err().contains(words), "{words}");
+    }
 }

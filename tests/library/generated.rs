@@ -268,3 +268,54 @@ fn an_iterator_packs_as_a_map_in_one_pass() {
     assert!(maps.fixed.keys().eq(&[-1, 0, 1]) && maps.by_number.values().eq(["b", "a"]));
     assert!(maps.by_text.values().eq(&[false, true]) && maps.both["a"] == [b"y"]);
 }
+
+#[test]
+fn a_bytes_mut_gets_the_same_bytes_and_is_left_as_it_was_by_a_failure() {
+    use example_messages::market::Line;
+
+    let line = Line { sku: "x".repeat(300), ..Line::default() };
+    let (mut packer, mut expected) = (Packer::new().checksum(true), b"head".to_vec());
+    packer.pack_into(&line, &mut expected).unwrap();
+    packer.pack_batch_into([&line; 3], &mut expected).unwrap();
+    for capacity in [0, 20, 30, 400, 4000] {
+        let mut buffer = bytes::BytesMut::with_capacity(capacity);
+        buffer.extend_from_slice(b"shared, head");
+        let shared = buffer.split_to(8);
+        packer.pack_into_bytes(&line, &mut buffer).unwrap();
+        packer.pack_batch_into_bytes([&line; 3], &mut buffer).unwrap();
+        let mut strict = Packer::new().limits(tuplewire::Limits::new().max_body(400));
+        assert!(strict.pack_batch_into_bytes([&line; 3], &mut buffer).is_err());
+        assert_eq!((&shared[..], &buffer[..]), (&b"shared, "[..], &expected[..]));
+    }
+}
+
+#[test]
+fn a_packed_batch_holds_a_blob_of_any_kind() {
+    use example_messages::market::Line;
+
+    let (mut packer, mut blobs) = (Packer::new().checksum(true), [const { Vec::new() }; 3]);
+    packer.pack_schema_into::<Line>(&mut blobs[0]).unwrap();
+    packer.pack_into(&Line::default(), &mut blobs[1]).unwrap();
+    packer.pack_batch_into(&[Line::default(), Line::default()], &mut blobs[2]).unwrap();
+    for (count, blob) in blobs.iter().enumerate() {
+        let kept = tuplewire::PackedBatch::<Line, _>::new(blob).unwrap();
+        assert_eq!(kept.views().map(Line::from).collect::<Vec<_>>(), vec![Line::default(); count]);
+        assert!(tuplewire::PackedBatch::<Line, _>::new(&blob[1..]).is_err());
+        let header = blob.first_chunk().unwrap();
+        let len = |limits| tuplewire::Blob::len_from_header(header, limits).ok();
+        let limits = tuplewire::Limits::new();
+        assert_eq!((len(limits), len(limits.max_body(1))), (Some(blob.len()), None));
+    }
+}
+
+#[test]
+fn a_fixed_size_value_obeys_the_limits_when_the_buffer_has_room() {
+    let point = test_fixtures::generated::kinds::Point { x: 1, y: -1 };
+    let (limits, mut buffer) = (tuplewire::Limits::new(), Vec::with_capacity(100));
+    for limits in [limits.max_body(7), limits.max_depth(0)] {
+        assert!(Packer::new().limits(limits).pack_into(&point, &mut buffer).is_err());
+    }
+    point.pack_into(&mut buffer).unwrap();
+    Packer::new().limits(limits.require_checksum(true)).pack_into(&point, &mut buffer).unwrap();
+    assert_eq!((buffer.len(), &buffer[16..24]), (24 + 28, &[1, 0, 0, 0, 255, 255, 255, 255][..]));
+}

@@ -22,6 +22,9 @@ pub enum Command {
         /// Derive serde's traits on the owned types
         #[arg(long)]
         serde: bool,
+        /// Give enums without payloads `Display`, `FromStr` and the array `ALL`
+        #[arg(long)]
+        enum_names: bool,
         /// Give a type, field or variant another Rust name, where two would collide; repeatable
         #[arg(long, value_name = "TYPE[:MEMBER]=NAME", value_parser = old_and_new)]
         rename: Vec<(String, String)>,
@@ -30,7 +33,7 @@ pub enum Command {
 
 impl Command {
     pub fn run(self) -> Result {
-        let Self::Rust { schemas, output, serde, rename } = self;
+        let Self::Rust { schemas, output, serde, enum_names, rename } = self;
         if output.path().is_some_and(Path::is_file) {
             // The generator reads the files itself, and a pipe can be read only once.
             let mut stored = schemas.schemas.clone();
@@ -39,7 +42,8 @@ impl Command {
         }
         let config =
             rename.iter().fold(Config::new(), |config, (old, new)| config.rename(old, new));
-        Output::print(output.path(), &config.serde(serde).generate(&schemas.schemas)?)
+        let config = config.serde(serde).enum_names(enum_names);
+        Output::print(output.path(), &config.generate(&schemas.schemas)?)
     }
 }
 

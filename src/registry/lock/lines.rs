@@ -4,13 +4,14 @@ use std::collections::btree_map::Entry;
 use std::fmt::{self, Write};
 
 use super::records::{Edition, Key, Records, edited, hash};
+use crate::fingerprint::FIRST_LINE;
 use crate::fingerprint::Fingerprint;
 use crate::name::Shortened;
 use crate::registry::load;
+use crate::schema::Schema;
 use crate::schema::budget::{LARGE, MAX_PARTS};
 use crate::schema::diagnostic::SchemaError;
 use crate::schema::model::Origin;
-use crate::schema::{FIRST_LINE, Schema};
 
 pub(super) const MARK: &str = "// tuplewire lock ";
 const RETIRED: &str = "retired";

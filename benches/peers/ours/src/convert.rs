@@ -1,10 +1,12 @@
-//! The plain messages as the generated types. Nothing here is timed.
+//! The plain messages as the generated and derived types. Nothing here is timed.
 
 use std::collections::BTreeMap;
 
 use bench_workloads::model;
 use example_messages::{bench, common, market};
 use tuplewire::{Decimal, Micros, Timestamp, Uuid};
+
+use crate::derived;
 
 pub trait Convert<T> {
     fn convert(&self) -> T;
@@ -27,6 +29,9 @@ macro_rules! same {
 
 macro_rules! enums {
     ($($module:ident::$name:ident { $($variant:ident),* })*) => {
+        enums!(@ $($module::$name { $($variant),* } derived::$name { $($variant),* })*);
+    };
+    (@ $($module:ident::$name:ident { $($variant:ident),* })*) => {
         values! { $(model::$name => $module::$name, |value| match value {
             $(model::$name::$variant => $module::$name::$variant),*
         };)* }
@@ -35,6 +40,9 @@ macro_rules! enums {
 
 macro_rules! tuples {
     ($($module:ident::$name:ident { $($field:ident),* $(,)? })*) => {
+        tuples!(@ $($module::$name { $($field),* } derived::$name { $($field),* })*);
+    };
+    (@ $($module:ident::$name:ident { $($field:ident),* })*) => {
         values! { $(model::$name => $module::$name, |tuple| $module::$name {
             $($field: tuple.$field.convert()),*
         };)* }

@@ -1,48 +1,59 @@
-//! `tuplewire`: generated types and views.
+//! `tuplewire` and `tuplewire-derive`: generated and derived types, and their views.
 
 use std::hint::black_box;
+use std::marker::PhantomData;
 
 use bench_workloads::{Library, Touch, model, touch_all, touch_as, touch_tuples};
-use example_messages::bench::{self, *};
-use example_messages::common::CustomerView;
-use example_messages::market::{self, LineView, OrderView, Side};
 use tuplewire::prelude::*;
 use tuplewire::{Decimal, Key, List, Map, Micros, Timestamp, Type, Uuid};
 
 use crate::convert::Convert;
 
-/// A workload and its generated type.
-pub trait Root: Convert<Self::Owned> {
+/// Where the types come from.
+pub trait Way: Default + 'static {
+    const NAME: &'static str;
+}
+
+#[derive(Default)]
+pub struct FromFiles;
+
+impl Way for FromFiles {
+    const NAME: &'static str = "tuplewire";
+}
+
+#[derive(Default)]
+pub struct Derived;
+
+impl Way for Derived {
+    const NAME: &'static str = "tuplewire-derive";
+}
+
+/// A workload and its generated or derived type.
+pub trait Root<Y = FromFiles>: Convert<Self::Owned> {
     type Owned: for<'a> Message<View<'a>: Touch<Generated>> + Pack + PartialEq;
 }
 
+const fn number<T: Message>() -> u64 {
+    u64::from_le_bytes(T::FINGERPRINT.to_bytes())
+}
+
 macro_rules! roots {
-    ($($module:ident::$name:ident),*) => {$(
-        impl Root for model::$name {
-            type Owned = $module::$name;
+    ($way:ty: $($name:ident),*) => {$(
+        impl Root<$way> for model::$name {
+            type Owned = $name;
         }
+        const _: () = assert!(number::<$name>() == number::<<model::$name as Root>::Owned>());
     )*};
 }
 
-roots!(
-    bench::Log,
-    bench::Player,
-    bench::Contacts,
-    market::Order,
-    bench::Post,
-    bench::Grid,
-    bench::Tick,
-    bench::Mesh,
-    bench::LogBatch
-);
-
 #[derive(Default)]
-pub struct Generated {
+pub struct Generated<Y = FromFiles> {
     buffer: Vec<u8>,
+    way: PhantomData<Y>,
 }
 
-impl<W: Root> Library<W> for Generated {
-    const NAME: &'static str = "tuplewire";
+impl<Y: Way, W: Root<Y>> Library<W> for Generated<Y> {
+    const NAME: &'static str = Y::NAME;
     type Value = W::Owned;
 
     fn value(message: &W) -> W::Owned {
@@ -92,55 +103,73 @@ where
 
 touch_as! {
     Generated;
-    Mode, Hull, Side, Tile => |variant| *variant as u64;
     Timestamp<Micros> => |time| time.count() as u64;
     Decimal<18, 4> => |number| number.mantissa() as u64;
     Uuid => |id| Touch::<Generated>::touch(&uuid::Uuid::from_bytes(id.to_bytes()));
 }
 
-touch_tuples! {
-    Generated, methods;
-    LogView<'_> { address, identity, user, date, request, status, size }
-    AddressView<'_> { a, b, c, d }
-    LogBatchView<'_> { rows }
-    PlayerView<'_> {
-        id, name, mode, world, position, score, level, experience, health, food, seed, sleeping,
-        seen_credits, last_seen, spawn_world, spawn_forced, abilities, selected, portal, vehicle,
-        pet, inventory, chest, recipes, new_recipes,
-    }
-    VectorView<'_> { x, y, z }
-    AbilitiesView<'_> { walk_speed, fly_speed, may_fly, flying, invulnerable, may_build }
-    ItemView<'_> { count, slot, id }
-    EntityView<'_> { species, position, motion, air, on_ground, nickname }
-    ContactsView<'_> { score, radius, contacts, terrain }
-    ContactView<'_> {
-        id, damage, altitude, x, y, heading, speed, hull, player, target, depth, reloads, turrets,
-    }
-    ChunkView<'_> { x, y, data }
-    OrderView<'_> { id, placed, side, limit, customer, lines, tags, source, revision }
-    CustomerView<'_> { id, name, region, email }
-    LineView<'_> { sku, qty, price }
-    TickView<'_> { sequence, time, bid, ask, bid_size, ask_size, instrument, venue, firm }
-    MeshView<'_> { triangles }
-    TriangleView<'_> { a, b, c, normal }
-    PostView<'_> {
-        id, created, text, source, lang, truncated, reply_to_post, reply_to_user, reply_to_handle,
-        author, latitude, longitude, place, entities, quoted, reposts, likes, replies, impressions,
-        liked, reposted, sensitive, withheld,
-    }
-    AuthorView<'_> {
-        id, name, handle, location, description, url, locked, verified, followers, following,
-        listed, posts, created, utc_offset, time_zone, lang, avatar, banner, pinned, theme,
-        followed, muted,
-    }
-    ThemeView<'_> { background, image, link_color, text_color, tiled }
-    PlaceView<'_> { name, country, district }
-    EntitiesView<'_> { hashtags, links, mentions, media }
-    HashtagView<'_> { text, start, stop }
-    LinkView<'_> { url, expanded, start, stop }
-    MentionView<'_> { id, name, handle, start, stop }
-    MediaView<'_> { id, url, caption, width, height }
-    QuotedView<'_> { id, handle, text }
-    GridView<'_> { turn, layers }
-    LayerView<'_> { id, visible, tiles, heights, costs }
+/// Reads the views that are in scope, and makes `$way` the way to their owned types.
+macro_rules! read_by {
+    ($way:ty) => {
+        roots!($way: Log, Player, Contacts, Order, Post, Grid, Tick, Mesh, LogBatch);
+        touch_as! { Generated; Mode, Hull, Side, Tile => |variant| *variant as u64; }
+        touch_tuples! {
+            Generated, methods;
+            LogView<'_> { address, identity, user, date, request, status, size }
+            AddressView<'_> { a, b, c, d }
+            LogBatchView<'_> { rows }
+            PlayerView<'_> {
+                id, name, mode, world, position, score, level, experience, health, food, seed, sleeping,
+                seen_credits, last_seen, spawn_world, spawn_forced, abilities, selected, portal, vehicle,
+                pet, inventory, chest, recipes, new_recipes,
+            }
+            VectorView<'_> { x, y, z }
+            AbilitiesView<'_> { walk_speed, fly_speed, may_fly, flying, invulnerable, may_build }
+            ItemView<'_> { count, slot, id }
+            EntityView<'_> { species, position, motion, air, on_ground, nickname }
+            ContactsView<'_> { score, radius, contacts, terrain }
+            ContactView<'_> {
+                id, damage, altitude, x, y, heading, speed, hull, player, target, depth, reloads, turrets,
+            }
+            ChunkView<'_> { x, y, data }
+            OrderView<'_> { id, placed, side, limit, customer, lines, tags, source, revision }
+            CustomerView<'_> { id, name, region, email }
+            LineView<'_> { sku, qty, price }
+            TickView<'_> { sequence, time, bid, ask, bid_size, ask_size, instrument, venue, firm }
+            MeshView<'_> { triangles }
+            TriangleView<'_> { a, b, c, normal }
+            PostView<'_> {
+                id, created, text, source, lang, truncated, reply_to_post, reply_to_user, reply_to_handle,
+                author, latitude, longitude, place, entities, quoted, reposts, likes, replies, impressions,
+                liked, reposted, sensitive, withheld,
+            }
+            AuthorView<'_> {
+                id, name, handle, location, description, url, locked, verified, followers, following,
+                listed, posts, created, utc_offset, time_zone, lang, avatar, banner, pinned, theme,
+                followed, muted,
+            }
+            ThemeView<'_> { background, image, link_color, text_color, tiled }
+            PlaceView<'_> { name, country, district }
+            EntitiesView<'_> { hashtags, links, mentions, media }
+            HashtagView<'_> { text, start, stop }
+            LinkView<'_> { url, expanded, start, stop }
+            MentionView<'_> { id, name, handle, start, stop }
+            MediaView<'_> { id, url, caption, width, height }
+            QuotedView<'_> { id, handle, text }
+            GridView<'_> { turn, layers }
+            LayerView<'_> { id, visible, tiles, heights, costs }
+        }
+    };
 }
+
+const _: () = {
+    use example_messages::bench::*;
+    use example_messages::common::CustomerView;
+    use example_messages::market::{LineView, Order, OrderView, Side};
+    read_by!(FromFiles);
+};
+
+const _: () = {
+    use crate::derived::*;
+    read_by!(Derived);
+};

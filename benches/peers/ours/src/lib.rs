@@ -1,6 +1,7 @@
 //! The benchmark's cases for tuplewire: its ways to the same bytes, and what only it does.
 
 mod convert;
+mod derived;
 mod dynamic;
 mod from_json;
 mod generated;
@@ -13,6 +14,7 @@ use std::sync::LazyLock;
 use bench_workloads::{Case, Workload, case, for_each_workload};
 use tuplewire::{Registry, Schema};
 
+use self::generated::{Derived, FromFiles, Generated};
 pub use self::tasks::json_lines_and_blobs;
 
 /// The folder of the workloads' schemas.
@@ -24,9 +26,10 @@ pub const SCHEMAS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../schemas
 pub fn cases() -> Vec<Box<dyn Case>> {
     fn add<W>(cases: &mut Vec<Box<dyn Case>>)
     where
-        W: Workload + generated::Root + serde::Root + dynamic::Root,
+        W: Workload + generated::Root + generated::Root<Derived> + serde::Root + dynamic::Root,
     {
-        cases.push(case::<W, _>(generated::Generated::default()));
+        cases.push(case::<W, _>(Generated::<FromFiles>::default()));
+        cases.push(case::<W, _>(Generated::<Derived>::default()));
         cases.push(case::<W, _>(serde::Serde::new(&schema(W::TYPE))));
         cases.push(case::<W, _>(dynamic::Dynamic::new(schema(W::TYPE))));
     }

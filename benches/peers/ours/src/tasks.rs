@@ -187,9 +187,9 @@ fn scale(size: &'static str, rows: usize) -> Box<dyn Case> {
         let parser = json::Parser::new(&schema);
         let blobs = blobs(&batches);
         let texts: Vec<_> = blobs.iter().map(|blob| to_json(&schema, blob)).collect();
-        let values: Vec<_> = batches.iter().map(Generated::value).collect();
+        let values: Vec<_> = batches.iter().map(<Generated>::value).collect();
         let bytes = blobs.iter().map(Vec::len).sum();
-        let (mut generated, mut buffer) = (Generated::default(), Vec::new());
+        let (mut generated, mut buffer) = (<Generated>::default(), Vec::new());
         let run = move |operation: &str| {
             let library = &mut generated;
             for ((value, blob), text) in values.iter().zip(&blobs).zip(&texts) {

@@ -1,0 +1,99 @@
+//! The macro behind `#[derive(tuplewire::Message)]`. Use it through the crate `tuplewire`.
+//!
+//! It defines the views and lists each type's members. The macros of `tuplewire::__private::v2`
+//! make the impls of that list, as they do for code from schema files.
+
+mod defaults;
+mod enums;
+mod members;
+mod names;
+mod options;
+mod outline;
+mod structs;
+mod types;
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{Data, DeriveInput, Error, Ident, Result, Visibility};
+
+use self::names::TypeName;
+use self::options::{Options, Place};
+
+/// Gives a struct or enum a schema, a fingerprint and a view, so that it packs into blobs.
+#[proc_macro_derive(Message, attributes(tuplewire))]
+pub fn message(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    let input = syn::parse_macro_input!(input as DeriveInput);
+    expand(&input).unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// The item that is derived for, and the code so far.
+struct Output<'a> {
+    ident: &'a Ident,
+    visibility: &'a Visibility,
+    /// The paths of the crate `tuplewire` and of its runtime.
+    root: TokenStream,
+    v2: TokenStream,
+    /// The lints that every item is excused from.
+    allowed: TokenStream,
+    /// How many types there are that only stand for a Rust tuple, a variant or a conversion.
+    markers: usize,
+    code: TokenStream,
+}
+
+impl Output<'_> {
+    /// Defines a type that has no values.
+    fn marker(&mut self) -> Ident {
+        let ident = quote::format_ident!("__{}_{}", self.ident, self.markers);
+        let Self { visibility, allowed, .. } = self;
+        self.code.extend(quote! {
+            #[doc(hidden)] #[derive(Clone, Copy, Debug)] #allowed #visibility enum #ident {}
+        });
+        self.markers += 1;
+        ident
+    }
+
+    /// Adds `items` in a block of their own, so that their names meet no others.
+    fn block(&mut self, items: &TokenStream) {
+        let allowed = &self.allowed;
+        self.code.extend(quote!(#allowed const _: () = { #items };));
+    }
+}
+
+fn expand(input: &DeriveInput) -> Result<TokenStream> {
+    if let Some(parameter) = input.generics.params.first() {
+        let message = "a message has one schema and owns its data, so it cannot have parameters; \
+                       use a type of its own for each schema, and its view to read without a copy";
+        return Err(Error::new_spanned(parameter, message));
+    }
+    let place = match &input.data {
+        Data::Struct(data) if members::is_newtype(&data.fields) => Place::Newtype,
+        Data::Struct(_) => Place::Struct,
+        _ => Place::Enum,
+    };
+    let options = Options::parse(&input.attrs, place)?;
+    let name = TypeName::of(&input.ident, &options)?;
+    let root = options.root.as_ref().map_or_else(|| quote!(::tuplewire), |root| quote!(#root));
+    let mut output = Output {
+        ident: &input.ident,
+        visibility: &input.vis,
+        v2: quote!(#root::__private::v2),
+        root,
+        allowed: quote! {
+            #[allow(dead_code, deprecated, long_running_const_eval, missing_docs, non_camel_case_types)]
+            #[allow(non_snake_case, unreachable_pub, clippy::pedantic, clippy::style, clippy::complexity)]
+        },
+        markers: 0,
+        code: TokenStream::new(),
+    };
+    match &input.data {
+        Data::Struct(data) if place == Place::Newtype => {
+            structs::newtype(&mut output, &name, &data.fields)?;
+        }
+        Data::Struct(data) => structs::message(&mut output, &name, &options, &data.fields)?,
+        Data::Enum(data) => enums::message(&mut output, &name, &options, data)?,
+        Data::Union(data) => {
+            return Err(Error::new_spanned(data.union_token, "a union has no schema; use an enum"));
+        }
+    }
+    Ok(output.code)
+}

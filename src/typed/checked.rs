@@ -1,0 +1,282 @@
+//! The proof that bytes were checked, which lets a string be read without a second test.
+//!
+//! Invariant: if a `Checked<T>` is `proven`, and this crate implements [`Type`] for `T`, then
+//! every string that can be reached from it is UTF-8. No safe code can break this:
+//!
+//! 1. Only this file sets `proven`. It starts a proof after `T::check` has accepted the bytes,
+//!    and the bytes are borrowed, so they cannot change. `Type::read`, which anyone may call on
+//!    any bytes, and `Packed`, whose buffer may change, get no proof.
+//! 2. A proof passes only from a value to one of its parts, by the functions below. Each takes a
+//!    type whose `check` is this crate's: an optional, a list, a map or a [`Declared`] type. That
+//!    `check` finds the part by the same constants and the same `wire` functions, and checks it
+//!    as the same type.
+//! 3. A hand-written `Type` may say anything, and may be handed a proof for itself. It cannot
+//!    turn that into a proof for another type, since it is none of those in 2. Its size and hint
+//!    can change where its neighbours lie, but for checking and reading alike.
+//! 4. A hand-written [`Declared`] cannot implement `Type` as well. A [`Slot`] ties each of its
+//!    members to one type and one place, and the check fails unless it is shown every slot.
+//! 5. Values of a fixed size hold no string, and get no proof.
+//! 6. All types here are invariant in `T`, so subtyping cannot relabel a proof.
+//!
+//! [`Declared`]: super::declared::Declared
+
+#![allow(unsafe_code)]
+
+use alloc::collections::BTreeMap;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::hash::{Hash, Hasher};
+use core::marker::PhantomData;
+
+use super::declared::convert::Converted;
+use super::declared::enums::{Counted, Variants};
+use super::declared::members::Slot;
+use super::declared::tuple::{self, Laid, Tuple};
+use super::map::{Key, entry};
+use super::spans::Spans;
+use super::{Decode, Type};
+use crate::wire::elements::Elements;
+use crate::wire::{raw, rules, validated};
+
+type Invariant<T> = PhantomData<fn(T) -> T>;
+
+/// The bytes of a value of `T`. If they are not proven and turn out to be invalid, reading panics.
+pub struct Checked<'a, T> {
+    bytes: &'a [u8],
+    proven: bool,
+    of: Invariant<T>,
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn part<T: Type>(bytes: &[u8], proven: bool) -> Checked<'_, T> {
+    Checked { bytes, proven: proven && T::SIZE.is_none(), of: PhantomData }
+}
+
+impl<'a, T> Checked<'a, T> {
+    /// Takes bytes that the caller believes to be valid.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn unproven(bytes: &'a [u8]) -> Self {
+        Self { bytes, proven: false, of: PhantomData }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn bytes(self) -> &'a [u8] {
+        self.bytes
+    }
+}
+
+impl<'a, T: Type> Checked<'a, T> {
+    /// Checks that `bytes` is a value of at most `depth` levels.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn new(bytes: &'a [u8], depth: u32) -> Option<Self> {
+        T::check(bytes, depth).then_some(part(bytes, true))
+    }
+
+    /// Checks that `bytes` is a list of values of at most `depth` levels each.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn all(bytes: &'a [u8], depth: u32) -> Option<Checked<'a, Vec<T>>> {
+        T::check_all(bytes, depth).then_some(part(bytes, true))
+    }
+
+    /// Returns the view.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn view(self) -> T::View<'a> {
+        T::read_checked(self)
+    }
+}
+
+impl<'a> Checked<'a, String> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn text(self) -> &'a str {
+        if !self.proven {
+            return tested(self.bytes);
+        }
+        // SAFETY: the bytes must be UTF-8, which is the invariant of this module.
+        unsafe { core::str::from_utf8_unchecked(self.bytes) }
+    }
+}
+
+#[inline(never)]
+fn tested(bytes: &[u8]) -> &str {
+    validated(raw::to_str(bytes))
+}
+
+impl<'a, T: Type> Checked<'a, Option<T>> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn present(self) -> Option<Checked<'a, T>> {
+        let value = rules::present(self.bytes)?;
+        Some(part(value, self.proven && !T::SCALAR))
+    }
+}
+
+impl<'a, T: Converted> Checked<'a, T> {
+    /// Returns the same bytes as the type that they are stored as.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn stored(self) -> Checked<'a, T::Stored> {
+        part(self.bytes, self.proven)
+    }
+}
+
+impl<'a, T: Variants> Checked<'a, T> {
+    /// Returns the payload. It panics if the value is of another variant.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn payload<F: Type>(self, slot: Slot<T, F>) -> Checked<'a, F> {
+        let found = rules::variant(self.bytes, T::COUNT).filter(|found| found.0 == slot.index());
+        part(validated(found).1, self.proven)
+    }
+}
+
+impl<'a, T: Tuple> Checked<'a, T> {
+    /// Returns the view of one field.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn field<F: Type>(self, slot: Slot<T, F>) -> F::View<'a> {
+        match F::SIZE {
+            Some(_) => tuple::fixed::<F>(self.bytes, slot.at()),
+            None => part::<F>(T::SHAPE.field_of_valid(self.bytes, slot.at()), self.proven).view(),
+        }
+    }
+
+    /// Reads the whole table, to copy every field.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn open(self) -> Opened<'a, T, false> {
+        let spans = validated(Spans::read(self.bytes, T::SHAPE));
+        Opened { spans, proven: self.proven, depth: 0, of: PhantomData }
+    }
+}
+
+/// A tuple whose table has been read. If `SHALLOW`, its nested fields are still to be checked.
+pub struct Opened<'a, T: Tuple, const SHALLOW: bool> {
+    spans: Spans<'a, T::Ends>,
+    proven: bool,
+    /// The levels that are left for a nested field.
+    depth: u32,
+    of: Invariant<T>,
+}
+
+impl<'a, T: Tuple> Opened<'a, T, true> {
+    /// Checks all of a variable tuple but its nested fields.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn check(bytes: &'a [u8], depth: u32) -> Option<Self> {
+        let spans = Spans::read(bytes, T::SHAPE)?;
+        tuple::check_fields::<T, true>(&spans, depth).then(|| Self {
+            spans,
+            proven: true,
+            depth: depth - 1,
+            of: PhantomData,
+        })
+    }
+}
+
+impl<T: Tuple, const SHALLOW: bool> Opened<'_, T, SHALLOW> {
+    /// Copies one field, unless it is invalid.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn take<F: Type, O: Decode<F>>(&self, slot: Slot<T, F>) -> Option<O> {
+        if const { F::SIZE.is_some() } {
+            return Some(O::decode(tuple::fixed::<F>(self.spans.content(), slot.at())));
+        }
+        let bytes = self.spans.field(slot.at());
+        if const { SHALLOW && !F::HINT.is_flat() } {
+            return O::check_and_decode(bytes?, self.depth);
+        }
+        Some(O::decode(part::<F>(validated(bytes), self.proven).view()))
+    }
+}
+
+/// The elements of a list, or the entries of a map, that are left.
+pub(super) struct Items<'a, T> {
+    elements: Elements<'a>,
+    proven: bool,
+    of: Invariant<T>,
+}
+
+impl<'a, T: Type> Checked<'a, Vec<T>> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn items(self) -> Items<'a, Vec<T>> {
+        let elements = Elements::of_valid(self.bytes, T::SIZE);
+        Items { elements, proven: self.proven, of: PhantomData }
+    }
+}
+
+impl<'a, T: Type> Items<'a, Vec<T>> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn len(&self) -> usize {
+        self.elements.len(T::SIZE)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn get(&self, index: usize) -> Option<Checked<'a, T>> {
+        Some(part(self.elements.get(index, T::SIZE)?, self.proven))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn next(&mut self) -> Option<Checked<'a, T>> {
+        Some(part(self.elements.next(T::SIZE)?, self.proven))
+    }
+
+    #[inline]
+    pub(super) fn next_back(&mut self) -> Option<Checked<'a, T>> {
+        Some(part(self.elements.next_back(T::SIZE)?, self.proven))
+    }
+
+    #[inline]
+    pub(super) fn skip(&mut self, count: usize) {
+        self.elements.skip(count, T::SIZE);
+    }
+}
+
+impl<'a, K: Key, V: Type> Checked<'a, BTreeMap<K, V>> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn items(self) -> Items<'a, BTreeMap<K, V>> {
+        let elements = Elements::of_valid(self.bytes, entry::<K, V>().size());
+        Items { elements, proven: self.proven, of: PhantomData }
+    }
+}
+
+impl<'a, K: Key, V: Type> Items<'a, BTreeMap<K, V>> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn len(&self) -> usize {
+        self.elements.len(entry::<K, V>().size())
+    }
+
+    #[inline]
+    pub(super) fn find(&self, key: K::View<'_>) -> Option<Checked<'a, V>> {
+        let found = entry::<K, V>().find(self.elements, |stored| K::compare(stored, key));
+        Some(part(validated(found.ok())?, self.proven))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn next(&mut self) -> Option<(Checked<'a, K>, Checked<'a, V>)> {
+        let entry = entry::<K, V>();
+        let (key, value) = validated(entry.split(self.elements.next(entry.size())?));
+        Some((part(key, self.proven), part(value, self.proven)))
+    }
+}
+
+impl<T> Clone for Items<'_, T> {
+    fn clone(&self) -> Self {
+        Self { ..*self }
+    }
+}
+
+impl<T> Clone for Checked<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Checked<'_, T> {}
+
+impl<T> PartialEq for Checked<'_, T> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.bytes == other.bytes
+    }
+}
+
+impl<T> Eq for Checked<'_, T> {}
+
+impl<T> Hash for Checked<'_, T> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.bytes.hash(state);
+    }
+}
