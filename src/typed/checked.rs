@@ -38,7 +38,7 @@ use super::{Decode, Type};
 use crate::wire::elements::Elements;
 use crate::wire::{raw, rules, validated};
 
-type Invariant<T> = PhantomData<fn(T) -> T>;
+pub(super) type Invariant<T> = PhantomData<fn(T) -> T>;
 
 /// The bytes of a value of `T`. If they are not proven and turn out to be invalid, reading panics.
 pub struct Checked<'a, T> {
@@ -201,6 +201,12 @@ impl<'a, T: Type> Items<'a, Vec<T>> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn len(&self) -> usize {
         self.elements.len(T::SIZE)
+    }
+
+    /// For elements of a fixed size, returns the bytes of all that are left.
+    #[inline]
+    pub(super) fn fixed_bytes(&self) -> &'a [u8] {
+        self.elements.content()
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

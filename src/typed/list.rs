@@ -9,7 +9,7 @@ use core::ops::Deref;
 use super::checked::Items;
 use super::describe::Description;
 use super::writer::{Writer, enter};
-use super::{Checked, Decode, Encode, Hint, Type, decode_whole, faults_of_all, size_of};
+use super::{Checked, Decode, Encode, Hint, Type, decode_whole, size_of};
 use crate::error::Error;
 use crate::wire::table::Table;
 use crate::wire::validated;
@@ -145,6 +145,18 @@ impl<'a, T: Type> Iterator for ListIter<'a, T> {
     fn nth(&mut self, skipped: usize) -> Option<Self::Item> {
         self.0.skip(skipped);
         self.next()
+    }
+
+    /// A loop with a known count can work on many elements at once.
+    #[inline]
+    fn fold<B, F: FnMut(B, Self::Item) -> B>(self, mut folded: B, mut step: F) -> B {
+        if let Some(size) = T::SIZE {
+            return self.0.fixed_bytes().chunks_exact(size).map(T::read).fold(folded, step);
+        }
+        for item in self {
+            folded = step(folded, item);
+        }
+        folded
     }
 }
 
@@ -326,7 +338,7 @@ impl<T: Type, const N: usize> Type for [T; N] {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn faults(bytes: &[u8]) -> u64 {
-        faults_of_all::<T>(bytes)
+        T::faults_of_all(bytes)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

@@ -80,6 +80,13 @@ pub trait Type: Sized + 'static {
         (!Self::PLAIN).into()
     }
 
+    /// As `faults`, for any whole number of values.
+    #[doc(hidden)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn faults_of_all(bytes: &[u8]) -> u64 {
+        faults_of_each::<Self>(bytes)
+    }
+
     /// Tells whether `bytes` is a value of at most `depth` levels.
     #[doc(hidden)]
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -95,7 +102,7 @@ pub trait Type: Sized + 'static {
             Some(size) => {
                 bytes.len().is_multiple_of(size)
                     && (depth >= Self::DEPTH || bytes.is_empty())
-                    && faults_of_all::<Self>(bytes) == 0
+                    && Self::faults_of_all(bytes) == 0
             }
             None => Elements::open(bytes, None).is_some_and(|elements| {
                 elements.check_all(
@@ -156,7 +163,7 @@ fn check_fixed<T: Type>(bytes: &[u8], depth: u32) -> bool {
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn faults_of_all<T: Type>(bytes: &[u8]) -> u64 {
+fn faults_of_each<T: Type>(bytes: &[u8]) -> u64 {
     if T::PLAIN {
         return 0;
     }

@@ -4,7 +4,9 @@ use core::hint::select_unpredictable;
 
 use super::describe::Description;
 use super::writer::Writer;
-use super::{Checked, Decode, Encode, Hint, Type, check_fixed, decode_whole, encode_fixed};
+use super::{
+    Checked, Decode, Encode, Hint, Type, check_fixed, decode_whole, encode_fixed, faults_of_each,
+};
 use crate::error::Error;
 use crate::wire::rules::{self, PRESENT};
 use crate::wire::walk::Form;
@@ -31,6 +33,15 @@ impl<T: Type> Type for Option<T> {
             return rules::presence_faults(bytes);
         }
         rules::presence_faults(bytes) | bytes.get(1..).map_or(1, T::faults)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn faults_of_all(bytes: &[u8]) -> u64 {
+        let (faults, rest) = match Self::SIZE {
+            Some(size @ ..=8) if T::PLAIN => rules::presence_faults_in_words(bytes, size),
+            _ => (0, bytes),
+        };
+        faults | faults_of_each::<Self>(rest)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

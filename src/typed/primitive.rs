@@ -121,8 +121,8 @@ scalar!([] bool, 1, false, Form::Bool, |bytes| first::<1>(bytes)[0] & 1 == 1, |v
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn check_all(bytes: &[u8], _: u32) -> bool {
-        text::are_bools(bytes)
+    fn faults_of_all(bytes: &[u8]) -> u64 {
+        (!text::are_bools(bytes)).into()
     }
 } { as_memory!(); });
 

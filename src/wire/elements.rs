@@ -49,6 +49,11 @@ impl<'a> Elements<'a> {
         }
     }
 
+    #[inline]
+    pub(crate) fn content(&self) -> &'a [u8] {
+        self.0.content
+    }
+
     #[cfg(all(feature = "std", feature = "serde"))]
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn is_empty(&self, size: Option<usize>) -> bool {

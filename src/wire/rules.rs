@@ -83,6 +83,23 @@ pub(crate) fn presence_faults(bytes: &[u8]) -> u64 {
     flag_faults(presence, bits)
 }
 
+/// As `presence_faults`, for a list of optionals of `size` bytes each, which is at most 8. It takes
+/// a word at a time, and returns the elements that are left at the end.
+#[allow(clippy::arithmetic_side_effects, reason = "`size` is a constant from 2 to 8")]
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) fn presence_faults_in_words(bytes: &[u8], size: usize) -> (u64, &[u8]) {
+    let step = 8 / size * size;
+    let [element, elements] = [size, step].map(|len| u64::MAX >> (64 - 8 * len));
+    // The lowest bit of each element, and the bits that one may have if that is set.
+    let (present, allowed) = (elements / element, element & !0xFE);
+    let (mut faults, mut rest) = (0, bytes);
+    while let (Some(&word), Some(after)) = (rest.first_chunk(), rest.get(step..)) {
+        let word = u64::from_le_bytes(word);
+        (faults, rest) = (faults | word & !(word & present).wrapping_mul(allowed), after);
+    }
+    (faults & elements, rest)
+}
+
 /// As `presence_faults`, given the presence byte and a word that is zero if the value is.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn flag_faults(presence: u8, bits: u64) -> u64 {

@@ -319,3 +319,30 @@ fn a_fixed_size_value_obeys_the_limits_when_the_buffer_has_room() {
     Packer::new().limits(limits.require_checksum(true)).pack_into(&point, &mut buffer).unwrap();
     assert_eq!((buffer.len(), &buffer[16..24]), (24 + 28, &[1, 0, 0, 0, 255, 255, 255, 255][..]));
 }
+
+#[test]
+fn lists_that_are_checked_in_bulk_have_every_byte_looked_at() {
+    use example_messages::bench::Tile;
+    use tuplewire::Type;
+
+    fn each_byte<T: Type>(element: &[u8]) {
+        for count in 0..40 {
+            let mut list = element.repeat(count);
+            assert!(T::check_all(&list, 0));
+            for (at, byte) in
+                (0..list.len()).flat_map(|at| [0, 1, 2, 6, 0x80].map(|byte| (at, byte)))
+            {
+                let old = std::mem::replace(&mut list[at], byte);
+                let one_by_one = list.chunks(element.len()).all(|item| T::check(item, 0));
+                assert_eq!(T::check_all(&list, 0), one_by_one, "{list:?}");
+                list[at] = old;
+            }
+        }
+    }
+    each_byte::<Tile>(&[5]);
+    for [presence, value] in [[0, 0], [1, 0xFF]] {
+        each_byte::<Option<u8>>(&[presence, value]);
+        each_byte::<Option<i16>>(&[presence, value, value]);
+        each_byte::<Option<f32>>(&[presence, value, value, value, value]);
+    }
+}

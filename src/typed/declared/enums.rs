@@ -36,6 +36,10 @@ impl<T: Choice> Kind<T> for AsChoice {
     const SIZE: Option<usize> = Some(rules::index_size(T::CHOICES.len()));
     const SCALAR: bool = true;
     const SCALAR_SIZE: Option<usize> = <Self as Kind<T>>::SIZE;
+    const LAST_CHOICE: Option<u8> = match T::CHOICES.len() {
+        count if rules::index_size(count) == 1 => Some((count - 1) as u8),
+        _ => None,
+    };
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn faults(bytes: &[u8]) -> u64 {

@@ -7,6 +7,7 @@ use core::marker::PhantomData;
 
 use super::enums::Variants;
 use super::tuple::Tuple;
+use crate::typed::checked::Invariant;
 use crate::typed::describe::Describe;
 use crate::typed::{Hint, Type};
 use crate::wire::table::Shape;
@@ -101,7 +102,7 @@ pub struct Slot<T, F> {
     index: usize,
     name: &'static str,
     place: Place,
-    of: PhantomData<(fn(T) -> T, fn(F) -> F)>,
+    of: Invariant<(T, F)>,
 }
 
 impl<T, F> Slot<T, F> {

@@ -10,7 +10,8 @@ pub(crate) mod tuple_writer;
 use core::fmt::Debug;
 
 use super::describe::Description;
-use super::{Checked, Hint, Type};
+use super::{Checked, Hint, Type, faults_of_each};
+use crate::wire::{not_validated, text};
 
 /// A type that leaves its [`Type`] to this crate.
 pub trait Declared: Sized + 'static {
@@ -38,6 +39,8 @@ pub trait Kind<T> {
     const HINT: Hint = Hint::None;
     /// The fewest bytes that a value has.
     const LEAST: usize = 0;
+    /// For an enum without payloads whose index is one byte: the greatest index.
+    const LAST_CHOICE: Option<u8> = None;
 
     fn faults(bytes: &[u8]) -> u64;
     fn check(bytes: &[u8], depth: u32) -> bool;
@@ -61,6 +64,14 @@ impl<T: Declared> Type for T {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
+    fn faults_of_all(bytes: &[u8]) -> u64 {
+        match T::Kind::LAST_CHOICE {
+            Some(last) => (text::greatest(bytes) > last).into(),
+            None => faults_of_each::<T>(bytes),
+        }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn check(bytes: &[u8], depth: u32) -> bool {
         T::Kind::check(bytes, depth)
     }
@@ -74,7 +85,7 @@ impl<T: Declared> Type for T {
     fn read_checked(checked: Checked<'_, Self>) -> Self::View<'_> {
         // The accessors of fixed-size fields share this one test of the length.
         if checked.bytes().len() < T::Kind::LEAST {
-            crate::wire::not_validated();
+            not_validated();
         }
         T::show(checked)
     }
