@@ -1,43 +1,25 @@
 //! Dates and timestamps as RFC 3339 text, in the proleptic Gregorian calendar.
+//!
+//! The text is read here, since jiff's timestamps end a day before the year 9999 does, and its
+//! parser takes a leap second for the second before it.
+
+use jiff::SignedDuration;
+use jiff::civil::Date;
 
 use super::Text;
 use super::time::TimeUnit;
 use crate::error::{Error, fail};
 
 const DAY: i64 = 86_400;
-/// The days that have a text form: 0001-01-01 to 9999-12-31.
-const WRITABLE: core::ops::Range<i64> = days_before(1)..days_before(10_000);
-
-/// Returns the days from 1970 to the start of `year`, for a year of 0 or more.
-const fn days_before(year: i64) -> i64 {
-    year * 365 + (year + 3) / 4 - (year + 99) / 100 + (year + 399) / 400 - 719_528
-}
-
-/// Returns the days of `year` before `month`, for a month from 1 to 13.
-fn days_before_month(year: i64, month: i64) -> i64 {
-    const STARTS: [i64; 13] = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365];
-    let leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-    STARTS[month as usize - 1] + i64::from(leap && month > 2)
-}
+const EPOCH: Date = Date::constant(1970, 1, 1);
 
 /// Writes `YYYY-MM-DD`, or returns `None` outside the years 1 to 9999.
 pub(crate) fn date_text(days: i64) -> Option<Text> {
-    if !WRITABLE.contains(&days) {
-        return None;
-    }
-    // Both estimates are too high by two at most.
-    let mut year = (days - days_before(0)) * 400 / 146_097 + 1;
-    while days_before(year) > days {
-        year -= 1;
-    }
-    let day = days - days_before(year);
-    let mut month = (day / 31 + 2).min(12);
-    while days_before_month(year, month) > day {
-        month -= 1;
-    }
+    let since = SignedDuration::from_secs(days.checked_mul(DAY)?);
+    let date = EPOCH.checked_add(since).ok().filter(|date| date.year() >= 1)?;
     let mut text = Text::new();
-    text.push_digits(year as u64, 4);
-    for part in [month, day - days_before_month(year, month) + 1] {
+    text.push_digits(date.year() as u64, 4);
+    for part in [date.month(), date.day()] {
         text.push(b'-');
         text.push_digits(part as u64, 2);
     }
@@ -93,11 +75,9 @@ impl Cursor<'_> {
     fn date(&mut self) -> Parsed<i64> {
         let (year, month, day) =
             (self.number(4)?, self.two_digits_after(b"-")?, self.two_digits_after(b"-")?);
-        let before = |month| days_before_month(year, month);
-        if !(1..=12).contains(&month) || !(1..=before(month + 1) - before(month)).contains(&day) {
-            return Err("a day that the calendar does not have");
-        }
-        Ok(days_before(year) + before(month) + day - 1)
+        let date = Date::new(year as i16, month as i8, day as i8)
+            .map_err(|_| "a day that the calendar does not have")?;
+        Ok(date.duration_since(EPOCH).as_secs() / DAY)
     }
 
     /// Reads `Z`, `+HH`, `+HHMM` or `+HH:MM` up to the end, as seconds east of UTC.

@@ -18,9 +18,6 @@ use crate::error::{Error, fail};
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Uuid([u8; 16]);
 
-/// The bytes that a hyphen comes before.
-const GROUPS: [usize; 4] = [4, 6, 8, 10];
-
 impl Uuid {
     /// Wraps any 16 bytes.
     #[inline]
@@ -36,29 +33,15 @@ impl Uuid {
 
     pub(crate) fn text(self) -> Text {
         let mut text = Text::new();
-        for (index, byte) in self.0.into_iter().enumerate() {
-            if GROUPS.contains(&index) {
-                text.push(b'-');
-            }
-            for digit in [byte >> 4, byte & 15] {
-                text.push(b"0123456789abcdef"[usize::from(digit)]);
-            }
-        }
+        text.len =
+            ::uuid::Uuid::from_bytes(self.0).hyphenated().encode_lower(&mut text.bytes).len();
         text
     }
 
-    fn from_text(mut text: &[u8]) -> Option<Self> {
-        let hyphens = text.len() == 36;
-        let mut bytes = [0; 16];
-        for (index, byte) in bytes.iter_mut().enumerate() {
-            if hyphens && GROUPS.contains(&index) {
-                text = text.strip_prefix(b"-")?;
-            }
-            let (&[high, low], rest) = text.split_first_chunk()?;
-            *byte = ((char::from(high).to_digit(16)? << 4) | char::from(low).to_digit(16)?) as u8;
-            text = rest;
-        }
-        text.is_empty().then_some(Self(bytes))
+    fn from_text(text: &[u8]) -> Option<Self> {
+        // Other lengths are the forms with braces or `urn:`, which the JSON mapping does not have.
+        let parsed = ::uuid::Uuid::try_parse_ascii(text).ok();
+        parsed.filter(|_| matches!(text.len(), 32 | 36)).map(|uuid| Self(uuid.into_bytes()))
     }
 }
 
