@@ -97,7 +97,12 @@ impl Intake<'_> {
         let (moved, received) = (!issued.is_empty(), Instant::now());
         let input = |issued: Issued| {
             let handle = Handle::root(tracker, &issued);
-            Input { message: issued.record.message, handle, received, time: issued.record.time }
+            Input {
+                message: issued.record.message.clone(),
+                handle,
+                received,
+                time: issued.record.time,
+            }
         };
         let items: Vec<_> =
             issued.into_iter().map(|issued| Item { input: input(issued), topic: None }).collect();

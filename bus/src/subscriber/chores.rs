@@ -39,7 +39,7 @@ pub(super) fn poll(tracker: &Tracker, consumer: &dyn Consumer, mut retry: Retry)
             if room.is_full() { Duration::ZERO } else { POLL_WAIT },
             &mut events,
         );
-        tracker.admit(events.drain(..));
+        tracker.admit(&mut events);
         match result {
             Ok(()) => retry.succeeded(),
             Err(error) if error.is_outage() => {

@@ -1,5 +1,6 @@
 //! What becomes of an attempt that fails: a replay, a dead letter, or the end of reading.
 
+use super::shared::SharedRecord;
 use super::state::{State, Ticket};
 use super::tracker::Tracker;
 use crate::error::{Error, ErrorKind};
@@ -19,7 +20,7 @@ pub(crate) enum Verdict {
 /// A message on its way to the dead-letter topic.
 pub(super) struct Burial {
     pub ticket: Ticket,
-    pub record: Record,
+    pub record: SharedRecord,
     pub attempts: u32,
     pub reason: Error,
 }

@@ -9,6 +9,7 @@ mod latency;
 mod options;
 mod phase;
 mod positions;
+mod shared;
 mod state;
 mod timeouts;
 mod tracker;

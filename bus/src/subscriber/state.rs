@@ -14,6 +14,7 @@ use slab::Slab;
 use super::latency::Uncommitted;
 use super::phase::Phase;
 use super::positions::Positions;
+use super::shared::SharedRecord;
 use super::timeouts::Timeouts;
 use crate::error::Error;
 use crate::transport::Record;
@@ -37,7 +38,7 @@ pub(crate) struct Tally {
 }
 
 pub(super) struct Slot {
-    pub record: Record,
+    pub record: SharedRecord,
     /// The order of arrival.
     pub serial: u64,
     pub stamp: u64,
@@ -91,7 +92,7 @@ impl State {
     }
 
     /// Makes a new message ready.
-    pub fn insert(&mut self, record: Record) {
+    pub fn insert(&mut self, record: SharedRecord) {
         self.positions.read(&record);
         self.bytes += record.message.size();
         self.arrivals += 1;

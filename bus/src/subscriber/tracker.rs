@@ -1,13 +1,14 @@
 //! Taking messages in, handing them out, and taking their acks.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::failure::Burial;
 use super::phase::Phase;
 use super::positions::Positions;
+use super::shared::{Arrival, SharedRecord, gather};
 use super::state::{State, Tally, Ticket};
 use super::{CommitMode, SubscriberOptions};
 use crate::error::Result;
@@ -15,11 +16,11 @@ use crate::outage::Health;
 use crate::queue::Queue;
 use crate::signal::Signal;
 use crate::threads::after;
-use crate::transport::{Event, Record, Room};
+use crate::transport::{Event, Room};
 
 /// A message that is handed out. Whoever takes it must finish or fail its ticket.
 pub(crate) struct Issued {
-    pub record: Record,
+    pub record: SharedRecord,
     pub attempt: u32,
     pub(super) ticket: Ticket,
     pub(super) batch_limit: usize,
@@ -94,27 +95,27 @@ impl Tracker {
     }
 
     /// Takes what one poll brought.
-    pub(super) fn admit(&self, events: impl Iterator<Item = Event>) {
-        let arrived = Some(Instant::now());
+    pub(super) fn admit(&self, events: &mut Vec<Event>) {
+        let arrivals = gather(events);
         let mut state = self.state.lock();
-        for event in events {
-            match event {
-                Event::Record(_) | Event::Passed(_) if state.phase > Phase::Reading => {}
-                Event::Passed(next) => {
+        for arrival in &arrivals {
+            let is_reading = state.phase == Phase::Reading;
+            match *arrival {
+                Arrival::Records(ref chunk) if is_reading => {
+                    chunk.records().for_each(|record| state.insert(record))
+                }
+                Arrival::Other(Event::Passed(next)) if is_reading => {
                     state.positions.pass(next);
                     self.progressed.notify_all();
                     self.readable.notify_all();
                 }
-                Event::AckWindow(window) => state.positions.fit(window),
-                Event::Record(mut record) => {
-                    record.message.arrived = arrived;
-                    state.insert(record);
-                }
-                Event::Revoked(partition) => {
+                Arrival::Other(Event::AckWindow(window)) => state.positions.fit(window),
+                Arrival::Other(Event::Revoked(partition)) => {
                     state.positions.revoke(partition);
                     state.uncommitted.iter_mut().for_each(|runs| runs.revoke(partition));
                     state.forget(|slot| slot.record.partition == partition);
                 }
+                Arrival::Records(_) | Arrival::Other(Event::Record(_) | Event::Passed(_)) => {}
             }
         }
         state.polls += 1;

@@ -167,7 +167,6 @@ impl Subscription {
 }
 
 /// A message as it was read.
-#[derive(Clone)]
 pub(crate) struct Record {
     pub partition: u32,
     pub offset: u64,
