@@ -57,8 +57,15 @@ impl Placed {
         let starts = admin.resolve_kept(topic, &spans, place)?;
         let Some(group) = group.as_ref().filter(|_| *commits) else { return Ok(starts) };
         match admin.seek(topic, group, &starts, *strict_order) {
-            // Another member came first, and has said where the group starts.
-            Err(error) if error.kind() == ErrorKind::Busy => {}
+            // Most likely another member came first, and has said where the group starts.
+            Err(error) if error.kind() == ErrorKind::Busy => {
+                if !self.has_position(admin, &spans)? {
+                    tracing::warn!(
+                        "group `{group}` starts at the oldest message of `{topic}`: another start \
+                         cannot be stored while it has members that are running"
+                    );
+                }
+            }
             sought => sought?,
         }
         Ok(Offsets::new())
