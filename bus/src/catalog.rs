@@ -118,8 +118,7 @@ impl Catalog {
         received: Instant,
         patient: Patience<'_>,
     ) -> Result<Option<Schema>> {
-        let known = || self.0.registry.lock().by_fingerprint(fingerprint).ok();
-        if let Some(schema) = known() {
+        if let Some(schema) = self.known(fingerprint) {
             return Ok(Some(schema));
         }
         let mut reader = self.0.reader.lock();
@@ -142,7 +141,12 @@ impl Catalog {
                 result => result?,
             }
         }
-        Ok(known())
+        Ok(self.known(fingerprint))
+    }
+
+    /// Looks a fingerprint up without asking the bus.
+    pub(crate) fn known(&self, fingerprint: Fingerprint) -> Option<Schema> {
+        self.0.registry.lock().by_fingerprint(fingerprint).ok()
     }
 
     fn catch_up(&self, reader: &mut Reader, patient: Patience<'_>) -> Result<()> {

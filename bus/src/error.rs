@@ -95,6 +95,10 @@ impl Error {
         Self::new(self.kind, format_args!("{place}: {}", self.message))
     }
 
+    pub(crate) fn is_the_messages_fault(&self) -> bool {
+        matches!(self.kind, ErrorKind::Mismatch | ErrorKind::Corrupt | ErrorKind::Undeliverable)
+    }
+
     pub(crate) fn is_outage(&self) -> bool {
         self.kind == ErrorKind::Unavailable
     }

@@ -108,7 +108,7 @@ impl Gate {
     }
 
     /// Returns whether `message` goes on.
-    fn pass(
+    pub(crate) fn pass(
         &mut self,
         message: &mut Message,
         received: Instant,

@@ -26,6 +26,7 @@ mod signal;
 mod subscriber;
 mod threads;
 mod transport;
+mod typed;
 mod worker;
 
 pub use bytes::Bytes;
@@ -45,6 +46,9 @@ pub use self::publisher::{AsyncPublisher, PublishMode, Publisher, PublisherOptio
 pub use self::router::Router;
 pub use self::settings::Settings;
 pub use self::subscriber::{AsyncSubscriber, CommitMode, Delivery, Subscriber, SubscriberOptions};
+pub use self::typed::{
+    AsyncTypedPublisher, AsyncTypedSubscriber, TypedDelivery, TypedPublisher, TypedSubscriber,
+};
 pub use self::worker::Worker;
 
 /// Runs the Rust examples of the manual.

@@ -112,10 +112,7 @@ impl Input {
 
     /// Rejects this for `error` if the message is at fault, and otherwise returns it.
     pub(crate) fn refuse(self, error: Error) -> Result<()> {
-        if matches!(
-            error.kind(),
-            ErrorKind::Mismatch | ErrorKind::Corrupt | ErrorKind::Undeliverable
-        ) {
+        if error.is_the_messages_fault() {
             self.handle.fail(Verdict::Reject, &error);
             return Ok(());
         }

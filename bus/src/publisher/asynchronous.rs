@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use tuplewire::{Fingerprint, Schema};
 
 use super::outbox::Outbox;
-use super::{Pace, Publisher, PublisherOptions};
+use super::{Pace, Publisher, PublisherOptions, Source};
 use crate::bus::Bus;
 use crate::error::Result;
 use crate::helper::Helper;
@@ -65,9 +65,18 @@ impl AsyncPublisher {
     /// # Errors
     /// As [`Publisher::send_rows`].
     pub async fn send_rows(&self, schema: &Schema, message: &Message) -> Result<Receipt> {
+        self.send_rows_of(schema, message.clone(), Source::Caller).await
+    }
+
+    pub(crate) async fn send_rows_of(
+        &self,
+        schema: &Schema,
+        message: Message,
+        source: Source,
+    ) -> Result<Receipt> {
         self.announce(schema).await?;
         self.room().await;
-        let place = self.publisher.send_rows_at(schema, message.clone(), Pace::Immediate)?;
+        let place = self.publisher.send_rows_at(schema, message, source, Pace::Immediate)?;
         Ok(self.receipt(place))
     }
 

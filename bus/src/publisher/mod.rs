@@ -29,6 +29,14 @@ use crate::threads::{HANG_UP, Task, after};
 /// How long a publisher that is dropped tries to store what is left.
 const LAST_COMMIT: Duration = Duration::from_secs(5);
 
+/// Where a payload comes from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Source {
+    Caller,
+    /// It is one value that was packed just now, and so needs no validation.
+    Packer,
+}
+
 /// Whether a send may keep its thread waiting.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Pace {
@@ -113,19 +121,36 @@ impl Publisher {
     /// Fails as [`Publisher::send`] does. If only `message` is at fault, none of it is sent and
     /// the publisher stays usable.
     pub fn send_rows(&self, schema: &Schema, message: Message) -> Result<()> {
-        self.send_rows_at(schema, message, Pace::Waiting).map(drop)
+        self.send_rows_of(schema, message, Source::Caller)
+    }
+
+    pub(crate) fn send_rows_of(
+        &self,
+        schema: &Schema,
+        message: Message,
+        source: Source,
+    ) -> Result<()> {
+        self.send_rows_at(schema, message, source, Pace::Waiting).map(drop)
     }
 
     /// As [`Publisher::send_rows`], and returns what [`Publisher::send_whole`] does.
-    fn send_rows_at(&self, schema: &Schema, mut message: Message, pace: Pace) -> Result<u64> {
+    fn send_rows_at(
+        &self,
+        schema: &Schema,
+        mut message: Message,
+        source: Source,
+        pace: Pace,
+    ) -> Result<u64> {
         let (outbox, options) = (&*self.outbox, &self.outbox.options);
+        let announce = || if pace == Pace::Waiting { self.announce(schema) } else { Ok(()) };
+        if source == Source::Packer && options.envelope_rows <= 1 && options.key_path.is_none() {
+            return announce().and_then(|()| self.send_whole(message, 1, pace));
+        }
         let payload = message.payload.take().unwrap_or_default();
         let blob = Blob::parse(&payload)?;
         let values = schema.views_blob(blob)?;
         let path = self.key_path(schema)?;
-        if pace == Pace::Waiting {
-            self.announce(schema)?;
-        }
+        announce()?;
         let set_key = |message: &mut Message, row| -> Result<()> {
             if let Some(path) = &path {
                 message.key = rows::text(path.get_in(row)?)?.map(|text| text.into_owned().into());

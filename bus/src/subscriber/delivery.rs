@@ -75,10 +75,18 @@ impl Delivery {
         self.refuse(Verdict::Reject, reason);
     }
 
+    /// Rejects it, and keeps the kind of `error` for a subscriber that stops at it.
+    pub(crate) fn refuse_for(mut self, error: &Error) {
+        self.settle(Verdict::Reject, error);
+    }
+
     fn refuse(&mut self, verdict: Verdict, reason: impl fmt::Display) {
-        let reason = Error::new(ErrorKind::Undeliverable, reason);
+        self.settle(verdict, &Error::new(ErrorKind::Undeliverable, reason));
+    }
+
+    fn settle(&mut self, verdict: Verdict, reason: &Error) {
         self.is_settled = true;
-        self.committer.tracker.fail(vec![self.issued.ticket], 1, verdict, &reason);
+        self.committer.tracker.fail(vec![self.issued.ticket], 1, verdict, reason);
     }
 }
 

@@ -12,12 +12,13 @@ pub mod replays;
 pub mod schemas;
 pub mod support;
 pub mod trees;
+pub mod typed;
 pub mod upgrades;
 
 /// Runs the suite, and `more`, on each of the listed kinds of site.
 macro_rules! conformance {
     ($kinds:tt { $($more:tt)* }) => {
-        use conformance::{asynchronous, commits, faults, groups, messages, operations, replacements, replays, schemas, trees, upgrades};
+        use conformance::{asynchronous, commits, faults, groups, messages, operations, replacements, replays, schemas, trees, typed, upgrades};
 
         tuplewire_testkit::on_each!($kinds {
             messages::payloads_keys_headers_and_tombstones_cross_a_pipeline_unchanged,
@@ -65,6 +66,9 @@ macro_rules! conformance {
             operations::a_groups_start_is_stored_at_once_and_counts_only_once,
             operations::a_group_is_moved_or_deleted_with_its_store_and_never_under_a_member,
             operations::a_purge_names_the_groups_that_it_overtakes_and_a_seek_recovers_them,
+            typed::typed_rows_are_viewed_migrated_on_request_or_set_aside,
+            typed::a_typed_stream_keeps_its_message_while_it_looks_for_a_schema,
+            typed::the_example_service_finishes_what_it_has_begun,
             $($more)*
         });
     };

@@ -15,7 +15,7 @@ const ROWS: [&[&str]; 11] = [
     &["catalog"],
     &["pipeline", "publisher"],
     &["gate", "json", "router", "worker"],
-    &["faults"],
+    &["faults", "typed"],
 ];
 
 /// Returns each source file's path under `src`, and its code without comments.

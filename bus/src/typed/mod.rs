@@ -1,0 +1,9 @@
+//! Publishers and subscribers of one generated type.
+
+mod delivery;
+mod publisher;
+mod subscriber;
+
+pub use self::delivery::TypedDelivery;
+pub use self::publisher::{AsyncTypedPublisher, TypedPublisher};
+pub use self::subscriber::{AsyncTypedSubscriber, TypedSubscriber};
