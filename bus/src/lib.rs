@@ -53,6 +53,6 @@ pub use self::worker::Worker;
 
 /// Runs the Rust examples of the manual.
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/bus.md")]
+#[doc = include_str!("../../docs/bus-rust.md")]
 #[doc = include_str!("../../docs/workers.md")]
 struct Manual;

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 
 /// Credentials, TLS files, retention and client properties for one [`Bus`](crate::Bus).
 ///
-/// `docs/bus.md` lists the keys. A key that the transport does not know is an error when the bus
+/// `docs/bus-transports.md` lists the keys. A key that the transport does not know is an error when the bus
 /// is opened.
 ///
 /// ```

@@ -1,4 +1,4 @@
-//! A bus file, read with SQL as `docs/bus.md` describes it.
+//! A bus file, read with SQL as `docs/bus-transports.md` describes it.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
