@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use tuplewire_bus::{CommitMode, FileOffsetStore, OffsetStore, SubscriberOptions};
-use tuplewire_testkit::{Site, eventually};
+use tuplewire_bus::{CommitMode, ErrorKind, FileOffsetStore, OffsetStore, SubscriberOptions};
+use tuplewire_testkit::{PATIENCE, Site, eventually};
 
 use crate::conformance::groups::read_until_overtaken;
 use crate::conformance::support::*;
@@ -114,4 +114,18 @@ fn members_vouch_for_each_other_when_retention_takes_what_they_hold() {
     // Longer than a member waits for another's word.
     assert!(members[0].recv(Duration::from_secs(4)).unwrap().is_none());
     members.into_iter().for_each(|subscriber| subscriber.close().unwrap());
+}
+
+#[test]
+fn a_reader_does_not_create_its_deleted_stream_again() {
+    let site = Site::nats();
+    let (bus, route, _) = seeded(&site, 1);
+    let subscriber = bus.subscriber(&route.source, member(&route)).unwrap();
+    take(&subscriber, 1);
+    subscriber.commit().unwrap();
+    site.delete(&route.source);
+    assert!(subscriber.recv(A_WHILE * 5).unwrap().is_none());
+    assert!(bus.topics().unwrap().iter().all(|info| info.topic != route.source));
+    publish_rows(&bus, &route.source, &rows(1..2));
+    assert_eq!(subscriber.recv(PATIENCE).unwrap_err().kind(), ErrorKind::Replaced);
 }

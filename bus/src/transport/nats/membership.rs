@@ -56,6 +56,10 @@ impl Membership {
         let topic = &subscription.topic;
         let mut stream = Stream::find(&link, topic)?;
         if stream.is_none() {
+            // Creating it again would undo an operator's delete, and can overlap it on the server's disk.
+            if subscription.group.is_some() && subscription.incarnation().is_some() {
+                return Err(link.outage("the stream is gone"));
+            }
             subscription.warn_of_no_topic();
             let create = |_| Stream::find_or_create(&link, topic);
             stream = subscription.group.as_ref().map(create).transpose()?;
