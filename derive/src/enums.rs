@@ -1,7 +1,7 @@
 //! Enums, with and without payloads.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::{DataEnum, Error, Fields, Ident, Result};
 
 use crate::members::{self, FieldList, Member};
@@ -45,6 +45,11 @@ impl<'a> Variant<'a> {
             Place::NewtypeVariant => {
                 let name = || member.tuple_name(owner, ident);
                 let (ty, marker) = members::payload(output, &variant.fields, &name)?;
+                if let Some(span) = member.options.find("lazy") {
+                    let (v2, message) = (&output.v2, "`lazy` is for a payload that is an enum");
+                    let is_leaf = quote!(<#marker as #v2::Described>::OUTLINE, #v2::Outline::Word(_));
+                    output.block(&quote_spanned!(span=> ::core::assert!(!::core::matches!(#is_leaf), #message);));
+                }
                 is_lazy |= types::holds(ty, output.ident);
                 member.marker = Some(marker);
                 (quote!(Self::#ident(#it)), quote!(Self::#ident(#it)), it)
@@ -56,7 +61,7 @@ impl<'a> Variant<'a> {
                 let tuple =
                     structs::anonymous(output, &name, &member.options.of_payload(), &fields)?;
                 member.marker = Some(tuple.into_token_stream());
-                let items: Vec<_> = (0..fields.len()).map(|at| format_ident!("__{at}")).collect();
+                let items = structs::locals(fields.len());
                 let accesses = fields.iter().map(|field| &field.access);
                 let bound = quote!(#(#accesses: #items,)*);
                 let value = quote!(Self::#ident { #bound #(#skipped),* });

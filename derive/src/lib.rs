@@ -12,6 +12,8 @@ mod outline;
 mod structs;
 mod types;
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{Data, DeriveInput, Error, Ident, Result, Visibility};
@@ -35,6 +37,8 @@ struct Output<'a> {
     v2: TokenStream,
     /// The lints that every item is excused from.
     allowed: TokenStream,
+    /// Tells the item from others that one macro call, or another version of its crate, defines.
+    digest: u64,
     /// How many types there are that only stand for a Rust tuple, a variant or a conversion.
     markers: usize,
     code: TokenStream,
@@ -82,6 +86,7 @@ fn expand(input: &DeriveInput) -> Result<TokenStream> {
             #[allow(dead_code, deprecated, long_running_const_eval, missing_docs, non_camel_case_types)]
             #[allow(non_snake_case, unreachable_pub, clippy::pedantic, clippy::style, clippy::complexity)]
         },
+        digest: BuildHasherDefault::<DefaultHasher>::new().hash_one(quote!(#input).to_string()),
         markers: 0,
         code: TokenStream::new(),
     };

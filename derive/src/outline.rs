@@ -46,13 +46,13 @@ pub fn declare(
         mark("untagged", options.has("untagged")),
         mark("positional", options.has("positional")),
     ];
-    let (before, rust) = (before.concat(), name.rust().to_string());
+    let (before, digest) = (before.concat(), format!("{:x}{} ", output.digest, name.rust()));
     Ok(quote! {
         static __DECLARATION: #v2::Declaration = #v2::Declaration {
             before: #before,
             is_enum: #is_enum,
             name: #full,
-            site: ::core::concat!(::core::line!(), " ", ::core::module_path!(), "::", #rust),
+            site: ::core::concat!(#digest, ::core::line!(), ::core::module_path!(), ::core::file!()),
             members: &[#(#lines),*],
         };
         const __OUTLINE: #v2::Outline = #v2::Outline::Derived(#v2::Link::to(&__DECLARATION));

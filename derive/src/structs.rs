@@ -13,6 +13,10 @@ pub fn numbers(count: usize) -> Vec<Literal> {
     (0..count).map(Literal::usize_unsuffixed).collect()
 }
 
+pub fn locals(count: usize) -> Vec<Ident> {
+    (0..count).map(|index| format_ident!("__field{index}")).collect()
+}
+
 /// Defines the view of `tuple`, and returns the declaration.
 fn declare(
     output: &mut Output<'_>,
@@ -59,12 +63,15 @@ pub fn message(
     let declaration = declare(output, (output.ident, name), options, &fields)?;
     let (Output { ident, v2, .. }, view) = (&*output, name.view());
     let (indexes, accesses) = (numbers(fields.len()), fields.iter().map(|field| &field.access));
+    let (accesses, locals): (Vec<_>, _) = (accesses.collect(), locals(fields.len()));
     let numbered = quote!(#(#indexes #accesses),*);
     let message = outline::message(output, name, &quote!(, from #view<'a>));
     let items = quote! {
         #declaration
         #v2::encode_fields! { [] #ident as #ident { #numbered } }
-        #v2::decode_fields! { [] #ident as #ident { #numbered; #(#skipped),* } }
+        #v2::decode_fields! {
+            [] #ident as #ident { #(#indexes #locals take[?]),* } => Self { #(#accesses: #locals,)* #(#skipped),* }
+        }
         #message
     };
     output.block(&items);
@@ -82,6 +89,7 @@ pub fn anonymous(
     let declaration = declare(output, (&tuple, name), options, fields)?;
     let (Output { root, v2, .. }, indexes) = (&*output, numbers(fields.len()));
     let items: Vec<_> = (0..fields.len()).map(|index| format_ident!("__P{index}")).collect();
+    let locals = locals(fields.len());
     let markers: Vec<_> = fields.iter().map(|field| &field.member.marker).collect();
     let items = quote! {
         #declaration
@@ -89,7 +97,8 @@ pub fn anonymous(
             [#(#items: #root::Encode<#markers>),*] (#(#items,)*) as #tuple { #(#indexes #indexes),* }
         }
         #v2::decode_fields! {
-            [#(#items: #v2::Decode<#markers>),*] (#(#items,)*) as #tuple [#(#indexes),*]
+            [#(#items: #v2::Decode<#markers>),*] (#(#items,)*) as #tuple { #(#indexes #locals take[?]),* }
+            => (#(#locals,)*)
         }
         impl #v2::Described for #tuple {
             const OUTLINE: #v2::Outline = __OUTLINE;

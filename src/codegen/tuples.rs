@@ -3,6 +3,7 @@
 use super::analysis::has_parts;
 use super::shared::{block, listed};
 use super::types::{DEFAULT, RustMember, Scope, V2, is_text_or_bytes, literal};
+use crate::schema::model::Kind;
 
 pub(super) fn generate(scope: Scope<'_>) -> String {
     let (owned, view, fields) = (scope.item(""), scope.item("View"), scope.members());
@@ -14,17 +15,16 @@ pub(super) fn generate(scope: Scope<'_>) -> String {
     );
 
     let numbered = listed(fields.iter().map(|field| format!("{} {}", field.index, field.ident)));
-    let by_fields = |name: &str, source: &str| {
-        format!("v2::{name}_fields! {{ {source} as self::{owned} {{ {numbered} }} }}\n")
+    let encode = |source: &str| {
+        format!("v2::encode_fields! {{ {source} as self::{owned} {{ {numbered} }} }}\n")
     };
-    let mut impls = default + &declaration(scope, &fields);
-    impls += &by_fields("decode", &format!("[] {owned}"));
-    impls += &by_fields("encode", &format!("[] {owned}"));
+    let mut impls = default + &declaration(scope, &fields) + &decode(&owned, &fields);
+    impls += &encode(&format!("[] {owned}"));
     let mut forms = format!(", from {view}<'a>");
     if has_parts(&scope.schema.set, scope.schema.id) {
         let (definition, source) = parts(scope, &fields);
         code += &definition;
-        impls += &by_fields("encode", &source);
+        impls += &encode(&source);
         forms += &format!(", packs {source}");
     }
     code + &scope.implementations(impls, &forms)
@@ -59,6 +59,18 @@ fn declaration(scope: Scope<'_>, fields: &[RustMember<'_>]) -> String {
         format!("{attributes}pub fn {ident} -> {view} = {index} {name}: {marker};\n")
     });
     block("v2::tuple!", [head].into_iter().chain(lines))
+}
+
+fn decode(owned: &str, fields: &[RustMember<'_>]) -> String {
+    let taken = listed(fields.iter().map(|RustMember { index, ident, ty, .. }| {
+        let is_flat = match ty.required().ty.kind {
+            Kind::List(element) => ty.set.ty(element).scalar,
+            _ => ty.size().is_some() || is_text_or_bytes(*ty),
+        };
+        format!("{index} {ident} {}", if is_flat { "own" } else { "take[?]" })
+    }));
+    let idents = listed(fields.iter().map(|field| field.ident.to_owned()));
+    format!("v2::decode_fields! {{ [] {owned} as {owned} {{ {taken} }} => Self {{ {idents} }} }}\n")
 }
 
 /// Returns the definition of the parts, and their type with its parameters' bounds before it.

@@ -53,7 +53,7 @@ type Cause = Box<dyn core::error::Error + Send + Sync>;
 pub trait Convert {
     /// The field's type, inside any `Option`, `Box`, `Vec`, array or map.
     type Value;
-    /// What it is stored as: any type that a field can have.
+    /// What it is stored as: any type that a field can have, without a Rust tuple or a `Box` in it.
     type Stored;
 
     /// Converts a value for packing.

@@ -131,6 +131,7 @@ impl<T: Described> Described for Option<T> {
 // The derive follows a container by its spelling. These serve one behind an alias.
 native! {
     [] str => String;
+    [] alloc::boxed::Box<str> => String;
     [T: Native] Option<T> => Option<T::Type>;
     [T: Native] Vec<T> => Vec<T::Type>;
     [T: Native, const N: usize] [T; N] => [T::Type; N];

@@ -14,7 +14,9 @@
 //!    turn that into a proof for another type, since it is none of those in 2. Its size and hint
 //!    can change where its neighbours lie, but for checking and reading alike.
 //! 4. A hand-written [`Declared`] cannot implement `Type` as well. A [`Slot`] ties each of its
-//!    members to one type and one place, and the check fails unless it is shown every slot.
+//!    members to one type and one place, and the check fails unless it is shown every slot. It
+//!    gets the checker only as a type parameter that is not `'static`, so it cannot keep one, or
+//!    swap it for that of another value.
 //! 5. Values of a fixed size hold no string, and get no proof.
 //! 6. All types here are invariant in `T`, so subtyping cannot relabel a proof.
 //!
@@ -33,7 +35,7 @@ use super::declared::enums::{Counted, Variants};
 use super::declared::members::Slot;
 use super::declared::tuple::{self, Laid, Tuple};
 use super::map::{Key, entry};
-use super::spans::Spans;
+use super::spans::{Borrowed, Spans};
 use super::{Decode, Type};
 use crate::wire::elements::Elements;
 use crate::wire::{raw, rules, validated};
@@ -121,7 +123,7 @@ impl<'a, T: Variants> Checked<'a, T> {
     /// Returns the payload. It panics if the value is of another variant.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn payload<F: Type>(self, slot: Slot<T, F>) -> Checked<'a, F> {
-        let found = rules::variant(self.bytes, T::COUNT).filter(|found| found.0 == slot.index());
+        let found = rules::variant(self.bytes, T::COUNT).filter(|found| found.0 == slot.spot.index);
         part(validated(found).1, self.proven)
     }
 }
@@ -130,10 +132,10 @@ impl<'a, T: Tuple> Checked<'a, T> {
     /// Returns the view of one field.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn field<F: Type>(self, slot: Slot<T, F>) -> F::View<'a> {
-        match F::SIZE {
-            Some(_) => tuple::fixed::<F>(self.bytes, slot.at()),
-            None => part::<F>(T::SHAPE.field_of_valid(self.bytes, slot.at()), self.proven).view(),
+        if const { F::SIZE.is_some() } {
+            return tuple::fixed::<F>(self.bytes, slot.spot.at);
         }
+        part::<F>(T::SHAPE.field_of_valid(self.bytes, slot.spot.at), self.proven).view()
     }
 
     /// Reads the whole table, to copy every field.
@@ -157,28 +159,40 @@ impl<'a, T: Tuple> Opened<'a, T, true> {
     /// Checks all of a variable tuple but its nested fields.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn check(bytes: &'a [u8], depth: u32) -> Option<Self> {
-        let spans = Spans::read(bytes, T::SHAPE)?;
-        tuple::check_fields::<T, true>(&spans, depth).then(|| Self {
-            spans,
-            proven: true,
-            depth: depth - 1,
-            of: PhantomData,
-        })
+        let spans = Spans::<T::Ends>::read(bytes, T::SHAPE)?;
+        if !tuple::check_fields::<T>(spans.borrowed(), depth, true) {
+            return None;
+        }
+        Some(Self { spans, proven: true, depth: depth - 1, of: PhantomData })
     }
 }
 
 impl<T: Tuple, const SHALLOW: bool> Opened<'_, T, SHALLOW> {
-    /// Copies one field, unless it is invalid.
+    /// Copies a field that is not nested.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn own<F: Type, O: Decode<F>>(&self, slot: Slot<T, F>) -> O {
+        const { assert!(F::SIZE.is_some() || F::HINT.is_flat(), "a nested field needs `take`") };
+        own::<F, O>(self.spans.borrowed(), slot.spot.at, self.proven)
+    }
+
+    /// Copies any field, unless it is invalid.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn take<F: Type, O: Decode<F>>(&self, slot: Slot<T, F>) -> Option<O> {
-        if const { F::SIZE.is_some() } {
-            return Some(O::decode(tuple::fixed::<F>(self.spans.content(), slot.at())));
+        if const { SHALLOW && F::SIZE.is_none() && !F::HINT.is_flat() } {
+            O::check_and_decode(self.spans.field(slot.spot.at)?, self.depth)
+        } else {
+            Some(own::<F, O>(self.spans.borrowed(), slot.spot.at, self.proven))
         }
-        let bytes = self.spans.field(slot.at());
-        if const { SHALLOW && !F::HINT.is_flat() } {
-            return O::check_and_decode(bytes?, self.depth);
-        }
-        Some(O::decode(part::<F>(validated(bytes), self.proven).view()))
+    }
+}
+
+/// Copies a field that has been checked. It is compiled once for all tuples.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn own<F: Type, O: Decode<F>>(spans: Borrowed<'_, '_>, at: usize, proven: bool) -> O {
+    if const { F::SIZE.is_some() } {
+        O::decode(tuple::fixed::<F>(spans.content(), at))
+    } else {
+        O::decode(part::<F>(validated(spans.field(at)), proven).view())
     }
 }
 

@@ -9,7 +9,7 @@ use core::ops::Deref;
 use super::checked::Items;
 use super::describe::Description;
 use super::writer::{Writer, enter};
-use super::{Checked, Decode, Encode, Hint, Type, decode_whole, size_of};
+use super::{Checked, Decode, Encode, Hint, Type, decode_whole, each, size_of};
 use crate::error::Error;
 use crate::wire::table::Table;
 use crate::wire::validated;
@@ -79,8 +79,8 @@ impl<'a, T: Type> List<'a, T> {
         // Both iterators have a length that `extend` trusts, so it checks the
         // capacity once.
         match T::SIZE {
-            Some(size) => {
-                let items = self.0.bytes().chunks_exact(size);
+            Some(_) => {
+                let items = each::<T>(self.0.bytes());
                 target.extend(items.map(|item| O::decode(T::read(item))));
             }
             None => {
@@ -150,8 +150,8 @@ impl<'a, T: Type> Iterator for ListIter<'a, T> {
     /// A loop with a known count can work on many elements at once.
     #[inline]
     fn fold<B, F: FnMut(B, Self::Item) -> B>(self, mut folded: B, mut step: F) -> B {
-        if let Some(size) = T::SIZE {
-            return self.0.fixed_bytes().chunks_exact(size).map(T::read).fold(folded, step);
+        if const { T::SIZE.is_some() } {
+            return each::<T>(self.0.fixed_bytes()).map(T::read).fold(folded, step);
         }
         for item in self {
             folded = step(folded, item);

@@ -167,7 +167,14 @@ fn faults_of_each<T: Type>(bytes: &[u8]) -> u64 {
     if T::PLAIN {
         return 0;
     }
-    bytes.chunks_exact(size_of::<T>()).fold(0, |faults, item| faults | T::faults(item))
+    each::<T>(bytes).fold(0, |faults, item| faults | T::faults(item))
+}
+
+/// Returns the values of a fixed size in `bytes`. With a range beside them the loop has a count,
+/// which lets the compiler unroll it and use vectors.
+#[inline]
+fn each<T: Type>(bytes: &[u8]) -> impl ExactSizeIterator<Item = &[u8]> {
+    bytes.chunks_exact(size_of::<T>()).zip(0..usize::MAX).map(|(item, _)| item)
 }
 
 /// Something that packs as the schema type `T`.

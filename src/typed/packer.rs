@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use super::message::Message;
 use super::writer::Writer;
-use super::{Encode, Type};
+use super::{Encode, Type, size_of};
 use crate::error::Error;
 use crate::limits::Limits;
 use crate::wire::blob::BlobKind;
@@ -27,11 +27,7 @@ pub trait Pack: Encode<Self::Message> {
     /// Fails past a limit or on a repeated map key, and leaves `buffer` as it was.
     #[inline]
     fn pack_into(&self, buffer: &mut Vec<u8>) -> Result<(), Error> {
-        if pack_fixed(Framing::DEFAULT, self, buffer) {
-            return Ok(());
-        }
-        let out = Out::vec(buffer, Framing::DEFAULT.room());
-        pack_one(Framing::DEFAULT, &mut Vec::new(), out, self).map(drop)
+        append(Framing::DEFAULT, &mut Vec::new(), self, buffer)
     }
 
     /// Returns one blob in a new buffer.
@@ -79,18 +75,30 @@ fn pack_one<'a, P: Pack + ?Sized>(
     })
 }
 
-/// Appends a value of a fixed size, unless it needs more than a copy.
+/// Appends one blob. For a value of a fixed size that is usually no more than a copy.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn pack_fixed<P: Pack + ?Sized>(framing: Framing, value: &P, buffer: &mut Vec<u8>) -> bool {
-    let Some(size) = P::Message::SIZE else { return false };
-    !P::Message::REFINED
-        && P::Message::DEPTH <= framing.limits.depth
+fn append<P: Pack + ?Sized>(
+    framing: Framing,
+    spill: &mut Vec<u32>,
+    value: &P,
+    buffer: &mut Vec<u8>,
+) -> Result<(), Error> {
+    if const { P::Message::SIZE.is_none() || P::Message::REFINED } {
+        return pack_one(framing, spill, Out::vec(buffer, framing.room()), value).map(drop);
+    }
+    let copied = P::Message::DEPTH <= framing.limits.depth
         && framing.append_fixed(
             buffer,
-            (P::Message::FINGERPRINT, size),
+            (P::Message::FINGERPRINT, size_of::<P::Message>()),
             #[cfg_attr(not(debug_assertions), inline(always))]
             |slot| value.put(slot),
-        )
+        );
+    if copied { Ok(()) } else { append_unusual(framing, value, buffer) }
+}
+
+#[inline(never)]
+fn append_unusual(framing: Framing, value: &(impl Pack + ?Sized), buffer: &mut Vec<u8>) -> Result<(), Error> {
+    pack_one(framing, &mut Vec::new(), Out::vec(buffer, framing.room()), value).map(drop)
 }
 
 /// Packs generated types with options, and keeps its scratch space between calls.
@@ -143,11 +151,7 @@ impl Packer {
     /// Fails past a limit or on a repeated map key, and leaves `buffer` as it was.
     #[inline]
     pub fn pack_into(&mut self, value: &impl Pack, buffer: &mut Vec<u8>) -> Result<(), Error> {
-        if pack_fixed(self.framing, value, buffer) {
-            return Ok(());
-        }
-        pack_one(self.framing, &mut self.spill, Out::vec(buffer, self.framing.room()), value)
-            .map(drop)
+        append(self.framing, &mut self.spill, value, buffer)
     }
 
     /// As [`pack_into`](Packer::pack_into), for the buffer of the crate `bytes`.

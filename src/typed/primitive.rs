@@ -49,7 +49,7 @@ macro_rules! scalar {
             /// Choosing between two references takes no branch, where a guarded load does.
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn put_or_zeros(value: Option<&Self>, slot: &mut [u8]) {
-                value.unwrap_or(const { &$zero }).put(slot);
+                value.unwrap_or($zero).put(slot);
             }
             $($encode)*
         }
@@ -99,20 +99,29 @@ macro_rules! as_key {
     };
 }
 
+/// A zero that other crates cannot see into. A choice between it and a value stays a choice
+/// between addresses, where a constant would let the compiler make a branch of it.
+macro_rules! zero {
+    ($type:ty) => {{
+        static ZERO: $type = 0 as $type;
+        &ZERO
+    }};
+}
+
 macro_rules! numbers {
     ($encode:tt $($type:ty)*) => {$(
-        plain!([] $type, size_of::<$type>(), (0 as $type), Self::from_le_bytes, Self::to_le_bytes, $encode);
+        plain!([] $type, size_of::<$type>(), zero!($type), Self::from_le_bytes, Self::to_le_bytes, $encode);
     )*};
 }
 numbers!({ as_memory!(); } f32 f64);
 numbers!({ as_memory!(); as_key!(|key| SortKey::Number((*key).into())); } u8 u16 u32 u64 i8 i16 i32 i64);
 
-plain!([] Uuid, 16, Self::from_bytes([0; 16]), Self::from_bytes, Self::to_bytes, {});
-plain!([] Date, 4, Self::from_days(0), |bytes| Self::from_days(i32::from_le_bytes(bytes)), |date: Self| date.days().to_le_bytes(), {});
-plain!([U: Unit] Timestamp<U>, 8, Self::new(0), |bytes| Self::new(i64::from_le_bytes(bytes)), |time: Self| time.count().to_le_bytes(), {});
-plain!([U: Unit] Duration<U>, 8, Self::new(0), |bytes| Self::new(i64::from_le_bytes(bytes)), |span: Self| span.count().to_le_bytes(), {});
+plain!([] Uuid, 16, const { &Self::from_bytes([0; 16]) }, Self::from_bytes, Self::to_bytes, {});
+plain!([] Date, 4, const { &Self::from_days(0) }, |bytes| Self::from_days(i32::from_le_bytes(bytes)), |date: Self| date.days().to_le_bytes(), {});
+plain!([U: Unit] Timestamp<U>, 8, const { &Self::new(0) }, |bytes| Self::new(i64::from_le_bytes(bytes)), |time: Self| time.count().to_le_bytes(), {});
+plain!([U: Unit] Duration<U>, 8, const { &Self::new(0) }, |bytes| Self::new(i64::from_le_bytes(bytes)), |span: Self| span.count().to_le_bytes(), {});
 
-scalar!([] bool, 1, false, Form::Bool, |bytes| first::<1>(bytes)[0] & 1 == 1, |value, slot| slot.copy_from_slice(&[value.into()]), {
+scalar!([] bool, 1, &false, Form::Bool, |bytes| first::<1>(bytes)[0] & 1 == 1, |value, slot| slot.copy_from_slice(&[value.into()]), {
     const HINT: Hint = Hint::Bool;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -126,7 +135,7 @@ scalar!([] bool, 1, false, Form::Bool, |bytes| first::<1>(bytes)[0] & 1 == 1, |v
     }
 } { as_memory!(); });
 
-scalar!([const P: u8, const S: u8] Decimal<P, S>, decimal_size(Self::PRECISION), Self(0),
+scalar!([const P: u8, const S: u8] Decimal<P, S>, decimal_size(Self::PRECISION), &Self(0),
     Form::Decimal { precision: P },
     |bytes| Self(rules::signed(bytes)), |value, slot| rules::store(slot, value.0), {
     #[cfg_attr(not(debug_assertions), inline(always))]

@@ -38,6 +38,16 @@ impl<'a, E: Ends> Spans<'a, E> {
         )
     }
 
+    /// Forgets the number of fields, so that code which takes the result serves every tuple.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn borrowed(&self) -> Borrowed<'_, 'a> {
+        Spans { content: self.content, fixed_len: self.fixed_len, ends: self.ends.as_ref() }
+    }
+}
+
+pub(super) type Borrowed<'s, 'a> = Spans<'a, &'s [usize]>;
+
+impl<'a, E: AsRef<[usize]>> Spans<'a, E> {
     /// Returns the tuple without its table.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn content(&self) -> &'a [u8] {

@@ -42,8 +42,8 @@ pub(super) fn to_str_beyond_ascii(bytes: &[u8]) -> Option<&str> {
 /// 2. `base` is valid for `cap` bytes, borrowed exclusively for `'a`. Unless the
 ///    target is `Count`, `len <= cap` and the first `len` bytes are initialised.
 /// 3. If the target is `Count`, `cap` is 0 and `base` is dangling.
-/// 4. A target `Vec` or `BytesMut` keeps its own length, at most `len`, until `commit`. So
-///    an error or a panic leaves it as it was.
+/// 4. A target `Vec` keeps its own length, at most `len`, until `commit`. So
+///    an error or a panic leaves it as it was. An error leaves a `BytesMut` as it was.
 pub(crate) struct Out<'a> {
     base: *mut u8,
     len: usize,
@@ -54,8 +54,9 @@ pub(crate) struct Out<'a> {
 
 enum Target<'a> {
     Vec(&'a mut Vec<u8>),
+    /// With its own length at the start. `reserve` can panic, and then leaves another.
     #[cfg(feature = "bytes")]
-    Bytes(&'a mut bytes::BytesMut),
+    Bytes(&'a mut bytes::BytesMut, usize),
     Slice(usize, PhantomData<&'a mut [u8]>),
     Count,
 }
@@ -75,9 +76,9 @@ impl<'a> Out<'a> {
     #[inline]
     pub(crate) fn bytes(buffer: &'a mut bytes::BytesMut, room: usize) -> Self {
         // Its own slice does not reach its spare capacity, so the cursor starts after it.
-        let (limit, spare) = (clamp(room), buffer.spare_capacity_mut());
+        let (limit, committed, spare) = (clamp(room), buffer.len(), buffer.spare_capacity_mut());
         let (base, cap) = (spare.as_mut_ptr().cast(), spare.len().min(limit));
-        Self { base, len: 0, cap, limit, target: Target::Bytes(buffer) }
+        Self { base, len: 0, cap, limit, target: Target::Bytes(buffer, committed) }
     }
 
     /// Writes up to `room` bytes to the start of `buffer`.
@@ -133,7 +134,7 @@ impl<'a> Out<'a> {
             Target::Vec(buffer) => unsafe { buffer.set_len(self.len) },
             #[cfg(feature = "bytes")]
             // SAFETY: the same, for the `len` bytes after the buffer's own.
-            Target::Bytes(buffer) => unsafe { buffer.set_len(buffer.len() + self.len) },
+            Target::Bytes(buffer, committed) => unsafe { buffer.set_len(committed + self.len) },
             Target::Slice(..) | Target::Count => {}
         }
     }
@@ -189,8 +190,8 @@ impl<'a> Out<'a> {
                 Ok(true)
             }
             #[cfg(feature = "bytes")]
-            Target::Bytes(buffer) => {
-                let committed = buffer.len();
+            Target::Bytes(buffer, committed) => {
+                let committed = *committed;
                 // SAFETY: the `len` bytes after the buffer's own must be allocated and
                 // initialised: invariants 1 and 2. This makes `reserve` carry them over.
                 unsafe { buffer.set_len(committed + self.len) };

@@ -84,7 +84,7 @@ pub(crate) fn presence_faults(bytes: &[u8]) -> u64 {
 }
 
 /// As `presence_faults`, for a list of optionals of `size` bytes each, which is at most 8. It takes
-/// a word at a time, and returns the elements that are left at the end.
+/// four words at a time, and returns the elements that are left at the end.
 #[allow(clippy::arithmetic_side_effects, reason = "`size` is a constant from 2 to 8")]
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn presence_faults_in_words(bytes: &[u8], size: usize) -> (u64, &[u8]) {
@@ -93,9 +93,11 @@ pub(crate) fn presence_faults_in_words(bytes: &[u8], size: usize) -> (u64, &[u8]
     // The lowest bit of each element, and the bits that one may have if that is set.
     let (present, allowed) = (elements / element, element & !0xFE);
     let (mut faults, mut rest) = (0, bytes);
-    while let (Some(&word), Some(after)) = (rest.first_chunk(), rest.get(step..)) {
-        let word = u64::from_le_bytes(word);
-        (faults, rest) = (faults | word & !(word & present).wrapping_mul(allowed), after);
+    while let (Some(block), Some(after)) = (rest.get(..3 * step + 8), rest.get(4 * step..)) {
+        for word in block.windows(8).step_by(step).map(unsigned) {
+            faults |= word & !(word & present).wrapping_mul(allowed);
+        }
+        rest = after;
     }
     (faults & elements, rest)
 }

@@ -31,3 +31,25 @@ struct Both {
     one: Line,
     other: other::Line,
 }
+
+macro_rules! versions {
+    ($($name:ident $type:ty),*) => {$(
+        type $name = <[u8; 0] as Pick<{ size_of::<$type>() }>>::Order;
+        const _: () = {
+            #[derive(Message)]
+            pub struct Order { count: $type }
+            impl Pick<{ size_of::<$type>() }> for [u8; 0] { type Order = Order; }
+        };
+    )*};
+}
+trait Pick<const SIZE: usize> { type Order; }
+versions!(Narrow u8, Wide u32);
+
+#[derive(Message)] //~ Order: two different types have this name
+struct FromOneMacro(Narrow, Wide);
+
+#[derive(Message)]
+enum Deferred {
+    #[tuplewire(lazy)] //~ a payload that is an enum
+    Text(String),
+}

@@ -140,7 +140,7 @@ struct Checker<'a> {
 impl<T> Visitor<T> for Checker<'_> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn visit<F: Type>(&mut self, slot: Slot<T, F>) {
-        self.valid = slot.index() == self.index && check_payload::<F>(self.payload, self.depth);
+        self.valid = slot.spot.index == self.index && check_payload::<F>(self.payload, self.depth);
     }
 }
 

@@ -3,7 +3,8 @@
 //!
 //! Each makes one statement or arm for each member, so a wide type nests no deeper than a narrow
 //! one. The names of type parameters start with `__`, since macros do not keep them apart from
-//! the caller's types.
+//! the caller's types. A method without parameters is at least `inline`, so that it is compiled only
+//! if it is used.
 
 /// Declares a tuple, and implements its view: a struct with the one field `checked`.
 #[doc(hidden)]
@@ -83,22 +84,25 @@ macro_rules! __v2_encode_fields {
     ([$($generics:tt)*] $source:ty as $tuple:ty { $($index:literal $field:tt),* }) => {
         impl<$($generics)*> $crate::__private::v2::ToFields<$tuple> for $source {
             #[cfg_attr(not(debug_assertions), inline(always))]
-            fn to_fields<__S: $crate::__private::v2::Sink<$tuple>>(&self, _sink: &mut __S) {
-                $(__S::field(_sink, $crate::__private::v2::At::<$tuple, $index>::FIELD, &self.$field);)*
+            fn to_fields<__S: $crate::__private::v2::Sink>(&self, _sink: &mut __S) {
+                $(__S::field(_sink, $crate::__private::v2::At::<$tuple, $index>::SPOT, &self.$field);)*
             }
         }
 
         impl<$($generics)*> $crate::Encode<$tuple> for $source {
+            #[cfg_attr(debug_assertions, inline)]
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn ensure_put(&self) -> $crate::__private::v2::Step {
                 $crate::__private::v2::ensure_fields::<$tuple>(self)
             }
 
+            #[cfg_attr(debug_assertions, inline)]
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn put(&self, slot: &mut [u8]) {
                 $crate::__private::v2::put_fields::<$tuple>(self, slot);
             }
 
+            #[cfg_attr(debug_assertions, inline)]
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn encode(&self, writer: &mut $crate::__private::v2::Writer<'_>, depth: u32) -> $crate::__private::v2::Step {
                 $crate::__private::v2::encode::<$tuple>(self, writer, depth)
@@ -107,43 +111,31 @@ macro_rules! __v2_encode_fields {
     };
 }
 
-/// Implements `Decode` for a struct, whose other fields get their `Default`, or for a Rust tuple.
+/// Implements `Decode` for a value that is made of a tuple's fields, each under a local name.
+///
+/// Any field can say `take[?]`. One that is not nested can say `own`, which compiles faster.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __v2_decode_fields {
-    ([] $target:ty as $tuple:ty { $($index:literal $field:tt),* $(; $($skipped:tt: $value:expr),*)? }) => {
-        $crate::__v2_decode_fields!(@ [] $target as $tuple, _fields, Self {
-            $($field: $crate::__v2_decode_fields!(@take _fields, $tuple, $index),)*
-            $($($skipped: $value,)*)?
-        });
-    };
-    ([$($generics:tt)*] $target:ty as $tuple:ty [$($index:literal),*]) => {
-        $crate::__v2_decode_fields!(@ [$($generics)*] $target as $tuple, _fields, (
-            $($crate::__v2_decode_fields!(@take _fields, $tuple, $index),)*
-        ));
-    };
-    (@take $fields:ident, $tuple:ty, $index:literal) => {
-        match $fields.take($crate::__private::v2::At::<$tuple, $index>::FIELD) {
-            ::core::option::Option::Some(value) => value,
-            ::core::option::Option::None => return ::core::option::Option::None,
-        }
-    };
-    (@ [$($generics:tt)*] $target:ty as $tuple:ty, $fields:ident, $value:expr) => {
+    ([$($generics:tt)*] $target:ty as $tuple:ty { $($index:literal $local:ident $how:ident $([$try:tt])?),* } => $value:expr) => {
         impl<$($generics)*> $crate::__private::v2::FromFields<$tuple> for $target {
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn from_fields<const __SHALLOW: bool>(
-                $fields: &$crate::__private::v2::Opened<'_, $tuple, __SHALLOW>,
+                _fields: &$crate::__private::v2::Opened<'_, $tuple, __SHALLOW>,
             ) -> ::core::option::Option<Self> {
+                $(let $local = _fields.$how($crate::__private::v2::At::<$tuple, $index>::FIELD)$($try)?;)*
                 ::core::option::Option::Some($value)
             }
         }
 
         impl<$($generics)*> $crate::__private::v2::Decode<$tuple> for $target {
+            #[cfg_attr(debug_assertions, inline)]
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn decode(view: <$tuple as $crate::Type>::View<'_>) -> Self {
                 $crate::__private::v2::decode(view.checked)
             }
 
+            #[cfg_attr(debug_assertions, inline)]
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn check_and_decode(bytes: &[u8], depth: u32) -> ::core::option::Option<Self> {
                 $crate::__private::v2::unpack::<$tuple, Self>(bytes, depth)
@@ -162,6 +154,7 @@ macro_rules! __v2_choice {
             type Kind = $crate::__private::v2::AsChoice;
             const LEVELS: u32 = 0;
 
+            #[cfg_attr(debug_assertions, inline)]
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn show(checked: $crate::__private::v2::Checked<'_, Self>) -> $view {
                 checked.choice()
@@ -174,6 +167,7 @@ macro_rules! __v2_choice {
         }
 
         impl $crate::__private::v2::Decode<Self> for $choice {
+            #[cfg_attr(debug_assertions, inline)]
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn decode(view: $view) -> Self {
                 $crate::__private::v2::Indexed::from_variant_index(

@@ -24,11 +24,10 @@ pub struct Member {
     place: Place,
 }
 
+/// As in [`Spot`].
 #[derive(Clone, Copy, Debug)]
 struct Place {
-    /// A fixed-size field's offset, or a variable field's index among those.
     at: usize,
-    /// For the last of adjacent text fields, the index of the first.
     ends_text: Option<usize>,
 }
 
@@ -97,36 +96,28 @@ pub trait Has<const I: usize> {
     type Member: Type;
 }
 
-/// A member of `T` whose type is `F`.
-pub struct Slot<T, F> {
-    index: usize,
-    name: &'static str,
-    place: Place,
-    of: Invariant<(T, F)>,
+/// A member whose type is `F`. Code that takes this is compiled once for all tuples.
+pub struct Spot<F> {
+    pub(in crate::typed) index: usize,
+    pub(super) name: &'static str,
+    /// A fixed-size field's offset, or a variable field's index among those.
+    pub(in crate::typed) at: usize,
+    /// For the last of adjacent text fields, the index of the first.
+    pub(super) ends_text: Option<usize>,
+    of: Invariant<F>,
 }
 
-impl<T, F> Slot<T, F> {
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(in crate::typed) fn index(&self) -> usize {
-        self.index
+impl<F> Spot<F> {
+    const fn new(index: usize, member: Member) -> Self {
+        let Member { name, place: Place { at, ends_text }, .. } = member;
+        Self { index, name, at, ends_text, of: PhantomData }
     }
+}
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn name(&self) -> &'static str {
-        self.name
-    }
-
-    /// Returns a fixed-size field's offset, or a variable field's index among those.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(in crate::typed) fn at(&self) -> usize {
-        self.place.at
-    }
-
-    /// For the last of adjacent text fields, returns the index of the first.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn ends_text(&self) -> Option<usize> {
-        self.place.ends_text
-    }
+/// A member of `T` whose type is `F`.
+pub struct Slot<T, F> {
+    pub(in crate::typed) spot: Spot<F>,
+    of: Invariant<T>,
 }
 
 /// Names member number `I` of `T`. A slot is a constant, so that no code is compiled for it.
@@ -134,21 +125,24 @@ pub struct At<T, const I: usize>(PhantomData<T>);
 
 impl<T: Tuple + Has<I>, const I: usize> At<T, I> {
     /// The field's slot.
-    pub const FIELD: Slot<T, T::Member> = {
-        let Member { name, size, hint, place, .. } = T::FIELDS.members[I];
+    pub const FIELD: Slot<T, T::Member> = Slot { spot: Self::SPOT, of: PhantomData };
+
+    /// The same for writing, which needs no proof.
+    pub const SPOT: Spot<T::Member> = {
+        let member @ Member { size, hint, .. } = T::FIELDS.members[I];
         let same_size = match (size, T::Member::SIZE) {
             (Some(laid_out), Some(declared)) => laid_out == declared,
             (laid_out, declared) => laid_out.is_none() && declared.is_none(),
         };
         assert!(same_size && hint as u8 == T::Member::HINT as u8, "a field has two types");
-        Slot { index: I, name, place, of: PhantomData }
+        Spot::new(I, member)
     };
 }
 
 impl<T: Variants + Has<I>, const I: usize> At<T, I> {
     /// The variant's slot.
     pub const VARIANT: Slot<T, T::Member> =
-        Slot { index: I, name: T::VARIANTS[I].name, place: NOWHERE, of: PhantomData };
+        Slot { spot: Spot::new(I, T::VARIANTS[I]), of: PhantomData };
 }
 
 /// Is shown members of `T`.

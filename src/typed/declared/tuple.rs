@@ -3,11 +3,11 @@
 use core::fmt;
 use core::str::SplitWhitespace;
 
-use super::members::{Fields, Slot, Visitor};
+use super::members::{Fields, Slot, Spot, Visitor};
 use super::{Declared, Kind};
 use crate::typed::checked::Opened;
 use crate::typed::describe::Description;
-use crate::typed::spans::{Ends, Spans};
+use crate::typed::spans::{Borrowed, Ends, Spans};
 use crate::typed::{Checked, Hint, Type, check_fixed, size_of};
 use crate::wire::table::Shape;
 use crate::wire::{rules, validated};
@@ -96,15 +96,15 @@ impl<T> Visitor<T> for Faults<'_> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn visit<F: Type>(&mut self, slot: Slot<T, F>) {
         if !F::PLAIN {
-            self.found |= faults::<F>(self.bytes, slot.at());
+            self.found |= faults::<F>(self.bytes, slot.spot.at);
         }
     }
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn check_variable<T: Tuple>(bytes: &[u8], depth: u32) -> bool {
-    match Spans::read(bytes, T::SHAPE) {
-        Some(spans) => check_fields::<T, false>(&spans, depth),
+    match Spans::<T::Ends>::read(bytes, T::SHAPE) {
+        Some(spans) => check_fields::<T>(spans.borrowed(), depth, false),
         None => false,
     }
 }
@@ -114,47 +114,56 @@ fn check_large<T: Tuple>(bytes: &[u8], depth: u32) -> bool {
     check_variable::<T>(bytes, depth)
 }
 
-/// Checks the fields of a variable tuple; if `SHALLOW`, all but the nested ones.
+/// Checks the fields of a variable tuple; if `shallow`, all but the nested ones.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub(in crate::typed) fn check_fields<T: Tuple, const SHALLOW: bool>(
-    spans: &Spans<'_, T::Ends>,
+pub(in crate::typed) fn check_fields<T: Tuple>(
+    spans: Borrowed<'_, '_>,
     depth: u32,
+    shallow: bool,
 ) -> bool {
     let Some(depth) = depth.checked_sub(1) else { return false };
-    let mut checker = Checker::<_, SHALLOW> { spans, depth, faults: 0, valid: true, seen: 0 };
+    let mut checker = Checker { spans, depth, shallow, faults: 0, valid: true, seen: 0 };
     T::each_field(&mut checker);
     checker.valid && checker.faults == 0 && checker.seen == T::FIELD_COUNT
 }
 
-struct Checker<'s, 'a, E, const SHALLOW: bool> {
-    spans: &'s Spans<'a, E>,
+struct Checker<'s, 'a> {
+    spans: Borrowed<'s, 'a>,
     depth: u32,
+    shallow: bool,
     faults: u64,
     valid: bool,
     /// How many fields were checked, in order and to the end. The proof rests on this count.
     seen: usize,
 }
 
-impl<T, E: Ends, const SHALLOW: bool> Visitor<T> for Checker<'_, '_, E, SHALLOW> {
+impl<T> Visitor<T> for Checker<'_, '_> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn visit<F: Type>(&mut self, slot: Slot<T, F>) {
-        let (spans, at) = (self.spans, slot.at());
+        self.check(slot.spot);
+    }
+}
+
+impl Checker<'_, '_> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn check<F: Type>(&mut self, spot: Spot<F>) {
+        let (spans, at) = (&self.spans, spot.at);
         if const { F::SIZE.is_some() } {
             if !F::PLAIN {
                 self.faults |= faults::<F>(spans.content(), at);
             }
             self.faults |= u64::from(self.depth < F::DEPTH);
         } else if const { F::HINT.is_text() } {
-            if let Some(first) = slot.ends_text() {
+            if let Some(first) = spot.ends_text {
                 self.valid = self.valid && spans.check_text(first, at);
             }
             if const { matches!(F::HINT, Hint::OptionalText) } {
                 self.valid &= spans.check_presence(at);
             }
-        } else if const { !SHALLOW || F::HINT.is_flat() } {
+        } else if const { F::HINT.is_flat() } || !self.shallow {
             self.valid = self.valid && spans.check::<F>(at, self.depth);
         }
-        self.seen += usize::from(slot.index() == self.seen);
+        self.seen += usize::from(spot.index == self.seen);
     }
 }
 

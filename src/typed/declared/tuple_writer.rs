@@ -1,6 +1,6 @@
 //! Writing a declared tuple: its fixed-size fields, its variable fields, and then its table.
 
-use super::members::Slot;
+use super::members::Spot;
 use super::tuple::{Laid, Tuple};
 use crate::error::Error;
 use crate::typed::spans::Ends;
@@ -10,13 +10,13 @@ use crate::typed::{Checked, Encode, Type, size_of};
 /// A value that has all the fields of `T`.
 pub trait ToFields<T> {
     /// Gives `sink` every field, in order.
-    fn to_fields<S: Sink<T>>(&self, sink: &mut S);
+    fn to_fields<S: Sink>(&self, sink: &mut S);
 }
 
-/// Is given the fields of `T`, and takes those that it has a use for.
-pub trait Sink<T> {
+/// Is given the fields of a tuple, and takes those that it has a use for.
+pub trait Sink {
     /// Takes one field.
-    fn field<F: Type>(&mut self, slot: Slot<T, F>, value: &(impl Encode<F> + ?Sized));
+    fn field<F: Type>(&mut self, spot: Spot<F>, value: &(impl Encode<F> + ?Sized));
 }
 
 /// Writes the fixed-size field at `offset`.
@@ -27,11 +27,11 @@ pub fn put<T: Type>(tuple: &mut [u8], offset: usize, value: &(impl Encode<T> + ?
 
 struct Fixed<'a>(&'a mut [u8]);
 
-impl<T> Sink<T> for Fixed<'_> {
+impl Sink for Fixed<'_> {
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn field<F: Type>(&mut self, slot: Slot<T, F>, value: &(impl Encode<F> + ?Sized)) {
+    fn field<F: Type>(&mut self, spot: Spot<F>, value: &(impl Encode<F> + ?Sized)) {
         if const { F::SIZE.is_some() } {
-            put(self.0, slot.at(), value);
+            put(self.0, spot.at, value);
         }
     }
 }
@@ -44,11 +44,11 @@ pub fn put_fields<T: Tuple>(value: &impl ToFields<T>, slot: &mut [u8]) {
 
 struct Misfit(Result<(), Error>);
 
-impl<T> Sink<T> for Misfit {
+impl Sink for Misfit {
     #[inline]
-    fn field<F: Type>(&mut self, slot: Slot<T, F>, value: &(impl Encode<F> + ?Sized)) {
+    fn field<F: Type>(&mut self, spot: Spot<F>, value: &(impl Encode<F> + ?Sized)) {
         if const { F::SIZE.is_some() && F::REFINED } && self.0.is_ok() {
-            self.0 = value.ensure_put().map_err(|error| error.in_field(slot.name()));
+            self.0 = value.ensure_put().map_err(|error| error.in_field(spot.name));
         }
     }
 }
@@ -66,28 +66,39 @@ pub fn ensure_fields<T: Tuple>(value: &impl ToFields<T>) -> Result<(), Error> {
     misfit.0
 }
 
-struct Variable<'w, 'a, E> {
+struct Variable<'w, 'a> {
     writer: &'w mut Writer<'a>,
     /// The levels that are left for a field, and the most that a fixed-size one takes.
     depth: u32,
     needed: u32,
-    ends: E,
+    ends: &'w mut [usize],
     result: Result<(), Error>,
 }
 
-impl<T, E: Ends> Sink<T> for Variable<'_, '_, E> {
+impl Sink for Variable<'_, '_> {
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn field<F: Type>(&mut self, slot: Slot<T, F>, value: &(impl Encode<F> + ?Sized)) {
+    fn field<F: Type>(&mut self, spot: Spot<F>, value: &(impl Encode<F> + ?Sized)) {
         if const { F::SIZE.is_some() } {
             if F::DEPTH > self.needed {
                 self.needed = F::DEPTH;
             }
         } else if self.result.is_ok() {
-            match self.writer.field(slot.name(), value, self.depth) {
-                Ok(end) => self.ends.as_mut()[slot.at()] = end,
+            match self.writer.field(spot.name, value, self.depth) {
+                Ok(end) => self.ends[spot.at] = end,
                 Err(error) => self.result = Err(error),
             }
         }
+    }
+}
+
+impl Variable<'_, '_> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn end(self, start: usize) -> Result<(), Error> {
+        self.result?;
+        if self.depth < self.needed {
+            return Err(Error::too_deep());
+        }
+        self.writer.end_tuple(start, self.ends)
     }
 }
 
@@ -115,20 +126,19 @@ fn encode_small<T: Tuple>(
     depth: u32,
 ) -> Result<(), Error> {
     let depth = enter(depth, 1)?;
-    ensure_fields(value)?;
+    if T::REFINED {
+ ensure_fields(value)?;
+}
     let start = writer.begin(
         T::SHAPE.fixed_len,
         #[cfg_attr(not(debug_assertions), inline(always))]
         |slot| put_fields(value, slot),
     )?;
-    let mut variable = Variable { writer, depth, needed: 0, ends: T::Ends::ZEROS, result: Ok(()) };
+    let mut ends = T::Ends::ZEROS;
+    let ends = &mut ends.as_mut()[..T::SHAPE.variable_count];
+    let mut variable = Variable { writer, depth, needed: 0, ends, result: Ok(()) };
     value.to_fields(&mut variable);
-    let Variable { needed, ends, result, .. } = variable;
-    result?;
-    if depth < needed {
-        return Err(Error::too_deep());
-    }
-    writer.end_tuple(start, &ends.as_ref()[..T::SHAPE.variable_count])
+    variable.end(start)
 }
 
 #[inline]
