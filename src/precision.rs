@@ -1,6 +1,6 @@
 //! The size and range of a decimal of a given precision.
 
-#[cfg_attr(not(debug_assertions), inline(always))]
+#[inline]
 pub(crate) const fn decimal_size(precision: u8) -> usize {
     if precision <= 18 { 8 } else { 16 }
 }

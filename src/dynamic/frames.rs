@@ -155,14 +155,14 @@ impl<'s> TupleFrame<'s> {
     }
 
     /// Returns the field that comes next, if all so far have come in order.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     pub(crate) fn expected(&self) -> Option<&'s Member> {
         self.in_order.get(self.next)
     }
 
     /// Tells whether all fields so far have come in order.
     #[cfg(feature = "json")]
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     pub(crate) fn is_in_order(&self) -> bool {
         self.marks.is_none()
     }

@@ -455,13 +455,13 @@ impl<'s> Sink<'s, '_> {
 }
 
 impl<'s> Place<'s> {
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     pub(super) fn new(ty: &'s Ty, at: usize, depth: u32) -> Self {
         Self { ty, at, depth: depth as usize }
     }
 
     /// Returns the levels that the value may have.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     pub(crate) fn depth(self) -> u32 {
         self.depth as u32
     }

@@ -114,7 +114,7 @@ impl<'s, 'b> Value<'s, 'b> {
     }
 
     /// For a list or array of `element`: its elements.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     pub(crate) fn items(&self, element: Id) -> Items<'s, 'b> {
         Items::new(self.ty.set.get(element), self.bytes, self.depth.saturating_sub(1))
     }

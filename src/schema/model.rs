@@ -163,12 +163,12 @@ impl Ty {
         }
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     pub(crate) fn size(&self) -> Option<usize> {
         (self.fixed != 0).then_some(self.fixed as usize)
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     pub(crate) fn is_optional(&self) -> bool {
         matches!(self.kind, Kind::Optional(_))
     }
@@ -291,7 +291,7 @@ impl Decl {
     }
 
     /// For a map's entry: its layout.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     pub(crate) fn entry(&self) -> Entry {
         Entry { key: self.members[0].ty.size(), value: self.members[1].ty.size() }
     }
@@ -348,12 +348,12 @@ impl TypeSet {
         (decl.has_defaults, decl.members[field].default) = (true, Some(Box::new(value)));
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     pub(crate) fn ty(&self, id: Id) -> &Ty {
         &self.types[id as usize]
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     pub(crate) fn decl(&self, id: Id) -> &Decl {
         &self.decls[id as usize]
     }
@@ -363,7 +363,7 @@ impl TypeSet {
         self.with(self.ty(id))
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     pub(crate) fn with<'s>(&'s self, ty: &'s Ty) -> TypeRef<'s> {
         TypeRef { set: self, ty }
     }

@@ -209,7 +209,7 @@ impl<'s> TypeRef<'s> {
     }
 
     /// Returns `T` for `T?`, and any other type as it is.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     pub(crate) fn required(self) -> Self {
         match self.ty.kind {
             Kind::Optional(inner) => self.set.get(inner),

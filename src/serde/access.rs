@@ -44,7 +44,7 @@ macro_rules! sequences {
                 self.0.read_next(PhantomData)
             }
 
-            #[cfg_attr(not(debug_assertions), inline(always))]
+            #[inline]
             fn size_hint(&self) -> Option<usize> {
                 Some(self.0.len())
             }
@@ -79,7 +79,7 @@ impl<'a, 'b> Elements<'a, 'b> {
         value
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     fn len(&self) -> usize {
         self.elements.len(self.size)
     }
@@ -127,7 +127,7 @@ impl<'a, 'b> InOrder<'a, 'b> {
         value
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     fn len(&self) -> usize {
         self.members.len()
     }
@@ -242,7 +242,7 @@ impl<'a, 'b> Entries<'a, 'b> {
         Self { entries, attempt, pending: None, taken: 0 }
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     fn read<S: DeserializeSeed<'b>>(
         &self,
         side: &str,

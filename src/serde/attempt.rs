@@ -74,7 +74,7 @@ pub(super) struct Seen {
 }
 
 impl<'a> Attempt<'a> {
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     pub(super) fn new(
         set: &'a TypeSet,
         stated: Option<Stated>,
@@ -91,7 +91,7 @@ impl<'a> Attempt<'a> {
         })
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     pub(super) fn has_notes(&self) -> bool {
         self.notes.get().is_some()
     }

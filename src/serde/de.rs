@@ -27,7 +27,7 @@ pub(super) struct Deserializer<'a, 'b> {
 }
 
 impl<'a, 'b> Deserializer<'a, 'b> {
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     pub(super) fn new(value: Value<'a, 'b>, attempt: &'a Attempt<'a>) -> Self {
         Self { ty: value.ty.ty, bytes: value.bytes, attempt }
     }
@@ -44,7 +44,7 @@ impl<'a, 'b> Deserializer<'a, 'b> {
         self.value().present().map_or(self, |value| Self::new(value, self.attempt))
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     pub(super) fn kind(&self) -> Kind {
         self.ty.kind
     }
@@ -82,7 +82,7 @@ impl<'a, 'b> Deserializer<'a, 'b> {
         }
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     fn by_name<V: Visitor<'b>>(
         self,
         id: Id,
@@ -158,7 +158,7 @@ macro_rules! same_as {
 impl<'b> de::Deserializer<'b> for Deserializer<'_, 'b> {
     type Error = Failure;
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     fn is_human_readable(&self) -> bool {
         !self.attempt.bare.get()
     }
@@ -318,7 +318,7 @@ impl<'b> de::Deserializer<'b> for Deserializer<'_, 'b> {
         }
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     fn deserialize_ignored_any<V: Visitor<'b>>(self, visitor: V) -> Result<V::Value, Failure> {
         visitor.visit_unit()
     }

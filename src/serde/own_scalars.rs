@@ -45,7 +45,7 @@ fn is_decimal_name(name: &'static str, precision: u8, scale: u8) -> bool {
 }
 
 /// Tells whether the newtype `name` is one of this crate's times.
-#[cfg_attr(not(debug_assertions), inline(always))]
+#[inline]
 pub(super) fn is_time(name: &str) -> bool {
     name.strip_prefix(PREFIX).is_some_and(|it| {
         it.starts_with("Date") || it.starts_with("Timestamp") || it.starts_with("Duration")

@@ -35,7 +35,7 @@ pub(super) struct Forms {
     bare: Cell<bool>,
 }
 
-#[cfg_attr(not(debug_assertions), inline(always))]
+#[inline]
 pub(super) fn write<'s>(
     value: &(impl Serialize + ?Sized),
     sink: &mut Sink<'s, '_>,
@@ -52,7 +52,7 @@ struct Serializer<'a, 's, 'o> {
 }
 
 /// Tells whether `name` is the member's; after the first time, by its address.
-#[cfg_attr(not(debug_assertions), inline(always))]
+#[inline]
 pub(super) fn is_named(member: &Member, name: &'static str) -> bool {
     let address = name.as_ptr().addr();
     member.name.len() == name.len()
@@ -212,7 +212,7 @@ impl<'a, 's, 'o> Serializer<'a, 's, 'o> {
         Ok(compound)
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     fn open<F>(self, frame: F, variant: Option<&'static str>) -> Compound<'a, 's, 'o, F> {
         Compound { sink: self.sink, forms: self.forms, frame, variant, state: State::Open }
     }
@@ -296,7 +296,7 @@ impl<'a, 's, 'o> ser::Serializer for Serializer<'a, 's, 'o> {
     type SerializeStruct = Compound<'a, 's, 'o, TupleFrame<'s>>;
     type SerializeStructVariant = Self::SerializeStruct;
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     fn is_human_readable(&self) -> bool {
         !self.forms.bare.get()
     }

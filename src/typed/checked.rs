@@ -49,19 +49,19 @@ pub struct Checked<'a, T> {
     of: Invariant<T>,
 }
 
-#[cfg_attr(not(debug_assertions), inline(always))]
+#[inline]
 fn part<T: Type>(bytes: &[u8], proven: bool) -> Checked<'_, T> {
     Checked { bytes, proven: proven && T::SIZE.is_none(), of: PhantomData }
 }
 
 impl<'a, T> Checked<'a, T> {
     /// Takes bytes that the caller believes to be valid.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     pub(super) fn unproven(bytes: &'a [u8]) -> Self {
         Self { bytes, proven: false, of: PhantomData }
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     pub(super) fn bytes(self) -> &'a [u8] {
         self.bytes
     }
@@ -212,7 +212,7 @@ impl<'a, T: Type> Checked<'a, Vec<T>> {
 }
 
 impl<'a, T: Type> Items<'a, Vec<T>> {
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     pub(super) fn len(&self) -> usize {
         self.elements.len(T::SIZE)
     }

@@ -118,7 +118,7 @@ impl<'a, T: Type> IntoIterator for List<'a, T> {
     type Item = T::View<'a>;
     type IntoIter = ListIter<'a, T>;
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     fn into_iter(self) -> ListIter<'a, T> {
         self.iter()
     }
@@ -203,7 +203,7 @@ impl<T: Type> Type for Vec<T> {
         List(Checked::unproven(bytes))
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     fn read_checked(checked: Checked<'_, Self>) -> List<'_, T> {
         List(checked)
     }
@@ -290,7 +290,7 @@ impl<T: Type, const N: usize> Array<'_, T, N> {
 impl<'a, T, const N: usize> Deref for Array<'a, T, N> {
     type Target = List<'a, T>;
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     fn deref(&self) -> &List<'a, T> {
         &self.0
     }
@@ -323,7 +323,7 @@ impl<'a, T: Type, const N: usize> IntoIterator for Array<'a, T, N> {
     type Item = T::View<'a>;
     type IntoIter = ListIter<'a, T>;
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     fn into_iter(self) -> ListIter<'a, T> {
         self.iter()
     }

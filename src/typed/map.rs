@@ -61,7 +61,7 @@ macro_rules! integer_keys {
 integer_keys!(Unsigned: u8 u16 u32 u64);
 integer_keys!(Signed: i8 i16 i32 i64);
 
-#[cfg_attr(not(debug_assertions), inline(always))]
+#[inline]
 pub(super) fn entry<K: Type, V: Type>() -> Entry {
     Entry { key: K::SIZE, value: V::SIZE }
 }
@@ -122,7 +122,7 @@ impl<'a, K: Key, V: Type> IntoIterator for Map<'a, K, V> {
     type Item = (K::View<'a>, V::View<'a>);
     type IntoIter = MapIter<'a, K, V>;
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     fn into_iter(self) -> MapIter<'a, K, V> {
         self.iter()
     }
@@ -189,7 +189,7 @@ impl<K: Key, V: Type> Type for BTreeMap<K, V> {
         Map(Checked::unproven(bytes))
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     fn read_checked(checked: Checked<'_, Self>) -> Map<'_, K, V> {
         Map(checked)
     }

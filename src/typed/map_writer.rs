@@ -129,7 +129,7 @@ impl<K, V> Pair for (K, V) {
     type Key = K;
     type Value = V;
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     fn split(self) -> (K, V) {
         self
     }
@@ -139,7 +139,7 @@ impl<'a, K, V> Pair for &'a (K, V) {
     type Key = &'a K;
     type Value = &'a V;
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     fn split(self) -> (&'a K, &'a V) {
         (&self.0, &self.1)
     }

@@ -75,7 +75,7 @@ pub trait Type: Sized + 'static {
 
     /// For a fixed size: returns zero if `bytes`, which has that size, is valid.
     #[doc(hidden)]
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     fn faults(_bytes: &[u8]) -> u64 {
         (!Self::PLAIN).into()
     }

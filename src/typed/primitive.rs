@@ -29,7 +29,7 @@ macro_rules! scalar {
             const SCALAR: bool = true;
             $($check)*
 
-            #[cfg_attr(not(debug_assertions), inline(always))]
+            #[inline]
             fn read($bytes: &[u8]) -> Self {
                 $read
             }
@@ -40,7 +40,7 @@ macro_rules! scalar {
         }
 
         impl<$($generics)*> Encode<$type> for $type {
-            #[cfg_attr(not(debug_assertions), inline(always))]
+            #[inline]
             fn put(&self, $slot: &mut [u8]) {
                 let $value = *self;
                 $put;
@@ -55,7 +55,7 @@ macro_rules! scalar {
         }
 
         impl<$($generics)*> Decode<$type> for $type {
-            #[cfg_attr(not(debug_assertions), inline(always))]
+            #[inline]
             fn decode(view: Self) -> Self {
                 view
             }
@@ -199,12 +199,12 @@ impl Type for Bytes {
     const SIZE: Option<usize> = None;
     const HINT: Hint = Hint::Flat;
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     fn check(_: &[u8], _: u32) -> bool {
         true
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     fn read(bytes: &[u8]) -> &[u8] {
         bytes
     }

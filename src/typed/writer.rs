@@ -22,7 +22,7 @@ pub struct Writer<'a> {
 ///
 /// # Errors
 /// Fails if `depth` is less.
-#[cfg_attr(not(debug_assertions), inline(always))]
+#[inline]
 pub fn enter(depth: u32, needed: u32) -> Result<u32, Error> {
     if depth < needed.max(1) {
         return Err(Error::too_deep());

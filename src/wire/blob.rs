@@ -84,7 +84,7 @@ impl Header {
     }
 }
 
-#[cfg_attr(not(debug_assertions), inline(always))]
+#[inline]
 fn kind_of(byte: u8) -> Option<BlobKind> {
     [BlobKind::Value, BlobKind::Batch, BlobKind::Schema]
         .get(usize::from(byte & !CHECKSUM_FLAG))

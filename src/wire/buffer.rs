@@ -13,7 +13,7 @@ pub(crate) struct ReadBuffer {
 }
 
 impl ReadBuffer {
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     pub(crate) fn data(&self) -> &[u8] {
         &self.bytes[..self.filled]
     }

@@ -9,7 +9,7 @@ use super::table::{Flaw, Shape, Table, Width};
 use super::text;
 
 /// Tells whether `bytes` is a whole number of elements. Most sizes need no division.
-#[cfg_attr(not(debug_assertions), inline(always))]
+#[inline]
 pub(crate) fn is_whole(bytes: &[u8], size: usize) -> bool {
     let below = size.wrapping_sub(1);
     if size & below == 0 { bytes.len() & below == 0 } else { bytes.len().is_multiple_of(size) }
@@ -55,7 +55,7 @@ impl<'a> Elements<'a> {
     }
 
     #[cfg(all(feature = "std", feature = "serde"))]
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     pub(crate) fn is_empty(&self, size: Option<usize>) -> bool {
         if size.is_some() { self.0.content.is_empty() } else { self.0.entries.is_empty() }
     }
@@ -118,7 +118,7 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     pub(crate) fn size(self) -> Option<usize> {
         self.key?.checked_add(self.value?)
     }

@@ -23,13 +23,13 @@ impl Framing {
         Self { limits: blob.limits, checksum: blob.has_checksum() }
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     fn has_checksum(self) -> bool {
         self.checksum || self.limits.checksum
     }
 
     /// Returns how many bytes a header and a body may take together.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     pub(crate) fn room(self) -> usize {
         (self.limits.body as usize).saturating_add(HEADER_LEN)
     }

@@ -21,7 +21,7 @@ pub(crate) mod walk;
 /// Views exist only over validated bytes, so no input reaches the panic. It is
 /// a panic rather than a default because a validator's bug must not become a
 /// wrong value.
-#[cfg_attr(not(debug_assertions), inline(always))]
+#[inline]
 pub(crate) fn validated<T>(value: Option<T>) -> T {
     match value {
         Some(value) => value,

@@ -97,7 +97,7 @@ impl<'a> Out<'a> {
     }
 
     /// Returns the position of the next byte in the target.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     pub(crate) fn len(&self) -> usize {
         self.len
     }
@@ -354,12 +354,12 @@ fn copy_short(to: &mut [MaybeUninit<u8>], from: &[u8]) {
     }
 }
 
-#[cfg_attr(not(debug_assertions), inline(always))]
+#[inline]
 fn clamp(limit: usize) -> usize {
     limit.min(isize::MAX.cast_unsigned())
 }
 
-#[cfg_attr(not(debug_assertions), inline(always))]
+#[inline]
 fn copy(to: &mut [MaybeUninit<u8>], from: &[u8]) {
     assert_eq!(to.len(), from.len());
     // SAFETY: both must be valid for the length, which was just compared, and
@@ -416,7 +416,7 @@ pub(crate) struct Offsets<'a> {
 }
 
 impl<'a> Offsets<'a> {
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     pub(crate) fn new(slots: &'a mut [MaybeUninit<u32>]) -> Self {
         Self { slots, len: 0 }
     }

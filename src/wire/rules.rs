@@ -49,7 +49,7 @@ pub(crate) fn store(slot: &mut [u8], value: i128) {
 }
 
 /// Returns the size of the index of an enum with `variants` variants.
-#[cfg_attr(not(debug_assertions), inline(always))]
+#[inline]
 pub(crate) const fn index_size(variants: usize) -> usize {
     if variants > 256 { 2 } else { 1 }
 }
@@ -103,7 +103,7 @@ pub(crate) fn presence_faults_in_words(bytes: &[u8], size: usize) -> (u64, &[u8]
 }
 
 /// As `presence_faults`, given the presence byte and a word that is zero if the value is.
-#[cfg_attr(not(debug_assertions), inline(always))]
+#[inline]
 pub(crate) fn flag_faults(presence: u8, bits: u64) -> u64 {
     let presence = u64::from(presence);
     (presence >> 1) | (bits & presence.wrapping_sub(1))

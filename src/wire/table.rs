@@ -42,7 +42,7 @@ impl Width {
         }
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     pub(crate) fn bytes(self) -> usize {
         1 << self as u32
     }
@@ -107,7 +107,7 @@ pub struct Shape {
 
 impl Shape {
     /// Describes a tuple by its fixed-size bytes and its number of variable fields.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     pub const fn new(fixed_len: usize, variable_count: usize) -> Self {
         Self { fixed_len, variable_count }
     }
@@ -251,7 +251,7 @@ impl<'a> Table<'a> {
     }
 
     /// Returns the number of entries left.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     pub(crate) fn len(&self) -> usize {
         self.entries.len() >> self.width as u32
     }
@@ -265,7 +265,7 @@ impl<'a> Table<'a> {
     }
 
     /// Returns part `index`, which is at most `len()`, if its entries are sound.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     pub(crate) fn part(&self, index: usize) -> Option<&'a [u8]> {
         let start = index.checked_sub(1).map_or(self.start, |before| self.end(before));
         self.content.get(start..self.end(index)).filter(|_| start >= self.start)

@@ -19,7 +19,7 @@ fn merged(bytes: &[u8]) -> u64 {
     }
 }
 
-#[cfg_attr(not(debug_assertions), inline(always))]
+#[inline]
 fn merged_quarters(bytes: &[u8]) -> u64 {
     let [a, b, c, d] = load_quarters::<16>(bytes);
     let word = u128::from_ne_bytes;

@@ -176,7 +176,7 @@ impl<'a, T: Variants> Unchecked<'a, T> {
     }
 
     /// Tells whether no payload follows.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     pub fn is_bare(&self) -> bool {
         self.payload.is_empty()
     }

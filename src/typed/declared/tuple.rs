@@ -115,7 +115,7 @@ fn check_large<T: Tuple>(bytes: &[u8], depth: u32) -> bool {
 }
 
 /// Checks the fields of a variable tuple; if `shallow`, all but the nested ones.
-#[cfg_attr(not(debug_assertions), inline(always))]
+#[inline]
 pub(in crate::typed) fn check_fields<T: Tuple>(
     spans: Borrowed<'_, '_>,
     depth: u32,

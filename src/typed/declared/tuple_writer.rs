@@ -37,7 +37,7 @@ impl Sink for Fixed<'_> {
 }
 
 /// Is `Encode::put` for a tuple.
-#[cfg_attr(not(debug_assertions), inline(always))]
+#[inline]
 pub fn put_fields<T: Tuple>(value: &impl ToFields<T>, slot: &mut [u8]) {
     value.to_fields(&mut Fixed(slot));
 }
