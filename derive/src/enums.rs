@@ -47,7 +47,8 @@ impl<'a> Variant<'a> {
                 let (ty, marker) = members::payload(output, &variant.fields, &name)?;
                 if let Some(span) = member.options.find("lazy") {
                     let (v2, message) = (&output.v2, "`lazy` is for a payload that is an enum");
-                    let is_leaf = quote!(<#marker as #v2::Described>::OUTLINE, #v2::Outline::Word(_));
+                    let is_leaf =
+                        quote!(<#marker as #v2::Described>::OUTLINE, #v2::Outline::Word(_));
                     output.block(&quote_spanned!(span=> ::core::assert!(!::core::matches!(#is_leaf), #message);));
                 }
                 is_lazy |= types::holds(ty, output.ident);

@@ -97,7 +97,11 @@ fn append<P: Pack + ?Sized>(
 }
 
 #[inline(never)]
-fn append_unusual(framing: Framing, value: &(impl Pack + ?Sized), buffer: &mut Vec<u8>) -> Result<(), Error> {
+fn append_unusual(
+    framing: Framing,
+    value: &(impl Pack + ?Sized),
+    buffer: &mut Vec<u8>,
+) -> Result<(), Error> {
     pack_one(framing, &mut Vec::new(), Out::vec(buffer, framing.room()), value).map(drop)
 }
 

@@ -127,8 +127,8 @@ fn encode_small<T: Tuple>(
 ) -> Result<(), Error> {
     let depth = enter(depth, 1)?;
     if T::REFINED {
- ensure_fields(value)?;
-}
+        ensure_fields(value)?;
+    }
     let start = writer.begin(
         T::SHAPE.fixed_len,
         #[cfg_attr(not(debug_assertions), inline(always))]
