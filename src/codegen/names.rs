@@ -26,6 +26,53 @@ fn ascii_words(name: &str) -> String {
     name.chars().map(spell).collect()
 }
 
+/// The words for the marks of ASCII. Other marks and spaces are spelt as `uXX`.
+const MARKS: [(char, &str); 9] = [
+    ('+', "plus"),
+    ('-', "minus"),
+    ('@', "at"),
+    ('$', "dollar"),
+    ('#', "hash"),
+    ('%', "percent"),
+    ('.', "dot"),
+    (':', "colon"),
+    ('/', "slash"),
+];
+
+/// Spells out more of a member's name at each `step` from 1 to 3: its marks, its letter case, and
+/// then the start of its hash.
+fn spelt_out(name: &str, step: usize) -> String {
+    let word = |c: char| match MARKS.iter().find(|(mark, _)| *mark == c) {
+        Some((_, word)) => format!(" {word} "),
+        None if c.is_ascii_alphanumeric() || c == '_' => c.into(),
+        None => format!(" u{:x} ", u32::from(c)),
+    };
+    let has = |is: fn(&u8) -> bool| name.as_bytes().iter().any(is);
+    let suffix = match (step, has(u8::is_ascii_uppercase), has(u8::is_ascii_lowercase)) {
+        (2, true, false) => " upper".into(),
+        (2, true, true) => " mixed".into(),
+        (3, ..) => format!(" x{}", &blake3::hash(name.as_bytes()).to_hex()[..8]),
+        _ => String::new(),
+    };
+    name.chars().map(word).chain([suffix]).collect()
+}
+
+/// Gives each member whose Rust name another has too a name of its own, whatever their order.
+/// `names` has the schema's name of each, or `None` for one that the user has renamed.
+fn tell_apart(rust: &mut [String], mut names: Vec<Option<&str>>, mangle: fn(&str) -> String) {
+    for step in 1..=3 {
+        let mut uses = HashMap::<String, usize>::new();
+        rust.iter().for_each(|name| *uses.entry(name.clone()).or_default() += 1);
+        for (rust, name) in rust.iter_mut().zip(&mut names) {
+            // A name that is once free stays as it is.
+            *name = name.filter(|_| uses[rust] > 1);
+            if let Some(name) = name {
+                *rust = mangle(&spelt_out(name, step));
+            }
+        }
+    }
+}
+
 fn escape(name: String) -> String {
     match name.as_str() {
         word if word.starts_with(|c: char| c.is_ascii_digit()) => format!("_{word}"),
@@ -154,7 +201,9 @@ fn type_names(set: &TypeSet, id: Id, config: &Config, report: &mut Report) -> Ty
     let mangle = if matches!(set.ty(id).kind, Kind::Enum(_)) { camel } else { snake };
     let key = |member: &str| format!("{}:{member}", decl.name);
     let renamed = |name| mangle(renames.get(&key(name)).map_or(name, String::as_str));
-    let members: Vec<String> = decl.names().map(renamed).collect();
+    let mut members: Vec<String> = decl.names().map(renamed).collect();
+    let own = decl.names().map(|name| (!renames.contains_key(&key(name))).then_some(name));
+    tell_apart(&mut members, own.collect(), mangle);
     let mut taken = HashMap::new();
     for (member, rust) in decl.members.iter().zip(&members) {
         if let Some(other) = taken.insert(rust, &member.name) {

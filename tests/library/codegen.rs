@@ -24,8 +24,6 @@ fn a_collision_names_both_sides() {
             "tuple a.foo_bar {} tuple A.FooBar {}",
             ["`A.FooBar` and `a.foo_bar`", "Rust name `FooBar`"],
         ),
-        ("tuple T { fooBar: u8, foo_bar: u8 }", ["`foo_bar` and `fooBar`", "a.tw:1:23"]),
-        ("enum T { on, ON }", ["`ON` and `on`", "Rust name `On`"]),
     ] {
         let error = generate(text).unwrap_err().to_string();
         assert!(words.iter().all(|words| error.contains(words)), "{error}");
@@ -38,12 +36,7 @@ fn a_rename_settles_a_collision_and_keeps_the_fingerprint() {
     let text = r#"tuple a.Page { type: u8, "@type": u8 } enum a.PageView { c, C, page: a.Page }"#;
     let files = folder([("a.tw", text)]);
     let error = generate(text).unwrap_err().to_string();
-    assert!(
-        ["gives `a.PageView` another", "gives `a.Page:@type`"]
-            .iter()
-            .all(|words| error.contains(words)),
-        "{error}"
-    );
+    assert!(error.contains("gives `a.PageView` another"), "{error}");
 
     let config = Config::new()
         .serde(true)
@@ -63,6 +56,7 @@ fn a_rename_settles_a_collision_and_keeps_the_fingerprint() {
     for (what, new_name, words) in [
         ("a.Pgae", "X", "did you mean `a.Page`?"),
         ("a.Page:typo", "x", "did you mean `type`?"),
+        ("a.Page:type", "at_type", "gives `a.Page:@type`"),
         ("a.Page", "", "expected a new name"),
         ("a.Page", "Visit", "both need the Rust name `Visit`"),
     ] {
@@ -170,5 +164,33 @@ fn an_option_names_a_namespace_a_type_or_a_member_and_must_match() {
         (Config::new().extern_path("b", "::b"), "extern_path of `b`"),
     ] {
         assert!(generate(config).unwrap_err().contains(words), "{words}");
+    }
+}
+
+#[test]
+fn members_that_meet_in_rust_get_names_of_their_own_in_any_order() {
+    let mut fields = [
+        (r#""+1""#, "plus_1"),
+        (r#""-1""#, "minus_1"),
+        (r#""@id""#, "at_id"),
+        ("id", "id"),
+        ("e", "e"),
+        ("E", "e_upper"),
+        ("userId", "user_id_mixed"),
+        ("user_id", "user_id"),
+        (r#""@alone""#, "alone"),
+    ];
+    for _ in 0..2 {
+        fields.reverse();
+        let typed = || (1..).zip(fields).map(|(scale, names)| (names, format!("9, {scale}>")));
+        let members: String =
+            typed().map(|((name, _), ty)| format!("{name}: decimal<{ty},")).collect();
+        let files = folder([("a.tw", format!("tuple T {{ {members} }}"))]);
+        let code = Config::new().generate([files.path()]).unwrap();
+        for ((_, rust), ty) in typed() {
+            let is_field =
+                |line: &str| line.contains(&format!("pub {rust}:")) && line.contains(&ty);
+            assert!(code.lines().any(is_field), "{rust}\n{code}");
+        }
     }
 }
