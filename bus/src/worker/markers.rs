@@ -24,14 +24,12 @@ pub fn read(input: &mut dyn BufRead, mut budget: usize, began: Began<'_>) -> Res
             (b"", _) => continue,
             (BATCH_NOT_COMPLETE, _) if is_first => Some(Answer::More { batch: None }),
             (BATCH_NOT_COMPLETE, _) => return violation("expected an output or EOP, found BNC"),
-            ([b'{' | b'"', ..], _) => {
+            (text, _) if looks_like_json(text) => {
                 parts.push(Part { kind: PartKind::Output, anchors: Vec::new(), content: line });
                 None
             }
             _ => {
-                return violation(
-                    "expected a JSON object or string, BNC or EOP, found an unknown marker",
-                );
+                return violation("expected a JSON value, BNC or EOP, found an unknown marker");
             }
         };
         if is_first {
@@ -40,6 +38,15 @@ pub fn read(input: &mut dyn BufRead, mut budget: usize, began: Began<'_>) -> Res
         if let Some(answer) = answer {
             return Ok(answer);
         }
+    }
+}
+
+/// Tells an output from a stray line, such as `[INFO] ready`. Its type may be of any JSON shape.
+fn looks_like_json(line: &[u8]) -> bool {
+    match line {
+        [b'{' | b'"', ..] | [b'[', .., b']'] | b"true" | b"false" => true,
+        [b'-' | b'0'..=b'9', ..] => str::from_utf8(line).is_ok_and(|it| it.parse::<f64>().is_ok()),
+        _ => false,
     }
 }
 
@@ -81,6 +88,8 @@ mod tests {
                 == Err(Fault::Unasked)
         };
         assert!(["\0", "\n \0", "BNC\n", "{}\n", "\"a\"\n"].into_iter().all(begins));
+        assert!(["[1, \"a\"]\n", "-1.5e3\n", "true\n"].into_iter().all(begins));
+        assert!(!["[INFO] ready\n", "2026-03-02 ready\n"].into_iter().any(begins));
         assert!(!["", "\n\n", "{}", "Bye\n", "EOB\n\0"].into_iter().any(begins));
     }
 

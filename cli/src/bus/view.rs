@@ -111,6 +111,9 @@ impl View {
             .filter(|blob| blob.kind() != BlobKind::Schema)
             .map(|_| self.catalog.schema_of_message(&message))
             .transpose()?;
+        if let Some(schema) = schema.as_ref().filter(|_| self.form != Form::Raw) {
+            schema.expect_one_json_form()?;
+        }
         Ok(Some((message, schema)))
     }
 
