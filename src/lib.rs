@@ -213,7 +213,7 @@ pub mod __private {
         pub use crate::typed::declared::tuple_writer::{
             Sink, ToFields, encode, ensure_fields, put_fields,
         };
-        pub use crate::typed::map::SortKey;
+        pub use crate::typed::map::{Key, SortKey};
         pub use crate::typed::message::is_version;
         pub use crate::typed::outline::{Declaration, Line, Outline};
         pub use crate::typed::stored_default;
@@ -230,7 +230,7 @@ pub mod __private {
             __v2_newtype as newtype,
             derived::native::{AsBytes, Described, InUnit, Native, Scaled, is_array, is_optional},
             derived::text::{Measure, canonical, fingerprint, measure, source, text},
-            derived::{NoView, OrElse, Probe, refused},
+            derived::{NoView, Once, OrElse, Probe, refused},
         };
         pub use alloc::borrow::Cow;
     }

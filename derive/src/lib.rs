@@ -39,20 +39,25 @@ struct Output<'a> {
     allowed: TokenStream,
     /// Tells the item from others that one macro call, or another version of its crate, defines.
     digest: u64,
-    /// How many types there are that only stand for a Rust tuple, a variant or a conversion.
-    markers: usize,
+    /// How many hidden names are in use.
+    hidden: usize,
     code: TokenStream,
 }
 
 impl Output<'_> {
-    /// Defines a type that has no values.
+    /// Returns a new name for an item that stands beside the user's.
+    fn hidden_name(&mut self) -> Ident {
+        self.hidden += 1;
+        quote::format_ident!("__{}_{}", self.ident, self.hidden)
+    }
+
+    /// Defines a type that has no values, to stand for a Rust tuple, a variant or a conversion.
     fn marker(&mut self) -> Ident {
-        let ident = quote::format_ident!("__{}_{}", self.ident, self.markers);
+        let ident = self.hidden_name();
         let Self { visibility, allowed, .. } = self;
         self.code.extend(quote! {
             #[doc(hidden)] #[derive(Clone, Copy, Debug)] #allowed #visibility enum #ident {}
         });
-        self.markers += 1;
         ident
     }
 
@@ -84,10 +89,11 @@ fn expand(input: &DeriveInput) -> Result<TokenStream> {
         root,
         allowed: quote! {
             #[allow(dead_code, deprecated, long_running_const_eval, missing_docs, non_camel_case_types)]
-            #[allow(non_snake_case, unreachable_pub, clippy::pedantic, clippy::style, clippy::complexity)]
+            #[allow(non_snake_case, non_upper_case_globals, unreachable_pub)]
+            #[allow( clippy::pedantic, clippy::style, clippy::complexity)]
         },
         digest: BuildHasherDefault::<DefaultHasher>::new().hash_one(quote!(#input).to_string()),
-        markers: 0,
+        hidden: 0,
         code: TokenStream::new(),
     };
     match &input.data {

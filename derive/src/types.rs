@@ -121,7 +121,8 @@ pub fn marker(
         }
         Shape::Map(key, value) => {
             let value = inside(value)?;
-            let key = leaf(output, key, &Options::default())?;
+            let key = without_self(key.to_token_stream(), output.ident);
+            let key = through(output, &key, &quote!(Native), &quote!(Native<Type: #v2::Key>));
             quote_spanned!(span=> #v2::BTreeMap<#key, #value>)
         }
         Shape::Tuple(items) if options.with.is_none() => {
@@ -147,7 +148,7 @@ fn leaf(output: &mut Output<'_>, ty: &Type, options: &Options) -> Result<TokenSt
             None => Ok(stored(output, &value, options)),
         };
     };
-    let (marker, Output { root, v2, .. }) = (output.marker(), &*output);
+    let (marker, root, v2) = (output.marker(), output.root.clone(), output.v2.clone());
     let convert = quote_spanned!(with.span()=> <#with as #root::Convert>);
     let stored = stored(output, &quote_spanned!(with.span()=> #convert::Stored), options);
     let items = quote_spanned! {ty.span()=>
@@ -172,8 +173,8 @@ fn leaf(output: &mut Output<'_>, ty: &Type, options: &Options) -> Result<TokenSt
     Ok(marker.into_token_stream())
 }
 
-fn stored(output: &Output<'_>, value: &TokenStream, options: &Options) -> TokenStream {
-    let (Output { root, v2, .. }, span) = (output, value.span());
+fn stored(output: &mut Output<'_>, value: &TokenStream, options: &Options) -> TokenStream {
+    let (root, span) = (&output.root, value.span());
     let how = match (&options.unit, options.decimal()) {
         (Some(unit), _) => quote_spanned!(span=> InUnit<#root::#unit>),
         (_, Some((precision, scale))) => {
@@ -183,7 +184,27 @@ fn stored(output: &Output<'_>, value: &TokenStream, options: &Options) -> TokenS
         _ if options.has("bytes") => quote_spanned!(span=> AsBytes),
         _ => quote_spanned!(span=> Native),
     };
-    quote_spanned!(span=> <#value as #v2::#how>::Type)
+    through(output, value, &how, &how)
+}
+
+/// Returns the `Type` that the trait `how` gives `value`, if that meets `bound`.
+///
+/// If it does not, one constant has the error, at the field. The result names that constant, so
+/// the compiler does not repeat the error for each impl.
+fn through(
+    output: &mut Output<'_>,
+    value: &TokenStream,
+    how: &TokenStream,
+    bound: &TokenStream,
+) -> TokenStream {
+    let (checked, Output { v2, allowed, code, .. }) = (output.hidden_name(), output);
+    code.extend(quote! {
+        #allowed const #checked: bool = {
+            const fn field<__T: ?::core::marker::Sized + #v2::#bound>() -> bool { true }
+            field::<#value>()
+        };
+    });
+    quote!(<<#value as #v2::Once<#checked>>::Same as #v2::#how>::Type)
 }
 
 /// Says what to use in the place of a well-known type that has no schema type.

@@ -105,3 +105,13 @@ impl<T, V> OrElse<V, true> for T {
 impl<T, V> OrElse<V, false> for T {
     type View = V;
 }
+
+/// Leaves a type as it is, unless `CHECKED` failed to compile. Then no more errors name the type.
+pub trait Once<const CHECKED: bool> {
+    /// The type itself.
+    type Same: ?Sized;
+}
+
+impl<T: ?Sized> Once<true> for T {
+    type Same = T;
+}

@@ -11,7 +11,7 @@ use tuplewire::Message;
 #[derive(Message)]
 struct Maybe(Option<u8>);
 
-#[derive(Message)]
+#[derive(Message)] //~ Fields: an `Option` cannot hold another
 struct Fields {
     twice: Option<Maybe>, //~ an `Option` cannot hold another
     texts: [String; 2], //~ elements of a fixed size; use a `Vec`
