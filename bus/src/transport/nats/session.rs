@@ -53,7 +53,7 @@ pub(super) struct Session {
     was_outgrown: bool,
     /// The latest first delivery.
     pub last: Option<Mark>,
-    /// Whether the latest reply was a second delivery, so that more of those may wait.
+    /// Whether the last message was a second delivery, and more of those may wait.
     is_replaying: bool,
 }
 
@@ -180,7 +180,7 @@ impl Session {
                 replies.push(reply);
             }
         });
-        if let Some(last) = replies.last() {
+        if let Some(last) = replies.iter().rfind(|reply| !is_filled(reply)) {
             let mark = last.reply.as_deref().and_then(parse_reply_subject);
             self.is_replaying = mark.is_some_and(|(deliveries, _)| deliveries > 1);
         }
@@ -201,12 +201,15 @@ fn is_outgrown(reply: &async_nats::Message) -> bool {
     reply.reply.is_none() && reply.description.as_deref() == Some("Message Size Exceeds MaxBytes")
 }
 
+/// Returns whether a reply says that its request has brought all that it had room for.
+fn is_filled(reply: &async_nats::Message) -> bool {
+    is_outgrown(reply) || reply.description.as_deref() == Some("Batch Completed")
+}
+
 /// Returns whether a reply with no message only says that its request is over.
 pub(super) fn is_plain_end(reply: &async_nats::Message) -> bool {
     let ends = [StatusCode::OK, StatusCode::TIMEOUT, StatusCode::NOT_FOUND];
-    reply.status.is_none_or(|status| ends.contains(&status))
-        || is_outgrown(reply)
-        || reply.description.as_deref() == Some("Batch Completed")
+    reply.status.is_none_or(|status| ends.contains(&status)) || is_filled(reply)
 }
 
 /// Reads the count of deliveries and the sequence numbers from
