@@ -1,7 +1,7 @@
 //! The generator itself.
 
 use test_fixtures::generated::kinds;
-use test_fixtures::options::{Drawing, Size, State};
+use test_fixtures::options::{Drawing, Size, State, Stroke};
 use tuplewire::codegen::Config;
 use tuplewire::prelude::*;
 use tuplewire::{ErrorKind, SchemaError};
@@ -138,6 +138,8 @@ fn attributes_and_extern_paths_reach_the_compiled_types() {
     let blob = Drawing { at: kinds::Point { x: 3, y: 4 }, ..Drawing::default() }.pack().unwrap();
     let point: kinds::PointView<'_> = Drawing::view(&blob).unwrap().at();
     assert_eq!(point.y(), 4);
+    let stroke = Stroke::Level(kinds::Level::On(5));
+    assert_eq!(Stroke::from(Stroke::view(&stroke.pack().unwrap()).unwrap()), stroke);
 }
 
 #[test]
