@@ -17,6 +17,7 @@ mod analysis;
 mod docs;
 mod enums;
 mod names;
+pub mod naming;
 mod options;
 mod shared;
 mod tuples;

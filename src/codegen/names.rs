@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use heck::{ToSnakeCase, ToUpperCamelCase};
 
+use super::naming::{ascii_words, tell_apart};
 use super::options::{Config, Target};
 use crate::name::Name;
 use crate::schema::diagnostic::{Report, SchemaError};
@@ -15,63 +16,6 @@ const KEYWORDS: &str = "abstract as async await become box break const continue 
     return static struct trait true try type typeof unsafe unsized use virtual where while yield";
 /// These cannot be raw identifiers.
 const PATH_WORDS: [&str; 4] = ["self", "Self", "super", "crate"];
-
-/// Spells out as `uXX` what an ASCII identifier cannot hold: each character
-/// beyond ASCII, or every one if the name has no letter or digit.
-fn ascii_words(name: &str) -> String {
-    let has_word = name.contains(|c: char| c.is_ascii_alphanumeric() || !c.is_ascii());
-    let spell = |c: char| {
-        if c.is_ascii() && has_word { c.into() } else { format!(" u{:x} ", u32::from(c)) }
-    };
-    name.chars().map(spell).collect()
-}
-
-/// The words for the marks of ASCII. Other marks and spaces are spelt as `uXX`.
-const MARKS: [(char, &str); 9] = [
-    ('+', "plus"),
-    ('-', "minus"),
-    ('@', "at"),
-    ('$', "dollar"),
-    ('#', "hash"),
-    ('%', "percent"),
-    ('.', "dot"),
-    (':', "colon"),
-    ('/', "slash"),
-];
-
-/// Spells out more of a member's name at each `step` from 1 to 3: its marks, its letter case, and
-/// then the start of its hash.
-fn spelt_out(name: &str, step: usize) -> String {
-    let word = |c: char| match MARKS.iter().find(|(mark, _)| *mark == c) {
-        Some((_, word)) => format!(" {word} "),
-        None if c.is_ascii_alphanumeric() || c == '_' => c.into(),
-        None => format!(" u{:x} ", u32::from(c)),
-    };
-    let has = |is: fn(&u8) -> bool| name.as_bytes().iter().any(is);
-    let suffix = match (step, has(u8::is_ascii_uppercase), has(u8::is_ascii_lowercase)) {
-        (2, true, false) => " upper".into(),
-        (2, true, true) => " mixed".into(),
-        (3, ..) => format!(" x{}", &blake3::hash(name.as_bytes()).to_hex()[..8]),
-        _ => String::new(),
-    };
-    name.chars().map(word).chain([suffix]).collect()
-}
-
-/// Gives each member whose Rust name another has too a name of its own, whatever their order.
-/// `names` has the schema's name of each, or `None` for one that the user has renamed.
-fn tell_apart(rust: &mut [String], mut names: Vec<Option<&str>>, mangle: fn(&str) -> String) {
-    for step in 1..=3 {
-        let mut uses = HashMap::<String, usize>::new();
-        rust.iter().for_each(|name| *uses.entry(name.clone()).or_default() += 1);
-        for (rust, name) in rust.iter_mut().zip(&mut names) {
-            // A name that is once free stays as it is.
-            *name = name.filter(|_| uses[rust] > 1);
-            if let Some(name) = name {
-                *rust = mangle(&spelt_out(name, step));
-            }
-        }
-    }
-}
 
 fn escape(name: String) -> String {
     match name.as_str() {
