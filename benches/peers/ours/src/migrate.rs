@@ -42,7 +42,7 @@ fn older_version() -> Box<dyn Case> {
         let checked = |message: &Order| {
             let value: market::Order = message.convert();
             let (mut old, mut new) = (Vec::new(), Vec::new());
-            sender.pack_into(&to_json(&order, &value.pack().unwrap()), &mut old).unwrap();
+            sender.pack_into(to_json(&order, &value.pack().unwrap()), &mut old).unwrap();
             let expected = revised(value).pack().unwrap();
             reader.migrator().migrate_into(Blob::parse(&old).unwrap(), &mut new).unwrap();
             assert!(new == expected, "an order migrated to another value");
