@@ -3,10 +3,10 @@
 use std::hint::black_box;
 
 use example_messages::market::{Detail, Line, Order, Routed};
+use test_dice::Model;
 use tuplewire::prelude::*;
 use tuplewire::{Blob, Codec, Fold, Schema, json, stream};
 
-use crate::model::Model;
 use crate::support::{order_blob, to_json};
 
 /// Returns how often `work` allocates on its second run.

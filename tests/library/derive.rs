@@ -4,6 +4,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use test_dice::for_all;
 use test_fixtures::generated::kinds;
 use test_fixtures::with_header;
 use tuplewire::prelude::*;
@@ -13,7 +14,6 @@ use tuplewire::{
 };
 
 use crate::compatibility::release;
-use crate::dice::for_all;
 use crate::support::{assert_fails, knowing, named, pack, to_json};
 
 /// The types of `kinds.tw`. None has `Clone`, `Debug` or `Default`.

@@ -5,10 +5,9 @@
 
 use std::cell::Cell;
 
+use test_dice::{Dice, Model, for_all};
 use tuplewire::{Blob, Compatibility, Lock, Migrator, Registry, Schema};
 
-use crate::dice::{Dice, for_all};
-use crate::model::Model;
 use crate::support::knowing;
 
 #[derive(Clone)]

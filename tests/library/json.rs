@@ -1,8 +1,8 @@
 //! The JSON mapping, and input as people save it.
 
+use test_dice::for_all;
 use tuplewire::{Error, ErrorKind, Schema, json};
 
-use crate::dice::for_all;
 use crate::support::{Trickle, assert_fails, failure, pack, schema, to_json, try_pack};
 
 fn with_field(ty: &str) -> Schema {

@@ -2,8 +2,6 @@
 
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
-mod dice;
-mod model;
 mod support;
 
 mod allocations;

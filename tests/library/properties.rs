@@ -2,12 +2,11 @@
 
 use std::cell::Cell;
 
+use test_dice::{Declaration, Dice, Model, encode_list, for_all, text_of};
 use test_fixtures::{cases, same_verdict, with_header};
 use tuplewire::dynamic::{Batch, Builder, Data, Value};
 use tuplewire::{Blob, Codec, ErrorKind, Fold, Limits, Migration, Registry, Schema, json};
 
-use crate::dice::{Declaration, Dice, for_all, text_of};
-use crate::model::{Model, encode_list};
 use crate::support::{named, pack, to_json};
 
 fn sample(dice: &mut Dice, schema: &Schema) -> (Model, Vec<u8>) {

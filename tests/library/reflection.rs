@@ -3,11 +3,10 @@
 use std::sync::Arc;
 
 use example_messages::market::Order;
+use test_dice::{Model, encode_list, for_all};
 use tuplewire::dynamic::{Batch, Builder, OwnedValue, Position, TypeKind};
 use tuplewire::{ErrorKind, Fingerprint, Limits, Schema};
 
-use crate::dice::for_all;
-use crate::model::{Model, encode_list};
 use crate::support::{assert_fails, named, order_blob, pack, schema};
 
 #[test]

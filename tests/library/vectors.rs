@@ -2,7 +2,8 @@
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use tuplewire::dynamic::Batch;
+use test_dice::Model;
+use tuplewire::dynamic::{Batch, Builder};
 use tuplewire::{Blob, BlobKind, ErrorKind, Registry, json};
 
 use crate::support::{named, unhex};
@@ -25,6 +26,7 @@ struct Vector {
     batch: bool,
     #[serde(default)]
     checksum: bool,
+    verdict: Option<String>,
 }
 
 fn parse<T: serde::de::DeserializeOwned>(text: &str) -> T {
@@ -39,7 +41,14 @@ fn vectors(text: &str, count: usize) -> Vec<Vector> {
 }
 
 fn valid() -> Vec<Vector> {
-    vectors(include_str!("../vectors/valid.jsonl"), 98)
+    let mut valid = vectors(include_str!("../vectors/valid.jsonl"), 98);
+    valid.extend(languages().into_iter().filter(|vector| vector.verdict.is_none()));
+    valid
+}
+
+/// The cases on which another language is likely to differ.
+fn languages() -> Vec<Vector> {
+    vectors(include_str!("../vectors/languages.jsonl"), 18)
 }
 
 fn bad_blobs() -> Vec<Vector> {
@@ -63,7 +72,7 @@ fn json_packs_to_the_blob() {
         let parser = json::Parser::new(&schema).checksum(vector.checksum);
         let text = vector.json.unwrap();
         let (mut reader, mut blob) = (parser.reader(text.get().as_bytes()), Vec::new());
-        let mut batch = Batch::new(&schema);
+        let mut batch = Batch::new(&schema).checksum(vector.checksum);
         while reader.pack_next(&mut blob).unwrap() {
             if vector.batch {
                 batch.push_blob(Blob::parse(&std::mem::take(&mut blob)).unwrap()).unwrap();
@@ -126,6 +135,28 @@ fn bad_blobs_are_refused() {
         {
             assert_eq!(Registry::new().learn(blob).unwrap_err().kind(), kind);
         }
+    }
+}
+
+#[test]
+fn the_cases_for_other_languages_get_their_verdicts() {
+    for vector in languages() {
+        let Some(expected) = vector.verdict else { continue };
+        let (schema, bytes) = (named(&vector.schema, &vector.root), unhex(&vector.blob));
+        let repacked = |value| {
+            let mut blob = Vec::new();
+            Builder::new(&schema)
+                .pack_into(&mut blob, |slot| Model::read(value).build(slot))
+                .unwrap();
+            blob
+        };
+        let found = match schema.views(&bytes).map(|mut values| values.next()) {
+            Err(_) => "refused",
+            Ok(None) => "no value",
+            Ok(Some(value)) if repacked(value) == bytes => "same bytes",
+            Ok(Some(_)) => "other bytes",
+        };
+        assert_eq!(found, expected, "{}", vector.name);
     }
 }
 

@@ -1,36 +1,30 @@
 //! Seeded random schemas, values and damage.
 
 use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use proptest::prelude::*;
-use proptest::test_runner::{Config, RngAlgorithm, RngSeed, TestRng, TestRunner};
-use tuplewire::Schema;
 use tuplewire::dynamic::{TypeKind, TypeRef};
+use tuplewire::{Registry, Schema};
 
 use crate::model::Model;
-use crate::support::named;
 
 /// Runs `property` with each of `cases` seeded sources of chance.
 pub fn for_all(cases: u32, property: impl Fn(&mut Dice)) {
-    let config = Config {
-        cases,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        max_shrink_iters: 0,
-        ..Config::default()
-    };
-    let run = |seed: [u8; 32]| {
-        property(&mut Dice(TestRng::from_seed(RngAlgorithm::ChaCha, &seed)));
-        Ok(())
-    };
-    TestRunner::new(config).run(&any::<[u8; 32]>(), run).unwrap();
+    for seed in 0..cases {
+        let run = AssertUnwindSafe(|| property(&mut Dice::new(seed.into())));
+        assert!(catch_unwind(run).is_ok(), "the property fails with the seed {seed}");
+    }
 }
 
-pub struct Dice(TestRng);
+pub struct Dice(fastrand::Rng);
 
 impl Dice {
+    pub fn new(seed: u64) -> Self {
+        Self(fastrand::Rng::with_seed(seed))
+    }
+
     pub fn bits(&mut self) -> u64 {
-        self.0.next_u64()
+        self.0.u64(..)
     }
 
     pub fn below(&mut self, bound: usize) -> usize {
@@ -52,7 +46,8 @@ impl Dice {
     /// Returns a type's text; only through `?`, `list` or `map` may it reach `T0` to `T{own}`.
     fn ty(&mut self, own: usize, count: usize, nesting: u32) -> String {
         const SCALARS: &str = "bool u8 u16 u32 u64 i8 i16 i32 i64 f32 f64 uuid date timestamp<ms> \
-                               timestamp<ns> duration<us> decimal<3,1> decimal<18,4> decimal<38,9> Bare";
+                               timestamp<us> timestamp<ns> duration<ms> duration<us> duration<ns> \
+                               decimal<3,1> decimal<18,4> decimal<38,9> Bare";
         let scalar = self.pick(&SCALARS.split(' ').collect::<Vec<_>>());
         let any = format!("T{}", self.below(count));
         let inner = |dice: &mut Self| {
@@ -68,7 +63,7 @@ impl Dice {
             9 | 10 => format!("list<{}>", inner(self)),
             11 => format!(
                 "map<{}, {}>",
-                self.pick(&["string", "string", "i8", "u16", "i64"]),
+                self.pick(&["string", "string", "string", "i8", "u16", "i32", "u32", "i64", "u64"]),
                 inner(self)
             ),
             _ => format!("array<{}, {}>", self.pick(&[scalar, "Fixed", "u8?"]), 1 + self.below(3)),
@@ -90,7 +85,7 @@ impl Dice {
     }
 
     pub fn schema(&mut self) -> Schema {
-        named(&text_of(&self.declarations()), "T0")
+        Registry::from_text(&text_of(&self.declarations())).unwrap().schema("T0").unwrap()
     }
 
     fn integer(&mut self, least: i128, greatest: i128) -> Model {
