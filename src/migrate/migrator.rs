@@ -135,6 +135,14 @@ impl Migrator {
         Ok(self.routes.find(sender)?.migration.as_deref())
     }
 
+    /// Returns the type that blobs with this fingerprint are read as.
+    ///
+    /// # Errors
+    /// As [`plan`](Migrator::plan).
+    pub fn reader_of(&mut self, sender: Fingerprint) -> Result<&Schema, Error> {
+        Ok(&self.routes.find(sender)?.reader)
+    }
+
     /// Validates a blob of any known version, and returns its values in the reader's version.
     ///
     /// A blob that needs no migration is read in place. An embedded schema holds no value.

@@ -1,0 +1,187 @@
+//! Values to record batches, one value at a time.
+
+use std::collections::{HashMap, VecDeque};
+use std::fmt;
+use std::sync::Arc;
+
+use arrow_array::RecordBatch;
+use arrow_array::cast::AsArray;
+use arrow_schema::{ArrowError, DataType, SchemaRef};
+use tuplewire::dynamic::Value;
+use tuplewire::{Blob, Schema};
+
+use crate::column::LARGEST_ROW;
+use crate::external;
+use crate::plan::Plan;
+
+pub(crate) const DEFAULT_ROWS: usize = 65_536;
+/// A batch is full once its rows have this size.
+const FULL: u64 = 32 << 20;
+
+const _: () = assert!(FULL + LARGEST_ROW <= i32::MAX as u64);
+
+/// Gathers values of one type as the rows of record batches.
+///
+/// ```
+/// use tuplewire::{Registry, dynamic::Builder};
+/// use tuplewire_arrow::Converter;
+///
+/// let schema = Registry::from_text("enum Side { buy, sell }")?.schema("Side")?;
+/// let mut blob = Vec::new();
+/// Builder::new(&schema).pack_into(&mut blob, |slot| slot.set("sell"))?;
+///
+/// let (mut converter, mut batches) = (Converter::new(&schema)?.batch_rows(2), Vec::new());
+/// for _ in 0..3 {
+///     converter.push(schema.view(&blob)?)?;
+///     batches.extend(converter.pop_full());
+/// }
+/// batches.extend(converter.flush()?);
+/// assert_eq!(batches.iter().map(|batch| batch.num_rows()).collect::<Vec<_>>(), [2, 1]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Converter {
+    source: Schema,
+    schema: SchemaRef,
+    plan: Plan,
+    batch_rows: usize,
+    full: VecDeque<RecordBatch>,
+    /// The number and the size of the rows that are in no batch yet.
+    rows: usize,
+    size: u64,
+}
+
+impl Converter {
+    /// Returns a converter for values of `schema`.
+    ///
+    /// # Errors
+    /// Fails with [`ArrowError::SchemaError`] if the type is recursive, or too deep or too wide.
+    pub fn new(schema: &Schema) -> Result<Self, ArrowError> {
+        let plan = Plan::new(schema)?;
+        let fields = match plan.root.field.data_type() {
+            DataType::Struct(fields) => fields.clone(),
+            _ => [Arc::clone(&plan.root.field)].into(),
+        };
+        let metadata = HashMap::from([("tuplewire.schema".to_owned(), schema.to_string())]);
+        Ok(Self {
+            source: schema.clone(),
+            schema: Arc::new(arrow_schema::Schema::new_with_metadata(fields, metadata)),
+            plan,
+            batch_rows: DEFAULT_ROWS,
+            full: VecDeque::new(),
+            rows: 0,
+            size: 0,
+        })
+    }
+
+    /// Sets the most rows of a batch, which is 65,536 by default and 1 at least.
+    ///
+    /// A batch is also full once it holds about 32 MiB.
+    #[must_use]
+    pub fn batch_rows(mut self, rows: usize) -> Self {
+        self.batch_rows = rows;
+        self
+    }
+
+    /// Returns the schema of every batch.
+    pub fn schema(&self) -> SchemaRef {
+        Arc::clone(&self.schema)
+    }
+
+    /// Adds a row.
+    ///
+    /// # Errors
+    /// Fails with [`ArrowError::InvalidArgumentError`] for a value of another type, and with
+    /// [`ArrowError::MemoryError`] for one that would take more than 1 GiB. Nothing is added then.
+    pub fn push(&mut self, value: Value<'_, '_>) -> Result<(), ArrowError> {
+        self.admit(&value)?;
+        self.add(&value)
+    }
+
+    /// Validates a blob of any kind, and adds a row for each of its values.
+    ///
+    /// A large batch blob can fill many record batches. To hold only one at a time,
+    /// [`push`](Converter::push) its values instead.
+    ///
+    /// # Errors
+    /// Fails as `push` does, and with the [`cause`](crate::cause) that [`Schema::views_blob`]
+    /// gives. No row of the blob is added then.
+    pub fn push_blob(&mut self, blob: Blob<'_>) -> Result<(), ArrowError> {
+        let source = self.source.clone();
+        let mut values = source.views_blob(blob).map_err(external)?;
+        values.clone().try_for_each(|value| self.admit(&value))?;
+        values.try_for_each(|value| self.add(&value))
+    }
+
+    /// Takes the oldest batch that is full. The converter keeps each one until it is taken.
+    #[inline]
+    pub fn pop_full(&mut self) -> Option<RecordBatch> {
+        self.full.pop_front()
+    }
+
+    /// Takes all the rows: the full batches, and then one of the rest if there is any.
+    ///
+    /// # Errors
+    /// Fails only if Arrow's own checks find a bug in this crate.
+    pub fn flush(&mut self) -> Result<Vec<RecordBatch>, ArrowError> {
+        let rest = self.cut()?;
+        Ok(self.full.drain(..).chain(rest).collect())
+    }
+
+    /// Makes a batch of the rows that are in none yet.
+    pub(crate) fn cut(&mut self) -> Result<Option<RecordBatch>, ArrowError> {
+        if self.rows == 0 {
+            return Ok(None);
+        }
+        (self.rows, self.size) = (0, 0);
+        let root = self.plan.root.finish()?;
+        let columns = match root.as_struct_opt() {
+            Some(members) => members.columns().to_vec(),
+            None => vec![root],
+        };
+        RecordBatch::try_new(self.schema(), columns).map(Some)
+    }
+
+    /// Refuses a value that `add` must not be given.
+    #[inline]
+    fn admit(&self, value: &Value<'_, '_>) -> Result<(), ArrowError> {
+        let Plan { root, growth } = &self.plan;
+        if value.ty() != self.source.ty() {
+            return Err(ArrowError::InvalidArgumentError(format!(
+                "expected a value of {}, found one of another type or version, {}",
+                self.source,
+                value.ty()
+            )));
+        }
+        // Only a row that could be too large is measured.
+        if growth.saturating_mul(value.encoded().len() as u64) > LARGEST_ROW - root.slot {
+            let size = root.slot + root.content(value);
+            if size > LARGEST_ROW {
+                return Err(ArrowError::MemoryError(format!(
+                    "a value of {} would take {size} bytes in Arrow, but the limit is {LARGEST_ROW}",
+                    self.source.name()
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn add(&mut self, value: &Value<'_, '_>) -> Result<(), ArrowError> {
+        self.size += self.plan.root.slot + self.plan.root.push(value);
+        self.rows += 1;
+        if self.rows >= self.batch_rows || self.size >= FULL {
+            let batch = self.cut()?;
+            self.full.extend(batch);
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Converter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Converter")
+            .field("source", &self.source)
+            .field("rows", &self.rows)
+            .finish_non_exhaustive()
+    }
+}
