@@ -3,6 +3,8 @@
 
 use std::collections::HashMap;
 
+use crate::schema::type_ref::{TypeKind, TypeRef};
+
 /// Spells out as the word `uXX` what an ASCII identifier cannot hold: each character
 /// beyond ASCII, or every one if the name has no letter or digit.
 #[must_use]
@@ -85,4 +87,52 @@ pub(super) fn tell_apart(
             }
         }
     }
+}
+
+const PYTHON_KEYWORDS: &str = "False None True and as assert async await break class continue def \
+    del elif else except finally for from global if import in is lambda nonlocal not or pass raise \
+    return try while with yield";
+/// What every class of the Python package has.
+const PYTHON_ATTRIBUTES: &str = "CANONICAL FINGERPRINT NAME View from_dict from_json mro pack \
+    pack_batch pack_schema to_dict to_json unpack unpack_batch view views";
+
+/// Returns `name` as a Python identifier that is no keyword and none of the `reserved` words.
+///
+/// It never starts with two underscores, and never both starts and ends with one. Python, and the
+/// Python package, keep such names for themselves.
+#[must_use]
+pub fn python_identifier(name: &str, reserved: &[&str]) -> String {
+    let words = ascii_words(name);
+    let words = words.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    let word = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_");
+    let rest = word.trim_start_matches('_');
+    let lead = &word[..word.len() - rest.len()];
+    if rest.starts_with(|c: char| c.is_ascii_digit()) {
+        format!("_{}", rest.trim_end_matches('_'))
+    } else if lead.len() > 1 || rest.contains("__") || rest.ends_with('_') {
+        format!("{rest}{lead}")
+    } else if PYTHON_KEYWORDS.split(' ').chain(reserved.iter().copied()).any(|taken| taken == word)
+    {
+        format!("{word}_")
+    } else {
+        word
+    }
+}
+
+/// Returns the Python names of a tuple's fields or an enum's variants, in order.
+///
+/// ```
+/// let text = r#"tuple T { userId: u8, from: u8, "two words": u8, __typename: u8, pack: u8 }"#;
+/// let schema = tuplewire::Registry::from_text(text)?.schema("T")?;
+/// let names = tuplewire::codegen::naming::python_members(schema.ty());
+/// assert_eq!(names, ["userId", "from_", "two_words", "typename__", "pack_"]);
+/// # Ok::<(), tuplewire::Error>(())
+/// ```
+#[must_use]
+pub fn python_members(ty: TypeRef<'_>) -> Vec<String> {
+    let mut reserved: Vec<_> = PYTHON_ATTRIBUTES.split(' ').collect();
+    if matches!(ty.kind(), TypeKind::Enum) {
+        reserved.extend(["name", "value"]);
+    }
+    identifiers(ty.members().map(|member| member.name()), |name| python_identifier(name, &reserved))
 }

@@ -127,6 +127,12 @@ impl<'s, 'o> Slot<'_, 's, 'o> {
         self.write(|sink, place| sink.null(place))
     }
 
+    /// Returns the error for a value that cannot fill the slot, which `found` describes, as in
+    /// "a float". The builder adds the field's path to it.
+    pub fn refuse(self, found: impl fmt::Display) -> Error {
+        self.sink.wrong(self.place, &found)
+    }
+
     /// Writes the decimal `mantissa` × 10<sup>−scale</sup>, if that needs no rounding.
     pub fn decimal(self, mantissa: i128, scale: u8) -> Step {
         self.write(|sink, place| sink.decimal(place, mantissa, scale))

@@ -335,7 +335,7 @@ impl<'s, 'b> Iterator for Items<'s, 'b> {
     }
 }
 
-/// The keys and values of a map, in key order.
+/// The keys and values of a map, in key order. `len` and `nth` take constant time.
 #[derive(Clone)]
 pub struct Entries<'s, 'b> {
     map: Value<'s, 'b>,
@@ -360,6 +360,11 @@ impl<'s, 'b> Iterator for Entries<'s, 'b> {
     fn size_hint(&self) -> (usize, Option<usize>) {
         let len = self.elements.len(self.entry.entry().size());
         (len, Some(len))
+    }
+
+    fn nth(&mut self, skipped: usize) -> Option<Self::Item> {
+        self.elements.skip(skipped, self.entry.entry().size());
+        self.next()
     }
 }
 

@@ -1,0 +1,152 @@
+"""Classes from schemas.
+
+A process has one class for each type with one set of annotations. So two loads of a file, a
+generated module and a pickle all give the same class.
+"""
+
+from __future__ import annotations
+
+import copyreg
+import hashlib
+import operator
+import os
+import threading
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+from tuplewire import _native
+from tuplewire._errors import Error
+from tuplewire._values import Class, Enum, EnumClass, Message, Variant, WithPayload
+from tuplewire._views import view_class
+
+_CODEC_METHODS = (
+    "from_dict",
+    "from_json",
+    "pack_batch",
+    "pack_schema",
+    "unpack",
+    "unpack_batch",
+    "view",
+    "views",
+)
+
+_classes: weakref.WeakValueDictionary[bytes, Any] = weakref.WeakValueDictionary()
+_lock = threading.RLock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+    )
+
+
+def class_of(schema: _native.Schema) -> Any:
+    """Returns the class of `schema`, and makes those that it needs."""
+    key = _key(schema)
+    with _lock:
+        if known := _classes.get(key):
+            return known
+        by_name: dict[str, Any] = {}
+        made = {}
+        for reached in schema.types():
+            key = _key(reached)
+            found = _classes.get(key)
+            if found is None:
+                found = made[key] = _make(reached, by_name)
+            by_name[reached.name] = found
+        # A class is of no use without all that it reaches.
+        _classes.update(made)
+        return by_name[schema.name]
+
+
+def _key(schema: _native.Schema) -> bytes:
+    return hashlib.sha256(schema.annotated().encode()).digest()
+
+
+def _make(schema: _native.Schema, by_name: dict[str, Any]) -> Any:
+    codec = _native.Codec(schema, by_name)
+    name, members = schema.name.rpartition(".")[2], schema.members()
+    if len({attribute for _, attribute, _ in members}) < len(members):
+        raise Error(f"two members of {schema.name} need the same Python name")
+    if not schema.is_enum:
+        made = _tuple(name, members, codec)
+    elif all(kind == "bare" for _, _, kind in members):
+        made = Enum(name, [(attribute, member) for member, attribute, _ in members])  # type: ignore[call-arg]
+    else:
+        made = _variants(name, members)
+    made.__module__, made.__doc__ = "tuplewire", schema.doc
+    made.NAME, made.FINGERPRINT, made._codec_ = schema.name, schema.fingerprint, codec
+    for method in _CODEC_METHODS:
+        setattr(made, method, getattr(codec, method))
+    return made
+
+
+def _tuple(name: str, members: list[_native.Member], codec: _native.Codec) -> Any:
+    fields = tuple(attribute for _, attribute, _ in members)
+    body = {
+        "__slots__": fields,
+        "__init__": _constructor(name, members, codec),
+        "_fields_": fields,
+        "_values_": operator.attrgetter("FINGERPRINT", *fields),
+        "View": view_class(name, codec.schema.fingerprint),
+    }
+    return Class(name, (Message,), body)
+
+
+class _Default:
+    """Stands for a default in a signature. Each object gets a new one, as it may be a list."""
+
+    def __repr__(self) -> str:
+        return "<default>"
+
+
+def _constructor(
+    name: str, members: list[_native.Member], codec: _native.Codec
+) -> Callable[..., None]:
+    """Compiles `__init__`, as dataclasses do. Only ASCII identifiers go into its text."""
+    parameters, lines = [], []
+    for index, (_, field, kind) in enumerate(members):
+        parameters.append(field + {"optional": "=None", "default": "=_absent_"}.get(kind, ""))
+        fill = f"_default_({index}) if {field} is _absent_ else " if kind == "default" else ""
+        lines.append(f" _self_.{field} = {fill}{field}\n")
+    keywords = ", ".join(["*", *parameters]) if parameters else ""
+    scope: dict[str, Any] = {"_absent_": _Default(), "_default_": codec.default}
+    exec(f"def __init__(_self_, /, {keywords}):\n{''.join(lines)} pass", scope)
+    made: Callable[..., None] = scope.pop("__init__")
+    made.__qualname__ = f"{name}.__init__"
+    return made
+
+
+def _variants(name: str, members: list[_native.Member]) -> Any:
+    made = Class(name, (Variant,), {"__slots__": ()})
+    for member, attribute, kind in members:
+        body = {
+            "__module__": "tuplewire",
+            "__qualname__": f"{name}.{attribute}",
+            "__slots__": (),
+            "_variant_": member,
+            "name": attribute,
+        }
+        if kind == "bare":
+            bare: Any = Class(attribute, (made,), body)
+            setattr(made, attribute, object.__new__(bare))
+        else:
+            setattr(made, attribute, Class(attribute, (made, WithPayload), body))
+    return made
+
+
+def restore(name: str, annotated: str) -> Any:
+    """Returns a class that was pickled. Stored pickles name this function, so it must stay."""
+    return class_of(_native.Registry.from_text(annotated).schema(name))
+
+
+def _reduce(cls: Any) -> Any:
+    own = vars(cls)
+    if "_codec_" in own:
+        return restore, (cls.NAME, cls._codec_.schema.annotated())
+    if "_variant_" in own:
+        return getattr, (cls._codec_.owner, cls.name)
+    return cls.__qualname__
+
+
+copyreg.pickle(Class, _reduce)
+copyreg.pickle(EnumClass, _reduce)

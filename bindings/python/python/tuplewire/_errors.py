@@ -1,0 +1,44 @@
+"""The exceptions that the native module raises."""
+
+from typing import Any
+
+
+class Error(ValueError):
+    """A blob, a value or a schema was refused. The message says where and why."""
+
+    kind: str = "Value"
+    """What went wrong, named as in Rust's `ErrorKind`, such as "Corrupt" or "Limit"."""
+    path: str = ""
+    """The field's path, as in `market.Order.lines[2].sku`."""
+    offset: int | None = None
+    """The offset of the offending byte, in the blob or the stream."""
+    found: str | None = None
+    """The blob's fingerprint, if that is the cause."""
+
+    _original: object = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self.args, vars(self) | {"_original": None}
+
+
+class MismatchError(Error):
+    """The blob has another fingerprint than the reader takes."""
+
+
+class UnknownTypeError(Error, KeyError):
+    """No schema has the name, or several do."""
+
+    __str__ = Error.__str__
+
+
+class MigrationWarning(UserWarning):
+    """A migration drops one field and fills another, which may be a rename without `@was`."""
+
+
+def make(
+    text: str, kind: str, path: str, offset: int | None, found: str | None, original: object
+) -> Error:
+    error = MismatchError(text) if kind in ("Mismatch", "UnknownFingerprint") else Error(text)
+    error.kind, error.path, error.offset, error.found = kind, path, offset, found
+    error._original = original
+    return error

@@ -1,0 +1,77 @@
+"""Reading other versions of a type."""
+
+from __future__ import annotations
+
+import warnings
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from tuplewire import _native
+from tuplewire._errors import MigrationWarning
+from tuplewire._schemas import Schemas
+from tuplewire._values import Value
+
+if TYPE_CHECKING:
+    from typing_extensions import Buffer
+
+    from tuplewire._native import Limits
+
+ValueT = TypeVar("ValueT", bound=Value)
+
+
+class Migrator(Generic[ValueT]):
+    """Reads blobs of any version that `schemas` knows as values of `reader`.
+
+    It plans once for each fingerprint. A field that `reader` lacks is an error, unless it is
+    `@removed` or `ignore_unknown` is set.
+    """
+
+    def __init__(
+        self, reader: type[ValueT], schemas: Schemas | None = None, *, ignore_unknown: bool = False
+    ) -> None:
+        self.reader = reader
+        self.schemas = Schemas() if schemas is None else schemas
+        self._ignore_unknown = ignore_unknown
+        self._native = _native.Migrator(
+            reader._codec_.schema, self.schemas._registry, ignore_unknown
+        )
+
+    @property
+    def other_count(self) -> int:
+        """How many variants have become an `@other` one so far."""
+        return self._native.other_count
+
+    def migrate(self, blob: Buffer, /, *, limits: Limits | None = None) -> bytes:
+        """Validates a blob, and returns one of the same kind in the reader's version."""
+        return self._migrate(blob, limits, 3)
+
+    def _migrate(self, blob: Buffer, limits: Limits | None, caller: int) -> bytes:
+        migrated, doubts = self._native.migrate(blob, limits)
+        for doubt in doubts:
+            warnings.warn(doubt, MigrationWarning, stacklevel=caller)
+        return migrated
+
+    def _current(self, blob: Buffer, limits: Limits | None) -> Buffer:
+        kind, fingerprint, _ = _native.header(blob, limits)
+        if fingerprint == self.reader.FINGERPRINT:
+            return blob
+        if kind == "schema":
+            # It holds no value, so it is no error yet that its values could not be migrated.
+            self.schemas.learn(blob, limits=limits)
+            return self.reader.pack_schema(limits=limits)
+        return self._migrate(blob, limits, 4)
+
+    def unpack(self, blob: Buffer, /, *, limits: Limits | None = None) -> ValueT:
+        """As the reader's `unpack`, for any version."""
+        return self.reader.unpack(self._current(blob, limits), limits=limits)
+
+    def unpack_batch(self, blob: Buffer, /, *, limits: Limits | None = None) -> list[ValueT]:
+        """As the reader's `unpack_batch`, for any version. An embedded schema is learnt."""
+        return self.reader.unpack_batch(self._current(blob, limits), limits=limits)
+
+    def view(self, blob: Buffer, /, *, limits: Limits | None = None) -> Any:
+        """As the reader's `view`, for any version."""
+        return self.reader._codec_.view(self._current(blob, limits), limits=limits)
+
+    def views(self, blob: Buffer, /, *, limits: Limits | None = None) -> list[Any]:
+        """As the reader's `views`, for any version. An embedded schema is learnt."""
+        return self.reader._codec_.views(self._current(blob, limits), limits=limits)

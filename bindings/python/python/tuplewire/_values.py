@@ -1,0 +1,239 @@
+"""The base classes of all owned values. `_classes.py` makes their subclasses from schemas.
+
+The package's own attributes are spelt `_like_this_`, as no field or variant ever is.
+"""
+
+from __future__ import annotations
+
+import copyreg
+import enum
+import reprlib
+import struct
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
+
+from tuplewire import _native
+
+if TYPE_CHECKING:
+    from typing_extensions import Buffer
+
+    from tuplewire._native import Limits
+
+ViewT = TypeVar("ViewT")
+
+
+def f32(number: float) -> float:
+    """Returns the nearest number that an `f32` holds. Packing never rounds unasked."""
+    rounded: float = struct.unpack("<f", struct.pack("<f", number))[0]
+    return rounded
+
+
+class _Canonical:
+    """The text is made when it is asked for, since it repeats every type that a class reaches."""
+
+    def __get__(self, instance: object, owner: type[Value]) -> str:
+        return owner._codec_.schema.canonical()
+
+
+class Value:
+    """What tuples and enums have in common."""
+
+    __slots__ = ()
+
+    NAME: ClassVar[str]
+    """The full name in the schema."""
+    FINGERPRINT: ClassVar[str]
+    """The 16 hex digits that every blob of this type carries."""
+    CANONICAL = _Canonical()
+    """The text that the fingerprint is computed from."""
+
+    _codec_: ClassVar[_native.Codec]
+
+    def to_dict(self) -> Any:
+        """Returns the value as dicts, lists and scalars, under the schema's names."""
+        return self._codec_.to_dict(self)
+
+    def to_json(self, *, pretty: bool = False) -> str:
+        """Returns the value as JSON, in the shape that the schema gives it."""
+        return self._codec_.to_json(self, pretty)
+
+    if TYPE_CHECKING:
+        # These are native, and each class gets its own.
+
+        def pack(self, *, checksum: bool = False, limits: Limits | None = None) -> bytes:
+            """Returns the value's blob."""
+
+        @classmethod
+        def pack_batch(
+            cls, values: Iterable[Self], /, *, checksum: bool = False, limits: Limits | None = None
+        ) -> bytes:
+            """Returns one blob that holds all `values`."""
+
+        @classmethod
+        def pack_schema(cls, *, checksum: bool = False, limits: Limits | None = None) -> bytes:
+            """Returns the blob that embeds the schema."""
+
+        @classmethod
+        def unpack(cls, blob: Buffer, /, *, limits: Limits | None = None) -> Self:
+            """Validates a blob of one value, and returns an owned copy of the value."""
+
+        @classmethod
+        def unpack_batch(cls, blob: Buffer, /, *, limits: Limits | None = None) -> list[Self]:
+            """Validates a blob of any kind, and returns an owned copy of each value."""
+
+        @classmethod
+        def from_dict(cls, value: Any, /) -> Self:
+            """Returns the value that dicts, lists and scalars describe."""
+
+        @classmethod
+        def from_json(
+            cls,
+            text: str | Buffer,
+            /,
+            *,
+            ignore_unknown: bool = False,
+            limits: Limits | None = None,
+        ) -> Self:
+            """Returns the value that one JSON text holds."""
+
+
+Value.pack = _native.pack_method(Value)  # type: ignore[method-assign]
+
+
+class Class(type):
+    """The class of the classes that schemas give. It lets pickle store them by their schema."""
+
+
+class EnumClass(Class, enum.EnumType):
+    pass
+
+
+class Message(Value, Generic[ViewT], metaclass=Class):
+    """The base class of tuples. Each field is a keyword of the constructor and an attribute."""
+
+    __slots__ = ()
+
+    _fields_: ClassVar[tuple[str, ...]]
+    _values_: ClassVar[Callable[[Any], object]]
+
+    if TYPE_CHECKING:
+
+        @classmethod
+        def view(cls, blob: Buffer, /, *, limits: Limits | None = None) -> ViewT:
+            """Validates a blob of one value, and returns a view that reads it in place."""
+
+        @classmethod
+        def views(cls, blob: Buffer, /, *, limits: Limits | None = None) -> list[ViewT]:
+            """Validates a blob of any kind, and returns a view of each value."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        """Makes a user's subclass unpack to instances of itself. Its `__init__` does not run."""
+        super().__init_subclass__(**options)
+        if hasattr(cls, "_codec_"):
+            for name in ("unpack", "unpack_batch", "from_dict", "from_json"):
+                if getattr(cls, name) == getattr(cls._codec_, name):
+                    setattr(cls, name, _for_subclass(getattr(cls, name)))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Message) or self.FINGERPRINT != other.FINGERPRINT:
+            return NotImplemented
+        values = type(self)._values_
+        return values(self) == values(other)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return copyreg.__newobj__, (type(self),), self.__getstate__()  # type: ignore[attr-defined]
+
+    def __replace__(self, /, **changes: Any) -> Self:
+        return type(self)(**{name: getattr(self, name) for name in self._fields_} | changes)
+
+    @reprlib.recursive_repr()
+    def __repr__(self) -> str:
+        fields = (f"{name}={getattr(self, name)!r}" for name in self._fields_)
+        return f"{type(self).__name__}({', '.join(fields)})"
+
+
+def _for_subclass(read: Callable[..., Any]) -> Any:
+    def convert(cls: type[Message[Any]], value: Any) -> Any:
+        if isinstance(value, list):
+            return [convert(cls, item) for item in value]
+        made = object.__new__(cls)
+        for name in cls._fields_:
+            object.__setattr__(made, name, getattr(value, name))
+        return made
+
+    return classmethod(lambda cls, /, *given, **named: convert(cls, read(*given, **named)))
+
+
+class _Choice(Value):
+    __slots__ = ()
+
+    if TYPE_CHECKING:
+
+        @classmethod
+        def view(cls, blob: Buffer, /, *, limits: Limits | None = None) -> Self:
+            """Validates a blob of one value. The variant's payload is read in place."""
+
+        @classmethod
+        def views(cls, blob: Buffer, /, *, limits: Limits | None = None) -> list[Self]:
+            """Validates a blob of any kind. Each variant's payload is read in place."""
+
+
+class Enum(_Choice, enum.Enum, metaclass=EnumClass):
+    """The base class of enums without payloads. A member's value is its name in the schema."""
+
+    def _open_(self) -> Any:
+        return self.value
+
+
+class Variant(_Choice, metaclass=Class):
+    """The base class of enums with payloads.
+
+    A variant with a payload is a subclass, whose instances have the payload as `value`. A variant
+    without one is a single object. Both are attributes of the enum's class.
+    """
+
+    __slots__ = ()
+
+    name: ClassVar[str]
+    """The name of the variant's attribute."""
+
+    _variant_: ClassVar[str]
+
+    def __init__(self) -> None:
+        raise TypeError(f"expected one of the variants of {self.NAME}, found the enum itself")
+
+    def _open_(self) -> Any:
+        return self._variant_
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Variant) or self.FINGERPRINT != other.FINGERPRINT:
+            return NotImplemented
+        return bool(self._open_() == other._open_())
+
+    def __hash__(self) -> int:
+        return hash(self._variant_)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return getattr, (self._codec_.owner, self.name)
+
+    def __repr__(self) -> str:
+        return type(self).__qualname__
+
+
+class WithPayload(Variant):
+    __slots__ = ("value",)
+    __match_args__ = ("value",)
+    __hash__ = None  # type: ignore[assignment]
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def _open_(self) -> Any:
+        return {self._variant_: self.value}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.value,)
+
+    @reprlib.recursive_repr()
+    def __repr__(self) -> str:
+        return f"{type(self).__qualname__}({self.value!r})"

@@ -1,0 +1,90 @@
+"""The methods of the native views that need no speed."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from tuplewire import _native
+from tuplewire._native import ListView, MapView, View
+from tuplewire._values import Value
+
+__all__ = ["View", "view_class"]
+
+
+class _ViewClass(type):
+    """All views have one native class. This tells those of one type from the rest."""
+
+    _fingerprint: str
+
+    def __instancecheck__(cls, view: object) -> bool:
+        return isinstance(view, View) and view._codec_.schema.fingerprint == cls._fingerprint
+
+
+def view_class(name: str, fingerprint: str) -> type:
+    """Returns `Order.View`, which serves in annotations, `isinstance` and `match`."""
+    body = {"__module__": "tuplewire", "__qualname__": f"{name}.View", "_fingerprint": fingerprint}
+    return _ViewClass("View", (), body)
+
+
+def _equal(view: Any, other: Any) -> Any:
+    return view.unpack() == (other.unpack() if type(other) is type(view) else other)
+
+
+def _not_equal(view: Any, other: Any) -> Any:
+    return not _equal(view, other)
+
+
+def _itself(view: Any, memo: object = None) -> Any:
+    return view
+
+
+def _reduce_tuple(view: Any) -> Any:
+    limits = _native.Limits(max_body=2**32 - 1, max_depth=1000)
+    return _view, (view._codec_.owner, view.pack(limits=limits), limits)
+
+
+def _view(cls: Any, blob: bytes, limits: _native.Limits) -> Any:
+    return cls.view(blob, limits=limits)
+
+
+def _repr_tuple(view: Any) -> str:
+    cls = view._codec_.owner
+    fields = (f"{name}={getattr(view, name)!r}" for name in cls._fields_)
+    return f"{cls.__name__}.View({', '.join(fields)})"
+
+
+def _extend(cls: type, **methods: object) -> None:
+    shared = {"__eq__": _equal, "__ne__": _not_equal, "__hash__": None}
+    for name, method in (shared | {"__copy__": _itself, "__deepcopy__": _itself} | methods).items():
+        setattr(cls, name, method)
+
+
+def _inherited(base: type, names: str) -> dict[str, object]:
+    return {name: getattr(base, name) for name in names.split()}
+
+
+_extend(
+    View,
+    pack=_native.pack_method(View),
+    to_dict=Value.to_dict,
+    to_json=Value.to_json,
+    __dir__=lambda view: [*dir(View), *view._codec_.owner._fields_],
+    __reduce__=_reduce_tuple,
+    __repr__=_repr_tuple,
+)
+_extend(
+    ListView,
+    **_inherited(Sequence, "__contains__ __reversed__ count index"),
+    __iter__=lambda view: map(view.__getitem__, range(len(view))),
+    __reduce__=lambda view: (list, (view.unpack(),)),
+    __repr__=lambda view: repr(view[:]),
+)
+_extend(
+    MapView,
+    **_inherited(Mapping, "__contains__ get items keys values"),
+    __reduce__=lambda view: (dict, (view.unpack(),)),
+    __repr__=lambda view: repr(dict(view)),
+)
+Sequence.register(ListView)
+Mapping.register(MapView)

@@ -1,0 +1,57 @@
+//! The library's errors as Python exceptions.
+
+use std::error::Error as _;
+use std::io;
+use std::sync::Mutex;
+
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use tuplewire::Error;
+
+/// The library's error behind an exception, for a registry or a stream to add to.
+#[pyclass(frozen, module = "tuplewire._native")]
+struct Original(Mutex<Option<Error>>);
+
+/// Returns the exception for `error`, or the one that a Python file raised if that is its cause.
+#[cold]
+pub fn exception(py: Python<'_>, error: Error) -> PyErr {
+    let cause = error.source().and_then(|cause| cause.downcast_ref::<io::Error>()?.get_ref());
+    if let Some(raised) = cause.and_then(|cause| cause.downcast_ref::<PyErr>()) {
+        return raised.clone_ref(py);
+    }
+    static MAKE: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    let made = MAKE.import(py, "tuplewire._errors", "make").and_then(|make| {
+        let (text, kind) = (error.to_string(), format!("{:?}", error.kind()));
+        let (path, found) = (error.path().to_owned(), error.found().map(|it| it.to_string()));
+        let offset = error.offset();
+        make.call1((text, kind, path, offset, found, Original(Mutex::new(Some(error)))))
+    });
+    made.map_or_else(|failure| failure, PyErr::from_value)
+}
+
+/// Returns a new exception with what `amend` makes of the error behind `raised`, or `raised` itself
+/// if the library did not make it.
+pub fn amended<'py>(
+    raised: Bound<'py, PyAny>,
+    amend: impl FnOnce(Error) -> Error,
+) -> Bound<'py, PyAny> {
+    let py = raised.py();
+    let original = raised.getattr(intern!(py, "_original")).ok();
+    let error = original.and_then(|it| it.cast::<Original>().ok()?.get().0.lock().ok()?.take());
+    match error {
+        Some(error) => exception(py, amend(error)).into_value(py).into_bound(py).into_any(),
+        None => raised,
+    }
+}
+
+pub trait OrRaise<T> {
+    fn or_raise(self, py: Python<'_>) -> PyResult<T>;
+}
+
+impl<T, E: Into<Error>> OrRaise<T> for Result<T, E> {
+    #[inline]
+    fn or_raise(self, py: Python<'_>) -> PyResult<T> {
+        self.map_err(|error| exception(py, error.into()))
+    }
+}

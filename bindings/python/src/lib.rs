@@ -1,0 +1,34 @@
+//! `tuplewire._native`: Python objects to blobs and back, on the library's public API.
+//!
+//! The library validates and writes every byte. This module only converts values, and the
+//! package's Python files make the classes.
+
+mod codec;
+mod decode;
+mod encode;
+mod error;
+mod input;
+mod limits;
+mod migrator;
+mod numbers;
+mod plan;
+#[allow(unsafe_code, reason = "safe PyO3 takes twice as long to fill and read objects")]
+mod raw;
+mod schemas;
+mod stdlib;
+mod stream;
+mod view;
+
+#[pyo3::pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::{
+        codec::{Codec, pack_method},
+        input::header,
+        limits::Limits,
+        migrator::Migrator,
+        schemas::{Registry, Schema},
+        stream::Stream,
+        view::{ListView, MapView, View},
+    };
+}

@@ -1,0 +1,191 @@
+//! The calls to CPython that have no safe form of the same speed. Nothing else is `unsafe`.
+
+use std::collections::HashMap;
+use std::ffi::CStr;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr::null_mut;
+
+use pyo3::exceptions::{PyRuntimeError, PyTypeError};
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyString, PyTuple, PyType};
+use pyo3::{PyTraverseError, PyVisit, ffi};
+
+/// Where the instances of one class keep some of their `__slots__`.
+///
+/// Invariants:
+/// 1. `object.__new__` can make an instance of `class`, so zeroed memory is a valid one.
+/// 2. At each offset, an instance has an aligned pointer to an object that it owns, or null.
+///
+/// CPython never changes a class's layout, and allows an assignment to `__class__` only between
+/// equal layouts. The stable ABI implies the global lock, so no other thread sees a slot change.
+pub struct Slots {
+    class: Py<PyType>,
+    offsets: Box<[usize]>,
+}
+
+impl Slots {
+    /// The stable ABI does not tell where a slot is, so this puts a new object in each slot of one
+    /// instance, and looks for it there.
+    pub fn of(class: &Bound<'_, PyType>, names: &[Py<PyString>]) -> PyResult<Self> {
+        let py = class.py();
+        let (object, of_types) = (py.get_type::<PyAny>(), py.get_type::<PyType>());
+        let probe = object.call_method1("__new__", (class,))?;
+        let marks = names.iter().map(|name| {
+            let mark = object.call0()?;
+            object.call_method1("__setattr__", (&probe, name, &mark)).map(|_| mark)
+        });
+        let marks = marks.collect::<PyResult<Vec<_>>>()?;
+        // A metaclass could answer for `class.__basicsize__`.
+        let size = of_types.getattr("__dict__")?.get_item("__basicsize__")?;
+        let size: usize = size.call_method1("__get__", (class,))?.extract()?;
+        let no_slots = || PyTypeError::new_err("expected a class with a slot for each field");
+        if !probe.get_type().is(class) {
+            return Err(no_slots());
+        }
+        let word = size_of::<usize>();
+        let offsets = (size_of::<ffi::PyObject>()..=size.saturating_sub(word)).step_by(word);
+        let found: HashMap<_, _> = offsets
+            // SAFETY: the word must be inside `probe`, aligned and initialised. It ends within the
+            // size of the class, and `object.__new__` returns aligned memory that it has zeroed.
+            .map(|offset| (unsafe { *slot(&probe, offset) }, offset))
+            .collect();
+        let offsets = marks.iter().map(|mark| found.get(&mark.as_ptr()).copied());
+        let offsets = offsets.collect::<Option<_>>().ok_or_else(no_slots)?;
+        Ok(Self { class: class.clone().unbind(), offsets })
+    }
+
+    pub fn class(&self) -> &Py<PyType> {
+        &self.class
+    }
+
+    /// Returns a new instance whose slots are empty. No `__init__` runs.
+    #[inline]
+    pub fn allocate<'py>(&self, py: Python<'py>) -> PyResult<Instance<'_, 'py>> {
+        // SAFETY: the thread is attached, and the class can be made this way (invariant 1).
+        let object = unsafe { ffi::PyType_GenericAlloc(self.class.as_ptr().cast(), 0) };
+        // SAFETY: that call returns a new reference, or null with an exception set.
+        let object = unsafe { Bound::from_owned_ptr_or_err(py, object) }?;
+        Ok(Instance { offsets: &self.offsets, object })
+    }
+
+    /// Returns `object` if it is of this very class. A subclass could have replaced a field.
+    #[inline]
+    pub fn open<'py>(&self, object: &Bound<'py, PyAny>) -> Option<Instance<'_, 'py>> {
+        (object.get_type_ptr() == self.class.as_ptr().cast())
+            .then(|| Instance { offsets: &self.offsets, object: object.clone() })
+    }
+
+    pub fn traverse(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        visit.call(&self.class)
+    }
+}
+
+#[inline]
+fn slot(object: &Bound<'_, PyAny>, offset: usize) -> *mut *mut ffi::PyObject {
+    object.as_ptr().wrapping_byte_add(offset).cast()
+}
+
+/// An object that has the layout which `offsets` was measured on.
+pub struct Instance<'a, 'py> {
+    offsets: &'a [usize],
+    object: Bound<'py, PyAny>,
+}
+
+impl<'py> Instance<'_, 'py> {
+    /// Returns `None` for an empty slot.
+    #[inline]
+    pub fn get(&self, index: usize) -> Option<Bound<'py, PyAny>> {
+        // SAFETY: there must be a pointer at this offset, which is invariant 2 of `Slots`.
+        let value = unsafe { *slot(&self.object, self.offsets[index]) };
+        // SAFETY: it is null or an object that the instance owns, and no code has run since.
+        unsafe { Bound::from_borrowed_ptr_or_opt(self.object.py(), value) }
+    }
+
+    #[inline]
+    pub fn set(&self, index: usize, value: Bound<'py, PyAny>) {
+        // SAFETY: as in `get`. The slot takes over the reference that `value` held.
+        let old = unsafe { slot(&self.object, self.offsets[index]).replace(value.into_ptr()) };
+        // SAFETY: `old` is null, or the reference that the slot has just given up.
+        drop(unsafe { Bound::from_owned_ptr_or_opt(self.object.py(), old) });
+    }
+
+    #[inline]
+    pub fn into_any(self) -> Bound<'py, PyAny> {
+        self.object
+    }
+}
+
+/// Returns the entries of `dict`. PyO3's iterator panics if the dict changes on the way.
+#[inline]
+pub fn entries<'py>(
+    dict: &Bound<'py, PyDict>,
+) -> impl Iterator<Item = (Bound<'py, PyAny>, Bound<'py, PyAny>)> {
+    let mut position = 0;
+    std::iter::from_fn(move || {
+        let (mut key, mut value) = (null_mut(), null_mut());
+        // SAFETY: it needs a dict, and tests `position` against the dict as it is now.
+        if unsafe { ffi::PyDict_Next(dict.as_ptr(), &mut position, &mut key, &mut value) } == 0 {
+            return None;
+        }
+        // SAFETY: the dict owns both objects, and no code has run since it lent them.
+        let [key, value] =
+            [key, value].map(|it| unsafe { Bound::from_borrowed_ptr(dict.py(), it) });
+        Some((key, value))
+    })
+}
+
+/// A native method for a class that is written in Python. PyO3 makes methods only for its own
+/// classes, and a base class of that kind would slow down the making and freeing of each instance.
+pub trait Method {
+    const NAME: &'static CStr;
+    const DOC: &'static CStr;
+
+    fn call<'py>(
+        object: &Bound<'py, PyAny>,
+        arguments: &Bound<'py, PyTuple>,
+        keywords: Option<&Bound<'py, PyDict>>,
+    ) -> PyResult<Bound<'py, PyAny>>;
+}
+
+/// Returns `M` as a method of `class`. Its description is never freed, so call this once.
+pub fn method<'py, M: Method>(class: &Bound<'py, PyType>) -> PyResult<Bound<'py, PyAny>> {
+    let description = Box::leak(Box::new(ffi::PyMethodDef {
+        ml_name: M::NAME.as_ptr(),
+        ml_meth: ffi::PyMethodDefPointer { PyCFunctionWithKeywords: call::<M> },
+        ml_flags: ffi::METH_VARARGS | ffi::METH_KEYWORDS,
+        ml_doc: M::DOC.as_ptr(),
+    }));
+    // SAFETY: the description must outlive the method, and its flags must fit its function.
+    let method = unsafe { ffi::PyDescr_NewMethod(class.as_type_ptr(), description) };
+    // SAFETY: that call returns a new reference, or null with an exception set.
+    unsafe { Bound::from_owned_ptr_or_err(class.py(), method) }
+}
+
+/// # Safety
+/// Only CPython calls it, as a method with `METH_VARARGS | METH_KEYWORDS`.
+unsafe extern "C" fn call<M: Method>(
+    object: *mut ffi::PyObject,
+    arguments: *mut ffi::PyObject,
+    keywords: *mut ffi::PyObject,
+) -> *mut ffi::PyObject {
+    Python::attach(|py| {
+        // SAFETY: the caller keeps both objects alive during the call.
+        let [object, arguments] =
+            [object, arguments].map(|it| unsafe { Borrowed::from_ptr(py, it) });
+        // SAFETY: the same holds for the keywords, unless they are null.
+        let keywords = unsafe { Borrowed::from_ptr_or_opt(py, keywords) };
+        let run = AssertUnwindSafe(|| {
+            let keywords = keywords.as_deref().map(Bound::cast_exact).transpose()?;
+            M::call(&object, Bound::cast_exact(&arguments)?, keywords)
+        });
+        match catch_unwind(run)
+            .unwrap_or_else(|_| Err(PyRuntimeError::new_err("a bug in tuplewire")))
+        {
+            Ok(result) => result.into_ptr(),
+            Err(error) => {
+                error.restore(py);
+                null_mut()
+            }
+        }
+    })
+}

@@ -1,0 +1,194 @@
+//! Uuids, decimals and times as objects of Python's standard library, and back.
+
+use jiff::civil::DateTime;
+use jiff::{SignedDuration, civil};
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyBytes, PyString, PyType};
+use tuplewire::TimeUnit;
+
+use crate::raw::Slots;
+
+type Object<'py> = PyResult<Bound<'py, PyAny>>;
+
+const NANOS_A_SECOND: i64 = 1_000_000_000;
+const SECONDS_A_DAY: i64 = 86_400;
+/// `timedelta` holds this many days, of either sign.
+const MOST_DAYS: i64 = 999_999_999;
+/// `date(1970, 1, 1).toordinal()`.
+const EPOCH_ORDINAL: i64 = 719_163;
+
+pub struct Stdlib {
+    uuid: Slots,
+    unknown_safety: Py<PyAny>,
+    pub decimal: Py<PyType>,
+    pub date: Py<PyType>,
+    pub datetime: Py<PyType>,
+    pub timedelta: Py<PyType>,
+    pub out_of_range: Py<PyType>,
+    nano_datetime: Py<PyType>,
+    nano_timedelta: Py<PyType>,
+    utc: Py<PyAny>,
+    epoch: Py<PyAny>,
+}
+
+impl Stdlib {
+    pub fn get(py: Python<'_>) -> PyResult<&'static Self> {
+        static STDLIB: PyOnceLock<Stdlib> = PyOnceLock::new();
+        STDLIB.get_or_try_init(py, || {
+            let item = |module, name| py.import(module)?.getattr(name);
+            let class = |module, name| PyResult::Ok(item(module, name)?.cast_into()?.unbind());
+            let uuid_slots = ["int", "is_safe"].map(|name| PyString::new(py, name).unbind());
+            Ok(Self {
+                uuid: Slots::of(item("uuid", "UUID")?.cast()?, &uuid_slots)?,
+                unknown_safety: item("uuid", "SafeUUID")?.getattr("unknown")?.unbind(),
+                decimal: class("decimal", "Decimal")?,
+                date: class("datetime", "date")?,
+                datetime: class("datetime", "datetime")?,
+                timedelta: class("datetime", "timedelta")?,
+                out_of_range: class("tuplewire._times", "OutOfRange")?,
+                nano_datetime: class("tuplewire._times", "NanoDatetime")?,
+                nano_timedelta: class("tuplewire._times", "NanoTimedelta")?,
+                utc: item("datetime", "UTC")?.unbind(),
+                epoch: item("tuplewire._times", "EPOCH")?.unbind(),
+            })
+        })
+    }
+
+    pub fn uuid_class(&self) -> &Py<PyType> {
+        self.uuid.class()
+    }
+
+    pub fn uuid<'py>(&self, py: Python<'py>, bytes: [u8; 16]) -> Object<'py> {
+        let uuid = self.uuid.allocate(py)?;
+        uuid.set(0, u128::from_be_bytes(bytes).into_pyobject(py)?.into_any());
+        uuid.set(1, self.unknown_safety.bind(py).clone());
+        Ok(uuid.into_any())
+    }
+
+    pub fn uuid_bytes(uuid: &Bound<'_, PyAny>) -> PyResult<[u8; 16]> {
+        uuid.getattr(intern!(uuid.py(), "int"))?.extract().map(u128::to_be_bytes)
+    }
+
+    /// Text is the one way into a `Decimal` that no context rounds.
+    pub fn decimal<'py>(&self, py: Python<'py>, mantissa: i128, scale: u8) -> Object<'py> {
+        let (mut digits, mut exponent) = (itoa::Buffer::new(), itoa::Buffer::new());
+        let digits = match i64::try_from(mantissa) {
+            Ok(small) => digits.format(small),
+            Err(_) => digits.format(mantissa),
+        };
+        self.decimal.bind(py).call1(([digits, "E-", exponent.format(scale)].concat(),))
+    }
+
+    pub fn date<'py>(&self, py: Python<'py>, days: i32) -> Object<'py> {
+        match civil_time(i64::from(days) * SECONDS_A_DAY) {
+            Some(time) => self.date.bind(py).call1((PyBytes::new(py, &state(time, 0)[..4]),)),
+            None => self.out_of_range.bind(py).call1(("date", days)),
+        }
+    }
+
+    pub fn days(date: &Bound<'_, PyAny>) -> PyResult<i128> {
+        let ordinal: i32 = date.call_method0(intern!(date.py(), "toordinal"))?.extract()?;
+        Ok(i128::from(ordinal) - i128::from(EPOCH_ORDINAL))
+    }
+
+    pub fn timestamp<'py>(&self, py: Python<'py>, count: i64, unit: TimeUnit) -> Object<'py> {
+        let (seconds, micros, nanos) = split(count, unit);
+        let Some(time) = civil_time(seconds) else {
+            return self.out_of_range.bind(py).call1((format!("timestamp<{unit}>"), count));
+        };
+        let arguments = (PyBytes::new(py, &state(time, micros)), &self.utc);
+        if unit != TimeUnit::Nanos {
+            return self.datetime.bind(py).call1(arguments);
+        }
+        let class = self.nano_datetime.bind(py);
+        let new = self.datetime.bind(py).getattr(intern!(py, "__new__"))?;
+        let time = new.call1((class, arguments.0, arguments.1))?;
+        time.setattr(intern!(py, "_nanosecond"), nanos).map(|()| time)
+    }
+
+    /// Returns `None` for a datetime that has no zone.
+    pub fn nanos_since_epoch(&self, time: &Bound<'_, PyAny>) -> PyResult<Option<i128>> {
+        let py = time.py();
+        let is_plain = time.get_type_ptr() == self.datetime.as_ptr().cast();
+        let span = if is_plain {
+            time.sub(&self.epoch)
+        } else {
+            self.datetime.bind(py).call_method1(intern!(py, "__sub__"), (time, &self.epoch))
+        };
+        match span {
+            Ok(span) if is_plain => self.nanos(&span).map(Some),
+            Ok(span) => Ok(Some(self.nanos(&span)? + extra(time, intern!(py, "nanosecond"))?)),
+            Err(_) if time.call_method0(intern!(py, "utcoffset"))?.is_none() => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub fn duration<'py>(&self, py: Python<'py>, count: i64, unit: TimeUnit) -> Object<'py> {
+        let (seconds, micros, nanos) = split(count, unit);
+        let (days, seconds) =
+            (seconds.div_euclid(SECONDS_A_DAY), seconds.rem_euclid(SECONDS_A_DAY));
+        if days.abs() > MOST_DAYS {
+            return self.out_of_range.bind(py).call1((format!("duration<{unit}>"), count));
+        }
+        if unit != TimeUnit::Nanos {
+            return self.timedelta.bind(py).call1((days, seconds, micros));
+        }
+        let new = self.timedelta.bind(py).getattr(intern!(py, "__new__"))?;
+        let span = new.call1((&self.nano_timedelta, days, seconds, micros))?;
+        span.setattr(intern!(py, "_nanoseconds"), nanos).map(|()| span)
+    }
+
+    /// Returns the length of a `timedelta`.
+    pub fn nanos(&self, span: &Bound<'_, PyAny>) -> PyResult<i128> {
+        let py = span.py();
+        let part = |name| span.getattr(name)?.extract::<i32>().map(i128::from);
+        let seconds =
+            part(intern!(py, "days"))? * i128::from(SECONDS_A_DAY) + part(intern!(py, "seconds"))?;
+        let nanos =
+            seconds * i128::from(NANOS_A_SECOND) + part(intern!(py, "microseconds"))? * 1000;
+        if span.get_type_ptr() == self.timedelta.as_ptr().cast() {
+            return Ok(nanos);
+        }
+        Ok(nanos + extra(span, intern!(py, "nanoseconds"))?)
+    }
+}
+
+/// Returns the nanoseconds that a subclass keeps beside the microseconds, as ours and pandas' do.
+fn extra(time: &Bound<'_, PyAny>, name: &Bound<'_, PyString>) -> PyResult<i128> {
+    time.getattr_opt(name)?.map_or(Ok(0), |nanos| nanos.extract::<i32>().map(i128::from))
+}
+
+/// Returns `nanos` as a count of `unit`, if it is a whole one.
+pub fn count_of(nanos: i128, unit: TimeUnit) -> Option<i128> {
+    let step = NANOS_A_SECOND / unit.per_second();
+    match i64::try_from(nanos) {
+        // Dividing 128 bits takes several times as long.
+        Ok(nanos) => (nanos % step == 0).then_some((nanos / step).into()),
+        Err(_) => (nanos % i128::from(step) == 0).then(|| nanos / i128::from(step)),
+    }
+}
+
+/// Returns whole seconds, and the microseconds and nanoseconds after them.
+fn split(count: i64, unit: TimeUnit) -> (i64, u32, u32) {
+    let per_second = unit.per_second();
+    let nanos = (count.rem_euclid(per_second) * (NANOS_A_SECOND / per_second)) as u32;
+    (count.div_euclid(per_second), nanos / 1000, nanos % 1000)
+}
+
+/// Returns the time in UTC, if Python has its year.
+fn civil_time(seconds: i64) -> Option<DateTime> {
+    const EPOCH: DateTime = civil::datetime(1970, 1, 1, 0, 0, 0, 0);
+    EPOCH.checked_add(SignedDuration::from_secs(seconds)).ok().filter(|time| time.year() >= 1)
+}
+
+/// Returns a datetime's bytes as pickles have them. Those of a date are the first four. The stable
+/// ABI has no faster way to make either.
+fn state(time: DateTime, micros: u32) -> [u8; 10] {
+    let ([y1, y2], [_, m1, m2, m3]) = (time.year().to_be_bytes(), micros.to_be_bytes());
+    let [month, day, hour, minute, second] =
+        [time.month(), time.day(), time.hour(), time.minute(), time.second()]
+            .map(i8::cast_unsigned);
+    [y1, y2, month, day, hour, minute, second, m1, m2, m3]
+}
