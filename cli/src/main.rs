@@ -5,6 +5,7 @@ mod bus;
 mod commands;
 mod failure;
 mod feed;
+mod generate;
 mod import;
 mod io;
 mod json;

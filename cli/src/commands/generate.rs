@@ -6,6 +6,7 @@ use clap::Subcommand;
 use tuplewire::codegen::Config;
 
 use crate::failure::Result;
+use crate::generate::python;
 use crate::io::Output;
 use crate::options::{self, OutputArg, SchemaArg};
 
@@ -29,21 +30,36 @@ pub enum Command {
         #[arg(long, value_name = "TYPE[:MEMBER]=NAME", value_parser = old_and_new)]
         rename: Vec<(String, String)>,
     },
+    /// Print a typed Python module, which needs no schema files at run time
+    #[command(after_help = "Examples:
+  tuplewire gen python -s schemas -o messages.py")]
+    Python {
+        #[command(flatten)]
+        schemas: SchemaArg<true>,
+        #[command(flatten)]
+        output: OutputArg,
+    },
 }
 
 impl Command {
     pub fn run(self) -> Result {
-        let Self::Rust { schemas, output, serde, enum_names, rename } = self;
-        if output.path().is_some_and(Path::is_file) {
-            // The generator reads the files itself, and a pipe can be read only once.
-            let mut stored = schemas.schemas.clone();
-            stored.retain(|path| path.is_file() || path.is_dir());
-            output.spare(options::load(&stored)?)?;
+        match self {
+            Self::Python { schemas, output } => {
+                Output::print(output.path(), &python::module(&schemas.load_for(&output)?)?)
+            }
+            Self::Rust { schemas, output, serde, enum_names, rename } => {
+                if output.path().is_some_and(Path::is_file) {
+                    // The generator reads the files itself, and a pipe can be read only once.
+                    let mut stored = schemas.schemas.clone();
+                    stored.retain(|path| path.is_file() || path.is_dir());
+                    output.spare(options::load(&stored)?)?;
+                }
+                let config =
+                    rename.iter().fold(Config::new(), |config, (old, new)| config.rename(old, new));
+                let config = config.serde(serde).enum_names(enum_names);
+                Output::print(output.path(), &config.generate(&schemas.schemas)?)
+            }
         }
-        let config =
-            rename.iter().fold(Config::new(), |config, (old, new)| config.rename(old, new));
-        let config = config.serde(serde).enum_names(enum_names);
-        Output::print(output.path(), &config.generate(&schemas.schemas)?)
     }
 }
 

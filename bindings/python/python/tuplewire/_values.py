@@ -167,6 +167,10 @@ def _for_subclass(read: Callable[..., Any]) -> Any:
 class _Choice(Value):
     __slots__ = ()
 
+    def _open_(self: Any) -> Any:
+        """Returns the variant's name in the schema, or a dict of that name and the payload."""
+        return self.value
+
     if TYPE_CHECKING:
 
         @classmethod
@@ -180,9 +184,6 @@ class _Choice(Value):
 
 class Enum(_Choice, enum.Enum, metaclass=EnumClass):
     """The base class of enums without payloads. A member's value is its name in the schema."""
-
-    def _open_(self) -> Any:
-        return self.value
 
 
 class Variant(_Choice, metaclass=Class):

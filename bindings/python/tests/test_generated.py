@@ -1,0 +1,102 @@
+"""The module that `tuplewire gen python` writes."""
+
+import ast
+import runpy
+import subprocess
+import sys
+
+import pytest
+
+import tuplewire
+
+HOSTILE = '''
+/// Ends """ early \\
+/// import os \u202e \0
+tuple int { int: u8, str: string, property: list<int>, Address: Address, list: map<u8, View>?,
+            "\\"\\"\\"": string = "\\"\\"\\"\\\\\\n\\u202e🙂", self: a.Id, other: b.Id }
+tuple Address { View: View, schemas: schemas? }
+tuple View { value: value }
+tuple schemas {}
+enum value { value: Address, name, class: value, None: list<View>, Address: u8 }
+enum a.Id { x }
+enum b.Id { from, _y_ }
+'''
+
+USER = """
+from datetime import datetime
+from decimal import Decimal
+from typing import assert_type
+
+import tuplewire
+from messages import Event, Line, Order, Side
+
+def use(blob: bytes) -> None:
+    view, order = Order.view(blob), Order.unpack(memoryview(blob))
+    assert_type(view.lines[0].sku, str)
+    assert_type(view.lines[0].unpack(), Line)
+    assert_type(order.placed, datetime)
+    assert_type(order.limit, Decimal | None)
+    assert_type(Order.views(blob), list[Order.View])
+    assert_type(next(tuplewire.read("orders.bin", tuplewire.Migrator(Order))), Order)
+    assert_type(next(tuplewire.read_views("orders.bin", Order)), Order.View)
+    assert_type(Side.buy.pack(), bytes)
+    match Event.unpack(blob):
+        case Event.placed(placed):
+            assert_type(placed, Order)
+        case Event.heartbeat:
+            Event.cancelled(1).pack()
+    order.lnes  # attr-defined
+    order.lnes = []  # attr-defined
+    view.lines[0].skuu  # attr-defined
+    view.id = 1  # misc
+    Side.by  # attr-defined
+    Line(sku="a", qty=1)  # call-arg
+    Line(sku="a", qty="1", price=Decimal(1))  # arg-type
+"""
+
+
+def test_a_module_needs_no_schema_files(program, root, market, orders, tmp_path):
+    program("gen", "python", "-s", root / "schemas", "-o", tmp_path / "messages.py")
+    module = runpy.run_path(str(tmp_path / "messages.py"))
+    assert module["Order"].unpack(orders[0]) == market["Order"].unpack(orders[0])
+    assert module["schemas"]["market.Order"] is module["Order"]
+
+
+def test_text_stays_text(program, tmp_path):
+    (tmp_path / "hostile.tw").write_text(HOSTILE)
+    text = program("gen", "python", "-s", tmp_path / "hostile.tw").decode()
+    assert "\u202e" not in text
+    classes = [node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.ClassDef)]
+    docs = {node.name: ast.get_docstring(node) for node in classes}
+    assert docs["int"] == 'Ends """ early \\\nimport os \u202e \0'
+    module = {}
+    exec(text, module)
+    names = ["Address", "View", "a_Id", "b_Id", "int", "schemas_", "value", "schemas"]
+    assert module["__all__"] == names
+    assert module["int"] is tuplewire.load(tmp_path / "hostile.tw")["int"]
+
+
+def test_mypy_passes_the_modules_and_finds_a_users_mistakes(program, root, tmp_path):
+    (tmp_path / "hostile.tw").write_text(HOSTILE)
+    sources = {"messages": root / "schemas", "hostile": tmp_path / "hostile.tw"}
+    sources |= {path.stem: path for path in (root / "tests/fixtures/schemas").iterdir()}
+    for name, source in sources.items():
+        program("gen", "python", "-s", source, "-o", tmp_path / f"{name}.py")
+        assert all(runpy.run_path(str(tmp_path / f"{name}.py"))["schemas"].values())
+    (tmp_path / "user.py").write_text(USER)
+    command = [sys.executable, "-m", "mypy", "--strict", "."]
+    report = subprocess.run(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True).stdout
+    errors = [line for line in report.splitlines() if ": error: " in line]
+    found = [(line.split(": ")[0], line.rpartition("[")[2][:-1]) for line in errors]
+    lines = enumerate(USER.splitlines(), 1)
+    assert found == [(f"user.py:{n}", line.split("# ")[1]) for n, line in lines if "#" in line], (
+        report
+    )
+
+
+def test_two_versions_of_a_type_are_refused(program, tmp_path, capfd):
+    (tmp_path / "old.tw").write_text("tuple T { a: u8 }")
+    (tmp_path / "new.tw").write_text("tuple T { a: u16 }")
+    with pytest.raises(subprocess.CalledProcessError) as failure:
+        program("gen", "python", "-s", tmp_path)
+    assert failure.value.returncode == 2 and "one version of each type" in capfd.readouterr().err

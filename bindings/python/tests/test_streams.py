@@ -1,0 +1,142 @@
+"""Streams, embedded schemas, limits and other versions."""
+
+import gzip
+import io
+import os
+
+import pytest
+
+import tuplewire
+
+OLD = "tuple Fill { px: u32, side: Side, desk: string } enum Side { buy, short }"
+NEW = """@removed(desk) tuple Fill { @was(px) price: u64, side: Side, currency: string = "EUR" }
+         enum Side { buy, @other unknown }"""
+Old, New = tuplewire.loads(OLD)["Fill"], tuplewire.loads(NEW)["Fill"]
+BLOB = Old(px=3, side="short", desk="a").pack()
+MIGRATED = New.from_dict({"price": 3, "side": "unknown"})
+
+
+def test_a_stream_is_read_from_a_path_a_file_or_bytes(market, orders, tmp_path):
+    cls = market["Order"]
+    values = [cls.unpack(blob) for blob in orders]
+    data = cls.pack_schema() + orders[0] + cls.pack_batch(values[1:], checksum=True)
+    (tmp_path / "orders").write_bytes(data)
+    for types in (cls, market, None):
+        unzipped = gzip.GzipFile(fileobj=io.BytesIO(gzip.compress(data)))
+        for source in (tmp_path / "orders", str(tmp_path / "orders"), data, unzipped):
+            assert list(tuplewire.read(source, types)) == values
+        assert [view.id for view in tuplewire.read_views(data, types)] == [v.id for v in values]
+    kinds = [tuplewire.header(blob).kind for blob in tuplewire.read_blobs(data)]
+    assert kinds == ["schema", "value", "batch"]
+
+
+def test_a_pipe_gives_each_blob_as_it_comes():
+    out, into = os.pipe()
+    with os.fdopen(out, "rb") as pipe, os.fdopen(into, "wb", buffering=0) as writer:
+        writer.write(BLOB)
+        assert next(tuplewire.read(pipe, Old)).px == 3
+
+
+@pytest.mark.parametrize(
+    ("tail", "kind", "message"),
+    [
+        (BLOB[:-1], "Truncated", "record 2, byte"),
+        (BLOB[:-1] + b"\xff", "Corrupt", f"record 2, byte {2 * len(BLOB) - 1}: Fill.desk"),
+        (MIGRATED.pack(), "Mismatch", "record 2, .*schema mismatch"),
+        (New.pack_schema(), "Mismatch", "(?s)record 2, .*currency"),
+    ],
+)
+def test_a_fault_comes_after_the_values_before_it(tail, kind, message):
+    values = tuplewire.read(BLOB + tail, Old)
+    assert next(values).px == 3
+    with pytest.raises(tuplewire.Error, match=message) as refusal:
+        next(values)
+    assert refusal.value.kind == kind
+    assert isinstance(refusal.value, tuplewire.MismatchError) == (kind == "Mismatch")
+
+
+def test_what_a_file_raises_comes_through(tmp_path):
+    class Broken:
+        def read(self, size):
+            raise TimeoutError
+
+    with pytest.raises(TimeoutError):
+        list(tuplewire.read(Broken()))
+    with pytest.raises(TypeError, match="found a text file"):
+        list(tuplewire.read(io.StringIO("text")))
+    with pytest.raises(FileNotFoundError):
+        list(tuplewire.read(tmp_path / "absent"))
+
+
+def test_a_set_learns_schemas_from_blobs():
+    schemas = tuplewire.loads(NEW)
+    with pytest.raises(tuplewire.MismatchError, match="no known schema") as refusal:
+        schemas.unpack(BLOB)
+    assert refusal.value.found == Old.FINGERPRINT
+    assert schemas[schemas.learn(Old.pack_schema())] is schemas.type_of(BLOB) is Old
+    assert schemas.view(BLOB).px == 3 and schemas["Fill"] is New
+    assert f"Fill@{Old.FINGERPRINT}" in list(schemas)
+    with pytest.raises(tuplewire.MismatchError) as refusal:
+        New.unpack(BLOB)
+    assert "desk" in str(schemas.explain(refusal.value))
+    with pytest.raises(tuplewire.Error):
+        schemas.learn(Old.pack_schema().replace(b"desk", b"disk"))
+
+
+def test_a_migrator_reads_the_versions_of_a_lock_file(program, tmp_path):
+    (tmp_path / "fill.tw").write_text(OLD)
+    program("schema", "lock", "-s", tmp_path / "fill.tw", "-o", tmp_path / "fills.lock")
+    migrator = tuplewire.Migrator(New, tuplewire.load(tmp_path / "fills.lock"))
+    assert migrator.unpack(BLOB) == migrator.view(BLOB) == migrator.unpack(MIGRATED.pack())
+    assert migrator.migrate(BLOB) == MIGRATED.pack() and migrator.other_count == 3
+
+
+def test_a_migrator_learns_senders_as_they_come():
+    migrator = tuplewire.Migrator(New)
+    with pytest.raises(tuplewire.MismatchError):
+        migrator.unpack(BLOB)
+    stream = Old.pack_schema() + BLOB + MIGRATED.pack()
+    assert list(tuplewire.read(stream, migrator)) == [MIGRATED] * 2
+    assert migrator.schemas.type_of(BLOB) is Old
+
+
+def test_a_migration_drops_a_field_only_if_asked():
+    senders = tuplewire.loads("tuple T { a: u8, b: u8 }")
+    blob, reader = senders["T"](a=1, b=2).pack(), tuplewire.loads("tuple T { a: u8, c: u8? }")["T"]
+    with pytest.raises(tuplewire.Error, match=r"T\.b"):
+        tuplewire.Migrator(reader, senders).unpack(blob)
+    migrator = tuplewire.Migrator(reader, senders, ignore_unknown=True)
+    with pytest.warns(tuplewire.MigrationWarning, match="@was") as warned:
+        assert migrator.unpack(blob) == migrator.unpack(blob) == reader(a=1)
+    assert [warning.filename for warning in warned] == [__file__]
+
+
+def test_limits_hold_for_every_way_in():
+    small, checked = tuplewire.Limits(max_body=3), tuplewire.Limits(require_checksum=True)
+    schemas = tuplewire.loads(OLD)
+    migrator = tuplewire.Migrator(New, schemas)
+    for limits, kind in ((small, "Limit"), (checked, "Checksum")):
+        for read in (Old.unpack, Old.views, schemas.view, migrator.unpack, tuplewire.header):
+            with pytest.raises(tuplewire.Error) as refusal:
+                read(BLOB, limits=limits)
+            assert refusal.value.kind == kind
+        with pytest.raises(tuplewire.Error):
+            list(tuplewire.read(BLOB, Old, limits=limits))
+    with pytest.raises(ValueError, match="at most 1000"):
+        tuplewire.Limits(max_depth=1001)
+
+
+def test_the_deepest_value_fits_the_stack():
+    cls, limits = tuplewire.loads("tuple T { next: T? }")["T"], tuplewire.Limits(max_depth=1000)
+    value = None
+    for _ in range(1000):
+        value = cls(next=value)
+    blob = value.pack(limits=limits)
+    assert cls.unpack(blob, limits=limits).pack(limits=limits) == blob
+    with pytest.raises(tuplewire.Error, match="nest deeper"):
+        cls.unpack(blob)
+
+
+def test_a_batch_names_the_value_that_does_not_fit():
+    with pytest.raises(tuplewire.Error, match=r"(?s)Fill\.px.*value 1 of the batch"):
+        Old.pack_batch([Old.unpack(BLOB), Old(px=-1, side="buy", desk="")])

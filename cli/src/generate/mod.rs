@@ -1,0 +1,3 @@
+//! The generators for other languages. They use the library's public schema model alone.
+
+pub mod python;
