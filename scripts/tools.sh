@@ -47,3 +47,15 @@ require_lints() {
     cargo clippy --version >/dev/null 2>&1 && cargo fmt --version >/dev/null 2>&1 && return
     use_rust 1.95
 }
+
+# use_python FOLDER REQUIREMENTS: activates a virtual environment that has those packages.
+use_python() {
+    require python3 python3
+    if ! cmp -s "$2" "$1/requirements.txt"; then
+        python3 -c 'import ensurepip' 2>/dev/null || require python3-venv python3-venv
+        python3 -m venv "$1"
+        "$1/bin/pip" install --quiet --disable-pip-version-check -r "$2"
+        cp "$2" "$1/requirements.txt"
+    fi
+    export VIRTUAL_ENV=$1 PATH=$1/bin:$PATH PIP_DISABLE_PIP_VERSION_CHECK=1
+}

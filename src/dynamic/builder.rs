@@ -213,6 +213,21 @@ impl TupleSlots<'_, '_, '_> {
             self.frame.fill(self.sink, index, |sink, place| fill(sink, place, build))
         })
     }
+
+    /// As [`with`](TupleSlots::with), for the field of this [index](super::MemberRef::index).
+    ///
+    /// # Errors
+    /// As [`set`](TupleSlots::set).
+    #[inline]
+    pub fn with_at(&mut self, index: usize, build: impl FnOnce(Slot<'_, '_, '_>) -> Step) -> Step {
+        guarded(&mut self.failed, || {
+            let decl = self.frame.decl;
+            if index >= decl.members.len() {
+                return Err(fail!(Value, "{} has no field of index {index}", decl.name));
+            }
+            self.frame.fill(self.sink, index, |sink, place| fill(sink, place, build))
+        })
+    }
 }
 
 /// The elements of a list or an array that is being built.

@@ -67,6 +67,11 @@ impl<B: AsRef<[u8]>> OwnedValue<B> {
         })
     }
 
+    /// Returns the buffer that the value lies in.
+    pub fn buffer(&self) -> &B {
+        &self.buffer
+    }
+
     /// Returns the value, with no further validation.
     #[inline]
     pub fn value(&self) -> Value<'_, '_> {

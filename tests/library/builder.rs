@@ -57,6 +57,22 @@ fn what_does_not_fit_is_named() {
 }
 
 #[test]
+fn a_refusal_of_the_caller_gets_its_path() {
+    let error = build("list<u8>", |slot| slot.list(|all| all.with(|one| Err(one.refuse("a cat")))));
+    assert_eq!(error.unwrap_err().to_string(), "T.v[0]: expected u8, found a cat");
+}
+
+#[test]
+fn a_field_is_found_by_its_index() {
+    let built = build("P", |slot| {
+        slot.tuple(|p| p.with_at(1, |b| b.set(2)).and_then(|()| p.with_at(0, |a| a.set("x"))))
+    });
+    assert_eq!(built.unwrap(), r#"{"v":{"a":"x","b":2,"c":null}}"#);
+    let error = build("P", |slot| slot.tuple(|p| p.with_at(3, |c| c.null())));
+    assert_eq!(error.unwrap_err().to_string(), "T.v: P has no field of index 3");
+}
+
+#[test]
 fn what_fits_exactly_is_converted() {
     let cases: [(&str, Fill, &str); 5] = [
         ("f32?", |slot| slot.set(Some(0.5f64)), "0.5"),

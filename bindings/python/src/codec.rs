@@ -56,14 +56,17 @@ impl Codec {
 
     #[inline]
     pub fn plan(&self, py: Python<'_>) -> PyResult<&Plan> {
-        if let Some(plan) = self.plan.get() {
-            return Ok(plan);
-        }
+        self.plan.get().map_or_else(|| self.new_plan(py), Ok)
+    }
+
+    #[cold]
+    fn new_plan(&self, py: Python<'_>) -> PyResult<&Plan> {
         // Planning runs Python code, so no lock is held during it.
         let plan = Plan::new(&self.schema, self.classes.bind(py))?;
         Ok(self.plan.get_or_init(|| plan))
     }
 
+    #[inline]
     fn decoder<'py>(&self, py: Python<'py>) -> PyResult<Decoder<'_, 'py>> {
         Ok(Decoder { py, plan: self.plan(py)? })
     }
@@ -103,7 +106,7 @@ impl Codec {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn open<'b>(
         &self,
         py: Python<'_>,
@@ -216,7 +219,7 @@ impl Codec {
     ) -> Object<'py> {
         let (py, input) = (blob.py(), Input::new(blob)?);
         let value = this.get().open(py, input.bytes(), limits.map(Limits::get))?;
-        Source::new(this, &input).show(py, Plan::ROOT, value)
+        Source::new(this, &input).into_view(this.get().decoder(py)?, Plan::ROOT, value)
     }
 
     /// Validates a blob of any kind, and returns a list of views of its values.

@@ -51,17 +51,17 @@ impl<'py, const PLAIN: bool> Decoder<'_, 'py, PLAIN> {
     }
 
     #[inline(never)]
-    fn tuple(self, tuple: &Tuple, values: Fields<'_, '_>) -> Object<'py> {
-        let fields = tuple.fields.iter().zip(values);
+    fn tuple(self, tuple: &Tuple, mut values: Fields<'_, '_>) -> Object<'py> {
         if PLAIN {
             let dict = PyDict::new(self.py);
-            for (field, (_, value)) in fields {
+            for (field, (_, value)) in tuple.fields.iter().zip(values) {
                 dict.set_item(&field.key, self.value(field.node, value)?)?;
             }
             return Ok(dict.into_any());
         }
         let object = tuple.slots.allocate(self.py)?;
-        for (index, (field, (_, value))) in fields.enumerate() {
+        for (index, field) in tuple.fields.iter().enumerate() {
+            let Some((_, value)) = values.next() else { break };
             object.set(index, self.inline(field.node, value)?);
         }
         Ok(object.into_any())

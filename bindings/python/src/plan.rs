@@ -36,12 +36,26 @@ pub struct Tuple {
     pub slots: Slots,
     pub fields: Box<[Field]>,
     /// The index of each field by its attribute.
-    pub indexes: Py<PyDict>,
+    indexes: Py<PyDict>,
+}
+
+impl Tuple {
+    #[inline]
+    pub fn index_of(&self, attribute: &Bound<'_, PyString>) -> PyResult<Option<usize>> {
+        // Names in source code are interned, and a few addresses are searched faster than a dict.
+        const MOST_SEARCHED: usize = 16;
+        match self.fields.iter().take(MOST_SEARCHED).position(|it| it.attribute.is(attribute)) {
+            Some(index) => Ok(Some(index)),
+            None => {
+                let index = self.indexes.bind(attribute.py()).get_item(attribute)?;
+                index.map(|index| index.extract()).transpose()
+            }
+        }
+    }
 }
 
 pub struct Field {
-    pub name: Box<str>,
-    /// The name again, as the key of a dict.
+    /// Its name in the schema, as the key of a dict.
     pub key: Py<PyString>,
     pub attribute: Py<PyString>,
     pub node: usize,
@@ -162,7 +176,7 @@ impl<'s> Planner<'s> {
         for ((name, ty), attribute) in ty.fields().zip(python_members(ty)) {
             let [key, attribute] = [name, &attribute].map(|it| PyString::intern(py, it).unbind());
             indexes.set_item(&attribute, fields.len())?;
-            fields.push(Field { name: name.into(), key, attribute, node: self.node(ty)? });
+            fields.push(Field { key, attribute, node: self.node(ty)? });
         }
         let attributes: Vec<_> = fields.iter().map(|field| field.attribute.clone_ref(py)).collect();
         let slots = Slots::of(class, &attributes)?;

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 use std::ffi::CStr;
+use std::mem::ManuallyDrop;
+use std::ops::Deref;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::null_mut;
 
@@ -70,9 +72,9 @@ impl Slots {
 
     /// Returns `object` if it is of this very class. A subclass could have replaced a field.
     #[inline]
-    pub fn open<'py>(&self, object: &Bound<'py, PyAny>) -> Option<Instance<'_, 'py>> {
+    pub fn open<'a, 'py>(&'a self, object: &'a Bound<'py, PyAny>) -> Option<Opened<'a, 'py>> {
         (object.get_type_ptr() == self.class.as_ptr().cast())
-            .then(|| Instance { offsets: &self.offsets, object: object.clone() })
+            .then_some(Opened { offsets: &self.offsets, object })
     }
 
     pub fn traverse(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
@@ -85,25 +87,73 @@ fn slot(object: &Bound<'_, PyAny>, offset: usize) -> *mut *mut ffi::PyObject {
     object.as_ptr().wrapping_byte_add(offset).cast()
 }
 
-/// An object that has the layout which `offsets` was measured on.
+/// An object to read, which has the layout that `offsets` was measured on.
+pub struct Opened<'a, 'py> {
+    offsets: &'a [usize],
+    object: &'a Bound<'py, PyAny>,
+}
+
+impl<'py> Opened<'_, 'py> {
+    /// Returns `None` for an empty slot.
+    #[inline]
+    pub fn get(&self, index: usize) -> Option<Held<'py>> {
+        // SAFETY: there must be a pointer at this offset, which is invariant 2 of `Slots`.
+        let value = unsafe { *slot(self.object, self.offsets[index]) };
+        // SAFETY: it is null or an object that the instance owns, and no code has run since. The
+        // reference that it is given here is counted below.
+        let value = unsafe { Bound::from_owned_ptr_or_opt(self.object.py(), value) }?;
+        let held = Held(ManuallyDrop::new(value));
+        // SAFETY: see `Held::count`.
+        unsafe { *held.count() += 1 };
+        Some(held)
+    }
+}
+
+/// An owned reference, like `Bound`, that is counted in place and not by two calls.
+pub struct Held<'py>(ManuallyDrop<Bound<'py, PyAny>>);
+
+impl Held<'_> {
+    /// The stable ABI of Python 3.11 has the count in an object's first word, and its `Py_INCREF`
+    /// and `Py_DECREF` change that word directly. Every later version must allow that.
+    #[inline]
+    fn count(&self) -> *mut ffi::Py_ssize_t {
+        self.0.as_ptr().cast()
+    }
+}
+
+impl<'py> Deref for Held<'py> {
+    type Target = Bound<'py, PyAny>;
+
+    #[inline]
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl Drop for Held<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: see `count`. The object is alive, since this owns a reference to it.
+        let count = unsafe { &mut *self.count() };
+        if *count == 1 {
+            // SAFETY: it must not be used again, and this is its end.
+            unsafe { ManuallyDrop::drop(&mut self.0) };
+        } else {
+            *count -= 1;
+        }
+    }
+}
+
+/// An object to fill, which has the layout that `offsets` was measured on.
 pub struct Instance<'a, 'py> {
     offsets: &'a [usize],
     object: Bound<'py, PyAny>,
 }
 
 impl<'py> Instance<'_, 'py> {
-    /// Returns `None` for an empty slot.
-    #[inline]
-    pub fn get(&self, index: usize) -> Option<Bound<'py, PyAny>> {
-        // SAFETY: there must be a pointer at this offset, which is invariant 2 of `Slots`.
-        let value = unsafe { *slot(&self.object, self.offsets[index]) };
-        // SAFETY: it is null or an object that the instance owns, and no code has run since.
-        unsafe { Bound::from_borrowed_ptr_or_opt(self.object.py(), value) }
-    }
-
     #[inline]
     pub fn set(&self, index: usize, value: Bound<'py, PyAny>) {
-        // SAFETY: as in `get`. The slot takes over the reference that `value` held.
+        // SAFETY: as in `Opened::get`. The slot takes over the reference that `value` held.
         let old = unsafe { slot(&self.object, self.offsets[index]).replace(value.into_ptr()) };
         // SAFETY: `old` is null, or the reference that the slot has just given up.
         drop(unsafe { Bound::from_owned_ptr_or_opt(self.object.py(), old) });

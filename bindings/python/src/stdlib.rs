@@ -78,7 +78,12 @@ impl Stdlib {
             Ok(small) => digits.format(small),
             Err(_) => digits.format(mantissa),
         };
-        self.decimal.bind(py).call1(([digits, "E-", exponent.format(scale)].concat(),))
+        let (mut text, mut len) = ([0; 48], 0);
+        for part in [digits, "E-", exponent.format(scale)] {
+            text[len..][..part.len()].copy_from_slice(part.as_bytes());
+            len += part.len();
+        }
+        self.decimal.bind(py).call1((PyString::from_bytes(py, &text[..len])?,))
     }
 
     pub fn date<'py>(&self, py: Python<'py>, days: i32) -> Object<'py> {

@@ -29,31 +29,42 @@ impl Source {
     }
 
     /// Returns a view of `value` if it has parts, and else the value itself.
+    #[inline]
     pub fn show<'py>(&self, py: Python<'py>, node: usize, value: Value<'_, '_>) -> Object<'py> {
-        let plan = self.codec.get().plan(py)?;
-        let decoder = Decoder::<false> { py, plan };
-        let part = || {
-            let owned = OwnedValue::within(self.blob.clone_ref(py), value);
-            let value = owned.ok_or_else(|| no_python_type(value.ty()))?;
-            let source = Self { codec: self.codec.clone_ref(py), blob: self.blob.clone_ref(py) };
-            PyResult::Ok(Part { source, node, value })
+        let decoder = Decoder::<false> { py, plan: self.codec.get().plan(py)? };
+        match &decoder.plan.nodes[node] {
+            Node::Tuple(_) | Node::List(_) | Node::Map(..) | Node::Enum(_) => {
+                let source =
+                    Self { codec: self.codec.clone_ref(py), blob: self.blob.clone_ref(py) };
+                source.into_view(decoder, node, value)
+            }
+            _ => decoder.value(node, value),
+        }
+    }
+
+    /// As `show`, for the plan of this source's codec.
+    pub fn into_view<'py>(
+        self,
+        decoder: Decoder<'_, 'py>,
+        node: usize,
+        value: Value<'_, '_>,
+    ) -> Object<'py> {
+        let py = decoder.py;
+        let part = |source| match OwnedValue::within(source, value) {
+            Some(value) => Ok(Part { node, value }),
+            None => Err(no_python_type(value.ty())),
         };
-        match &plan.nodes[node] {
-            Node::Tuple(_) if !value.is_null() => {
-                Bound::new(py, View(part()?)).map(Bound::into_any)
+        match &decoder.plan.nodes[node] {
+            _ if value.is_null() => decoder.value(node, value),
+            Node::Tuple(_) => Bound::new(py, View(part(self)?)).map(Bound::into_any),
+            Node::List(_) => Bound::new(py, ListView(part(self)?)).map(Bound::into_any),
+            Node::Map(..) => Bound::new(py, MapView(part(self)?)).map(Bound::into_any),
+            Node::Enum(enumeration) => {
+                let payload = if let Data::Variant(_, it) = value.get() { it } else { None };
+                decoder.variant(enumeration, value, payload, |node, payload| {
+                    self.into_view(decoder, node, payload)
+                })
             }
-            Node::List(_) if !value.is_null() => {
-                Bound::new(py, ListView(part()?)).map(Bound::into_any)
-            }
-            Node::Map(..) if !value.is_null() => {
-                Bound::new(py, MapView(part()?)).map(Bound::into_any)
-            }
-            Node::Enum(enumeration) => match value.get() {
-                Data::Variant(_, payload) => {
-                    decoder.variant(enumeration, value, payload, |node, it| self.show(py, node, it))
-                }
-                _ => decoder.value(node, value),
-            },
             _ => decoder.value(node, value),
         }
     }
@@ -69,16 +80,27 @@ impl Source {
     }
 }
 
+impl AsRef<[u8]> for Source {
+    #[inline]
+    fn as_ref(&self) -> &[u8] {
+        &self.blob
+    }
+}
+
 struct Part {
-    source: Source,
     node: usize,
-    value: OwnedValue<PyBackedBytes>,
+    value: OwnedValue<Source>,
 }
 
 impl Part {
     #[inline]
+    fn source(&self) -> &Source {
+        self.value.buffer()
+    }
+
+    #[inline]
     fn plan(&self, py: Python<'_>) -> PyResult<&Plan> {
-        self.source.codec.get().plan(py)
+        self.source().codec.get().plan(py)
     }
 
     fn unpack<'py>(&self, py: Python<'py>) -> Object<'py> {
@@ -104,11 +126,10 @@ impl View {
     fn __getattribute__<'py>(this: &Bound<'py, Self>, name: &Bound<'py, PyString>) -> Object<'py> {
         let (py, part) = (this.py(), &this.get().0);
         if let Node::Tuple(tuple) = &part.plan(py)?.nodes[part.node]
-            && let Some(index) = tuple.indexes.bind(py).get_item(name)?
-            && let index = index.extract::<usize>()?
+            && let Some(index) = tuple.index_of(name)?
             && let Some(value) = part.value.value().field_at(index)
         {
-            return part.source.show(py, tuple.fields[index].node, value);
+            return part.source().show(py, tuple.fields[index].node, value);
         }
         py.get_type::<PyAny>().call_method1(intern!(py, "__getattribute__"), (this, name))
     }
@@ -153,7 +174,7 @@ impl ListView {
         let at = |index: isize| {
             let value = usize::try_from(index).ok().and_then(|index| items.clone().nth(index));
             let value = value.ok_or_else(|| PyIndexError::new_err("list index out of range"))?;
-            self.0.source.show(py, element, value)
+            self.0.source().show(py, element, value)
         };
         let len = items.len().cast_signed();
         let Ok(slice) = index.cast_exact::<PySlice>() else {
@@ -193,7 +214,7 @@ impl MapView {
 
     fn __iter__<'py>(&self, py: Python<'py>) -> Object<'py> {
         let (keys, _, entries) = self.open(py)?;
-        let keys = self.0.source.show_all(py, keys, entries.map(|(key, _)| key))?;
+        let keys = self.0.source().show_all(py, keys, entries.map(|(key, _)| key))?;
         keys.try_iter().map(Bound::into_any)
     }
 
@@ -215,7 +236,7 @@ impl MapView {
             match order {
                 Ordering::Less => low = middle + 1,
                 Ordering::Greater => high = middle,
-                Ordering::Equal => return self.0.source.show(py, values, value),
+                Ordering::Equal => return self.0.source().show(py, values, value),
             }
         }
         Err(PyKeyError::new_err((key.clone().unbind(),)))

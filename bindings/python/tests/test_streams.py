@@ -85,7 +85,7 @@ def test_a_set_learns_schemas_from_blobs():
 
 def test_a_migrator_reads_the_versions_of_a_lock_file(program, tmp_path):
     (tmp_path / "fill.tw").write_text(OLD)
-    program("schema", "lock", "-s", tmp_path / "fill.tw", "-o", tmp_path / "fills.lock")
+    program("schema", "check", "-s", tmp_path, "--lock", tmp_path / "fills.lock", "--update")
     migrator = tuplewire.Migrator(New, tuplewire.load(tmp_path / "fills.lock"))
     assert migrator.unpack(BLOB) == migrator.view(BLOB) == migrator.unpack(MIGRATED.pack())
     assert migrator.migrate(BLOB) == MIGRATED.pack() and migrator.other_count == 3

@@ -106,7 +106,7 @@ impl<'a, 'py> Encoder<'a, 'py> {
         };
         slot.tuple(|slots| {
             for (index, field) in tuple.fields.iter().enumerate() {
-                slots.with(&field.name, |slot| match object.get(index) {
+                slots.with_at(index, |slot| match object.get(index) {
                     Some(value) => self.inline(slot, field.node, &value),
                     None => Err(slot.refuse("that the attribute was deleted")),
                 })?;
@@ -129,8 +129,8 @@ impl<'a, 'py> Encoder<'a, 'py> {
         }
         let slot = expect_same_type(slot, value)?;
         slot.tuple(|slots| {
-            tuple.fields.iter().try_for_each(|field| {
-                slots.with(&field.name, |slot| {
+            tuple.fields.iter().enumerate().try_for_each(|(index, field)| {
+                slots.with_at(index, |slot| {
                     let value = attempt!(self, slot, value, value.getattr(&field.attribute));
                     self.write(slot, field.node, &value)
                 })
@@ -243,7 +243,7 @@ impl<'a, 'py> Encoder<'a, 'py> {
         value: &Any<'py>,
     ) -> Written {
         if value.is_instance_of::<PyString>() {
-            return self.string(slot, value);
+            return self.write_text(slot, value);
         }
         let Ok(dict) = value.cast::<PyDict>() else {
             let slot = expect_same_type(slot, value)?;

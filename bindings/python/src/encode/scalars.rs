@@ -12,7 +12,7 @@ use crate::numbers::narrow;
 use crate::stdlib::{Stdlib, count_of};
 
 impl<'py> Encoder<'_, 'py> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn string(&self, slot: Slot<'_, '_, '_>, value: &Any<'py>) -> Written {
         let text = value.cast_exact::<PyString>().or_else(|_| value.cast());
         match text.map(|text| text.to_str()) {
@@ -20,6 +20,12 @@ impl<'py> Encoder<'_, 'py> {
             Ok(Err(_)) => Err(slot.refuse("a string with a lone surrogate")),
             Err(_) => Err(slot.refuse(class_name(value))),
         }
+    }
+
+    /// As `string`, for the types whose text the library parses.
+    #[inline(never)]
+    pub(super) fn write_text(&self, slot: Slot<'_, '_, '_>, value: &Any<'py>) -> Written {
+        self.string(slot, value)
     }
 
     #[inline]
@@ -120,7 +126,7 @@ impl<'py> Encoder<'_, 'py> {
     #[inline(never)]
     pub(super) fn uuid(&self, slot: Slot<'_, '_, '_>, value: &Any<'py>) -> Written {
         if !self.is(value, self.plan.stdlib.uuid_class()) {
-            return self.string(slot, value);
+            return self.write_text(slot, value);
         }
         let bytes = attempt!(self, slot, value, Stdlib::uuid_bytes(value));
         slot.set(Uuid::from_bytes(bytes))
@@ -137,10 +143,10 @@ impl<'py> Encoder<'_, 'py> {
         } else if self.is_integer(value) {
             value.call_method0(intern!(self.py, "__index__")).and_then(|plain| plain.str())
         } else {
-            return self.string(slot, value);
+            return self.write_text(slot, value);
         };
         let text = attempt!(self, slot, value, text);
-        self.string(slot, &text)
+        self.write_text(slot, &text)
     }
 
     #[inline(never)]
@@ -187,7 +193,7 @@ impl<'py> Encoder<'_, 'py> {
     /// Takes an `OutOfRange` of the slot's own type, or text. A bare number names no unit.
     fn other_time(&self, slot: Slot<'_, '_, '_>, value: &Any<'py>) -> Written {
         if !self.is(value, &self.plan.stdlib.out_of_range) {
-            return self.string(slot, value);
+            return self.write_text(slot, value);
         }
         let part = |name| value.getattr(name);
         let ty: String = attempt!(self, slot, value, part("type").and_then(|ty| ty.extract()));
