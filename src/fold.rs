@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use crate::dynamic::Value;
-use crate::dynamic::sink::{Place, Sink};
+use crate::dynamic::writer::{Place, Sink};
 use crate::error::{Error, fail};
 use crate::name::Name;
 use crate::schema::Schema;
 use crate::schema::diagnostic::did_you_mean;
 use crate::schema::model::{Kind, Member, Position};
 use crate::wire::blob::{Blob, BlobKind};
-use crate::wire::frame::Framing;
+use crate::wire::blob_writer::Framing;
 use crate::wire::table::Table;
 use crate::wire::{offset_in, validated};
 

@@ -49,6 +49,8 @@ mod derived;
 #[cfg(feature = "std")]
 pub mod dynamic;
 #[cfg(feature = "std")]
+mod encoding;
+#[cfg(feature = "std")]
 mod fold;
 #[cfg(feature = "json")]
 pub mod json;
@@ -66,8 +68,6 @@ mod serde;
 pub mod stream;
 #[cfg(feature = "std")]
 mod syntax;
-#[cfg(feature = "std")]
-mod text;
 
 /// Gives a struct or enum a schema, a fingerprint and a view. `docs/derive.md` has the details.
 ///
@@ -111,6 +111,7 @@ pub use self::wire::blob::{Blob, BlobKind};
 #[cfg(feature = "std")]
 pub use self::{
     dynamic::path::Path,
+    encoding::as_utf8,
     fold::Fold,
     migrate::Migration,
     migrate::check::{Breach, Compatibility},
@@ -123,7 +124,6 @@ pub use self::{
     schema::Schema,
     schema::diagnostic::{Diagnostic, SchemaError},
     schema::diff::Difference,
-    text::as_utf8,
 };
 
 #[cfg(doctest)]
@@ -192,8 +192,8 @@ pub mod __private {
 
     pub mod v2 {
         pub use super::v1::{
-            BTreeMap, Box, Decode, Member, Option, Step, String, Vec, Writer, boxed_array,
-            no_variant, put_index,
+            BTreeMap, Box, Decode, Member, Option, String, Vec, Writer, boxed_array, no_variant,
+            put_index,
         };
         #[cfg(feature = "serde")]
         pub use super::v1::{Same, Way, serde};
@@ -228,8 +228,8 @@ pub mod __private {
         #[cfg(feature = "derive")]
         pub use crate::{
             __v2_newtype as newtype,
+            derived::canonical::{Measure, canonical, fingerprint, measure, source, text},
             derived::native::{AsBytes, Described, InUnit, Native, Scaled, is_array, is_optional},
-            derived::text::{Measure, canonical, fingerprint, measure, source, text},
             derived::{NoView, Once, OrElse, Probe, refused},
         };
         pub use alloc::borrow::Cow;

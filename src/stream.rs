@@ -25,7 +25,7 @@ use crate::limits::Limits;
 use crate::typed::message::Message;
 use crate::typed::packer::{Pack, Packer};
 use crate::wire::blob::{Blob, HEADER_LEN, Header};
-use crate::wire::buffer::ReadBuffer;
+use crate::wire::read_buffer::ReadBuffer;
 
 /// Cuts a stream into blobs. It buffers its input, and never waits for more than the next blob.
 pub struct Reader<R> {

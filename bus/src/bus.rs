@@ -4,8 +4,8 @@ use std::ffi::OsStr;
 use std::fmt;
 use std::sync::Arc;
 
+use crate::blocking::Helper;
 use crate::error::{Error, Result};
-use crate::helper::Helper;
 use crate::outage::Health;
 use crate::settings::Settings;
 use crate::transport::{self, Transport};

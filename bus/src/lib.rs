@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod blocking;
 mod bus;
 mod catalog;
 mod courier;
@@ -8,7 +9,6 @@ mod error;
 #[cfg(test)]
 mod faults;
 mod gate;
-mod helper;
 mod json;
 mod message;
 mod name;

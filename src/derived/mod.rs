@@ -2,10 +2,10 @@
 //! Rust type, and a type's text and fingerprint, worked out while compiling.
 
 pub(crate) mod blake3;
+pub(crate) mod canonical;
 mod foreign;
 pub(crate) mod native;
 mod reach;
-pub(crate) mod text;
 
 use alloc::boxed::Box;
 use core::fmt::Debug;

@@ -161,7 +161,7 @@ macro_rules! __v2_newtype {
 
         $crate::__v2_forward!([] $newtype as $type, 0,
             #[inline]
-            fn ensure_put(&self) -> $crate::__private::v2::Step {
+            fn ensure_put(&self) -> ::core::result::Result<(), $crate::Error> {
                 $crate::Encode::<$type>::ensure_put(&self.0)
             }
 

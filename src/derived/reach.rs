@@ -2,7 +2,7 @@
 //!
 //! Nothing here recurses between declarations, since the compiler allows few frames.
 
-use super::text::{Writer, fail};
+use super::canonical::{Writer, fail};
 use crate::typed::outline::{Declaration, Outline, Text};
 
 /// A constant cannot allocate, so there is room for this many types.

@@ -3,13 +3,13 @@
 use std::fmt;
 
 use super::builder::{Slot, fill};
-use super::sink::Sink;
 use super::value::Value;
+use super::writer::Sink;
 use crate::error::{Error, fail};
 use crate::limits::Limits;
 use crate::schema::Schema;
 use crate::wire::blob::{Blob, BlobKind, HEADER_LEN};
-use crate::wire::frame::Framing;
+use crate::wire::blob_writer::Framing;
 use crate::wire::table::{self, Width};
 
 /// Values of one schema that wait to become one batch blob.

@@ -3,16 +3,14 @@
 use std::cell::Cell;
 use std::fmt;
 
-use super::frames::{ListFrame, MapFrame, TupleFrame};
 use super::input::Input;
-use super::sink::{self, Place, Sink};
+use super::writer::containers::{ListFrame, MapFrame, TupleFrame};
+use super::writer::{self, Place, Sink};
 use crate::error::{Error, fail};
 use crate::limits::Limits;
 use crate::schema::Schema;
 use crate::schema::type_ref::TypeRef;
-use crate::wire::frame::Framing;
-
-type Step = Result<(), Error>;
+use crate::wire::blob_writer::Framing;
 
 /// Packs values of a run-time schema, to the same bytes as generated code.
 ///
@@ -54,8 +52,8 @@ impl Builder {
     pub fn pack_into(
         &self,
         buffer: &mut Vec<u8>,
-        build: impl FnOnce(Slot<'_, '_, '_>) -> Step,
-    ) -> Step {
+        build: impl FnOnce(Slot<'_, '_, '_>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         Sink::value(&self.schema, self.framing, buffer, |sink, place| fill(sink, place, build))
     }
 
@@ -63,7 +61,7 @@ impl Builder {
     ///
     /// # Errors
     /// Fails past the size limit, and leaves `buffer` as it was.
-    pub fn pack_schema_into(&self, buffer: &mut Vec<u8>) -> Step {
+    pub fn pack_schema_into(&self, buffer: &mut Vec<u8>) -> Result<(), Error> {
         Sink::schema(&self.schema, self.framing, buffer)
     }
 }
@@ -73,8 +71,8 @@ impl Builder {
 pub(super) fn fill<'s>(
     sink: &mut Sink<'s, '_>,
     place: Place<'s>,
-    build: impl FnOnce(Slot<'_, '_, '_>) -> Step,
-) -> Step {
+    build: impl FnOnce(Slot<'_, '_, '_>) -> Result<(), Error>,
+) -> Result<(), Error> {
     let filled = Cell::new(false);
     build(Slot { sink, place, filled: &filled })?;
     if filled.get() { Ok(()) } else { Err(sink.wrong(place, &"that its slot was not filled")) }
@@ -82,7 +80,7 @@ pub(super) fn fill<'s>(
 
 /// Runs a step of a frame unless an earlier one failed, which leaves no way on.
 #[inline]
-fn guarded(failed: &mut bool, step: impl FnOnce() -> Step) -> Step {
+fn guarded(failed: &mut bool, step: impl FnOnce() -> Result<(), Error>) -> Result<(), Error> {
     if std::mem::replace(failed, true) {
         return Err(fail!(Value, "an earlier error in this value was ignored"));
     }
@@ -109,7 +107,10 @@ impl<'s, 'o> Slot<'_, 's, 'o> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn write(self, write: impl FnOnce(&mut Sink<'s, 'o>, Place<'s>) -> Step) -> Step {
+    pub(super) fn write(
+        self,
+        write: impl FnOnce(&mut Sink<'s, 'o>, Place<'s>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         write(self.sink, self.place)?;
         self.filled.set(true);
         Ok(())
@@ -117,13 +118,13 @@ impl<'s, 'o> Slot<'_, 's, 'o> {
 
     /// Writes a scalar, a string, bytes, a bare variant or a whole [`Value`](super::Value).
     #[inline]
-    pub fn set(self, value: impl Input) -> Step {
+    pub fn set(self, value: impl Input) -> Result<(), Error> {
         value.fill(self)
     }
 
     /// Writes null.
     #[inline]
-    pub fn null(self) -> Step {
+    pub fn null(self) -> Result<(), Error> {
         self.write(|sink, place| sink.null(place))
     }
 
@@ -134,13 +135,16 @@ impl<'s, 'o> Slot<'_, 's, 'o> {
     }
 
     /// Writes the decimal `mantissa` × 10<sup>−scale</sup>, if that needs no rounding.
-    pub fn decimal(self, mantissa: i128, scale: u8) -> Step {
+    pub fn decimal(self, mantissa: i128, scale: u8) -> Result<(), Error> {
         self.write(|sink, place| sink.decimal(place, mantissa, scale))
     }
 
     /// Writes a tuple with the fields that `build` sets.
     #[inline]
-    pub fn tuple(self, build: impl FnOnce(&mut TupleSlots<'_, 's, 'o>) -> Step) -> Step {
+    pub fn tuple(
+        self,
+        build: impl FnOnce(&mut TupleSlots<'_, 's, 'o>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         self.write(|sink, place| {
             let mut slots =
                 TupleSlots { frame: sink.tuple(place, "a tuple")?, sink, failed: false };
@@ -151,7 +155,10 @@ impl<'s, 'o> Slot<'_, 's, 'o> {
 
     /// Writes a list or an array with the elements that `build` pushes.
     #[inline]
-    pub fn list(self, build: impl FnOnce(&mut ListSlots<'_, 's, 'o>) -> Step) -> Step {
+    pub fn list(
+        self,
+        build: impl FnOnce(&mut ListSlots<'_, 's, 'o>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         self.write(|sink, place| {
             let mut slots = ListSlots { frame: sink.list(place, "a list")?, sink, failed: false };
             build(&mut slots)?;
@@ -161,7 +168,10 @@ impl<'s, 'o> Slot<'_, 's, 'o> {
 
     /// Writes a map with the entries that `build` inserts.
     #[inline]
-    pub fn map(self, build: impl FnOnce(&mut MapSlots<'_, 's, 'o>) -> Step) -> Step {
+    pub fn map(
+        self,
+        build: impl FnOnce(&mut MapSlots<'_, 's, 'o>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         self.write(|sink, place| {
             let mut slots = MapSlots { frame: sink.map(place, "a map")?, sink, failed: false };
             build(&mut slots)?;
@@ -173,10 +183,14 @@ impl<'s, 'o> Slot<'_, 's, 'o> {
     ///
     /// For a variant without a payload, [`set`](Slot::set) its name.
     #[inline]
-    pub fn variant(self, name: &str, build: impl FnOnce(Slot<'_, '_, '_>) -> Step) -> Step {
+    pub fn variant(
+        self,
+        name: &str,
+        build: impl FnOnce(Slot<'_, '_, '_>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         self.write(|sink, place| {
             let (place, decl) = sink.enumeration(place)?;
-            let payload = sink.variant(place, decl, sink::find(decl, "variant", name)?)?;
+            let payload = sink.variant(place, decl, writer::find(decl, "variant", name)?)?;
             fill(sink, payload, build).map_err(|error| error.in_field(name))
         })
     }
@@ -195,7 +209,7 @@ impl TupleSlots<'_, '_, '_> {
     /// # Errors
     /// Fails if there is no such field, if it was set before, or as [`Slot`].
     #[inline]
-    pub fn set(&mut self, name: &str, value: impl Input) -> Step {
+    pub fn set(&mut self, name: &str, value: impl Input) -> Result<(), Error> {
         self.with(name, |slot| slot.set(value))
     }
 
@@ -204,12 +218,16 @@ impl TupleSlots<'_, '_, '_> {
     /// # Errors
     /// As [`set`](TupleSlots::set).
     #[inline]
-    pub fn with(&mut self, name: &str, build: impl FnOnce(Slot<'_, '_, '_>) -> Step) -> Step {
+    pub fn with(
+        &mut self,
+        name: &str,
+        build: impl FnOnce(Slot<'_, '_, '_>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         guarded(&mut self.failed, || {
             let index = self
                 .frame
                 .find(name)
-                .map_or_else(|| sink::find(self.frame.decl, "field", name), Ok)?;
+                .map_or_else(|| writer::find(self.frame.decl, "field", name), Ok)?;
             self.frame.fill(self.sink, index, |sink, place| fill(sink, place, build))
         })
     }
@@ -219,7 +237,11 @@ impl TupleSlots<'_, '_, '_> {
     /// # Errors
     /// As [`set`](TupleSlots::set).
     #[inline]
-    pub fn with_at(&mut self, index: usize, build: impl FnOnce(Slot<'_, '_, '_>) -> Step) -> Step {
+    pub fn with_at(
+        &mut self,
+        index: usize,
+        build: impl FnOnce(Slot<'_, '_, '_>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         guarded(&mut self.failed, || {
             let decl = self.frame.decl;
             if index >= decl.members.len() {
@@ -243,7 +265,7 @@ impl ListSlots<'_, '_, '_> {
     /// # Errors
     /// Fails past the end of an array, or as [`Slot`].
     #[inline]
-    pub fn push(&mut self, value: impl Input) -> Step {
+    pub fn push(&mut self, value: impl Input) -> Result<(), Error> {
         self.with(|slot| slot.set(value))
     }
 
@@ -252,7 +274,10 @@ impl ListSlots<'_, '_, '_> {
     /// # Errors
     /// As [`push`](ListSlots::push).
     #[inline]
-    pub fn with(&mut self, build: impl FnOnce(Slot<'_, '_, '_>) -> Step) -> Step {
+    pub fn with(
+        &mut self,
+        build: impl FnOnce(Slot<'_, '_, '_>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         guarded(&mut self.failed, || {
             self.frame.fill(self.sink, |sink, place| fill(sink, place, build))
         })
@@ -272,7 +297,7 @@ impl MapSlots<'_, '_, '_> {
     /// # Errors
     /// As [`Slot`].
     #[inline]
-    pub fn insert(&mut self, key: impl Input, value: impl Input) -> Step {
+    pub fn insert(&mut self, key: impl Input, value: impl Input) -> Result<(), Error> {
         self.with(key, |slot| slot.set(value))
     }
 
@@ -281,7 +306,11 @@ impl MapSlots<'_, '_, '_> {
     /// # Errors
     /// As [`Slot`].
     #[inline]
-    pub fn with(&mut self, key: impl Input, build: impl FnOnce(Slot<'_, '_, '_>) -> Step) -> Step {
+    pub fn with(
+        &mut self,
+        key: impl Input,
+        build: impl FnOnce(Slot<'_, '_, '_>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         guarded(&mut self.failed, || {
             self.frame.key(self.sink, |sink, place| fill(sink, place, |slot| slot.set(key)))?;
             self.frame.value(self.sink, |sink, place| fill(sink, place, build))

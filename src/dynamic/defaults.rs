@@ -1,8 +1,8 @@
 //! The values of defaults: encoded once when their schema is loaded, and copied from then on.
 
-use super::sink::{Place, Sink};
-use super::spelling;
 use super::value::Value;
+use super::writer::spelling;
+use super::writer::{Place, Sink};
 use crate::error::{Error, fail};
 use crate::limits::Limits;
 use crate::name::Name;

@@ -6,8 +6,8 @@ use super::value::Value;
 use crate::error::Error;
 use crate::schema::Schema;
 use crate::wire::blob::{Blob, Rows};
+use crate::wire::explain::Part;
 use crate::wire::offset_in;
-use crate::wire::walk::Part;
 
 /// One range of a blob's body, from [`Schema::inspect`].
 #[derive(Clone, Debug)]

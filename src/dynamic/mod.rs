@@ -22,17 +22,14 @@
 mod batch;
 mod builder;
 pub(crate) mod defaults;
-pub(crate) mod frames;
 mod input;
 mod inspect;
 mod owned;
 pub(crate) mod path;
-mod path_syntax;
 mod read;
-pub(crate) mod sink;
-pub(crate) mod spelling;
 pub(crate) mod validate;
 mod value;
+pub(crate) mod writer;
 
 pub use self::batch::Batch;
 pub use self::builder::{Builder, ListSlots, MapSlots, Slot, TupleSlots};

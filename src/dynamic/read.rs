@@ -7,7 +7,7 @@ use crate::limits::Limits;
 use crate::schema::Schema;
 use crate::schema::type_ref::TypeRef;
 use crate::wire::blob::{Blob, BlobKind, Rows};
-use crate::wire::walk::Subject;
+use crate::wire::explain::Subject;
 
 impl Schema {
     /// Validates a blob of one value and returns the value.

@@ -1,10 +1,10 @@
 //! The fast validator for run-time schemas, which answers yes or no.
 
+use crate::schema::checks::{Check, Plan, Presence};
 use crate::schema::model::{Decl, Kind, Ty, TypeSet};
-use crate::schema::plan::{Plan, Presence, Step};
 use crate::wire::elements::{self, is_whole};
 use crate::wire::table::Table;
-use crate::wire::{rules, text};
+use crate::wire::{rules, scan};
 
 /// Tells whether `bytes` is a value of `ty` with at most `depth` levels.
 #[cfg_attr(not(debug_assertions), inline(always))]
@@ -19,7 +19,7 @@ pub(crate) fn check(set: &TypeSet, ty: &Ty, bytes: &[u8], depth: u32) -> bool {
 #[inline(never)]
 fn check_other(set: &TypeSet, ty: &Ty, bytes: &[u8], depth: u32) -> bool {
     match ty.kind {
-        Kind::String => text::is_utf8(bytes),
+        Kind::String => scan::is_utf8(bytes),
         Kind::Bytes => true,
         _ if ty.fixed != 0 => {
             bytes.len() == ty.fixed as usize
@@ -56,7 +56,7 @@ fn check_other(set: &TypeSet, ty: &Ty, bytes: &[u8], depth: u32) -> bool {
 /// Tells whether `bytes` is a list of values with at most `depth` levels each.
 pub(crate) fn check_all(set: &TypeSet, element: &Ty, bytes: &[u8], depth: u32) -> bool {
     match (element.kind, element.size()) {
-        (Kind::Bool, _) => text::are_bools(bytes),
+        (Kind::Bool, _) => scan::are_bools(bytes),
         (Kind::String, _) => Table::of_list(bytes).is_ok_and(Table::check_strings),
         (_, Some(size)) => {
             is_whole(bytes, size)
@@ -83,7 +83,7 @@ fn check_tuples(set: &TypeSet, decl: &Decl, bytes: &[u8], depth: u32) -> bool {
         Some(0) if shape.variable_count == 1 => list.check_all(
             #[cfg_attr(not(debug_assertions), inline(always))]
             |item| {
-                matches!(item.get(shape.fixed_len..), Some(text) if text::is_utf8(text))
+                matches!(item.get(shape.fixed_len..), Some(text) if scan::is_utf8(text))
                     && has_no_faults(set, plan, item)
             },
         ),
@@ -121,7 +121,7 @@ fn check_text_tuple(set: &TypeSet, decl: &Decl, optional: u64, bytes: &[u8]) -> 
         #[cfg_attr(not(debug_assertions), inline(always))]
         |table| text_run(&mut table.ok()?, count, optional),
     );
-    matches!(text, Some(run) if text::is_ascii(run) || check_all_text(decl, bytes))
+    matches!(text, Some(run) if scan::is_ascii(run) || check_all_text(decl, bytes))
         && has_no_faults(set, &decl.plan, bytes)
 }
 
@@ -159,20 +159,22 @@ fn check_fields(set: &TypeSet, plan: &Plan, mut table: Table<'_>, depth: u32) ->
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn check_step(set: &TypeSet, step: &Step, table: &mut Table<'_>, depth: u32) -> bool {
-    if let Step::Text { count, optional } = *step {
+fn check_step(set: &TypeSet, step: &Check, table: &mut Table<'_>, depth: u32) -> bool {
+    if let Check::Text { count, optional } = *step {
         let before = *table;
         let Some(run) = text_run(table, count, optional) else { return false };
-        return text::is_ascii(run) || check_beyond_ascii(run, before);
+        return scan::is_ascii(run) || check_beyond_ascii(run, before);
     }
     let Some(field) = table.next_field() else { return false };
     match *step {
-        Step::PlainList { size, levels } => {
+        Check::PlainList { size, levels } => {
             is_whole(field, size as usize) && (depth > levels || depth > 0 && field.is_empty())
         }
-        Step::Bools => depth > 0 && text::ends_in_bools(&table.content[..table.start], field.len()),
-        Step::Field(ref ty) => check(set, ty, field, depth),
-        Step::Text { .. } => false,
+        Check::Bools => {
+            depth > 0 && scan::ends_in_bools(&table.content[..table.start], field.len())
+        }
+        Check::Field(ref ty) => check(set, ty, field, depth),
+        Check::Text { .. } => false,
     }
 }
 
@@ -196,7 +198,7 @@ fn text_run<'a>(table: &mut Table<'a>, count: u32, mut optional: u64) -> Option<
 fn check_beyond_ascii(run: &[u8], mut table: Table<'_>) -> bool {
     let start = table.start;
     let cuts = std::iter::from_fn(|| table.next_end()?.checked_sub(start));
-    text::is_utf8_run(run, cuts.take_while(|&cut| cut < run.len()))
+    scan::is_utf8_run(run, cuts.take_while(|&cut| cut < run.len()))
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]

@@ -10,8 +10,8 @@ use crate::scalar::uuid::Uuid;
 use crate::schema::model::{Decl, Id, Kind, Member};
 use crate::schema::type_ref::TypeRef;
 use crate::wire::blob::{BlobKind, Rows};
+use crate::wire::blob_writer::Framing;
 use crate::wire::elements::Elements;
-use crate::wire::frame::Framing;
 use crate::wire::table::Shape;
 use crate::wire::{first, raw, rules, validated};
 

@@ -1,8 +1,8 @@
 //! Avro's JSON encoding: a wrapper around each branch of a union, and a character for each byte.
 
 use super::lexer::Source;
-use super::pack::{Packing, Step};
-use crate::dynamic::sink::{Place, Sink};
+use super::pack::Packing;
+use crate::dynamic::writer::{Place, Sink};
 use crate::error::{Error, fail};
 use crate::name::Shortened;
 use crate::scalar::time::TimeUnit;
@@ -76,7 +76,11 @@ pub(super) fn unexpected_wrapper(expected: TypeRef<'_>, key: &str) -> Error {
 
 impl<S: Source> Packing<'_, S> {
     /// Reads what is not null into the place of an optional.
-    pub(super) fn avro_optional<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
+    pub(super) fn avro_optional<'s>(
+        &mut self,
+        sink: &mut Sink<'s, '_>,
+        place: Place<'s>,
+    ) -> Result<(), Error> {
         let place = sink.present(place)?;
         let ty = sink.set.with(place.ty);
         // The enum of a union has one wrapper, as its own JSON does.
@@ -113,7 +117,11 @@ impl<S: Source> Packing<'_, S> {
 }
 
 /// Writes a string that spells bytes, if `place` takes any; else returns `None`.
-pub(super) fn bytes<'s>(text: &str, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Option<Step> {
+pub(super) fn bytes<'s>(
+    text: &str,
+    sink: &mut Sink<'s, '_>,
+    place: Place<'s>,
+) -> Option<Result<(), Error>> {
     let kind = place.ty.kind;
     if !may_be_fixed(sink.set.with(place.ty)) || kind == Kind::Uuid && text.chars().count() != 16 {
         return None;

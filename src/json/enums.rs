@@ -2,9 +2,9 @@
 
 use super::avro;
 use super::lexer::{Lexer, Source};
-use super::pack::{Packing, Reading, Step};
+use super::pack::{Packing, Reading};
 use super::tuples::{Extra, repeated};
-use crate::dynamic::sink::{self, Place, Sink};
+use crate::dynamic::writer::{self, Place, Sink};
 use crate::error::{Error, fail};
 use crate::name::{Name, Shortened};
 use crate::schema::claims::Claim;
@@ -27,7 +27,7 @@ impl<S: Source> Packing<'_, S> {
         sink: &mut Sink<'s, '_>,
         place: Place<'s>,
         decl: &'s Decl,
-    ) -> Step {
+    ) -> Result<(), Error> {
         let kind = match self.lexer.peek()? {
             Some(b'"') => JsonKind::String,
             Some(b'{') => JsonKind::Object,
@@ -55,7 +55,12 @@ impl<S: Source> Packing<'_, S> {
     }
 
     #[inline]
-    fn bare<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>, decl: &'s Decl) -> Step {
+    fn bare<'s>(
+        &mut self,
+        sink: &mut Sink<'s, '_>,
+        place: Place<'s>,
+        decl: &'s Decl,
+    ) -> Result<(), Error> {
         let (Variant::Known(index) | Variant::Other(index)) =
             self.reading.variant(decl, self.lexer.string()?)?;
         sink.bare_variant(place, decl, index)
@@ -68,13 +73,18 @@ impl<S: Source> Packing<'_, S> {
         place: Place<'s>,
         decl: &'s Decl,
         index: usize,
-    ) -> Step {
+    ) -> Result<(), Error> {
         let payload = sink.variant(place, decl, index)?;
         self.value(sink, payload).map_err(|error| error.in_field(&decl.members[index].name))
     }
 
     /// Reads `{"name": payload}`.
-    fn keyed<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>, decl: &'s Decl) -> Step {
+    fn keyed<'s>(
+        &mut self,
+        sink: &mut Sink<'s, '_>,
+        place: Place<'s>,
+        decl: &'s Decl,
+    ) -> Result<(), Error> {
         self.lexer.bump();
         if !self.lexer.next_item(&mut true, b'}')? {
             return Err(sink.wrong(place, &"an object with no key"));
@@ -113,7 +123,7 @@ impl<S: Source> Packing<'_, S> {
         place: Place<'s>,
         decl: &'s Decl,
         (tag, data): (&str, Option<&str>),
-    ) -> Step {
+    ) -> Result<(), Error> {
         self.lexer.bump();
         let is_first = self.lexer.skip_key(tag)?;
         let variant = if is_first {
@@ -148,7 +158,7 @@ impl<S: Source> Packing<'_, S> {
         (place, decl, variant): (Place<'s>, &'s Decl, Variant),
         mut extra: Extra<'_>,
         data: Option<&str>,
-    ) -> Step {
+    ) -> Result<(), Error> {
         let (Variant::Known(index) | Variant::Other(index)) = variant;
         let (member, mut first) = (&decl.members[index], matches!(extra, Extra::Tag(_, false)));
         let (is_bare, mut has_data) = (member.ty.kind == Kind::Bare, false);
@@ -244,7 +254,7 @@ impl Reading<'_> {
                 self.tally.add_other();
                 Ok(Variant::Other(other as usize))
             }
-            _ => Err(sink::unknown(decl, "variant", name)),
+            _ => Err(writer::unknown(decl, "variant", name)),
         }
     }
 }

@@ -3,9 +3,10 @@
 use std::fmt;
 use std::ops::Range;
 
-use super::pack::{Reading, Step};
-use crate::dynamic::sink::{Place, Sink};
-use crate::dynamic::spelling::short_integer;
+use super::pack::Reading;
+use crate::dynamic::writer::spelling::short_integer;
+use crate::dynamic::writer::{Place, Sink};
+use crate::error::Error;
 use crate::name::Name;
 use crate::scalar::decimal::{self, Inexact};
 use crate::schema::model::Kind;
@@ -63,7 +64,7 @@ impl Reading<'_> {
         text: &[u8],
         sink: &mut Sink<'s, '_>,
         place: Place<'s>,
-    ) -> Step {
+    ) -> Result<(), Error> {
         let sent = self.options.time_unit;
         let (count, likely) = match place.ty.kind {
             Kind::Timestamp(unit) => {
@@ -103,7 +104,7 @@ impl Reading<'_> {
         count: i128,
         sink: &mut Sink<'s, '_>,
         place: Place<'s>,
-    ) -> Step {
+    ) -> Result<(), Error> {
         let advice = || {
             let whole = text.split(|&byte| byte == b'.').next().and_then(short_integer);
             let fits =

@@ -3,11 +3,11 @@
 use std::io::Read;
 use std::ops::Range;
 
-use super::ahead::Spans;
+use super::lookahead::Spans;
 use crate::error::{Error, fail};
 use crate::json_text::{self, is_number};
-use crate::wire::buffer::ReadBuffer;
 use crate::wire::raw;
+use crate::wire::read_buffer::ReadBuffer;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
 

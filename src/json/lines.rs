@@ -5,7 +5,7 @@ use std::io::Read;
 
 use super::lexer::{Lexer, Position};
 use crate::error::{Error, ErrorKind, fail};
-use crate::wire::buffer::ReadBuffer;
+use crate::wire::read_buffer::ReadBuffer;
 
 /// A line that is cut short may go on to fit the next whole line, but never the next two.
 const LINES_OF_ONE_VALUE: usize = 3;

@@ -15,12 +15,12 @@
 //! # Ok::<(), tuplewire::Error>(())
 //! ```
 
-mod ahead;
 mod avro;
 mod enums;
 mod epoch;
 mod lexer;
 mod lines;
+mod lookahead;
 mod pack;
 mod parser;
 mod printer;

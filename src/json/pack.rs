@@ -4,16 +4,14 @@ use super::avro;
 use super::epoch::EpochUnit;
 use super::lexer::{Atom, Lexer, Source};
 use super::tally::Tally;
-use crate::dynamic::sink::{Place, Sink};
-use crate::dynamic::spelling::{self, is_integer, number};
+use crate::dynamic::writer::spelling::{self, is_integer, number};
+use crate::dynamic::writer::{Place, Sink};
 use crate::error::{Error, fail};
 use crate::json_text::is_number;
 use crate::schema::Schema;
 use crate::schema::claims::Claim;
 use crate::schema::json_shape::JsonShape;
 use crate::schema::model::{Decl, Kind};
-
-pub(super) type Step = Result<(), Error>;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Options {
@@ -41,7 +39,11 @@ pub(super) struct Reading<'p> {
 impl<S: Source> Packing<'_, S> {
     /// Reads one value. The depth that `place` allows bounds the recursion.
     #[inline]
-    pub(super) fn value<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
+    pub(super) fn value<'s>(
+        &mut self,
+        sink: &mut Sink<'s, '_>,
+        place: Place<'s>,
+    ) -> Result<(), Error> {
         match self.lexer.peek()? {
             token if place.ty.is_optional() => self.optional(sink, place, token),
             token => self.required(sink, place, token, false),
@@ -54,7 +56,7 @@ impl<S: Source> Packing<'_, S> {
         sink: &mut Sink<'s, '_>,
         place: Place<'s>,
         token: Option<u8>,
-    ) -> Step {
+    ) -> Result<(), Error> {
         match token {
             Some(b'n') => self.atom(sink, place),
             _ if self.reading.options.avro => self.avro_optional(sink, place),
@@ -70,7 +72,7 @@ impl<S: Source> Packing<'_, S> {
         place: Place<'s>,
         token: Option<u8>,
         in_optional: bool,
-    ) -> Step {
+    ) -> Result<(), Error> {
         match (place.ty.kind, token) {
             (Kind::Enum(id), _) if token != Some(b'n') => {
                 self.enumeration(sink, place, sink.set.decl(id))
@@ -86,7 +88,7 @@ impl<S: Source> Packing<'_, S> {
     }
 
     #[inline(never)]
-    fn string<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
+    fn string<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Result<(), Error> {
         match (self.lexer.string()?, place.ty.kind) {
             (text, Kind::String) => sink.text(place, text, None),
             (text, _) => self.reading.string(text, sink, place),
@@ -94,7 +96,7 @@ impl<S: Source> Packing<'_, S> {
     }
 
     #[inline(never)]
-    fn atom<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
+    fn atom<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Result<(), Error> {
         match (self.lexer.atom()?, place.ty.kind) {
             (Atom::Number(text), Kind::Timestamp(_) | Kind::Date) => {
                 self.reading.epoch(text, sink, place)
@@ -113,7 +115,7 @@ impl<S: Source> Packing<'_, S> {
     }
 
     #[inline(never)]
-    fn array<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
+    fn array<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Result<(), Error> {
         let (mut list, mut first) = (sink.list(place, "an array")?, true);
         self.lexer.bump();
         while self.lexer.next_item(&mut first, b']')? {
@@ -146,7 +148,12 @@ impl<S: Source> Packing<'_, S> {
     }
 
     #[inline(never)]
-    fn map<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>, is_optional: bool) -> Step {
+    fn map<'s>(
+        &mut self,
+        sink: &mut Sink<'s, '_>,
+        place: Place<'s>,
+        is_optional: bool,
+    ) -> Result<(), Error> {
         self.entries(sink, place).map_err(|error| match error.path() {
             r#"["map"]"#
                 if is_optional
@@ -159,7 +166,7 @@ impl<S: Source> Packing<'_, S> {
         })
     }
 
-    fn entries<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
+    fn entries<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Result<(), Error> {
         let (mut map, mut first) = (sink.map(place, "an object")?, true);
         self.lexer.bump();
         while self.lexer.next_item(&mut first, b'}')? {
@@ -179,7 +186,7 @@ impl<S: Source> Packing<'_, S> {
     }
 
     /// Moves past the rest of a member of the object at `place`, after its name.
-    pub(super) fn skip_member(&mut self, place: Place<'_>) -> Step {
+    pub(super) fn skip_member(&mut self, place: Place<'_>) -> Result<(), Error> {
         self.lexer.colon()?;
         self.lexer.skip_value(place.depth().saturating_sub(1))
     }
@@ -187,7 +194,12 @@ impl<S: Source> Packing<'_, S> {
 
 impl Reading<'_> {
     /// Writes what a JSON string stands for in a place that is no `string` and no enum.
-    fn string<'s>(&mut self, text: &str, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
+    fn string<'s>(
+        &mut self,
+        text: &str,
+        sink: &mut Sink<'s, '_>,
+        place: Place<'s>,
+    ) -> Result<(), Error> {
         if self.options.avro
             && let Some(written) = avro::bytes(text, sink, place)
         {

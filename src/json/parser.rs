@@ -6,17 +6,17 @@ use std::io::Read;
 use super::epoch::EpochUnit;
 use super::lexer::{Lexer, Position, Source};
 use super::lines::Lines;
-use super::pack::{Options, Packing, Reading, Step};
+use super::pack::{Options, Packing, Reading};
 use super::records::Records;
 use super::tally::Tally;
-use crate::dynamic::sink::Sink;
+use crate::dynamic::writer::Sink;
+use crate::encoding::AsUtf8;
 use crate::error::{Error, ErrorKind};
 use crate::limits::Limits;
 use crate::scalar::calendar;
 use crate::schema::Schema;
 use crate::schema::json_shape::JsonKind;
-use crate::text::AsUtf8;
-use crate::wire::frame::Framing;
+use crate::wire::blob_writer::Framing;
 
 /// Packs JSON text into blobs of one schema. See [the module](super) for an example.
 #[derive(Clone, Debug)]
@@ -120,7 +120,7 @@ impl Parser {
         lexer: &mut Lexer<impl Source>,
         buffer: &mut Vec<u8>,
         tally: &mut Tally,
-    ) -> Step {
+    ) -> Result<(), Error> {
         let reading = Reading { schema: &self.schema, options: self.options, tally };
         let mut packing = Packing { lexer, reading };
         Sink::value(&self.schema, self.framing, buffer, |sink, place| packing.value(sink, place))

@@ -13,8 +13,6 @@ use crate::schema::json_shape::JsonShape;
 use crate::schema::model::Decl;
 use crate::wire::validated;
 
-type Step = Result<(), Error>;
-
 /// How much text waits before it is written out. A multiple of 3, so that
 /// pieces of base64 this long need no padding.
 const PIECE: usize = 3 << 14;
@@ -71,7 +69,7 @@ impl Printer {
     ///
     /// # Errors
     /// Fails if the output does, or if an untagged payload has no JSON of its own kind, such as a NaN.
-    pub fn write(&mut self, value: Value<'_, '_>, output: &mut dyn Write) -> Step {
+    pub fn write(&mut self, value: Value<'_, '_>, output: &mut dyn Write) -> Result<(), Error> {
         self.pending.clear();
         let mut run = Run {
             style: self.style,
@@ -88,7 +86,7 @@ impl Printer {
     ///
     /// # Errors
     /// Fails past [`max_len`](Printer::max_len), and leaves `buffer` as it was.
-    pub fn write_into(&self, value: Value<'_, '_>, buffer: &mut Vec<u8>) -> Step {
+    pub fn write_into(&self, value: Value<'_, '_>, buffer: &mut Vec<u8>) -> Result<(), Error> {
         let start = buffer.len();
         let full = start.saturating_add(self.max_len);
         let written =
@@ -123,11 +121,11 @@ impl Run<'_, '_> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn check_room(&mut self) -> Step {
+    fn check_room(&mut self) -> Result<(), Error> {
         if self.text.len() > self.full { self.make_room() } else { Ok(()) }
     }
 
-    fn make_room(&mut self) -> Step {
+    fn make_room(&mut self) -> Result<(), Error> {
         let Some(output) = &mut self.output else {
             return Err(fail!(Limit, "the JSON would be longer than the limit allows"));
         };
@@ -136,7 +134,7 @@ impl Run<'_, '_> {
         Ok(())
     }
 
-    fn value(&mut self, value: Value<'_, '_>) -> Step {
+    fn value(&mut self, value: Value<'_, '_>) -> Result<(), Error> {
         let quoted = self.style.quote_64 && value.ty.required().size() == Some(8);
         match value.get() {
             Data::Null => self.push(b"null"),
@@ -183,7 +181,12 @@ impl Run<'_, '_> {
     }
 
     #[inline(never)]
-    fn variant(&mut self, decl: &Decl, name: &str, payload: Option<Value<'_, '_>>) -> Step {
+    fn variant(
+        &mut self,
+        decl: &Decl,
+        name: &str,
+        payload: Option<Value<'_, '_>>,
+    ) -> Result<(), Error> {
         match (&decl.json.shape, payload) {
             (JsonShape::Tagged(tag), _) => {
                 let fields = payload.and_then(|tuple| Some(tuple.fields(tuple.ty.named_id()?)));
@@ -202,12 +205,16 @@ impl Run<'_, '_> {
     }
 
     #[inline(never)]
-    fn positional(&mut self, fields: Fields<'_, '_>) -> Step {
+    fn positional(&mut self, fields: Fields<'_, '_>) -> Result<(), Error> {
         self.each(*b"[]", fields, |run, (_, value)| run.value(value))
     }
 
     /// Writes a payload as the kind of JSON that is usual for its type, or else refuses it.
-    fn untagged(&mut self, payload: Value<'_, '_>, refuse: impl Fn(&str) -> Error) -> Step {
+    fn untagged(
+        &mut self,
+        payload: Value<'_, '_>,
+        refuse: impl Fn(&str) -> Error,
+    ) -> Result<(), Error> {
         const FLOAT: &str = "a NaN or an infinity, which is a string and no number";
         const TIME: &str = "a time outside the years 1 to 9999, which is a number and no string";
         match payload.get() {
@@ -231,7 +238,7 @@ impl Run<'_, '_> {
         &mut self,
         (tag, name): (&str, &str),
         members: impl Iterator<Item = (&'s str, Value<'s, 'b>)>,
-    ) -> Step {
+    ) -> Result<(), Error> {
         self.each(*b"{}", [None].into_iter().chain(members.map(Some)), |run, member| {
             let Some(member) = member else {
                 run.string(tag.as_bytes())?;
@@ -272,7 +279,7 @@ impl Run<'_, '_> {
     }
 
     #[inline]
-    fn string(&mut self, text: &[u8]) -> Step {
+    fn string(&mut self, text: &[u8]) -> Result<(), Error> {
         self.text.push(b'"');
         for mut piece in text.chunks(PIECE) {
             loop {
@@ -288,7 +295,7 @@ impl Run<'_, '_> {
         Ok(())
     }
 
-    fn bytes(&mut self, bytes: &[u8]) -> Step {
+    fn bytes(&mut self, bytes: &[u8]) -> Result<(), Error> {
         self.text.push(b'"');
         for piece in bytes.chunks(PIECE) {
             let start = self.text.len();
@@ -301,13 +308,13 @@ impl Run<'_, '_> {
     }
 
     #[inline]
-    fn member(&mut self, (name, value): (&str, Value<'_, '_>)) -> Step {
+    fn member(&mut self, (name, value): (&str, Value<'_, '_>)) -> Result<(), Error> {
         self.string(name.as_bytes())?;
         self.after_key(value)
     }
 
     #[inline]
-    fn after_key(&mut self, value: Value<'_, '_>) -> Step {
+    fn after_key(&mut self, value: Value<'_, '_>) -> Result<(), Error> {
         self.colon();
         self.value(value)
     }
@@ -332,8 +339,8 @@ impl Run<'_, '_> {
         &mut self,
         [open, close]: [u8; 2],
         items: impl IntoIterator<Item = T>,
-        write: impl Fn(&mut Self, T) -> Step,
-    ) -> Step {
+        write: impl Fn(&mut Self, T) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         self.text.push(open);
         self.level += 1;
         let mut any = false;

@@ -5,7 +5,7 @@ use std::io::Read;
 use super::lexer::{Lexer, Position, Source, Stream};
 use super::lines::{Bounds, Line, Lines};
 use crate::error::{Error, fail};
-use crate::wire::buffer::ReadBuffer;
+use crate::wire::read_buffer::ReadBuffer;
 
 pub(super) type StreamLexer<'a> = Lexer<Stream<'a>>;
 

@@ -6,9 +6,9 @@ use std::io::Read;
 use super::lexer::Atom;
 use super::lines::Lines;
 use super::records::{Records, StreamLexer};
+use crate::encoding::AsUtf8;
 use crate::error::{Error, fail};
 use crate::limits::Limits;
-use crate::text::AsUtf8;
 use crate::wire::{raw, validated};
 
 /// Reads a run of JSON values token by token, for a tool that has no schema for them.

@@ -2,9 +2,9 @@
 
 use super::avro;
 use super::lexer::Source;
-use super::pack::{Packing, Reading, Step};
-use crate::dynamic::frames::TupleFrame;
-use crate::dynamic::sink::{self, Place, Sink};
+use super::pack::{Packing, Reading};
+use crate::dynamic::writer::containers::TupleFrame;
+use crate::dynamic::writer::{self, Place, Sink};
 use crate::error::{Error, fail};
 use crate::name::{Name, Shortened};
 use crate::schema::claims::Claim;
@@ -47,7 +47,7 @@ impl<S: Source> Packing<'_, S> {
         sink: &mut Sink<'s, '_>,
         place: Place<'s>,
         is_optional: bool,
-    ) -> Step {
+    ) -> Result<(), Error> {
         if matches!(place.ty.kind, Kind::Tuple(id) if matches!(sink.set.decl(id).json.shape, JsonShape::Positional))
         {
             return Err(self.no_object(sink, place, is_optional));
@@ -62,7 +62,7 @@ impl<S: Source> Packing<'_, S> {
         sink: &mut Sink<'s, '_>,
         place: Place<'s>,
         mut extra: Extra<'_>,
-    ) -> Step {
+    ) -> Result<(), Error> {
         let mut first = !matches!(extra, Extra::Tag(_, true));
         let mut tuple = sink.tuple(place, "an object")?;
         while self.lexer.next_item(&mut first, b'}')? {
@@ -102,7 +102,11 @@ impl<S: Source> Packing<'_, S> {
 
     /// Reads an array into the place of a tuple.
     #[inline(never)]
-    pub(super) fn positional<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
+    pub(super) fn positional<'s>(
+        &mut self,
+        sink: &mut Sink<'s, '_>,
+        place: Place<'s>,
+    ) -> Result<(), Error> {
         let (mut tuple, mut first) = (sink.tuple(place, "an array")?, true);
         let (fields, mut found) = (&tuple.decl.members, 0);
         if !matches!(tuple.decl.json.shape, JsonShape::Positional) {
@@ -134,7 +138,11 @@ impl<S: Source> Packing<'_, S> {
         tuple.finish(sink)
     }
 
-    fn fill_absent<'s>(&self, tuple: &mut TupleFrame<'s>, sink: &mut Sink<'s, '_>) -> Step {
+    fn fill_absent<'s>(
+        &self,
+        tuple: &mut TupleFrame<'s>,
+        sink: &mut Sink<'s, '_>,
+    ) -> Result<(), Error> {
         let schema = self.reading.schema;
         if !tuple.decl.has_defaults && !schema.is_disputed() {
             return Ok(());
@@ -210,7 +218,7 @@ fn alike<'d>(decl: &'d Decl, key: &str) -> &'d [Folded] {
 #[cold]
 fn unknown_field(decl: &Decl, key: &str) -> Error {
     let [(_, Claim::Member(index))] = alike(decl, key) else {
-        return sink::unknown(decl, "field", key);
+        return writer::unknown(decl, "field", key);
     };
     let (key, meant) = (Name(key).to_string(), Name(&decl.members[*index as usize].name));
     fail!(

@@ -1,7 +1,7 @@
 //! Following a plan, value by value.
 
-use super::plan::{Mapping, Step};
-use crate::dynamic::sink::{Place, Sink};
+use super::plan::{Conversion, Mapping};
+use crate::dynamic::writer::{Place, Sink};
 use crate::dynamic::{Data, Value};
 use crate::error::{Error, fail};
 use crate::schema::model::{Id, Kind};
@@ -17,28 +17,28 @@ pub(super) struct Run<'p> {
 impl Run<'_> {
     pub(super) fn apply<'s>(
         &mut self,
-        step: &Step,
+        step: &Conversion,
         sink: &mut Sink<'s, '_>,
         place: Place<'s>,
         value: Value<'_, '_>,
     ) -> Result<(), Error> {
         match (step, value.ty.ty.kind) {
-            (Step::Copy, _) => sink.copy(place, value.bytes),
-            (Step::Optional(inner), _) => match value.present() {
+            (Conversion::Copy, _) => sink.copy(place, value.bytes),
+            (Conversion::Optional(inner), _) => match value.present() {
                 Some(value) => {
                     sink.present(place).and_then(|place| self.apply(inner, sink, place, value))
                 }
                 None => sink.null(place),
             },
-            (Step::Widen, _) => widen(sink, place, value),
-            (Step::Elements(inner), Kind::List(element) | Kind::Array(element, _)) => {
+            (Conversion::Widen, _) => widen(sink, place, value),
+            (Conversion::Elements(inner), Kind::List(element) | Kind::Array(element, _)) => {
                 let mut list = sink.list(place, "a list")?;
                 for item in value.items(element) {
                     list.fill(sink, |sink, place| self.apply(inner, sink, place, item))?;
                 }
                 list.finish(sink)
             }
-            (Step::Entries(steps), Kind::Map(entry)) => {
+            (Conversion::Entries(steps), Kind::Map(entry)) => {
                 let mut map = sink.map(place, "a map")?;
                 for (key, value) in value.entries(entry) {
                     map.key(sink, |sink, place| self.apply(&steps[0], sink, place, key))?;
@@ -46,7 +46,7 @@ impl Run<'_> {
                 }
                 map.finish(sink)
             }
-            (&Step::Members(pair), Kind::Tuple(id)) => {
+            (&Conversion::Members(pair), Kind::Tuple(id)) => {
                 let (sender, mut tuple) = (value.ty.set.decl(id), sink.tuple(place, "a tuple")?);
                 let fields = self.mappings[pair].iter().zip(&tuple.decl.members);
                 for (index, (mapping, field)) in fields.enumerate() {
@@ -60,7 +60,9 @@ impl Run<'_> {
                 }
                 tuple.finish(sink)
             }
-            (&Step::Members(pair), Kind::Enum(id)) => self.variant(pair, sink, place, (value, id)),
+            (&Conversion::Members(pair), Kind::Enum(id)) => {
+                self.variant(pair, sink, place, (value, id))
+            }
             _ => not_validated(),
         }
     }

@@ -15,7 +15,7 @@ use std::fmt::Write;
 use self::apply::Run;
 use self::effect::{Effect, EffectKind, Remark};
 use self::plan::{Plan, Planner};
-use crate::dynamic::sink::Sink;
+use crate::dynamic::writer::Sink;
 use crate::error::{Error, fail};
 use crate::schema::Schema;
 use crate::wire::blob::Blob;

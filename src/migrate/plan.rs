@@ -16,13 +16,13 @@ use crate::schema::type_ref::TypeRef;
 use crate::wire::validated;
 
 #[derive(Clone, Debug)]
-pub(super) enum Step {
+pub(super) enum Conversion {
     Copy,
     Widen,
     /// Into an optional, from one or from a required value.
-    Optional(Box<Step>),
-    Elements(Box<Step>),
-    Entries(Box<[Step; 2]>),
+    Optional(Box<Conversion>),
+    Elements(Box<Conversion>),
+    Entries(Box<[Conversion; 2]>),
     /// A tuple or enum, by the number of its mappings.
     Members(usize),
 }
@@ -31,7 +31,7 @@ pub(super) enum Step {
 #[derive(Clone, Debug)]
 pub(super) enum Mapping {
     /// The member of this index in the other declaration.
-    Member(usize, Step),
+    Member(usize, Conversion),
     /// The other declaration lacks it.
     Absent,
 }
@@ -39,7 +39,7 @@ pub(super) enum Mapping {
 /// The way from one root to another.
 #[derive(Clone, Debug)]
 pub(super) struct Plan {
-    pub(super) step: Step,
+    pub(super) step: Conversion,
     findings: Findings<Remark>,
 }
 
@@ -92,12 +92,17 @@ fn step<'s>(
     spot: &Spot,
     old: TypeRef<'s>,
     new: TypeRef<'s>,
-) -> Step {
+) -> Conversion {
     let impossible = |why: String, remedy| remark(EffectKind::Impossible, why, Some(remedy));
     let (why, remedy) = match (old.ty.kind, new.ty.kind) {
-        _ if old == new => return Step::Copy,
+        _ if old == new => return Conversion::Copy,
         (_, Kind::Optional(_)) => {
-            return Step::Optional(Box::new(step(explorer, spot, old.required(), new.required())));
+            return Conversion::Optional(Box::new(step(
+                explorer,
+                spot,
+                old.required(),
+                new.required(),
+            )));
         }
         (Kind::Optional(_), _) => {
             let why = format!("{old} may be null, which {new} cannot hold");
@@ -109,12 +114,12 @@ fn step<'s>(
             if old.same_outside(new) =>
         {
             let inner = step(explorer, &spot.element(), old.set.get(a), new.set.get(b));
-            return Step::Elements(Box::new(inner));
+            return Conversion::Elements(Box::new(inner));
         }
         (Kind::Map(a), Kind::Map(b)) => {
             let (old, new) = (old.key_and_value(a), new.key_and_value(b));
             let sides = [0, 1].map(|side| step(explorer, &spot.element(), old[side], new[side]));
-            return Step::Entries(Box::new(sides));
+            return Conversion::Entries(Box::new(sides));
         }
         (Kind::Tuple(a), Kind::Tuple(b)) | (Kind::Enum(a), Kind::Enum(b)) => {
             let (name, reader) = (&old.set.decl(a).name, new.set.decl(b));
@@ -123,11 +128,11 @@ fn step<'s>(
                 explorer.found(spot, remark(EffectKind::Renamed, text, None));
             }
             if *name == reader.name || reader.was(name) {
-                return Step::Members(explorer.descend(spot, [old, new]));
+                return Conversion::Members(explorer.descend(spot, [old, new]));
             }
             (format!("no lossless step leads from {old} to {new}"), Remedy::ClaimType)
         }
-        (a, b) if widens(a, b) => return Step::Widen,
+        (a, b) if widens(a, b) => return Conversion::Widen,
         (Kind::Tuple(_), Kind::Enum(_)) => {
             (format!("the tuple {old} cannot become the enum {new}"), Remedy::KeepType)
         }
@@ -137,7 +142,7 @@ fn step<'s>(
         _ => (format!("no lossless step leads from {old} to {new}"), Remedy::KeepType),
     };
     explorer.found(spot, impossible(why, remedy));
-    Step::Copy
+    Conversion::Copy
 }
 
 /// Plans the way between two members that match, by their names or through `@was`.
@@ -146,18 +151,18 @@ fn matched<'s>(
     spot: &Spot,
     (old, sent): (TypeRef<'s>, &'s Member),
     (new, read): (TypeRef<'s>, &'s Member),
-) -> Step {
+) -> Conversion {
     if sent.name != read.name {
         let text = format!("`{}` was renamed to `{}`", Name(&sent.name), Name(&read.name));
         explorer.found(spot, remark(EffectKind::Renamed, text, None));
     }
     match (old.payload(sent), new.payload(read)) {
         (Some(old), Some(new)) => step(explorer, spot, old, new),
-        (None, None) => Step::Copy,
+        (None, None) => Conversion::Copy,
         _ => {
             let why = "the variant has a payload on one side only";
             explorer.found(spot, remark(EffectKind::Impossible, why, Some(Remedy::KeepType)));
-            Step::Copy
+            Conversion::Copy
         }
     }
 }

@@ -5,9 +5,9 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
+use crate::encoding::as_utf8;
 use crate::schema::budget::MAX_LOAD;
 use crate::schema::diagnostic::SchemaError;
-use crate::text::as_utf8;
 
 /// Returns `path` itself, or every `.tw` file under it in a fixed order.
 ///

@@ -4,14 +4,14 @@
 pub(crate) mod base64;
 pub(crate) mod calendar;
 pub(crate) mod decimal;
+#[cfg(all(feature = "std", feature = "serde"))]
+pub(crate) mod duration_text;
 #[cfg_attr(not(feature = "derive"), allow(dead_code, reason = "the derive needs all of it"))]
 pub(crate) mod foreign;
-#[cfg(all(feature = "std", feature = "serde"))]
-pub(crate) mod offered;
 #[cfg(feature = "serde")]
 pub(crate) mod serde;
 #[cfg(all(feature = "std", feature = "serde"))]
-pub(crate) mod span;
+pub(crate) mod serde_counts;
 pub(crate) mod time;
 pub(crate) mod uuid;
 

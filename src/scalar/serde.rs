@@ -77,7 +77,7 @@ impl<T: Scalar> Expect<T> {
     fn number<E: de::Error>(self, number: i128) -> Result<T, E> {
         #[cfg(feature = "std")]
         if T::COUNT {
-            super::offered::expect(T::NAME)?;
+            super::serde_counts::expect(T::NAME)?;
         }
         let unexpected = de::Unexpected::Other("this number");
         T::from_number(number).ok_or_else(|| E::invalid_value(unexpected, &self))

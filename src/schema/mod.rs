@@ -6,6 +6,7 @@
 pub(crate) mod annotations;
 pub(crate) mod budget;
 mod canonical;
+pub(crate) mod checks;
 pub(crate) mod claims;
 pub(crate) mod compile;
 pub(crate) mod diagnostic;
@@ -18,7 +19,6 @@ pub(crate) mod json_shape;
 pub(crate) mod member;
 pub(crate) mod model;
 pub(crate) mod pairs;
-pub(crate) mod plan;
 mod spread;
 pub(crate) mod type_ref;
 

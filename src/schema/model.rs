@@ -5,11 +5,11 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use super::annotations::Annotated;
 use super::canonical::Digest;
+use super::checks::Plan;
 use super::claims::{Claim, Claims};
 use super::diagnostic::{Source, Span};
 use super::identity::Identity;
 use super::json_shape::JsonForm;
-use super::plan::Plan;
 use super::type_ref::TypeRef;
 use crate::precision::decimal_size;
 use crate::scalar::time::TimeUnit;

@@ -7,8 +7,8 @@ use super::json_shape::JsonShape;
 use super::member::MemberRef;
 use super::model::{Decl, Id, Kind, Member, Ty, TypeSet};
 use crate::scalar::time::TimeUnit;
+use crate::wire::explain::{Form, Layout};
 use crate::wire::rules;
-use crate::wire::walk::{Form, Layout};
 
 /// A type inside a [`Schema`](crate::Schema). It shows as schema text spells it.
 ///

@@ -1,13 +1,8 @@
 //! Structs that a program already has, to blobs and back.
 
-mod access;
-mod any;
-mod attempt;
-mod compound;
 mod de;
 mod error;
 mod form;
-mod guess;
 mod numbers;
 mod own_scalars;
 mod refusal;
@@ -20,12 +15,12 @@ pub use self::form::Form;
 use self::form::Stated;
 use self::ser::Forms;
 use crate::dynamic::Value;
-use crate::dynamic::sink::Sink;
+use crate::dynamic::writer::Sink;
 use crate::error::Error;
 use crate::limits::Limits;
 use crate::schema::Schema;
 use crate::wire::blob::Blob;
-use crate::wire::frame::Framing;
+use crate::wire::blob_writer::Framing;
 
 /// Packs any `Serialize` type under a schema, to the same bytes as generated code, and unpacks it again.
 ///
@@ -179,7 +174,7 @@ impl<'b> Value<'_, 'b> {
 
     #[inline]
     fn deserialize_in<T: Deserialize<'b>>(self, stated: Option<Stated>) -> Result<T, Error> {
-        guess::read(self.ty.set, stated, move |attempt| {
+        de::guess::read(self.ty.set, stated, move |attempt| {
             T::deserialize(de::Deserializer::new(self, attempt))
         })
         .map_err(|error| error.0.under(&self.ty.to_string()))

@@ -6,11 +6,11 @@ use ::serde::de::Visitor;
 use ::serde::de::value::MapDeserializer;
 
 use super::error::Failure;
-use crate::dynamic::frames::TupleFrame;
-use crate::dynamic::sink::{Place, Sink};
+use crate::dynamic::writer::containers::TupleFrame;
+use crate::dynamic::writer::{Place, Sink};
 use crate::error::{Error, fail};
 use crate::registry::Registry;
-use crate::scalar::span;
+use crate::scalar::duration_text;
 use crate::scalar::time::TimeUnit;
 use crate::schema::Schema;
 use crate::schema::model::Kind;
@@ -109,9 +109,10 @@ impl<'s> TimeFrame<'s> {
         if self.came < 2 {
             return Err(sink.wrong(self.place, &"a struct"));
         }
-        let nanos = i128::from(self.seconds) * span::SECOND + i128::from(self.last_part(sink));
-        let count =
-            span::count(nanos, self.unit).map_err(|found| sink.wrong(self.place, &found))?;
+        let nanos =
+            i128::from(self.seconds) * duration_text::SECOND + i128::from(self.last_part(sink));
+        let count = duration_text::count(nanos, self.unit)
+            .map_err(|found| sink.wrong(self.place, &found))?;
         sink.store(self.place, count.to_le_bytes());
         Ok(())
     }

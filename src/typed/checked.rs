@@ -35,7 +35,7 @@ use super::declared::enums::{Counted, Variants};
 use super::declared::members::Slot;
 use super::declared::tuple::{self, Laid, Tuple};
 use super::map::{Key, entry};
-use super::spans::{Borrowed, Spans};
+use super::tuple_table::{Borrowed, Spans};
 use super::{Decode, Type};
 use crate::wire::elements::Elements;
 use crate::wire::{raw, rules, validated};

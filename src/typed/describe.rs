@@ -3,7 +3,7 @@
 use super::Type;
 use super::declared::members::Member;
 use crate::error::Error;
-use crate::wire::walk::{Form, Layout};
+use crate::wire::explain::{Form, Layout};
 
 /// A function, so that a recursive type's description stays finite.
 pub(super) type Describe = fn() -> Description;

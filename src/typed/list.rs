@@ -11,9 +11,9 @@ use super::describe::Description;
 use super::writer::{Writer, enter};
 use super::{Checked, Decode, Encode, Hint, Type, decode_whole, each, size_of};
 use crate::error::Error;
+use crate::wire::explain::Form;
 use crate::wire::table::Table;
 use crate::wire::validated;
-use crate::wire::walk::Form;
 
 /// A `list<T>`, read in place. Length and indexing take constant time.
 ///

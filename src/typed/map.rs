@@ -13,8 +13,8 @@ use super::writer::Writer;
 use super::{Checked, Decode, Encode, Hint, Type, decode_whole};
 use crate::error::Error;
 use crate::wire::elements::{Entry, check_text_map};
+use crate::wire::explain::Form;
 use crate::wire::rules::KeyOrder;
-use crate::wire::walk::Form;
 
 /// A key, in the order of the format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

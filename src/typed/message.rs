@@ -13,7 +13,7 @@ use crate::error::Error;
 use crate::fingerprint::Fingerprint;
 use crate::limits::Limits;
 use crate::wire::blob::{Blob, BlobKind, Rows};
-use crate::wire::walk::Subject;
+use crate::wire::explain::Subject;
 
 /// A generated or derived tuple or enum: a type that can be the root of a blob.
 ///

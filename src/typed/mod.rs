@@ -16,7 +16,7 @@ pub(crate) mod packer;
 pub(crate) mod primitive;
 #[cfg(feature = "serde")]
 pub(crate) mod serde;
-mod spans;
+mod tuple_table;
 pub(crate) mod v1;
 pub(crate) mod writer;
 

@@ -8,8 +8,8 @@ use super::{
     Checked, Decode, Encode, Hint, Type, check_fixed, decode_whole, encode_fixed, faults_of_each,
 };
 use crate::error::Error;
+use crate::wire::explain::Form;
 use crate::wire::rules::{self, PRESENT};
-use crate::wire::walk::Form;
 
 impl<T: Type> Type for Option<T> {
     type View<'a> = Option<T::View<'a>>;

@@ -8,7 +8,7 @@ use super::{Encode, Type, size_of};
 use crate::error::Error;
 use crate::limits::Limits;
 use crate::wire::blob::BlobKind;
-use crate::wire::frame::Framing;
+use crate::wire::blob_writer::Framing;
 use crate::wire::raw::Out;
 
 /// A value that packs into a blob: a generated type, its view, or its parts.

@@ -14,9 +14,9 @@ use crate::precision::decimal_size;
 use crate::scalar::decimal::Decimal;
 use crate::scalar::time::{Date, Duration, Timestamp, Unit};
 use crate::scalar::uuid::Uuid;
+use crate::wire::explain::Form;
 use crate::wire::table::Table;
-use crate::wire::walk::Form;
-use crate::wire::{first, raw, rules, text, validated};
+use crate::wire::{first, raw, rules, scan, validated};
 
 /// A scalar is its own view.
 macro_rules! scalar {
@@ -131,7 +131,7 @@ scalar!([] bool, 1, &false, Form::Bool, |bytes| first::<1>(bytes)[0] & 1 == 1, |
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn faults_of_all(bytes: &[u8]) -> u64 {
-        (!text::are_bools(bytes)).into()
+        (!scan::are_bools(bytes)).into()
     }
 } { as_memory!(); });
 
@@ -151,7 +151,7 @@ impl Type for String {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn check(bytes: &[u8], _: u32) -> bool {
-        text::is_utf8(bytes)
+        scan::is_utf8(bytes)
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 //! its bytes are never proven.
 
 use super::declared::enums::Lazy;
-use super::spans::Spans;
+use super::tuple_table::Spans;
 use super::writer::Writer;
 use super::{Checked, Decode, Type};
 use crate::error::Error;

@@ -5,8 +5,8 @@
 use core::cmp::Ordering;
 
 use super::rules::KeyOrder;
+use super::scan;
 use super::table::{Flaw, Shape, Table, Width};
-use super::text;
 
 /// Tells whether `bytes` is a whole number of elements. Most sizes need no division.
 #[inline]
@@ -189,12 +189,12 @@ impl Entry {
 pub(crate) fn check_text_map(bytes: &[u8]) -> bool {
     const ENTRY: Entry = Entry { key: None, value: None };
     let Ok(entries) = Table::of_list(bytes) else { return false };
-    let (is_ascii, mut last) = (text::is_ascii(entries.content), None);
+    let (is_ascii, mut last) = (scan::is_ascii(entries.content), None);
     entries.check_all(
         #[cfg_attr(not(debug_assertions), inline(always))]
         |entry| {
             let Some((key, value)) = ENTRY.split(entry) else { return false };
-            (is_ascii || text::is_utf8(key) && text::is_utf8(value))
+            (is_ascii || scan::is_utf8(key) && scan::is_utf8(value))
                 && KeyOrder::Text.ascends(&mut last, key)
         },
     )

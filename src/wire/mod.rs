@@ -4,17 +4,17 @@
 //! module, which is why they agree on every byte.
 
 pub(crate) mod blob;
-#[cfg(feature = "std")]
-pub(crate) mod buffer;
+pub(crate) mod blob_writer;
 mod crc;
 pub(crate) mod elements;
-pub(crate) mod frame;
+pub(crate) mod explain;
 pub(crate) mod raw;
+#[cfg(feature = "std")]
+pub(crate) mod read_buffer;
 pub(crate) mod rules;
+pub(crate) mod scan;
 pub(crate) mod table;
-pub(crate) mod text;
 mod utf8;
-pub(crate) mod walk;
 
 /// Unwraps what validation has already established.
 ///

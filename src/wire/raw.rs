@@ -11,13 +11,13 @@ use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 use core::{ptr, slice};
 
-use super::{text, utf8};
+use super::{scan, utf8};
 use crate::error::{Error, fail};
 
 /// Returns `bytes` as a string if they are UTF-8.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn to_str(bytes: &[u8]) -> Option<&str> {
-    if text::is_ascii(bytes) {
+    if scan::is_ascii(bytes) {
         // SAFETY: `bytes` must be UTF-8. The line above found it to be ASCII.
         return Some(unsafe { core::str::from_utf8_unchecked(bytes) });
     }

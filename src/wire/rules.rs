@@ -7,7 +7,7 @@
 
 use core::cmp::Ordering;
 
-use super::text;
+use super::scan;
 use crate::precision::decimal_fits;
 
 /// The byte before the value of an optional that is not null.
@@ -79,7 +79,7 @@ pub(crate) fn decimal_faults(bytes: &[u8], precision: u8) -> u64 {
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn presence_faults(bytes: &[u8]) -> u64 {
     let Some((&presence, value)) = bytes.split_first() else { return 1 };
-    let bits = if value.len() <= 8 { unsigned(value) } else { (!text::are_zeros(value)).into() };
+    let bits = if value.len() <= 8 { unsigned(value) } else { (!scan::are_zeros(value)).into() };
     flag_faults(presence, bits)
 }
 

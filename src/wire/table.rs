@@ -3,7 +3,7 @@
 #![deny(clippy::indexing_slicing, clippy::arithmetic_side_effects)]
 
 use super::raw::Out;
-use super::text;
+use super::scan;
 use crate::error::Error;
 
 /// The size of a table's entries.
@@ -326,7 +326,7 @@ impl<'a> Table<'a> {
             Width::Two => ascends(self.entries, u16::from_le_bytes),
             Width::Four => ascends(self.entries, u32::from_le_bytes),
         };
-        ordered && text::is_utf8_run(self.content, core::iter::from_fn(|| self.next_end()))
+        ordered && scan::is_utf8_run(self.content, core::iter::from_fn(|| self.next_end()))
     }
 }
 

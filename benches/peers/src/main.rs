@@ -5,9 +5,9 @@
 mod chart;
 mod measure;
 mod memory;
+mod ratios;
 mod report;
 mod results;
-mod targets;
 
 use std::process::ExitCode;
 
@@ -17,7 +17,7 @@ use crate::results::Results;
 const USAGE: &str = "\
 usage: bench-peers [--quick | --check] [-w WORKLOADS] [-o OPERATIONS] [-l LIBRARIES]
        bench-peers --spin PASSES [-w WORKLOADS] [-o OPERATIONS] [-l LIBRARIES]
-       bench-peers (targets | tables | chart) RESULTS.tsv
+       bench-peers (ratios | tables | chart) RESULTS.tsv
        bench-peers memory PROGRAM
 
 The first form prints `workload operation library nanoseconds bytes`, per message; --check only
@@ -42,7 +42,7 @@ fn run(arguments: &[String]) -> Result<(), String> {
                 print!("{}", memory::render(path).map_err(|error| format!("{path}: {error}"))?);
                 return Ok(());
             }
-            "targets" => targets::render,
+            "ratios" => targets::render,
             "tables" => report::render,
             "chart" => chart::render,
             _ => return time(arguments),

@@ -13,9 +13,9 @@ use tuplewire::{Fingerprint, Schema};
 
 use super::outbox::Outbox;
 use super::{Pace, Publisher, PublisherOptions, Source};
+use crate::blocking::Helper;
 use crate::bus::Bus;
 use crate::error::Result;
-use crate::helper::Helper;
 use crate::message::Message;
 use crate::signal::Fairness;
 

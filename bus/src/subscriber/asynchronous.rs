@@ -10,9 +10,9 @@ use event_listener::EventListener;
 use futures_core::Stream;
 
 use super::{CommitMode, Delivery, Subscriber, SubscriberOptions};
+use crate::blocking::Helper;
 use crate::bus::Bus;
 use crate::error::Result;
-use crate::helper::Helper;
 use crate::signal::Fairness;
 use crate::threads::after;
 

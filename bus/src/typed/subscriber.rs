@@ -13,11 +13,11 @@ use parking_lot::Mutex;
 use tuplewire::{Blob, Fingerprint, PackedBatch, Schema};
 
 use super::TypedDelivery;
+use crate::blocking::{Helper, Outcome};
 use crate::bus::Bus;
 use crate::catalog::{Catalog, Patience};
 use crate::error::{Error, Result};
 use crate::gate::Gate;
-use crate::helper::{Helper, Outcome};
 use crate::subscriber::{AsyncSubscriber, Delivery, Subscriber};
 use crate::threads::after;
 

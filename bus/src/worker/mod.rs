@@ -1,6 +1,7 @@
 //! A stage that is a child process.
 
 mod answer;
+mod audit;
 mod downtime;
 mod frames;
 mod listener;
@@ -9,7 +10,6 @@ mod open_batch;
 mod process;
 mod program;
 mod protocol;
-mod step;
 
 use std::collections::VecDeque;
 use std::ffi::OsString;

@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 
 use super::answer::{Answer, Fault, Part};
+use super::audit::{self, Audit, Claim};
 use super::open_batch::reason_text;
 use super::process::{Ending, Process};
 use super::protocol::Protocol;
-use super::step::{self, Claim, Step};
 use crate::error::{Error, ErrorKind, Result};
 use crate::pipeline::{BatchMode, Emitter};
 use crate::threads::{HANG_UP, after};
@@ -37,7 +37,7 @@ pub(super) struct Program {
     process: Option<Process>,
     /// Whether the program has shown that it can run.
     is_proven: bool,
-    step: Step,
+    audit: Audit,
     /// The batch that this process finished last.
     finished: Option<u32>,
     /// Set by the first question.
@@ -52,7 +52,7 @@ impl Program {
             mode: BatchMode::Single,
             process: None,
             is_proven: false,
-            step: Step::default(),
+            audit: Audit::default(),
             finished: None,
             out: None,
         }
@@ -72,7 +72,7 @@ impl Program {
         command
             .args(arguments)
             .env("TUPLEWIRE_PROTOCOL", self.protocol.name())
-            .env("TUPLEWIRE_BATCH_MODE", step::name_of(self.mode));
+            .env("TUPLEWIRE_BATCH_MODE", audit::name_of(self.mode));
         self.finished = None;
         Ok(empty.insert(Process::spawn(command, self.protocol.reader())?))
     }
@@ -117,7 +117,7 @@ impl Program {
         self.out.get_or_insert_with(|| out.clone());
         process.turn.alarm.get_or_init(|| {
             let (out, mode) = (out.clone(), self.mode);
-            Box::new(move || step::stop(&out, mode, "gave an answer that nobody had asked for"))
+            Box::new(move || audit::stop(&out, mode, "gave an answer that nobody had asked for"))
         });
         let (asked, timeout) = (Instant::now(), out.tracker.options.message_timeout);
         process.ask(pieces);
@@ -159,7 +159,7 @@ impl Program {
                 self.finished = Some(batch);
                 let (mode, slack, took) = (self.mode, self.protocol.slack(), asked.elapsed());
                 let claim = Claim { mode, slack, messages, parts: parts.len(), took };
-                if self.step.admits(&claim, process, out) {
+                if self.audit.admits(&claim, process, out) {
                     Reply::Done(parts)
                 } else {
                     Reply::OutOfStep
@@ -197,7 +197,7 @@ impl Drop for Program {
             return;
         };
         let is_running = process.finish().is_none();
-        if let Some(out) = self.out.as_ref().filter(|_| is_running && self.step.is_in_doubt()) {
+        if let Some(out) = self.out.as_ref().filter(|_| is_running && self.audit.is_in_doubt()) {
             let options = &out.tracker.options;
             let wait = options.message_timeout.min(options.shutdown_timeout / 2);
             *out.overtime.lock() = after(wait + HANG_UP);

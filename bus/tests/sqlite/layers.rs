@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 const ROWS: [&[&str]; 11] = [
     &["error", "queue", "signal"],
     &["message", "name", "offsets", "outage", "place", "settings", "threads"],
-    &["helper", "rows"],
+    &["blocking", "rows"],
     &["transport"],
     &["bus", "dead_letter"],
     &["courier", "operations"],

@@ -68,7 +68,7 @@ macro_rules! __v2_forward {
             }
 
             #[inline]
-            fn encode(&self, writer: &mut $crate::__private::v2::Writer<'_>, depth: u32) -> $crate::__private::v2::Step {
+            fn encode(&self, writer: &mut $crate::__private::v2::Writer<'_>, depth: u32) -> ::core::result::Result<(), $crate::Error> {
                 $crate::Encode::<$type>::encode(&self.$field, writer, depth)
             }
 
@@ -92,7 +92,7 @@ macro_rules! __v2_encode_fields {
         impl<$($generics)*> $crate::Encode<$tuple> for $source {
             #[cfg_attr(debug_assertions, inline)]
             #[cfg_attr(not(debug_assertions), inline(always))]
-            fn ensure_put(&self) -> $crate::__private::v2::Step {
+            fn ensure_put(&self) -> ::core::result::Result<(), $crate::Error> {
                 $crate::__private::v2::ensure_fields::<$tuple>(self)
             }
 
@@ -104,7 +104,7 @@ macro_rules! __v2_encode_fields {
 
             #[cfg_attr(debug_assertions, inline)]
             #[cfg_attr(not(debug_assertions), inline(always))]
-            fn encode(&self, writer: &mut $crate::__private::v2::Writer<'_>, depth: u32) -> $crate::__private::v2::Step {
+            fn encode(&self, writer: &mut $crate::__private::v2::Writer<'_>, depth: u32) -> ::core::result::Result<(), $crate::Error> {
                 $crate::__private::v2::encode::<$tuple>(self, writer, depth)
             }
         }
@@ -285,7 +285,7 @@ macro_rules! __v2_encode_variants {
     ($source:ty as $enum:ty; $([$index:literal $pattern:pat $(=> $payload:expr, $type:ty)?])*) => {
         impl $crate::Encode<$enum> for $source {
             #[inline]
-            fn encode(&self, writer: &mut $crate::__private::v2::Writer<'_>, depth: u32) -> $crate::__private::v2::Step {
+            fn encode(&self, writer: &mut $crate::__private::v2::Writer<'_>, depth: u32) -> ::core::result::Result<(), $crate::Error> {
                 match self {
                     $($pattern => $crate::__v2_encode_variants!(@ writer depth $enum, $index $(, $payload, $type)?),)*
                 }
@@ -324,7 +324,7 @@ macro_rules! __v2_converted {
 
         impl<$($generics)*> $crate::Encode<$converted> for $value {
             #[inline]
-            fn ensure_put(&self) -> $crate::__private::v2::Step {
+            fn ensure_put(&self) -> ::core::result::Result<(), $crate::Error> {
                 $crate::__private::v2::ensure_converted::<$converted>(self)
             }
 
@@ -334,7 +334,7 @@ macro_rules! __v2_converted {
             }
 
             #[inline]
-            fn encode(&self, writer: &mut $crate::__private::v2::Writer<'_>, depth: u32) -> $crate::__private::v2::Step {
+            fn encode(&self, writer: &mut $crate::__private::v2::Writer<'_>, depth: u32) -> ::core::result::Result<(), $crate::Error> {
                 $crate::__private::v2::encode_converted::<$converted>(self, writer, depth)
             }
         }

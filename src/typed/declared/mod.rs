@@ -11,7 +11,7 @@ use core::fmt::Debug;
 
 use super::describe::Description;
 use super::{Checked, Hint, Type, faults_of_each};
-use crate::wire::{not_validated, text};
+use crate::wire::{not_validated, scan};
 
 /// A type that leaves its [`Type`] to this crate.
 pub trait Declared: Sized + 'static {
@@ -66,7 +66,7 @@ impl<T: Declared> Type for T {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn faults_of_all(bytes: &[u8]) -> u64 {
         match T::Kind::LAST_CHOICE {
-            Some(last) => (text::greatest(bytes) > last).into(),
+            Some(last) => (scan::greatest(bytes) > last).into(),
             None => faults_of_each::<T>(bytes),
         }
     }

@@ -7,7 +7,7 @@ use super::members::{Fields, Slot, Spot, Visitor};
 use super::{Declared, Kind};
 use crate::typed::checked::Opened;
 use crate::typed::describe::Description;
-use crate::typed::spans::{Borrowed, Ends, Spans};
+use crate::typed::tuple_table::{Borrowed, Ends, Spans};
 use crate::typed::{Checked, Hint, Type, check_fixed, size_of};
 use crate::wire::table::Shape;
 use crate::wire::{rules, validated};

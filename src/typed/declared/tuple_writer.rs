@@ -3,7 +3,7 @@
 use super::members::Spot;
 use super::tuple::{Laid, Tuple};
 use crate::error::Error;
-use crate::typed::spans::Ends;
+use crate::typed::tuple_table::Ends;
 use crate::typed::writer::{Writer, enter};
 use crate::typed::{Checked, Encode, Type, size_of};
 

@@ -170,13 +170,11 @@ impl<T: Root> Root for Vec<T> {
 mod way {
     use super::{Data, Error, Slot, Value};
 
-    type Step = Result<(), Error>;
-
     pub mod bytes {
-        use super::{Slot, Step, Value};
+        use super::{Error, Slot, Value};
 
         #[inline]
-        pub fn build(bytes: &[u8], slot: Slot<'_, '_, '_>) -> Step {
+        pub fn build(bytes: &[u8], slot: Slot<'_, '_, '_>) -> Result<(), Error> {
             slot.set(bytes)
         }
 
@@ -187,10 +185,10 @@ mod way {
     }
 
     pub mod price {
-        use super::{Slot, Step, Value};
+        use super::{Error, Slot, Value};
 
         #[inline]
-        pub fn build(mantissa: &i64, slot: Slot<'_, '_, '_>) -> Step {
+        pub fn build(mantissa: &i64, slot: Slot<'_, '_, '_>) -> Result<(), Error> {
             slot.decimal((*mantissa).into(), 4)
         }
 
@@ -201,10 +199,10 @@ mod way {
     }
 
     pub mod optional_price {
-        use super::{Data, Slot, Step, Value};
+        use super::{Data, Error, Slot, Value};
 
         #[inline]
-        pub fn build(price: &Option<i64>, slot: Slot<'_, '_, '_>) -> Step {
+        pub fn build(price: &Option<i64>, slot: Slot<'_, '_, '_>) -> Result<(), Error> {
             match price {
                 Some(price) => super::price::build(price, slot),
                 None => slot.null(),

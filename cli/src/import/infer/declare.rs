@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::super::model::{Declaration, Id, Kind, Member, Model, Type};
 use super::super::names;
-use super::place::{Place, Step, take};
+use super::place::{Descent, Place, take};
 use super::positions::{Glimpse, Position};
 use super::scalars::ROUNDED;
 use super::shape::{Arrays, Form, Objects, Shape};
@@ -149,14 +149,14 @@ impl<'a> Declarer<'a> {
         notes: &mut Vec<String>,
     ) -> Outcome<Draft> {
         let Some(positions) = positions(&arrays).map(<[_]>::to_vec) else {
-            let element = self.ty(arrays.element, &place.inside(Step::Element), notes)?;
+            let element = self.ty(arrays.element, &place.inside(Descent::Element), notes)?;
             return Ok(Draft::Ready(Type::List(Box::new(element))));
         };
         // All the arrays among the elements have one type, and so have all the objects.
         let mut shapes: HashMap<_, _> = arrays.element.by_kind().collect();
         let (mut shared, mut members) = (HashMap::<_, Type>::new(), Vec::new());
         for (index, Position { null, values }) in positions.into_iter().enumerate() {
-            let (place, mut notes) = (place.inside(Step::Position(index)), Vec::new());
+            let (place, mut notes) = (place.inside(Descent::Position(index)), Vec::new());
             let ty = match values {
                 None => guess(true, &mut notes),
                 Some(Glimpse::Bool) => Type::plain("bool"),
@@ -204,7 +204,7 @@ impl<'a> Declarer<'a> {
         if let Some(values) = can_be_map.then(|| maps::values(&objects)).flatten() {
             let key = if values.count == 0 { "string" } else { objects.keys.ty() };
             drop(objects);
-            let value = self.ty(values, &place.inside(Step::MapValue), notes)?;
+            let value = self.ty(values, &place.inside(Descent::MapValue), notes)?;
             return Ok(Draft::Ready(Type::Map(key, Box::new(value))));
         }
         if let Some(tag) = tags::likely(&objects).filter(|_| !has_tags) {
@@ -218,7 +218,7 @@ impl<'a> Declarer<'a> {
 
     /// Returns the variant for the objects that have one value of a tag.
     fn variant(&mut self, name: String, objects: Objects, place: &Place<'_>) -> Outcome<Member> {
-        let inner = place.inside(Step::Variant(&name));
+        let inner = place.inside(Descent::Variant(&name));
         let ty = match self.fields(objects, &inner)? {
             fields if fields.is_empty() => None,
             _ if inner.depth >= MAX_DEPTH => return Err(too_deep(place)),
@@ -230,7 +230,7 @@ impl<'a> Declarer<'a> {
     fn fields(&mut self, objects: Objects, place: &Place<'_>) -> Outcome<Vec<Member>> {
         let field = |(key, mut shape): (String, Shape)| {
             shape.null |= shape.count < objects.count;
-            self.member(&key, shape, &place.inside(Step::Field(&key)))
+            self.member(&key, shape, &place.inside(Descent::Field(&key)))
         };
         objects.fields.into_iter().map(field).collect()
     }

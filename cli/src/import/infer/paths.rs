@@ -5,11 +5,11 @@ use std::cell::Cell;
 use super::super::names::shown;
 
 /// A key, or `None` for any key.
-type Step = Option<String>;
+type KeyPattern = Option<String>;
 
 pub struct MapPath<'a> {
     pub text: &'a str,
-    steps: Vec<Step>,
+    steps: Vec<KeyPattern>,
     pub has_matched: Cell<bool>,
 }
 
@@ -55,7 +55,7 @@ fn key(text: &str) -> Option<(String, &str)> {
 
 /// The paths that lead through one place, each with the steps that are left.
 #[derive(Default)]
-pub struct Leads<'a>(Vec<(&'a MapPath<'a>, &'a [Step])>);
+pub struct Leads<'a>(Vec<(&'a MapPath<'a>, &'a [KeyPattern])>);
 
 impl<'a> Leads<'a> {
     /// Starts at a sample. A path may begin with the name of its type, as those in messages do.

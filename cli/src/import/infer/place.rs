@@ -12,7 +12,7 @@ const MAX_NAME_LEN: usize = 60;
 
 /// The way from a place to one inside it.
 #[derive(Clone, Copy)]
-pub enum Step<'a> {
+pub enum Descent<'a> {
     Field(&'a str),
     /// A variant that is no key in JSON.
     Variant(&'a str),
@@ -22,7 +22,7 @@ pub enum Step<'a> {
 }
 
 pub struct Place<'a> {
-    outer: Option<(&'a Place<'a>, Step<'a>)>,
+    outer: Option<(&'a Place<'a>, Descent<'a>)>,
     /// The name for a type declared here, and that of the type around it.
     pub name: String,
     pub owner: &'a str,
@@ -41,11 +41,13 @@ impl<'a> Place<'a> {
         self.outer.is_none()
     }
 
-    pub fn inside(&'a self, step: Step<'a>) -> Self {
+    pub fn inside(&'a self, step: Descent<'a>) -> Self {
         let (name, owner, angles) = match step {
-            Step::Field(key) | Step::Variant(key) => (type_name(key), &*self.name, 0),
-            Step::Position(index) => (self.with_suffix(&format!("Item{index}")), self.owner, 0),
-            Step::Element | Step::MapValue => (singular(&self.name), self.owner, self.angles + 1),
+            Descent::Field(key) | Descent::Variant(key) => (type_name(key), &*self.name, 0),
+            Descent::Position(index) => (self.with_suffix(&format!("Item{index}")), self.owner, 0),
+            Descent::Element | Descent::MapValue => {
+                (singular(&self.name), self.owner, self.angles + 1)
+            }
         };
         Self { outer: Some((self, step)), name, owner, depth: self.depth + 1, angles }
     }
@@ -57,7 +59,7 @@ impl<'a> Place<'a> {
             one if one == self.name => self.with_suffix("Items"),
             _ => self.name.clone(),
         };
-        Self { name, owner: self.owner, ..self.inside(Step::Variant(kind)) }
+        Self { name, owner: self.owner, ..self.inside(Descent::Variant(kind)) }
     }
 
     fn with_suffix(&self, suffix: &str) -> String {
@@ -68,8 +70,8 @@ impl<'a> Place<'a> {
     pub fn map_path(&self) -> String {
         let way = std::iter::successors(self.outer, |(outer, _)| outer.outer);
         let mut keys: Vec<_> = (way.filter_map(|(_, step)| match step {
-            Step::Field(key) => Some(names::member(key)),
-            Step::MapValue => Some("*".into()),
+            Descent::Field(key) => Some(names::member(key)),
+            Descent::MapValue => Some("*".into()),
             _ => None,
         }))
         .collect();
@@ -83,11 +85,11 @@ impl fmt::Display for Place<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.outer {
             None => f.write_str(&self.name),
-            Some((outer, Step::Field(key))) => write!(f, "{outer}.{}", names::member(key)),
-            Some((outer, Step::Variant(_))) => outer.fmt(f),
-            Some((outer, Step::Position(index))) => write!(f, "{outer}[{index}]"),
-            Some((outer, Step::Element)) => write!(f, "{outer}[]"),
-            Some((outer, Step::MapValue)) => write!(f, "{outer}[*]"),
+            Some((outer, Descent::Field(key))) => write!(f, "{outer}.{}", names::member(key)),
+            Some((outer, Descent::Variant(_))) => outer.fmt(f),
+            Some((outer, Descent::Position(index))) => write!(f, "{outer}[{index}]"),
+            Some((outer, Descent::Element)) => write!(f, "{outer}[]"),
+            Some((outer, Descent::MapValue)) => write!(f, "{outer}[*]"),
         }
     }
 }

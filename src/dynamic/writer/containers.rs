@@ -4,7 +4,7 @@
 //! They note where each variable part starts, which is where the one before
 //! ends, so a caller has nothing to do after writing a part.
 
-use super::sink::{Place, Sink};
+use super::{Place, Sink};
 use crate::error::{Error, fail};
 use crate::name::Name;
 use crate::schema::model::{Decl, Kind, Member, Position, Ty};
@@ -106,7 +106,7 @@ impl<'s> Sink<'s, '_> {
     /// the marks from `marks` on. A mark is a part's number plus one, or zero for
     /// an empty part. Notes the new bounds after the old, and returns where.
     fn reorder(&mut self, parent: usize, base: usize, marks: usize) -> usize {
-        let super::sink::Scratch { starts, marks: all_marks, bytes } = &mut *self.scratch;
+        let super::Scratch { starts, marks: all_marks, bytes } = &mut *self.scratch;
         let (order, value) = (&all_marks[marks..], &mut self.out.written()[parent..]);
         let moves = !order.iter().filter(|&&mark| mark != 0).is_sorted();
         if moves {

@@ -104,12 +104,12 @@ impl<'a, L: Layout> Subject<'_, 'a, L> {
         }))
     }
 
-    fn refusal(self, walked: Step) -> Error {
+    fn refusal(self, walked: Result<(), Error>) -> Error {
         let bug = || fail!(Corrupt, "tuplewire bug: two validators disagree").under(self.name);
         walked.err().unwrap_or_else(bug)
     }
 
-    pub(crate) fn walk(self, visit: Option<Visitor<'_, 'a, L>>) -> Step {
+    pub(crate) fn walk(self, visit: Option<Visitor<'_, 'a, L>>) -> Result<(), Error> {
         self.run(visit, |walk| match self.kind {
             BlobKind::Batch => walk.list(self.layout, self.bytes, self.depth),
             _ => walk.value(self.layout, self.bytes, self.depth),
@@ -119,8 +119,8 @@ impl<'a, L: Layout> Subject<'_, 'a, L> {
     fn run<'v>(
         self,
         visit: Option<Visitor<'v, 'a, L>>,
-        start: impl FnOnce(&mut Walk<'v, 'a, L>) -> Step,
-    ) -> Step {
+        start: impl FnOnce(&mut Walk<'v, 'a, L>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         let mut walk =
             Walk { body: self.bytes, path: self.name.into(), way_out: Vec::new(), visit };
         start(&mut walk).map_err(|error| {
@@ -130,7 +130,7 @@ impl<'a, L: Layout> Subject<'_, 'a, L> {
     }
 }
 
-type Step = Result<(), Error>;
+type EachElement<'f, 'a, W> = &'f mut dyn FnMut(&mut W, &'a [u8]) -> Result<(), Error>;
 
 const ALL: Range<usize> = 0..usize::MAX;
 
@@ -159,8 +159,8 @@ impl<'a, L: Layout> Walk<'_, 'a, L> {
     fn inside(
         &mut self,
         step: core::fmt::Arguments<'_>,
-        walk: impl FnOnce(&mut Self) -> Step,
-    ) -> Step {
+        walk: impl FnOnce(&mut Self) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         let len = self.path.len();
         if self.visit.is_some() {
             // Writing to a `String` cannot fail.
@@ -175,7 +175,7 @@ impl<'a, L: Layout> Walk<'_, 'a, L> {
         depth.checked_sub(1).ok_or_else(|| self.at(bytes, Error::too_deep()))
     }
 
-    fn value(&mut self, layout: L, bytes: &'a [u8], depth: u32) -> Step {
+    fn value(&mut self, layout: L, bytes: &'a [u8], depth: u32) -> Result<(), Error> {
         self.stored(layout, bytes, depth)?;
         let refusal = match (layout.form(), layout.size(), rules::present(bytes)) {
             (Form::Optional(inner), Some(_), Some(scalar)) => inner.refusal(scalar),
@@ -184,7 +184,7 @@ impl<'a, L: Layout> Walk<'_, 'a, L> {
         refusal.or_else(|| layout.refusal(bytes)).map_or(Ok(()), |error| Err(self.at(bytes, error)))
     }
 
-    fn stored(&mut self, layout: L, bytes: &'a [u8], depth: u32) -> Step {
+    fn stored(&mut self, layout: L, bytes: &'a [u8], depth: u32) -> Result<(), Error> {
         if let Some(size) = layout.size().filter(|&size| size != bytes.len()) {
             let error = fail!(Corrupt, "expected {size} bytes, found {}", bytes.len());
             return Err(self.at(bytes, error));
@@ -218,13 +218,13 @@ impl<'a, L: Layout> Walk<'_, 'a, L> {
         }
     }
 
-    fn leaf(&mut self, layout: L, bytes: &'a [u8]) -> Step {
+    fn leaf(&mut self, layout: L, bytes: &'a [u8]) -> Result<(), Error> {
         self.check_leaf(layout, bytes)?;
         self.show(Part::Leaf(layout), bytes);
         Ok(())
     }
 
-    fn check_leaf(&self, layout: L, bytes: &[u8]) -> Step {
+    fn check_leaf(&self, layout: L, bytes: &[u8]) -> Result<(), Error> {
         let error = match layout.form() {
             Form::Bool if rules::choice_faults(bytes, 2) != 0 => {
                 fail!(Corrupt, "expected a bool, 0 or 1, found {}", bytes[0])
@@ -259,7 +259,13 @@ impl<'a, L: Layout> Walk<'_, 'a, L> {
         Err(self.at(bytes, error))
     }
 
-    fn variant(&mut self, layout: L, variants: usize, bytes: &'a [u8], depth: u32) -> Step {
+    fn variant(
+        &mut self,
+        layout: L,
+        variants: usize,
+        bytes: &'a [u8],
+        depth: u32,
+    ) -> Result<(), Error> {
         let Some((index, payload)) = rules::variant(bytes, variants) else {
             let error = fail!(Corrupt, "expected a variant's index, found {} bytes", bytes.len());
             return Err(self.at(bytes, error));
@@ -289,7 +295,7 @@ impl<'a, L: Layout> Walk<'_, 'a, L> {
         member: &dyn Fn(usize) -> (&'m str, Option<L>),
         bytes: &'a [u8],
         depth: u32,
-    ) -> Step {
+    ) -> Result<(), Error> {
         let fields = || (0..count).map(member).filter_map(|(name, layout)| Some((name, layout?)));
         let variable = || fields().filter(|(_, layout)| layout.size().is_none());
         let fixed_len = fields().filter_map(|(_, layout)| layout.size()).sum();
@@ -315,13 +321,19 @@ impl<'a, L: Layout> Walk<'_, 'a, L> {
         Ok(())
     }
 
-    fn list(&mut self, element: L, bytes: &'a [u8], depth: u32) -> Step {
+    fn list(&mut self, element: L, bytes: &'a [u8], depth: u32) -> Result<(), Error> {
         self.elements(element.size(), bytes, ALL, &mut |walk, item| {
             walk.value(element, item, depth)
         })
     }
 
-    fn map(&mut self, [key, value]: [L; 2], order: KeyOrder, bytes: &'a [u8], depth: u32) -> Step {
+    fn map(
+        &mut self,
+        [key, value]: [L; 2],
+        order: KeyOrder,
+        bytes: &'a [u8],
+        depth: u32,
+    ) -> Result<(), Error> {
         let entry = Entry { key: key.size(), value: value.size() };
         let members = [("key", Some(key)), ("value", Some(value))];
         let mut last = None;
@@ -345,8 +357,8 @@ impl<'a, L: Layout> Walk<'_, 'a, L> {
         size: Option<usize>,
         bytes: &'a [u8],
         wanted: Range<usize>,
-        each: &mut dyn FnMut(&mut Self, &'a [u8]) -> Step,
-    ) -> Step {
+        each: EachElement<'_, 'a, Self>,
+    ) -> Result<(), Error> {
         if let Some(size) = size {
             if !bytes.len().is_multiple_of(size) {
                 let found = bytes.len();

@@ -1,6 +1,6 @@
 //! Scalars as JSON spells them, into their places. JSON input and defaults both read them here.
 
-use super::sink::{Place, Sink};
+use super::{Place, Sink};
 use crate::error::{Error, ErrorKind, fail};
 use crate::json_text::is_number;
 use crate::scalar::base64;
@@ -9,8 +9,6 @@ use crate::schema::model::Kind;
 use crate::schema::type_ref::TypeRef;
 use crate::wire::{raw, validated};
 
-type Step = Result<(), Error>;
-
 /// Writes what a JSON string stands for. `zone` serves for a timestamp that names none.
 #[inline]
 pub(crate) fn string<'s>(
@@ -18,7 +16,7 @@ pub(crate) fn string<'s>(
     zone: Option<i64>,
     sink: &mut Sink<'s, '_>,
     place: Place<'s>,
-) -> Step {
+) -> Result<(), Error> {
     let place = sink.present(place)?;
     match place.ty.kind {
         Kind::String => sink.text(place, text, None),
@@ -81,7 +79,11 @@ pub(crate) fn is_integer(text: &str) -> bool {
 
 /// Writes `text`, which is a JSON number.
 #[inline]
-pub(crate) fn number<'s>(text: &[u8], sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
+pub(crate) fn number<'s>(
+    text: &[u8],
+    sink: &mut Sink<'s, '_>,
+    place: Place<'s>,
+) -> Result<(), Error> {
     let place = sink.present(place)?;
     let found = match place.ty.kind {
         Kind::F32 => match validated(raw::to_str(text)).parse() {
@@ -118,7 +120,7 @@ pub(crate) fn short_integer(text: &[u8]) -> Option<i128> {
     Some(if digits.len() < text.len() { -magnitude } else { magnitude })
 }
 
-fn base64<'s>(text: &[u8], sink: &mut Sink<'s, '_>, place: Place<'s>) -> Step {
+fn base64<'s>(text: &[u8], sink: &mut Sink<'s, '_>, place: Place<'s>) -> Result<(), Error> {
     let mut is_sound = false;
     sink.out.put_with(base64::decoded_len(text), |bytes| is_sound = base64::decode(text, bytes))?;
     if !is_sound {

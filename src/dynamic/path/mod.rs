@@ -1,13 +1,15 @@
 //! Reaching one value in a blob without looking at the rest.
 
+mod syntax;
+
 use std::fmt;
 
+use self::syntax::Resolved;
 use super::builder::{self, Slot};
 use super::input::Input;
-use super::path_syntax::{self, Resolved};
-use super::sink::Sink;
 use super::validate;
 use super::value::Value;
+use super::writer::Sink;
 use crate::error::{Error, fail};
 use crate::schema::Schema;
 use crate::schema::model::Ty;
@@ -19,7 +21,7 @@ use crate::wire::rules::{self, KeyOrder};
 use crate::wire::table::Shape;
 
 #[derive(Clone, Debug)]
-pub(super) enum Step {
+pub(super) enum Hop {
     /// Into an optional, which has a size only if it is of an enum.
     Present {
         size: Option<usize>,
@@ -58,7 +60,7 @@ pub(super) enum Step {
 /// The bytes on the way are invalid.
 struct Damaged;
 
-impl Step {
+impl Hop {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn take<'b>(&self, bytes: &'b [u8]) -> Result<Option<&'b [u8]>, Damaged> {
         match *self {
@@ -106,7 +108,7 @@ impl Step {
 /// A look-up checks only the bytes on its way and the value at its end. It
 /// allocates nothing, and the size of the rest of the blob does not matter.
 ///
-/// | Step | Example |
+/// | Hop | Example |
 /// |---|---|
 /// | field | `customer.region`, `"legacy ref"` |
 /// | element | `lines[0].sku` |
@@ -128,7 +130,7 @@ impl Step {
 pub struct Path {
     schema: Schema,
     text: Box<str>,
-    steps: Box<[Step]>,
+    steps: Box<[Hop]>,
     levels: u32,
     ty: Ty,
 }
@@ -139,7 +141,7 @@ impl Schema {
     /// # Errors
     /// Fails if the text is no path, or leads nowhere in this schema.
     pub fn path(&self, text: &str) -> Result<Path, Error> {
-        let Resolved { steps, levels, ty } = path_syntax::resolve(self.ty(), text)?;
+        let Resolved { steps, levels, ty } = syntax::resolve(self.ty(), text)?;
         Ok(Path { schema: self.clone(), text: text.into(), steps: steps.into(), levels, ty })
     }
 }

@@ -14,18 +14,18 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::attempt::{Attempt, Choices, Plan, Seen, Site};
-use super::error::Failure;
-use super::form::{Class, Form, Stated};
-use super::refusal::Found;
 use crate::error::{Error, fail};
 use crate::schema::model::TypeSet;
+use crate::serde::error::Failure;
+use crate::serde::form::{Class, Form, Stated};
+use crate::serde::refusal::Found;
 
 /// The most passes over one value.
 const MOST_PASSES: usize = 4096;
 
 /// Returns what `read` makes of a value, in the forms that its Rust type wants.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub(super) fn read<T>(
+pub(in crate::serde) fn read<T>(
     set: &TypeSet,
     stated: Option<Stated>,
     read: impl Fn(&Attempt<'_>) -> Result<T, Failure> + Copy,

@@ -1,12 +1,17 @@
 //! Validated values into serde's data model.
 
+mod any;
+mod attempt;
+mod containers;
+pub(super) mod guess;
+
 use std::sync::atomic::Ordering::Relaxed;
 
 use ::serde::de::value::StrDeserializer;
 use ::serde::de::{self, Visitor};
 
-use super::access::{Elements, Entries, InOrder, Named, Variant};
-use super::attempt::Attempt;
+use self::attempt::Attempt;
+use self::containers::{Elements, Entries, InOrder, Named, Variant};
 use super::error::Failure;
 use super::form::Form;
 use super::own_scalars;

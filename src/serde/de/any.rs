@@ -3,17 +3,17 @@
 use ::serde::de::value::{CharDeserializer, SeqDeserializer};
 use ::serde::de::{self, Deserializer as _, Visitor};
 
-use super::access::{Entries, InOrder, Named, Variant};
+use super::Deserializer;
 use super::attempt::Site;
-use super::de::Deserializer;
-use super::error::Failure;
-use super::form::{Class, Form};
-use super::numbers::Whole;
-use super::std_time::StdTime;
+use super::containers::{Entries, InOrder, Named, Variant};
 use crate::dynamic::Data;
 use crate::scalar::serde::{DATE, duration_name, timestamp_name};
-use crate::scalar::{calendar, decimal, span};
+use crate::scalar::{calendar, decimal, duration_text};
 use crate::schema::model::Kind;
+use crate::serde::error::Failure;
+use crate::serde::form::{Class, Form};
+use crate::serde::numbers::Whole;
+use crate::serde::std_time::StdTime;
 
 impl<'b> Deserializer<'_, 'b> {
     /// For a visitor that has not said what it wants.
@@ -43,7 +43,7 @@ impl<'b> Deserializer<'_, 'b> {
     }
 
     /// Gives the value in its usual form, which is that of the JSON mapping.
-    pub(super) fn usual<V: Visitor<'b>>(self, visitor: V) -> Result<V::Value, Failure> {
+    pub(in crate::serde) fn usual<V: Visitor<'b>>(self, visitor: V) -> Result<V::Value, Failure> {
         self.in_form(None, visitor)
     }
 
@@ -83,7 +83,7 @@ impl<'b> Deserializer<'_, 'b> {
             }
             Data::Duration(count, unit) => {
                 let as_text = form == Some(Form::DurationsAsText);
-                (duration_name(unit), count, as_text.then(|| span::text(count, unit)))
+                (duration_name(unit), count, as_text.then(|| duration_text::text(count, unit)))
             }
             data => return this.no_time(data, form, visitor),
         };

@@ -2,7 +2,7 @@
 
 use super::{Hint, Type};
 use crate::wire::table::Shape;
-use crate::wire::{rules, text};
+use crate::wire::{rules, scan};
 
 /// Room for the end of each variable field. No other crate can name or implement it.
 pub trait Ends: AsRef<[usize]> + AsMut<[usize]> {
@@ -75,7 +75,7 @@ impl<'a, E: AsRef<[usize]>> Spans<'a, E> {
     pub fn check<T: Type>(&self, index: usize, depth: u32) -> bool {
         let Some(bytes) = self.field(index) else { return false };
         if const { matches!(T::HINT, Hint::BoolList) } {
-            return depth > 0 && text::ends_in_bools(&self.content[..self.end(index)], bytes.len());
+            return depth > 0 && scan::ends_in_bools(&self.content[..self.end(index)], bytes.len());
         }
         T::check(bytes, depth)
     }
@@ -89,7 +89,7 @@ impl<'a, E: AsRef<[usize]>> Spans<'a, E> {
         let ordered = (first..last + 1).fold(true, |ok, at| ok & (self.start(at) <= self.end(at)));
         let cuts = self.ends.as_ref()[first..last].iter().map(|end| end - start);
         let run = self.content.get(start..self.end(last));
-        ordered && run.is_some_and(|run| text::is_utf8_run(run, cuts))
+        ordered && run.is_some_and(|run| scan::is_utf8_run(run, cuts))
     }
 
     /// Checks the presence byte of a `string?` in a run of text.

@@ -3,25 +3,25 @@
 //! It takes only what the same Rust type can read back, so a float never
 //! becomes an integer or a decimal, nor text a number.
 
+mod containers;
+
 use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
 
 use ::serde::ser::{self, Serialize};
 
-use super::compound::{Compound, Keyed, Sequence, State};
+use self::containers::{Compound, Keyed, Sequence, State};
 use super::error::Failure;
 use super::numbers::Whole;
 use super::own_scalars;
 use super::std_time::{StdTime, TimeFrame};
-use crate::dynamic::frames::{ListFrame, TupleFrame};
-use crate::dynamic::sink::{self, Place, Sink};
+use crate::dynamic::writer::containers::{ListFrame, TupleFrame};
+use crate::dynamic::writer::{self, Place, Sink};
 use crate::error::Error;
 use crate::precision::decimal_fits;
-use crate::scalar::span;
+use crate::scalar::duration_text;
 use crate::scalar::time::TimeUnit;
 use crate::schema::model::{Decl, Kind, Member, Ty};
-
-pub(super) type Step = Result<(), Failure>;
 
 /// What must be known to keep a value readable under `flatten`, where serde
 /// gathers values before it knows their Rust types.
@@ -79,7 +79,7 @@ pub(super) fn index_of(
 ) -> Result<usize, Error> {
     match decl.members.get(guess) {
         Some(member) if is_named(member, name) => Ok(guess),
-        _ => sink::find(decl, noun, name),
+        _ => writer::find(decl, noun, name),
     }
 }
 
@@ -90,7 +90,7 @@ impl<'a, 's, 'o> Serializer<'a, 's, 'o> {
     }
 
     /// Refuses, under `flatten`, what could not be read back there.
-    fn ungathered(&self, found: &str) -> Step {
+    fn ungathered(&self, found: &str) -> Result<(), Failure> {
         if self.forms.gathered.get() {
             return Err(self
                 .sink
@@ -101,7 +101,7 @@ impl<'a, 's, 'o> Serializer<'a, 's, 'o> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn note_time(&self, counted: bool) -> Step {
+    fn note_time(&self, counted: bool) -> Result<(), Failure> {
         let is_time =
             self.forms.gathered.get() && matches!(self.kind(), Kind::Date | Kind::Timestamp(_));
         if is_time && self.forms.counted_times.replace(Some(counted)) == Some(!counted) {
@@ -115,7 +115,11 @@ impl<'a, 's, 'o> Serializer<'a, 's, 'o> {
     /// That takes this serializer in pieces. Passed whole, it would be built in
     /// memory before the test that makes the call unnecessary.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn unusual<T>(self, value: T, write: impl FnOnce(Self, T) -> Step) -> Step {
+    fn unusual<T>(
+        self,
+        value: T,
+        write: impl FnOnce(Self, T) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
         #[cold]
         #[inline(never)]
         fn call<'a, 's, 'o, T>(
@@ -123,8 +127,8 @@ impl<'a, 's, 'o> Serializer<'a, 's, 'o> {
             (ty, at): (&'s Ty, usize),
             depth: usize,
             value: T,
-            write: impl FnOnce(Serializer<'a, 's, 'o>, T) -> Step,
-        ) -> Step {
+            write: impl FnOnce(Serializer<'a, 's, 'o>, T) -> Result<(), Failure>,
+        ) -> Result<(), Failure> {
             write(Serializer { sink, place: Place { ty, at, depth }, forms }, value)
         }
         let Self { sink, place: Place { ty, at, depth }, forms } = self;
@@ -132,7 +136,7 @@ impl<'a, 's, 'o> Serializer<'a, 's, 'o> {
     }
 
     #[inline(never)]
-    fn integer(self, value: i128) -> Step {
+    fn integer(self, value: i128) -> Result<(), Failure> {
         let bare = self.forms.bare.get();
         match self.kind() {
             Kind::Decimal { scale, .. } => {
@@ -148,7 +152,7 @@ impl<'a, 's, 'o> Serializer<'a, 's, 'o> {
         }
     }
 
-    fn whole_float(self, whole: Whole) -> Step {
+    fn whole_float(self, whole: Whole) -> Result<(), Failure> {
         let same = match self.kind() {
             Kind::F32 => whole.to_f32().map(f64::from),
             _ => whole.to_f64(),
@@ -160,18 +164,18 @@ impl<'a, 's, 'o> Serializer<'a, 's, 'o> {
     }
 
     #[inline(never)]
-    fn float(self, value: f64) -> Step {
+    fn float(self, value: f64) -> Result<(), Failure> {
         let may_be_json = matches!(self.kind(), Kind::F32 | Kind::Decimal { .. });
         let written = self.sink.f64(self.place, value);
         written.map_err(|error| advised(error, may_be_json.then_some(FOR_JSON)))
     }
 
     #[inline(never)]
-    fn text(self, text: &str) -> Step {
+    fn text(self, text: &str) -> Result<(), Failure> {
         self.note_time(false)?;
         let kind = self.kind();
         if let Kind::Duration(unit) = kind {
-            let count = span::parse(text, unit);
+            let count = duration_text::parse(text, unit);
             let count = count.map_err(|found| self.sink.wrong(self.place, &found))?;
             return Ok(self.sink.integer(self.place, count.into())?);
         }
@@ -275,7 +279,7 @@ pub(super) fn in_variant(error: Error, variant: Option<&'static str>) -> Failure
 macro_rules! numbers {
     ($($method:ident $type:ty, $kind:ident, |$this:ident, $value:ident| $other:expr;)*) => {$(
         #[cfg_attr(not(debug_assertions), inline(always))]
-        fn $method(self, $value: $type) -> Step {
+        fn $method(self, $value: $type) -> Result<(), Failure> {
             if self.place.ty.kind == Kind::$kind {
                 self.sink.store(self.place, $value.to_le_bytes());
                 return Ok(());
@@ -316,7 +320,7 @@ impl<'a, 's, 'o> ser::Serializer for Serializer<'a, 's, 'o> {
 
     /// This is also the bare form of times and of most decimals.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn serialize_i64(self, value: i64) -> Step {
+    fn serialize_i64(self, value: i64) -> Result<(), Failure> {
         let fits = match self.place.ty.kind {
             Kind::I64 => true,
             Kind::Timestamp(_) | Kind::Duration(_) => self.forms.bare.get(),
@@ -332,14 +336,14 @@ impl<'a, 's, 'o> ser::Serializer for Serializer<'a, 's, 'o> {
         self.unusual(value, |this, value| this.integer(value.into()))
     }
 
-    fn serialize_i128(self, value: i128) -> Step {
+    fn serialize_i128(self, value: i128) -> Result<(), Failure> {
         if !self.forms.bare.get() {
             self.ungathered("a 128-bit integer")?;
         }
         self.integer(value)
     }
 
-    fn serialize_u128(self, value: u128) -> Step {
+    fn serialize_u128(self, value: u128) -> Result<(), Failure> {
         match value.try_into() {
             Ok(value) => self.serialize_i128(value),
             Err(_) if matches!(self.kind(), Kind::F32 | Kind::F64) => {
@@ -354,7 +358,7 @@ impl<'a, 's, 'o> ser::Serializer for Serializer<'a, 's, 'o> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn serialize_bool(self, value: bool) -> Step {
+    fn serialize_bool(self, value: bool) -> Result<(), Failure> {
         if self.place.ty.kind == Kind::Bool {
             self.sink.store(self.place, [value.into()]);
             return Ok(());
@@ -364,12 +368,12 @@ impl<'a, 's, 'o> ser::Serializer for Serializer<'a, 's, 'o> {
         })
     }
 
-    fn serialize_char(self, value: char) -> Step {
+    fn serialize_char(self, value: char) -> Result<(), Failure> {
         self.serialize_str(value.encode_utf8(&mut [0; 4]))
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn serialize_str(self, text: &str) -> Step {
+    fn serialize_str(self, text: &str) -> Result<(), Failure> {
         if self.place.ty.kind == Kind::String {
             return Ok(self.sink.out.put_short(text.as_bytes())?);
         }
@@ -377,7 +381,7 @@ impl<'a, 's, 'o> ser::Serializer for Serializer<'a, 's, 'o> {
     }
 
     #[inline]
-    fn serialize_bytes(self, bytes: &[u8]) -> Step {
+    fn serialize_bytes(self, bytes: &[u8]) -> Result<(), Failure> {
         if self.kind() == Kind::Uuid && !self.forms.bare.get() {
             self.ungathered("a uuid as bytes")?;
         }
@@ -385,18 +389,18 @@ impl<'a, 's, 'o> ser::Serializer for Serializer<'a, 's, 'o> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn serialize_none(self) -> Step {
+    fn serialize_none(self) -> Result<(), Failure> {
         Ok(self.sink.null(self.place)?)
     }
 
     /// The inner place is never optional, so `Some(None)` fails rather than come back as `None`.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Step {
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<(), Failure> {
         let place = self.sink.present(self.place)?;
         value.serialize(Self { place, ..self })
     }
 
-    fn serialize_unit(self) -> Step {
+    fn serialize_unit(self) -> Result<(), Failure> {
         match self.place.ty.kind {
             Kind::Tuple(id) if self.sink.set.decl(id).members.is_empty() => {
                 Ok(self.sink.tuple(self.place, "a unit")?.finish(self.sink)?)
@@ -405,12 +409,17 @@ impl<'a, 's, 'o> ser::Serializer for Serializer<'a, 's, 'o> {
         }
     }
 
-    fn serialize_unit_struct(self, _: &'static str) -> Step {
+    fn serialize_unit_struct(self, _: &'static str) -> Result<(), Failure> {
         self.serialize_unit()
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn serialize_unit_variant(self, _: &'static str, index: u32, name: &'static str) -> Step {
+    fn serialize_unit_variant(
+        self,
+        _: &'static str,
+        index: u32,
+        name: &'static str,
+    ) -> Result<(), Failure> {
         if let Ty { kind: Kind::Enum(id), fixed: 1, .. } = *self.place.ty
             && let Some(variant) = self.sink.set.decl(id).members.get(index as usize)
             && is_named(variant, name)
@@ -432,7 +441,7 @@ impl<'a, 's, 'o> ser::Serializer for Serializer<'a, 's, 'o> {
         self,
         name: &'static str,
         value: &T,
-    ) -> Step {
+    ) -> Result<(), Failure> {
         let (forms, ty) = (self.forms, self.sink.set.with(self.place.ty));
         let bare = own_scalars::is_bare(name, ty)?;
         // Its count would pack as any integer does, but the type could not read that back.
@@ -455,7 +464,7 @@ impl<'a, 's, 'o> ser::Serializer for Serializer<'a, 's, 'o> {
         index: u32,
         name: &'static str,
         value: &T,
-    ) -> Step {
+    ) -> Result<(), Failure> {
         value
             .serialize(self.variant(index, name)?)
             .map_err(|failure| in_variant(failure.0, Some(name)))

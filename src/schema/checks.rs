@@ -18,7 +18,7 @@ pub(crate) struct Plan {
     /// The other fixed-size values that can be invalid, by offset.
     pub(crate) others: Vec<(u32, Ty)>,
     /// The variable fields, in order.
-    pub(crate) steps: Vec<Step>,
+    pub(crate) steps: Vec<Check>,
     /// Whether any fixed-size field can be invalid.
     pub(crate) has_faults: bool,
     /// If every variable field is text: a bit for each that is optional.
@@ -36,7 +36,7 @@ pub(crate) struct Presence {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Step {
+pub(crate) enum Check {
     /// Adjacent `string` and `string?` fields; `optional` has a bit for each of the latter.
     Text {
         count: u32,
@@ -75,7 +75,7 @@ impl Plan {
         plan.steps.shrink_to_fit();
         plan.has_faults =
             plan.bytes.len() + plan.optionals.len() + plan.decimals.len() + plan.others.len() > 0;
-        if let [Step::Text { optional, .. }] = *plan.steps {
+        if let [Check::Text { optional, .. }] = *plan.steps {
             plan.only_text = Some(optional);
         }
         plan
@@ -106,20 +106,20 @@ impl Plan {
         let is_text = set.with(ty).required().ty.kind == Kind::String;
         let bit = u64::from(ty.is_optional());
         match (self.steps.last_mut(), ty.kind) {
-            (Some(Step::Text { count, optional }), _) if is_text && *count < u64::BITS => {
+            (Some(Check::Text { count, optional }), _) if is_text && *count < u64::BITS => {
                 *optional |= bit << *count;
                 *count += 1;
             }
-            _ if is_text => self.steps.push(Step::Text { count: 1, optional: bit }),
+            _ if is_text => self.steps.push(Check::Text { count: 1, optional: bit }),
             (_, Kind::List(element)) if set.ty(element).plain => {
                 let element = set.ty(element);
                 self.steps
-                    .push(Step::PlainList { size: element.fixed, levels: element.depth.into() });
+                    .push(Check::PlainList { size: element.fixed, levels: element.depth.into() });
             }
             (_, Kind::List(element)) if set.ty(element).kind == Kind::Bool => {
-                self.steps.push(Step::Bools)
+                self.steps.push(Check::Bools)
             }
-            _ => self.steps.push(Step::Field(*ty)),
+            _ => self.steps.push(Check::Field(*ty)),
         }
     }
 }

@@ -6,13 +6,13 @@ use std::slice;
 use ::serde::de::value::StrDeserializer;
 use ::serde::de::{self, DeserializeSeed, Deserializer as _, Visitor};
 
+use super::Deserializer;
 use super::any::Probe;
 use super::attempt::{Attempt, Site};
-use super::de::Deserializer;
-use super::error::Failure;
 use crate::dynamic::{self, Value};
 use crate::error::fail;
 use crate::schema::model::{Id, Member, Position, Ty};
+use crate::serde::error::Failure;
 use crate::wire::table::Table;
 use crate::wire::{elements, rules, validated};
 
@@ -23,7 +23,7 @@ fn left_over(count: usize) -> Failure {
 
 #[cold]
 fn unpaired() -> Failure {
-    dynamic::frames::unpaired().into()
+    dynamic::writer::containers::unpaired().into()
 }
 
 /// Gives a sequence to a visitor, which serde's own `&mut` would do without inlining.

@@ -5,13 +5,13 @@
 
 use ::serde::ser::{self, Serialize};
 
-use super::error::Failure;
-use super::ser::{Forms, Step, in_variant, index_of, is_named, write};
-use super::std_time::TimeFrame;
-use crate::dynamic::frames::{ListFrame, MapFrame, TupleFrame, unpaired};
-use crate::dynamic::sink::{self, Sink};
+use super::{Forms, in_variant, index_of, is_named, write};
+use crate::dynamic::writer::containers::{ListFrame, MapFrame, TupleFrame, unpaired};
+use crate::dynamic::writer::{self, Sink};
 use crate::error::{Error, fail};
 use crate::schema::model::{Kind, Member, Ty};
+use crate::serde::error::Failure;
+use crate::serde::std_time::TimeFrame;
 use crate::wire::{raw, validated};
 
 pub(super) struct Compound<'a, 's, 'o, F> {
@@ -32,13 +32,16 @@ pub(super) enum State<'s> {
 
 impl<F> Compound<'_, '_, '_, F> {
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn step(&mut self, write: impl FnOnce(&mut Self) -> Step) -> Step {
+    fn step(
+        &mut self,
+        write: impl FnOnce(&mut Self) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
         self.expect_whole()?;
         write(self).map_err(|failure| self.fail(failure.0))
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn expect_whole(&self) -> Step {
+    fn expect_whole(&self) -> Result<(), Failure> {
         match &self.state {
             State::Failed(error) => Err(copy(error).into()),
             _ => Ok(()),
@@ -74,7 +77,7 @@ pub(super) enum Keyed<'s> {
 
 impl<'s> Compound<'_, 's, '_, Sequence<'s>> {
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn element(&mut self, value: &(impl Serialize + ?Sized)) -> Step {
+    fn element(&mut self, value: &(impl Serialize + ?Sized)) -> Result<(), Failure> {
         let Self { sink, forms, frame, variant, .. } = self;
         // One call of `write`, so that the element's code stands here once.
         let place = match frame {
@@ -95,7 +98,7 @@ impl<'s> Compound<'_, 's, '_, Sequence<'s>> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn finish(mut self) -> Step {
+    fn finish(mut self) -> Result<(), Failure> {
         self.expect_whole()?;
         match &mut self.frame {
             Sequence::List(list) => list.finish(self.sink),
@@ -119,7 +122,7 @@ impl<'s> ser::SerializeSeq for Compound<'_, 's, '_, ListFrame<'s>> {
     type Error = Failure;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn serialize_element<T: Serialize + ?Sized>(&mut self, value: &T) -> Step {
+    fn serialize_element<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Failure> {
         self.step(
             #[cfg_attr(not(debug_assertions), inline(always))]
             |Self { sink, forms, frame, .. }| {
@@ -132,7 +135,7 @@ impl<'s> ser::SerializeSeq for Compound<'_, 's, '_, ListFrame<'s>> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn end(self) -> Step {
+    fn end(self) -> Result<(), Failure> {
         self.expect_whole()?;
         Ok(self.frame.finish(self.sink)?)
     }
@@ -146,7 +149,11 @@ impl<'s> Compound<'_, 's, '_, TupleFrame<'s>> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn field(&mut self, name: &'static str, value: &(impl Serialize + ?Sized)) -> Step {
+    fn field(
+        &mut self,
+        name: &'static str,
+        value: &(impl Serialize + ?Sized),
+    ) -> Result<(), Failure> {
         let member = match self.frame.expected() {
             Some(member) if is_named(member, name) => {
                 self.frame.next += 1;
@@ -182,7 +189,7 @@ impl<'s> Compound<'_, 's, '_, TupleFrame<'s>> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn finish(mut self) -> Step {
+    fn finish(mut self) -> Result<(), Failure> {
         match self.state {
             State::Open => self.frame.finish(self.sink).map_err(|it| in_variant(it, self.variant)),
             State::Time(time) => Ok(time.finish(self.sink)?),
@@ -198,12 +205,12 @@ macro_rules! sequences {
             type Error = Failure;
 
             #[cfg_attr(not(debug_assertions), inline(always))]
-            fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Step {
+            fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Failure> {
                 self.step(#[cfg_attr(not(debug_assertions), inline(always))] |this| this.element(value))
             }
 
             #[cfg_attr(not(debug_assertions), inline(always))]
-            fn end(self) -> Step {
+            fn end(self) -> Result<(), Failure> {
                 self.finish()
             }
         }
@@ -223,12 +230,12 @@ macro_rules! structures {
             type Error = Failure;
 
             #[cfg_attr(not(debug_assertions), inline(always))]
-            fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Step {
+            fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result<(), Failure> {
                 self.field(name, value)
             }
 
             #[cfg_attr(not(debug_assertions), inline(always))]
-            fn end(self) -> Step {
+            fn end(self) -> Result<(), Failure> {
                 self.finish()
             }
         }
@@ -238,7 +245,7 @@ structures!(SerializeStruct SerializeStructVariant);
 
 impl<'s> Compound<'_, 's, '_, Keyed<'s>> {
     #[inline]
-    fn key(&mut self, name: &(impl Serialize + ?Sized)) -> Step {
+    fn key(&mut self, name: &(impl Serialize + ?Sized)) -> Result<(), Failure> {
         const TEXT: &Ty = &Ty::leaf(Kind::String);
         match &mut self.frame {
             Keyed::Map(map) => {
@@ -247,7 +254,7 @@ impl<'s> Compound<'_, 's, '_, Keyed<'s>> {
             Keyed::Tuple { key: Some(_), .. } => return Err(unpaired().into()),
             Keyed::Tuple { frame, key, .. } => {
                 let find = |name: &str| {
-                    frame.find(name).map_or_else(|| sink::find(frame.decl, "field", name), Ok)
+                    frame.find(name).map_or_else(|| writer::find(frame.decl, "field", name), Ok)
                 };
                 *key = Some(self.sink.aside(
                     TEXT,
@@ -260,7 +267,7 @@ impl<'s> Compound<'_, 's, '_, Keyed<'s>> {
     }
 
     #[inline]
-    fn value(&mut self, value: &(impl Serialize + ?Sized)) -> Step {
+    fn value(&mut self, value: &(impl Serialize + ?Sized)) -> Result<(), Failure> {
         let write = |sink: &mut Sink<'s, '_>, place| write(value, sink, place, self.forms);
         Ok(match &mut self.frame {
             Keyed::Map(map) => map.value(self.sink, write),
@@ -276,17 +283,17 @@ impl<'s> ser::SerializeMap for Compound<'_, 's, '_, Keyed<'s>> {
     type Error = Failure;
 
     #[inline]
-    fn serialize_key<T: Serialize + ?Sized>(&mut self, name: &T) -> Step {
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, name: &T) -> Result<(), Failure> {
         self.step(|this| this.key(name))
     }
 
     #[inline]
-    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Step {
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Failure> {
         self.step(|this| this.value(value))
     }
 
     #[inline]
-    fn end(self) -> Step {
+    fn end(self) -> Result<(), Failure> {
         self.expect_whole()?;
         Ok(match self.frame {
             Keyed::Tuple { key: Some(_), .. } => Err(unpaired()),

@@ -4,10 +4,10 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ptr;
 
-use super::form::{Class, Form, Stated};
-use super::refusal::{Refusal, Watch};
-use crate::scalar::offered::Offers;
+use crate::scalar::serde_counts::Offers;
 use crate::schema::model::{Member, Ty, TypeSet};
+use crate::serde::form::{Class, Form, Stated};
+use crate::serde::refusal::{Refusal, Watch};
 
 /// A place in the schema whose values have more than one form.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,10 +40,10 @@ pub(super) struct Plan<'a> {
 }
 
 /// What all the deserializers of one pass share.
-pub(super) struct Attempt<'a> {
+pub(in crate::serde) struct Attempt<'a> {
     pub(super) set: &'a TypeSet,
     /// Inside one of this crate's scalars, which is of the value's very type.
-    pub(super) bare: Cell<bool>,
+    pub(in crate::serde) bare: Cell<bool>,
     /// Whether even a struct whose fields are the schema's, in order, gets them by name.
     pub(super) by_name: bool,
     pub(super) stated: Option<Stated>,

@@ -4,6 +4,9 @@
 //! this and its frames. Invariant: the place of a fixed-size value has been
 //! filled with zeros by its parent; a variable value is appended.
 
+pub(crate) mod containers;
+pub(crate) mod spelling;
+
 use std::cell::Cell;
 use std::fmt;
 
@@ -19,7 +22,7 @@ use crate::schema::diagnostic::did_you_mean;
 use crate::schema::model::{Decl, Kind, Ty, TypeSet};
 use crate::schema::type_ref::TypeRef;
 use crate::wire::blob::{Blob, BlobKind};
-use crate::wire::frame::Framing;
+use crate::wire::blob_writer::Framing;
 use crate::wire::raw::Out;
 use crate::wire::rules::{self, PRESENT};
 use crate::wire::validated;

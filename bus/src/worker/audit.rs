@@ -18,7 +18,7 @@ const LONGEST_WATCH: Duration = Duration::from_secs(2);
 
 /// What a program has shown of how it counts batches.
 #[derive(Default)]
-pub(super) struct Step {
+pub(super) struct Audit {
     /// Whether it has given one answer to several messages, and then kept quiet.
     was_watched: bool,
     /// Whether such an answer has had several parts, as that for one message seldom has.
@@ -35,7 +35,7 @@ pub(super) struct Claim {
     pub took: Duration,
 }
 
-impl Step {
+impl Audit {
     /// Returns whether `claim` may be believed. If not, the pipeline has been stopped.
     pub fn admits(&mut self, claim: &Claim, process: &Process, out: &Emitter) -> bool {
         let has_read = process.await_reading(claim.slack, out.tracker.options.message_timeout, out);

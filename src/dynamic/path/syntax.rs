@@ -1,6 +1,6 @@
 //! From the text of a path to the steps that find its value.
 
-use super::path::Step;
+use super::Hop;
 use crate::error::{Error, fail};
 use crate::name::Shortened;
 use crate::name::unquote;
@@ -10,7 +10,7 @@ use crate::wire::rules;
 
 /// The steps of a path, the levels that they enter, and the type at the end.
 pub(super) struct Resolved {
-    pub(super) steps: Vec<Step>,
+    pub(super) steps: Vec<Hop>,
     pub(super) levels: u32,
     pub(super) ty: Ty,
 }
@@ -37,11 +37,11 @@ impl Resolved {
     /// Adds the step that `text` starts with, and returns the rest.
     fn step<'t>(&mut self, root: TypeRef<'_>, text: &'t str) -> Result<&'t str, String> {
         let outer = self.ty;
-        if matches!(self.steps.last(), Some(Step::Bare { .. })) {
+        if matches!(self.steps.last(), Some(Hop::Bare { .. })) {
             return Err("this variant has no payload".into());
         }
         if outer.is_optional() {
-            self.steps.push(Step::Present { size: outer.size() });
+            self.steps.push(Hop::Present { size: outer.size() });
         }
         let ty = root.set.with(&outer).required();
         if let Some(inside) = text.strip_prefix('[') {
@@ -70,21 +70,22 @@ impl Resolved {
             return Err(format!("{ty} has no fields{hint}"));
         };
         let is_enum = matches!(ty.ty.kind, Kind::Enum(_));
-        let index = super::sink::find(decl, if is_enum { "variant" } else { "field" }, name)
-            .map_err(|error| error.to_string())?;
+        let index =
+            crate::dynamic::writer::find(decl, if is_enum { "variant" } else { "field" }, name)
+                .map_err(|error| error.to_string())?;
         let (member, variants) = (&decl.members[index], decl.members.len());
         if member.ty.kind == Kind::Bare {
-            self.steps.push(Step::Bare { index, variants });
+            self.steps.push(Hop::Bare { index, variants });
             self.ty = *ty.ty;
             return Ok(());
         }
         self.steps.push(match member.position {
-            _ if is_enum => Step::Payload { index, variants },
+            _ if is_enum => Hop::Payload { index, variants },
             Position::Fixed { offset, size } => {
-                Step::Fixed { offset: offset as usize, size: size as usize, shape: decl.shape }
+                Hop::Fixed { offset: offset as usize, size: size as usize, shape: decl.shape }
             }
             Position::Variable { index } => {
-                Step::Variable { index: index as usize, shape: decl.shape }
+                Hop::Variable { index: index as usize, shape: decl.shape }
             }
         });
         (self.ty, self.levels) = (member.ty, self.levels + 1);
@@ -102,7 +103,7 @@ impl Resolved {
                     return Err(format!("{ty} has no element {index}"));
                 }
                 (
-                    Step::Element { index, size: element.size(), whole: ty.size() },
+                    Hop::Element { index, size: element.size(), whole: ty.size() },
                     element,
                     after_digits,
                 )
@@ -128,7 +129,7 @@ impl Resolved {
                     }
                 };
                 (
-                    Step::Key { key: key.into(), entry: entry.entry(), order: entry.key_order() },
+                    Hop::Key { key: key.into(), entry: entry.entry(), order: entry.key_order() },
                     value_ty.ty,
                     rest,
                 )
