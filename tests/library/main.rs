@@ -27,6 +27,7 @@ mod paths;
 mod properties;
 mod reflection;
 mod registry;
+mod release_2;
 mod schemas;
 mod serde;
 mod serde_forms;

@@ -8,6 +8,7 @@ mod conformance;
 mod batches;
 mod file;
 mod layers;
+mod release_2;
 mod routing;
 mod worker_outages;
 mod worker_steps;
