@@ -130,6 +130,7 @@ pub use self::{
 #[allow(rustdoc::invalid_codeblock_attributes, reason = "a block's title names its file")]
 #[doc = include_str!("../docs/schemas.md")]
 #[doc = include_str!("../docs/rust.md")]
+#[doc = include_str!("../docs/serde.md")]
 #[doc = include_str!("../docs/derive.md")]
 #[doc = include_str!("../docs/changing-a-schema.md")]
 mod manual {}

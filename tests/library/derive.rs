@@ -13,7 +13,7 @@ use tuplewire::{
     Timestamp, Type, Uuid,
 };
 
-use crate::compatibility::release;
+use crate::release_1::release;
 use crate::support::{assert_fails, knowing, named, pack, to_json};
 
 /// The types of `kinds.tw`. None has `Clone`, `Debug` or `Default`.

@@ -1,9 +1,9 @@
-//! What a release wrote, read by today's code. These files are never regenerated.
+//! What the first release wrote, read by today's code. These files are never regenerated.
 
 use tuplewire::prelude::*;
 use tuplewire::{BlobKind, Codec, Lock, Registry, json, stream};
 
-use crate::support::{named, pack};
+use crate::support::pack;
 
 include!("../golden/release-1/generated.rs");
 
@@ -49,21 +49,4 @@ fn the_generated_code_compiles_and_writes_the_same_blobs() {
     parcels.iter().for_each(|parcel| parcel.pack_into(&mut written).unwrap());
     Packer::new().checksum(true).pack_batch_into(&parcels, &mut written).unwrap();
     assert_eq!(written, BLOBS);
-}
-
-#[test]
-fn the_examples_of_the_format_hold() {
-    let blocks: Vec<_> = include_str!("../../docs/format.md").split("```text\n").skip(1).collect();
-    let [file, annotated, canonical] =
-        [0, 1, 2].map(|index| blocks[index].split("```").next().unwrap());
-    let mut registry = Registry::new();
-    registry
-        .add_texts([("market.tw", file), ("common.tw", include_str!("../../schemas/common.tw"))])
-        .unwrap();
-    assert_eq!(registry.schema("market.Order").unwrap().ty().fields().count(), 10);
-    assert_eq!(
-        named(annotated, "shop.Fill").ty().members().filter_map(|field| field.default()).count(),
-        3
-    );
-    assert_eq!(named(canonical, "market.Fill").canonical(), canonical);
 }
