@@ -1,12 +1,12 @@
 //! `tuplewire gen`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use clap::Subcommand;
+use clap::{Subcommand, ValueHint};
 use tuplewire::codegen::Config;
 
 use crate::failure::Result;
-use crate::generate::python;
+use crate::generate::{java, python};
 use crate::io::Output;
 use crate::options::{self, OutputArg, SchemaArg};
 
@@ -39,6 +39,22 @@ pub enum Command {
         #[command(flatten)]
         output: OutputArg,
     },
+    /// Write Java classes, which need only the runtime in `bindings/java`
+    #[command(after_help = "Examples:
+  tuplewire gen java -s schemas --package com.acme.messages -o src/main/java")]
+    Java {
+        #[command(flatten)]
+        schemas: SchemaArg<true>,
+        /// The package of the classes; a namespace becomes a package below it
+        #[arg(long, value_parser = java::package)]
+        package: String,
+        /// The root of the sources, under which the package's folders are made
+        #[arg(short, long, value_name = "FOLDER", value_hint = ValueHint::DirPath)]
+        output: PathBuf,
+        /// Give a type, field or variant another Java name, where two would collide; repeatable
+        #[arg(long, value_name = "TYPE[:MEMBER]=NAME", value_parser = old_and_new)]
+        rename: Vec<(String, String)>,
+    },
 }
 
 impl Command {
@@ -46,6 +62,9 @@ impl Command {
         match self {
             Self::Python { schemas, output } => {
                 Output::print(output.path(), &python::module(&schemas.load_for(&output)?)?)
+            }
+            Self::Java { schemas, package, output, rename } => {
+                java::write(&schemas.load()?, &package, &rename, &output)
             }
             Self::Rust { schemas, output, serde, enum_names, rename } => {
                 if output.path().is_some_and(Path::is_file) {

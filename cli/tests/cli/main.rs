@@ -13,6 +13,7 @@ mod harness;
 mod infer;
 mod infer_feeds;
 mod inspect;
+mod java;
 mod program;
 mod proto;
 mod schemas;

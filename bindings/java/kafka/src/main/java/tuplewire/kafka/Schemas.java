@@ -1,0 +1,92 @@
+package tuplewire.kafka;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.config.TopicConfig;
+import org.apache.kafka.common.errors.InterruptException;
+import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.common.serialization.StringSerializer;
+import tuplewire.Limits;
+import tuplewire.MessageType;
+
+/** The topic {@code tuplewire.schemas}, where readers with no schema files look fingerprints up. */
+public final class Schemas {
+    private static final String TOPIC = "tuplewire.schemas";
+
+    /** These are about the caller's own messages, or would have the broker fence the caller's producer. */
+    private static final Set<String> NOT_INHERITED = Set.of(
+            ProducerConfig.CLIENT_ID_CONFIG,
+            ProducerConfig.INTERCEPTOR_CLASSES_CONFIG,
+            ProducerConfig.LINGER_MS_CONFIG,
+            ProducerConfig.PARTITIONER_CLASS_CONFIG,
+            ProducerConfig.TRANSACTIONAL_ID_CONFIG);
+
+    private Schemas() {}
+
+    /**
+     * Stores the schema of each type on the topic, and returns once the broker has confirmed them.
+     * If the topic is missing, it is created as a compacted one, so announcing again does no harm.
+     *
+     * @param properties those of a producer, as a map or as {@link java.util.Properties}
+     * @throws KafkaException if the broker refuses, or cannot be reached within their timeouts
+     */
+    public static void announce(Map<?, ?> properties, MessageType<?, ?>... types) {
+        Map<String, Object> config = new HashMap<>();
+        properties.forEach((name, value) -> config.put(name.toString(), value));
+        config.keySet().removeAll(NOT_INHERITED);
+        config.put(ProducerConfig.ACKS_CONFIG, "all");
+        try {
+            createTopic(config);
+            try (Producer<String, byte[]> producer =
+                    new KafkaProducer<>(config, new StringSerializer(), new ByteArraySerializer())) {
+                for (MessageType<?, ?> type : types) {
+                    byte[] blob = type.withLimits(Limits.DEFAULT).packSchema();
+                    producer.send(new ProducerRecord<>(TOPIC, type.fingerprint(), blob)).get();
+                }
+            }
+        } catch (ExecutionException error) {
+            throw new KafkaException("cannot announce " + List.of(types) + " on " + TOPIC, error.getCause());
+        } catch (InterruptedException error) {
+            throw new InterruptException(error);
+        }
+    }
+
+    /** A broker that created the topic by itself would let the schemas expire. */
+    private static void createTopic(Map<String, Object> config) throws ExecutionException, InterruptedException {
+        NewTopic topic = new NewTopic(TOPIC, Optional.of(1), Optional.empty())
+                .configs(Map.of(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_COMPACT));
+        try (Admin admin = Admin.create(config)) {
+            // An account may be allowed to write the topic, but not to create it.
+            if (!succeeds(admin.describeTopics(Set.of(TOPIC)).allTopicNames(), UnknownTopicOrPartitionException.class)) {
+                succeeds(admin.createTopics(Set.of(topic)).all(), TopicExistsException.class);
+            }
+        }
+    }
+
+    private static boolean succeeds(Future<?> call, Class<? extends KafkaException> harmless)
+            throws ExecutionException, InterruptedException {
+        try {
+            call.get();
+            return true;
+        } catch (ExecutionException error) {
+            if (!harmless.isInstance(error.getCause())) {
+                throw error;
+            }
+            return false;
+        }
+    }
+}

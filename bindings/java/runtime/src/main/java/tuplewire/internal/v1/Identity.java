@@ -1,0 +1,19 @@
+package tuplewire.internal.v1;
+
+/** What generated code says of every named type. */
+public final class Identity {
+    final Class<?> type;
+    final String name;
+    final long fingerprint;
+    final String canonical;
+    final String[] names;
+
+    /** Takes the names of the members as lines, since a name has no control characters. */
+    public Identity(Class<?> type, String name, long fingerprint, String names, String canonical) {
+        this.type = type;
+        this.name = name;
+        this.fingerprint = fingerprint;
+        this.canonical = canonical;
+        this.names = names.isEmpty() ? new String[0] : names.split("\n");
+    }
+}

@@ -1,0 +1,41 @@
+package tuplewire.internal.v1;
+
+/**
+ * An enum, which starts with the index of a variant.
+ *
+ * @param <T> the generated class
+ * @param <V> its view
+ */
+public abstract class VariantLayout<T, V> extends NamedLayout<T, V> {
+    final int indexSize;
+
+    VariantLayout(Identity identity, boolean hasPayloads) {
+        super(identity, hasPayloads ? VARIABLE : indexSize(identity), false);
+        indexSize = indexSize(identity);
+    }
+
+    private static int indexSize(Identity identity) {
+        return identity.names.length > 256 ? 2 : 1;
+    }
+
+    /** Returns the variant of a valid value. */
+    public final int index(byte[] bytes, int from) {
+        return indexSize == 1 ? Wire.u8(bytes, from) : Wire.u16(bytes, from);
+    }
+
+    final int checkIndex(byte[] bytes, int from) {
+        int index = index(bytes, from);
+        if (index >= names.length) {
+            throw Fault.expected(from, "a variant's index below " + names.length, index);
+        }
+        return index;
+    }
+
+    final void writeIndex(Out out, int index) {
+        if (indexSize == 1) {
+            out.i8((byte) index);
+        } else {
+            out.i16((short) index);
+        }
+    }
+}

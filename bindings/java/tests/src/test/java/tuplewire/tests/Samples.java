@@ -1,0 +1,45 @@
+package tuplewire.tests;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import gen.common.Customer;
+import gen.market.Line;
+import gen.market.Order;
+import gen.market.Side;
+import java.math.BigDecimal;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.junit.jupiter.api.function.Executable;
+import tuplewire.TuplewireException;
+
+final class Samples {
+    private Samples() {}
+
+    static Line line(String sku) {
+        return Line.builder().sku(sku).qty(2).price(new BigDecimal("1.5")).build();
+    }
+
+    static Order order() {
+        return Order.builder()
+                .id(7)
+                .placed(Instant.parse("2026-01-02T03:04:05.000006Z"))
+                .side(Side.SELL)
+                .customer(Customer.builder().id(new UUID(1, 2)).name("Zoë").region("emea").build())
+                .lines(List.of(line("a"), line("b")))
+                .tags(Map.of("k", "v", "é", ""))
+                .source("test")
+                .revision(65535)
+                .build();
+    }
+
+    static TuplewireException refused(String path, String words, Executable work) {
+        TuplewireException refusal = assertThrows(TuplewireException.class, work);
+        assertEquals(path, refusal.path());
+        assertTrue(refusal.getMessage().contains(words), refusal.getMessage());
+        return refusal;
+    }
+}

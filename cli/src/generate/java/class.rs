@@ -1,0 +1,259 @@
+//! One file in the making: its imports and constants, and what the classes of all types have.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use tuplewire::Schema;
+use tuplewire::dynamic::{MemberRef, TypeKind};
+
+use super::MARK;
+use super::names::{Names, TypeNames, nested_classes};
+use super::text::{html, indented, javadoc, literal, literals};
+
+/// What a simple name would mean in a class instead of an import: the constant that each has, and
+/// the class that an enum inherits since Java 12.
+const HIDING: [&str; 2] = ["TYPE", "EnumDesc"];
+
+pub struct Class<'a> {
+    pub schema: &'a Schema,
+    pub names: &'a Names<'a>,
+    pub own: &'a TypeNames,
+    /// The class that each simple name stands for.
+    imports: RefCell<BTreeMap<String, String>>,
+    /// The expression and the type of each constant of `Parts$`, with those that it uses before it.
+    constants: RefCell<IndexMap<String, String>>,
+}
+
+impl<'a> Class<'a> {
+    pub fn new(schema: &'a Schema, names: &'a Names<'a>) -> Self {
+        let own = names.get(schema.ty());
+        let imports = RefCell::new([(own.class.clone(), own.qualified())].into());
+        Self { schema, names, own, imports, constants: RefCell::default() }
+    }
+
+    /// Returns the simple name of a class if that is still free in this file, and else its full one.
+    pub fn import(&self, qualified: &str) -> String {
+        let simple = qualified.rsplit('.').next().unwrap_or(qualified);
+        let hidden = HIDING.contains(&simple) || nested_classes(self.schema.ty()).contains(&simple);
+        let mut imports = self.imports.borrow_mut();
+        match !hidden && imports.entry(simple.into()).or_insert(qualified.into()) == qualified {
+            true => simple.into(),
+            false => qualified.into(),
+        }
+    }
+
+    pub fn runtime(&self, class: &str) -> String {
+        self.import(&format!("tuplewire.internal.v1.{class}"))
+    }
+
+    pub fn lang(&self, class: &str) -> String {
+        self.import(&format!("java.lang.{class}"))
+    }
+
+    /// Returns the name of a constant with the value of `expression`.
+    pub fn constant(&self, java_type: String, expression: String) -> String {
+        format!("Parts$.${}", self.constants.borrow_mut().insert_full(expression, java_type).0)
+    }
+
+    pub fn layout_count(&self) -> usize {
+        self.constants.borrow().len()
+    }
+
+    /// Returns an expression for a text of any length.
+    pub fn string(&self, text: &str) -> String {
+        match &literals(text)[..] {
+            [] | [_] => literal(text),
+            parts => format!("{}.join(\n\t{})", self.runtime("Text"), parts.join(",\n\t")),
+        }
+    }
+
+    /// Returns the whole file, given the code of its class.
+    pub fn file(&self, code: &str) -> String {
+        let package = &self.own.package;
+        let imports = self.imports.borrow();
+        let is_needed = |(simple, qualified): &(&String, &String)| {
+            let (home, _) = qualified.rsplit_once('.').unwrap_or_default();
+            let is_hidden = || self.names.is_generated(&format!("{package}.{simple}"));
+            home != package && (home != "java.lang" || is_hidden())
+        };
+        let mut lines: Vec<_> = imports
+            .iter()
+            .filter(is_needed)
+            .map(|(_, class)| format!("import {class};\n"))
+            .collect();
+        lines.sort();
+        indented(&format!("{MARK}\npackage {package};\n\n{}\n{code}", lines.concat()))
+    }
+
+    /// Returns the class's comment and declaration, up to its opening brace.
+    pub fn head(&self, kind: &str) -> String {
+        let ty = self.schema.ty();
+        let word = if matches!(ty.kind(), TypeKind::Tuple) { "tuple" } else { "enum" };
+        let ours = format!("The {word} <code>{}</code>.", self.schema.name());
+        format!(
+            "{}@{}(\"deprecation\")\npublic {kind} {} implements {} {{",
+            javadoc(ty.doc(), &ours, ty.is_deprecated()),
+            self.lang("SuppressWarnings"),
+            self.own.class,
+            self.import("tuplewire.Message"),
+        )
+    }
+
+    /// Returns the comment of a method or constant for `member`, which starts with `verb`.
+    pub fn member_doc(&self, member: MemberRef<'_>, verb: &str) -> String {
+        let ty = member.ty().map(|ty| format!(": {ty}")).unwrap_or_default();
+        let mut ours = format!("{verb} <code>{}</code>.", html(&format!("{}{ty}", member.name())));
+        match member.ty().map(|ty| ty.kind()) {
+            Some(TypeKind::Optional(_)) => ours += " It may be null.",
+            Some(TypeKind::U64) => ours += " The <code>long</code> is unsigned.",
+            _ => {}
+        }
+        javadoc(member.doc(), &ours, member.is_deprecated())
+    }
+
+    pub fn identity(&self) -> String {
+        let names: Vec<_> = self.schema.ty().members().map(|member| member.name()).collect();
+        format!(
+            "new {}(\n\t{}.class,\n\t{},\n\t0x{}L,\n\t{},\n\t{})",
+            self.runtime("Identity"),
+            self.own.class,
+            literal(self.schema.name()),
+            self.schema.fingerprint(),
+            self.string(&names.join("\n")),
+            self.string(&self.schema.canonical()),
+        )
+    }
+
+    /// Returns the constant `TYPE`, which is made of `layout` and has views of the class `view`.
+    pub fn type_constant(&self, layout: &str, view: &str) -> String {
+        format!(
+            "/** This type's name, fingerprint and limits, and all the ways to pack and read it. */
+            public static final {}<{}, {view}> TYPE = {layout}.type();",
+            self.import("tuplewire.MessageType"),
+            self.own.class,
+        )
+    }
+
+    /// Returns the methods that pack and read whole blobs.
+    pub fn blob_methods(&self, view: &str) -> String {
+        let (class, overrides) = (&self.own.class, self.lang("Override"));
+        let [list, collection, buffer, message_type] = [
+            "java.util.List",
+            "java.util.Collection",
+            "java.nio.ByteBuffer",
+            "tuplewire.MessageType",
+        ]
+        .map(|class| self.import(class));
+        let readers = [
+            ("unpack", class.clone(), "a blob of one value and copies the value out of it"),
+            ("unpackBatch", format!("{list}<{class}>"), "a blob and copies all its values"),
+            ("view", view.into(), "a blob of one value, to read it in place"),
+            ("views", format!("{list}<{view}>"), "a blob, to read all its values in place"),
+        ];
+        let mut code = String::new();
+        for (method, result, what) in readers.iter().take(if view == class { 2 } else { 4 }) {
+            for blob in ["byte[]", &buffer] {
+                code += &format!(
+                    "/** Validates {what}. */
+                    public static {result} {method}({blob} blob) {{
+                        return TYPE.{method}(blob);
+                    }}\n\n"
+                );
+            }
+        }
+        format!(
+            "{code}/** Returns one blob that holds all the values. */
+            public static byte[] packBatch({collection}<{class}> values) {{
+                return TYPE.packBatch(values);
+            }}
+
+            @{overrides}
+            public byte[] pack() {{
+                return TYPE.pack(this);
+            }}
+
+            @{overrides}
+            public {message_type}<{class}, {view}> messageType() {{
+                return TYPE;
+            }}"
+        )
+    }
+
+    /// Returns `equals`, `hashCode` and `toString`, given their bodies. In the first, the other
+    /// value is `that`.
+    pub fn object_methods(&self, equal: &str, hash: &str, text: &str) -> String {
+        let (class, overrides) = (&self.own.class, self.lang("Override"));
+        format!(
+            "@{overrides}
+            public boolean equals({} other) {{
+                if (!(other instanceof {class})) {{
+                    return false;
+                }}
+                {class} that = ({class}) other;
+                {equal}
+            }}
+
+            @{overrides}
+            public int hashCode() {{
+                {hash}
+            }}
+
+            @{overrides}
+            public {} toString() {{
+                {text}
+            }}",
+            self.lang("Object"),
+            self.lang("String"),
+        )
+    }
+
+    /// Returns the class `View`, which has these `accessors`.
+    pub fn view(&self, accessors: &str) -> String {
+        format!(
+            "/** A value that is read in place. Its blob must not change while it is in use. */
+            public static final class View extends {} {{
+                private View(byte[] bytes, int from, int to) {{
+                    super(bytes, from, to);
+                }}
+
+                {accessors}
+
+                /** Copies the value out of its blob. */
+                public {} unpack() {{
+                    return CODEC$.read(bytes, from, to);
+                }}
+
+                @{}
+                public {} toString() {{
+                    return unpack().toString();
+                }}
+            }}",
+            self.runtime("ViewBase"),
+            self.own.class,
+            self.lang("Override"),
+            self.lang("String"),
+        )
+    }
+
+    /// Returns the class that holds the layouts of all members.
+    ///
+    /// It is initialised at its first use, and not with its owner, so types may refer to each other.
+    pub fn parts(&self) -> String {
+        let layout =
+            |member: MemberRef<'_>| member.ty().map_or("null".into(), |ty| self.layout(ty));
+        let all: String =
+            self.schema.ty().members().map(|it| format!("{},\n", layout(it))).collect();
+        let constants = self.constants.borrow();
+        let constants: String = (constants.iter().enumerate())
+            .map(|(index, (value, java))| format!("static final {java} ${index} = {value};\n"))
+            .collect();
+        format!(
+            "private static final class Parts$ {{
+                {constants}static final {}<?, ?>[] ALL$ = {{
+                    {all}}};
+            }}",
+            self.runtime("Layout")
+        )
+    }
+}

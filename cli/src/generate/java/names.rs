@@ -1,0 +1,233 @@
+//! Schema names as Java names. These rules are a contract: programs are written against them.
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+
+use heck::{ToLowerCamelCase, ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
+use tuplewire::Schema;
+use tuplewire::codegen::naming::{ascii_words, identifiers};
+use tuplewire::dynamic::{TypeKind, TypeRef};
+
+use super::{has_payloads, refuse_all};
+use crate::failure::Result;
+
+const KEYWORDS: &str = "_ abstract assert boolean break byte case catch char class const continue \
+    default do double else enum extends false final finally float for goto if implements import \
+    instanceof int interface long native new null package private protected public return short \
+    static strictfp super switch synchronized this throw throws transient true try void volatile while";
+/// The methods of `Object`, and those of a class, view or builder that a field's could be taken for.
+const METHODS: &str = "clone equals finalize getClass hashCode notify notifyAll toString wait \
+    build builder messageType pack toBuilder unpack";
+/// Windows has no files or folders of these names, in any letter case.
+const DEVICES: &str = "aux con nul prn com1 com2 com3 com4 com5 com6 com7 com8 com9 \
+    lpt1 lpt2 lpt3 lpt4 lpt5 lpt6 lpt7 lpt8 lpt9";
+/// A file's name has at most 255 bytes, and that of a nested class is longer than its owner's.
+const LONGEST_NAME: usize = 230;
+
+fn is_among(words: &str, name: &str) -> bool {
+    words.split(' ').any(|word| word == name)
+}
+
+/// Parses `--package`.
+pub fn package(text: &str) -> Result<String, String> {
+    let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    for part in text.split('.') {
+        if !part.chars().all(is_word) || !part.starts_with(|c: char| !c.is_ascii_digit()) {
+            return Err(
+                "expected identifiers with dots between them, as in `com.acme.orders`".into()
+            );
+        } else if is_among(KEYWORDS, part) {
+            return Err(format!("`{part}` is a keyword of Java"));
+        }
+    }
+    match text.split('.').next().unwrap_or(text) {
+        "java" => Err("the packages under `java` belong to the JDK".into()),
+        "tuplewire" => Err("the packages under `tuplewire` belong to the runtime".into()),
+        // A class or a field of that name would hide the package.
+        first if !first.starts_with(|c: char| c.is_ascii_lowercase()) || first.ends_with('_') => {
+            Err("expected a first part that starts in lower case and does not end in `_`".into())
+        }
+        _ => Ok(text.into()),
+    }
+}
+
+/// Makes `name` an identifier, which has a `_` after it if it is `reserved`.
+fn escape(name: String, reserved: impl Fn(&str) -> bool) -> String {
+    if name.starts_with(|c: char| c.is_ascii_digit()) {
+        format!("_{name}")
+    } else if is_among(KEYWORDS, &name) || reserved(&name) {
+        format!("{name}_")
+    } else {
+        name
+    }
+}
+
+/// Changes the letter case. Underscores at either end stay, so `_id` is not `id`.
+fn in_case(name: &str, case: fn(&str) -> String) -> String {
+    let words = ascii_words(name);
+    let lead = words.len() - words.trim_start_matches('_').len();
+    let trail = words.len() - words.trim_end_matches('_').len();
+    format!("{}{}{}", "_".repeat(lead), case(&words), "_".repeat(trail))
+}
+
+fn accessor(name: &str) -> String {
+    escape(in_case(name, str::to_lower_camel_case), |name| is_among(METHODS, name))
+}
+
+fn constant(name: &str) -> String {
+    escape(in_case(name, str::to_shouty_snake_case), |name| name == "TYPE")
+}
+
+/// For what follows `of` and `as` in the methods of a variant.
+fn suffix(name: &str) -> String {
+    ascii_words(name).to_upper_camel_case()
+}
+
+/// Only a class can start with a capital or with `_` and a digit, so no package has a class's name.
+fn subpackage(name: &str) -> String {
+    let name = in_case(name, str::to_snake_case);
+    match name.trim_start_matches('_').starts_with(|c: char| c.is_ascii_digit()) {
+        true => format!("n{name}"),
+        false => escape(name, |name| is_among(DEVICES, name)),
+    }
+}
+
+/// Returns the public classes inside that of `ty`. Java lets none share its owner's name.
+pub fn nested_classes(ty: TypeRef<'_>) -> &'static [&'static str] {
+    match ty.kind() {
+        TypeKind::Tuple => &["View", "Builder"],
+        _ if has_payloads(ty) => &["View", "Kind"],
+        _ => &[],
+    }
+}
+
+/// The Java names of one type.
+pub struct TypeNames {
+    pub package: String,
+    pub class: String,
+    /// The accessor of each field, or the constant of each variant.
+    pub members: Vec<String>,
+    /// In an enum with payloads, what follows `of` and `as` for each variant.
+    pub suffixes: Vec<String>,
+}
+
+impl TypeNames {
+    pub fn qualified(&self) -> String {
+        format!("{}.{}", self.package, self.class)
+    }
+
+    pub fn file(&self) -> PathBuf {
+        self.package.split('.').collect::<PathBuf>().join(format!("{}.java", self.class))
+    }
+}
+
+/// The Java names of all types, known not to collide.
+pub struct Names<'s> {
+    types: HashMap<&'s str, TypeNames>,
+    classes: HashSet<String>,
+}
+
+impl<'s> Names<'s> {
+    pub fn of(schemas: &'s [Schema], package: &str, renames: &[(String, String)]) -> Result<Self> {
+        let mistakes = renames.iter().filter_map(|(what, new)| bad_rename(schemas, what, new));
+        let renames = renames.iter().map(|(what, new)| (what.as_str(), new.as_str())).collect();
+        let mut namer = Namer { renames, mistakes: mistakes.collect(), taken: HashMap::new() };
+        refuse_all(std::mem::take(&mut namer.mistakes))?;
+        let types: HashMap<_, _> =
+            schemas.iter().map(|schema| (schema.name(), namer.names(schema, package))).collect();
+        refuse_all(namer.mistakes)?;
+        Ok(Self { classes: types.values().map(TypeNames::qualified).collect(), types })
+    }
+
+    /// Returns the names of a tuple or enum that one of the schemas reaches.
+    pub fn get(&self, ty: TypeRef<'_>) -> &TypeNames {
+        &self.types[ty.name().unwrap_or_default()]
+    }
+
+    pub fn is_generated(&self, qualified: &str) -> bool {
+        self.classes.contains(qualified)
+    }
+}
+
+fn bad_rename(schemas: &[Schema], what: &str, new: &str) -> Option<String> {
+    let (name, member) = what.split_once(':').map_or((what, None), |(ty, it)| (ty, Some(it)));
+    let why = match (schemas.iter().find(|schema| schema.name() == name), member) {
+        (None, _) => format!("no type has the full name `{name}`"),
+        (Some(schema), Some(member)) if schema.ty().member_named(member).is_none() => {
+            format!("`{name}` has no `{member}`")
+        }
+        _ if new.is_empty() => "expected a new name, found none".into(),
+        _ => return None,
+    };
+    Some(format!("rename of `{what}`: {why}"))
+}
+
+struct Namer<'s, 'r> {
+    renames: HashMap<&'r str, &'r str>,
+    mistakes: Vec<String>,
+    /// The type that has each class, in lower case, since many file systems ignore case.
+    taken: HashMap<String, &'s Schema>,
+}
+
+impl<'s> Namer<'s, '_> {
+    fn names(&mut self, schema: &'s Schema, root: &str) -> TypeNames {
+        let (ty, mut parts) = (schema.ty(), schema.name().split('.'));
+        let last = parts.next_back().unwrap_or_default();
+        let class = escape(suffix(self.renames.get(schema.name()).unwrap_or(&last)), |name| {
+            nested_classes(ty).contains(&name) || is_among(DEVICES, &name.to_ascii_lowercase())
+        });
+        let package = parts.fold(root.to_owned(), |path, it| format!("{path}.{}", subpackage(it)));
+        let is_tuple = matches!(ty.kind(), TypeKind::Tuple);
+        let members = self.members(schema, if is_tuple { accessor } else { constant });
+        let suffixes = if has_payloads(ty) { self.members(schema, suffix) } else { Vec::new() };
+        let names = TypeNames { package, class, members, suffixes };
+        self.claim(schema, &names);
+        names
+    }
+
+    fn claim(&mut self, schema: &'s Schema, names: &TypeNames) {
+        let (name, java) = (schema.name(), names.qualified());
+        if let Some(long) = java.split('.').find(|part| part.len() > LONGEST_NAME) {
+            return self.mistakes.push(format!(
+                "`{name}` needs a file or folder name of {} bytes, but there is room for {LONGEST_NAME}",
+                long.len()
+            ));
+        }
+        let rival = self.taken.insert(java.to_ascii_lowercase(), schema);
+        self.mistakes.extend(rival.map(|other| match other.name() == name {
+            true => format!(
+                "{other} and {schema} are versions of one type; give each its own `--package`"
+            ),
+            false => format!(
+                "`{name}` and `{}` both need the Java name `{java}`, letter case aside{}",
+                other.name(),
+                way_out(name)
+            ),
+        }));
+    }
+
+    fn members(&mut self, schema: &Schema, spell: fn(&str) -> String) -> Vec<String> {
+        let key = |member: &str| format!("{}:{member}", schema.name());
+        let renamed = |member: &str| self.renames.get(&*key(member)).map(|new| spell(new));
+        let names = || schema.ty().members().map(|member| member.name());
+        let mut own =
+            identifiers(names().filter(|name| renamed(name).is_none()), spell).into_iter();
+        let spelt: Vec<_> =
+            names().filter_map(|name| renamed(name).or_else(|| own.next())).collect();
+        let mut taken = HashMap::new();
+        for (name, java) in names().zip(&spelt) {
+            if let Some(other) = taken.insert(java, name) {
+                self.mistakes.push(format!(
+                    "`{name}` and `{other}` of `{}` both need the Java name `{java}`{}",
+                    schema.name(),
+                    way_out(&key(name))
+                ));
+            }
+        }
+        spelt
+    }
+}
+
+fn way_out(what: &str) -> String {
+    format!("; `--rename` gives `{what}` another")
+}

@@ -1,0 +1,99 @@
+//! `gen java`: its files and its refusals. `scripts/test-java` compiles and runs what it writes.
+
+use std::fs;
+
+use crate::harness::{Run, Scratch, assert_has};
+
+fn generate(schema: &str, flags: &str) -> (Scratch, Run) {
+    let scratch = Scratch::new();
+    let run = scratch
+        .write("s.tw", schema)
+        .run(&format!("gen java -s s.tw --package a.b -o out {flags}"));
+    (scratch, run)
+}
+
+#[track_caller]
+fn refuses(schema: &str, flags: &str, words: &[&str]) {
+    let (scratch, run) = generate(schema, flags);
+    run.ends(2, words);
+    assert!(!scratch.path("out").exists());
+}
+
+#[test]
+fn each_type_is_a_file_under_its_namespace_and_is_written_only_if_it_changed() {
+    let scratch = Scratch::new();
+    let generate =
+        || scratch.run("gen java -s schemas/market.tw --package com.acme -o out").bytes();
+    let (order, customer) = ("out/com/acme/market/Order.java", "out/com/acme/common/Customer.java");
+    generate();
+    let code = scratch.text(order);
+    assert_has(&code, &["package com.acme.market;", "import com.acme.common.Customer;"]);
+
+    let modified = || fs::metadata(scratch.path(customer)).unwrap().modified().unwrap();
+    let before = modified();
+    scratch.write(order, code.replace("Order", "Stale"));
+    generate();
+    assert_eq!((scratch.text(order), modified()), (code, before));
+}
+
+#[test]
+fn a_class_of_the_users_own_is_not_replaced() {
+    let scratch = Scratch::new();
+    scratch.write("out/a/market/Side.java", "enum Side {}");
+    scratch.run("gen java -s schemas --package a -o out").ends(2, &["Side.java", "did not write"]);
+    assert_eq!(scratch.text("out/a/market/Side.java"), "enum Side {}");
+    assert!(!scratch.path("out/a/market/Order.java").exists());
+}
+
+#[test]
+fn the_code_is_ascii_whatever_the_schema_says() {
+    let (scratch, run) = generate("/// é */ \\u000a\ntuple T { \"東\": string = \"🦀\" }", "");
+    run.bytes();
+    let code = scratch.text("out/a/b/T.java");
+    assert!(code.is_ascii());
+    assert_has(&code, &["&#233; *&#47; &#92;u000a", "String u6771()"]);
+}
+
+#[test]
+fn names_that_collide_are_refused_until_one_is_renamed() {
+    let cases = "tuple Lookup {} tuple LookUp { a: u8, b: u8 }";
+    refuses(cases, "", &["`Lookup` and `LookUp`", "letter case", "--rename"]);
+    let (scratch, run) = generate(cases, "--rename LookUp=search --rename LookUp:a=first_one");
+    run.bytes();
+    assert_has(&scratch.text("out/a/b/Search.java"), &["short firstOne()", "\"LookUp\""]);
+
+    refuses(cases, "--rename LookUp=S --rename LookUp:a=b", &["both need the Java name `b`"]);
+    refuses(cases, "--rename Absent=S", &["no type has the full name `Absent`"]);
+    refuses(cases, "--rename LookUp:c=d", &["`LookUp` has no `c`"]);
+    refuses(cases, "--rename LookUp=", &["expected a new name"]);
+}
+
+#[test]
+fn two_versions_of_one_type_need_two_packages() {
+    let scratch = Scratch::new();
+    scratch.write("v/1.tw", "tuple T { a: u8 }").write("v/2.tw", "tuple T { a: u16 }");
+    scratch.run("gen java -s v --package a -o out").ends(2, &["T@", "versions", "--package"]);
+}
+
+#[test]
+fn what_no_class_file_can_hold_is_refused_by_name() {
+    let each = |count, member: fn(usize) -> String| (1..=count).map(member).collect::<String>();
+    let fields = each(1001, |n| format!("f{n}: u8,"));
+    refuses(&format!("tuple Wide {{ {fields} }}"), "", &["`Wide` has 1001 fields", "1000"]);
+    let variants = each(2501, |n| format!("v{n},"));
+    refuses(&format!("enum Long {{ {variants} }}"), "", &["`Long` has 2501 variants", "2500"]);
+    let types = each(834, |n| format!("f{n}: list<array<u8, {n}>?>,"));
+    refuses(&format!("tuple Odd {{ {types} }}"), "", &["`Odd` has 2502 different types"]);
+    refuses(&format!("tuple {} {{}}", "n".repeat(231)), "", &["231 bytes", "230"]);
+    refuses("", "", &["no schema file declares a type"]);
+}
+
+#[test]
+fn a_package_that_would_not_compile_is_refused() {
+    let scratch = Scratch::new();
+    for package in ["''", "a..b", "a.1", "a/b", "a.int", "java.a", "tuplewire", "Acme", "id_.a"] {
+        scratch
+            .run(&format!("gen java -s schemas --package {package} -o out"))
+            .ends(2, &["--package"]);
+    }
+}
