@@ -1,5 +1,6 @@
 //! The arguments that several commands share.
 
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint, value_parser};
@@ -140,7 +141,7 @@ const MOST_LEVELS: i64 = 100_000;
 #[derive(Args)]
 pub struct LimitArgs {
     /// The largest body of a blob, such as 4096, 512KiB or 1GiB [default: 64MiB]
-    #[arg(long, value_name = "SIZE", value_parser = size, help_heading = LIMITS)]
+    #[arg(long, value_name = "SIZE", value_parser = body_size, help_heading = LIMITS)]
     max_body: Option<u32>,
     /// How deep values may nest [default: 128]
     #[arg(long, value_name = "LEVELS", value_parser = value_parser!(u32).range(1..=MOST_LEVELS), help_heading = LIMITS)]
@@ -183,10 +184,19 @@ impl ReadLimitArgs {
     }
 }
 
-fn size(text: &str) -> Result<u32, String> {
+fn body_size(text: &str) -> Result<u32, String> {
+    size(text)?.try_into().map_err(|_| format!("a body has at most {} bytes", u32::MAX))
+}
+
+pub fn positive_size(text: &str) -> Result<NonZeroUsize, String> {
+    NonZeroUsize::new(size(text)?).ok_or_else(|| "expected at least one byte".to_owned())
+}
+
+pub fn size(text: &str) -> Result<usize, String> {
+    let text = text.strip_prefix('+').unwrap_or(text);
     let (digits, unit) =
         text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
-    let factor: u32 = match unit.trim_start().to_ascii_lowercase().as_str() {
+    let factor: usize = match unit.trim_start().to_ascii_lowercase().as_str() {
         _ if digits.is_empty() => return Err("expected a number of bytes".to_owned()),
         "" | "b" => 1,
         "k" | "kib" => 1 << 10,
@@ -194,6 +204,6 @@ fn size(text: &str) -> Result<u32, String> {
         "g" | "gib" => 1 << 30,
         _ => return Err(format!("expected the unit KiB, MiB or GiB, found `{unit}`")),
     };
-    let bytes = digits.parse().ok().and_then(|count: u32| count.checked_mul(factor));
-    bytes.ok_or_else(|| format!("a body has at most {} bytes", u32::MAX))
+    let bytes = digits.parse().ok().and_then(|count: usize| count.checked_mul(factor));
+    bytes.ok_or_else(|| "the size is too large".to_owned())
 }

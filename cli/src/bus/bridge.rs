@@ -13,7 +13,7 @@ use super::options::{ReadArgs, open, positive_seconds, seconds};
 use super::run::{BEAT, LogArgs, Stop};
 use super::stages::StageArgs;
 use crate::failure::{Failure, Result};
-use crate::options::SchemaArg;
+use crate::options::{SchemaArg, positive_size};
 
 const DELIVERY: &str = "Delivery";
 
@@ -84,8 +84,8 @@ struct DeliveryArgs {
     /// The most messages that are read and not done; 1 is strict order [default: 8192]
     #[arg(long, value_name = "N", help_heading = DELIVERY)]
     max_pending: Option<NonZeroUsize>,
-    /// The most bytes in pending messages, and in outputs that wait for the sink [default: 64 MiB]
-    #[arg(long, value_name = "N", help_heading = DELIVERY)]
+    /// The most bytes in pending messages, and in outputs that wait for the sink [default: 64MiB]
+    #[arg(long, value_name = "SIZE", value_parser = positive_size, help_heading = DELIVERY)]
     max_pending_bytes: Option<NonZeroUsize>,
     /// Give a message up once it has failed alone this often [default: 5]
     #[arg(long, value_name = "N", help_heading = DELIVERY)]

@@ -121,8 +121,14 @@ pub struct Seek {
 impl Seek {
     fn run(self) -> Result {
         let GroupArgs { topic: TopicArgs { bus, topic }, group, .. } = &self.group;
-        let positions =
-            bus.open_to_read(false)?.seek(topic, group, &self.to, self.group.store().as_deref())?;
+        let bus = bus.open_to_read(false)?;
+        // An account that may move a group need not be allowed to list them.
+        let is_new =
+            bus.groups(Some(topic)).is_ok_and(|all| all.iter().all(|info| info.group != *group));
+        let positions = bus.seek(topic, group, &self.to, self.group.store().as_deref())?;
+        if is_new {
+            report::note(format_args!("group `{group}` had no position in `{topic}` before"));
+        }
         Output::with(None, Content::Text, |output| {
             for next in positions {
                 let (partition, offset) = (next.partition(), next.offset());

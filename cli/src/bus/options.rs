@@ -131,7 +131,7 @@ impl ReadArgs {
                 "--migrate converts other versions of a type; a group with --dead-letter TOPIC sets the rest aside",
             ),
             (Mismatch | Undeliverable, None) => Failure::from(error)
-                .hint("a group with --dead-letter TOPIC sets such a message aside and goes on"),
+                .hint("a group with --dead-letter TOPIC sets such a message aside; `tuplewire bus seek` skips it"),
             _ => error.into(),
         }
     }

@@ -11,6 +11,7 @@ use tuplewire_bus::{BatchMode, Batching, Catalog, Pipeline, Router, Worker};
 
 use super::options::seconds;
 use crate::failure::{Failure, Result};
+use crate::options::size;
 
 const ROUTING: &str = "Filters and routes";
 const WORKER: &str = "Worker";
@@ -57,8 +58,8 @@ pub struct StageArgs {
     /// The most messages in a batch [default: 100, or no bound if the worker drives]
     #[arg(long, value_name = "N", requires = "worker", help_heading = WORKER)]
     batch_size: Option<NonZeroUsize>,
-    /// End a batch at this many bytes [default: 16 MiB]
-    #[arg(long, value_name = "N", requires = "worker", help_heading = WORKER)]
+    /// End a batch at this many bytes [default: 16MiB]
+    #[arg(long, value_name = "SIZE", value_parser = size, requires = "worker", help_heading = WORKER)]
     batch_bytes: Option<usize>,
     /// How long a batch waits for more [default: 0.1]
     #[arg(long, value_name = "SECONDS", value_parser = seconds, requires = "worker", help_heading = WORKER)]
