@@ -33,7 +33,7 @@ fn main() -> Result<(), Error> {
     let from_old = produce(&old, r#"{"sensor": "roof", "value": 21.5}"#)?;
     let from_new = produce(&new, r#"{"place": "cellar", "value": 55, "unit": "F"}"#)?;
     for blob in [from_old, from_new] {
-        for reading in consumer.views(Blob::parse(&blob)?)? {
+        for reading in consumer.views_blob(Blob::parse(&blob)?)? {
             println!("  {}", json::Printer::new().to_string(reading)?);
         }
     }

@@ -111,11 +111,9 @@ pub use self::wire::blob::{Blob, BlobKind};
 #[cfg(feature = "std")]
 pub use self::{
     dynamic::path::Path,
-    encoding::as_utf8,
     fold::Fold,
     migrate::Migration,
     migrate::check::{Breach, Compatibility},
-    migrate::comparer::Comparer,
     migrate::effect::{Effect, EffectKind},
     migrate::migrator::Migrator,
     migrate::reader::MigratingReader,
@@ -125,6 +123,11 @@ pub use self::{
     schema::diagnostic::{Diagnostic, SchemaError},
     schema::diff::Difference,
 };
+
+// For this repository's own crates, which depend on an exact version. Any release may change these.
+#[cfg(feature = "std")]
+#[doc(hidden)]
+pub use self::{encoding::as_utf8, migrate::comparer::Comparer};
 
 #[cfg(doctest)]
 #[allow(rustdoc::invalid_codeblock_attributes, reason = "a block's title names its file")]

@@ -145,7 +145,7 @@ impl Senders {
     fn learn(&mut self, blob: Blob<'_>) -> Result<(), Error> {
         match self {
             Self::Refused(registry) => registry.learn(blob).map(drop),
-            Self::Migrated(migrator) => migrator.views(blob).map(drop),
+            Self::Migrated(migrator) => migrator.views_blob(blob).map(drop),
         }
     }
 

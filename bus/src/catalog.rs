@@ -78,6 +78,7 @@ impl Catalog {
     ///
     /// # Errors
     /// Fails as [`Catalog::schema_of`] does, or if the payload is no blob.
+    #[doc(hidden)] // For the program, which depends on an exact version.
     pub fn schema_of_message(&self, message: &Message) -> Result<Schema> {
         let blob = Blob::parse(message.payload().unwrap_or_default())?;
         self.require(blob, message.received(), &|_| true)

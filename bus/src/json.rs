@@ -114,7 +114,7 @@ impl ToJson {
         let schema = match self.schemas.entry(blob.fingerprint()) {
             Entry::Occupied(schema) => schema.into_mut(),
             Entry::Vacant(place) => place.insert(match self.given.by_fingerprint(blob.fingerprint()) {
-                Ok(schema) => schema.expect_one_json_form().map(|()| schema)?,
+                Ok(schema) => schema.check_json_shape().map(|()| schema)?,
                 Err(_) => {
                     let schema = self.catalog.require(blob, input.received, &|_| !out.is_closed())?;
                     tracing::warn!(

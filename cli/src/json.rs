@@ -42,7 +42,7 @@ pub enum Unit {
 
 impl ParseArgs {
     pub fn parser(&self, schema: &Schema) -> Result<Parser> {
-        schema.expect_one_json_form()?;
+        schema.check_json_shape()?;
         let unit = self.time_unit.map(|unit| match unit {
             Unit::S => EpochUnit::Seconds,
             Unit::Ms => EpochUnit::Millis,
@@ -105,7 +105,7 @@ pub fn explain(error: Error) -> Failure {
 
 /// Returns `schema`, unless the files that have it disagree on the shape of its JSON.
 pub fn printable(schema: Schema) -> Result<Schema, Error> {
-    schema.expect_one_json_form().map(|()| schema)
+    schema.check_json_shape().map(|()| schema)
 }
 
 #[derive(Args)]

@@ -97,7 +97,7 @@ impl Opener {
             (Self::Each(schemas), _) => {
                 schemas.get(blob, || json::printable(registry.schema_of(blob)?))?.views_blob(blob)
             }
-            (Self::Migrating(migrator), _) => migrator.views(blob),
+            (Self::Migrating(migrator), _) => migrator.views_blob(blob),
         };
         values.map(Some)
     }

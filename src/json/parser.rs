@@ -106,7 +106,7 @@ impl Parser {
         buffer: &mut Vec<u8>,
         tally: &mut Tally,
     ) -> Result<(), Error> {
-        self.schema.expect_one_json_form()?;
+        self.schema.check_json_shape()?;
         let mut lexer = Lexer { source: text, position: Position::default(), longest: usize::MAX };
         let start = buffer.len();
         let packed = lexer.peek_past_marks().and_then(|_| self.pack(&mut lexer, buffer, tally));
@@ -220,7 +220,7 @@ impl<R: Read> Reader<R> {
 impl State {
     fn pack_next(&mut self, input: &mut dyn Read, buffer: &mut Vec<u8>) -> Result<bool, Error> {
         let (Self { parser, records, tally, skipped }, start) = (self, buffer.len());
-        parser.schema.expect_one_json_form()?;
+        parser.schema.check_json_shape()?;
         let packed = records.next(input, |lexer| parser.pack(lexer, buffer, tally));
         tally.settle(packed.is_ok());
         packed.map_err(|error| {

@@ -32,7 +32,7 @@ const MOST_KEPT: usize = 1024;
 ///
 /// let reader = Registry::from_text("tuple T { @was(n) count: u32, unit: string = \"kg\" }")?;
 /// let mut migrator = Migrator::new(&reader.schema("T")?, known);
-/// for value in migrator.views(Blob::parse(&blob)?)? {
+/// for value in migrator.views_blob(Blob::parse(&blob)?)? {
 ///     assert_eq!(format!("{value:?}"), r#"Tuple({"count": Unsigned(7), "unit": String("kg")})"#);
 /// }
 /// # Ok::<(), tuplewire::Error>(())
@@ -150,16 +150,16 @@ impl Migrator {
     /// # Errors
     /// As [`plan`](Migrator::plan); if the blob is damaged; and with
     /// [`ErrorKind::Incompatible`] if it holds a variant that the reader has no place for.
-    pub fn views<'a>(&'a mut self, blob: Blob<'a>) -> Result<Items<'a, 'a>, Error> {
+    pub fn views_blob<'a>(&'a mut self, blob: Blob<'a>) -> Result<Items<'a, 'a>, Error> {
         let (reader, blob) = self.open(blob)?;
         reader.views_blob(blob)
     }
 
-    /// As [`views`](Migrator::views), but appends the result to `buffer` as a blob of the same
+    /// As [`Migrator::views_blob`], but appends the result to `buffer` as a blob of the same
     /// kind. An embedded schema gives the reader's.
     ///
     /// # Errors
-    /// As `views`. `buffer` is then as it was.
+    /// As `views_blob`. `buffer` is then as it was.
     pub fn migrate_into(&mut self, blob: Blob<'_>, buffer: &mut Vec<u8>) -> Result<(), Error> {
         if blob.kind() == BlobKind::Schema {
             self.routes.registry.learn(blob)?;

@@ -63,7 +63,7 @@ impl<T: Message> MigratingReader<T> {
     /// Validates a blob of one value or a batch, and returns a view of each value.
     ///
     /// # Errors
-    /// As [`Migrator::views`].
+    /// As [`Migrator::views_blob`].
     #[inline]
     pub fn views<'a>(&'a mut self, bytes: &'a [u8]) -> Result<Views<'a, T>, Error> {
         self.views_blob(Blob::parse(bytes)?)

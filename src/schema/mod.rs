@@ -127,14 +127,14 @@ impl Schema {
         self.set.identity(self.id).shaped == other.set.identity(other.id).shaped
     }
 
-    /// Checks that this version has one JSON form. The JSON parser does so itself; a printer sees
+    /// Checks that this version has one JSON shape. The JSON parser does so itself; a printer sees
     /// only values, so call this first if the schema comes from a registry.
     ///
     /// # Errors
     /// Fails if the registry has this version from two places that disagree on `@tag`, `@untagged`
     /// or `@positional`.
     #[inline]
-    pub fn expect_one_json_form(&self) -> Result<(), Error> {
+    pub fn check_json_shape(&self) -> Result<(), Error> {
         match &self.rival {
             Some(rival) if !self.has_json_of(rival) => self.expect_undisputed(),
             _ => Ok(()),

@@ -14,7 +14,7 @@ use crate::support::{assert_fails, knowing, named, pack, schema};
 
 fn read(migrator: &mut Migrator, sender: &Schema, text: &str) -> Result<String, Error> {
     let blob = pack(sender, text);
-    let mut values = migrator.views(Blob::parse(&blob)?)?;
+    let mut values = migrator.views_blob(Blob::parse(&blob)?)?;
     json::Printer::new().to_string(values.next().unwrap())
 }
 

@@ -1,4 +1,4 @@
-//! Publishers and subscribers of one generated type.
+//! Publishers and subscribers of one generated or derived type.
 
 mod delivery;
 mod publisher;

@@ -1,4 +1,4 @@
-//! Sending values of one generated type.
+//! Sending values of one generated or derived type.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -25,7 +25,7 @@ pub struct AsyncTypedPublisher<T> {
 }
 
 impl Publisher {
-    /// Makes this a publisher of a generated type.
+    /// Makes this a publisher of a generated or derived type.
     ///
     /// # Errors
     /// Fails if the type's schema is past a limit.
@@ -35,7 +35,7 @@ impl Publisher {
 }
 
 impl AsyncPublisher {
-    /// Makes this a publisher of a generated type.
+    /// Makes this a publisher of a generated or derived type.
     ///
     /// # Errors
     /// As [`Publisher::typed`].
@@ -54,14 +54,15 @@ impl<T: tuplewire::Message> TypedPublisher<T> {
         self.publisher.send_rows_of(&self.schema, Message::new(value.pack()?), Source::Packer)
     }
 
-    /// Does what [`TypedPublisher::send`] does, with the key and the headers of `cover`.
+    /// Does what [`TypedPublisher::send`] does, with the key and the headers of `template`.
+    /// Its payload is ignored, so it can be a received message or `Message::new("").with_key(key)`.
     ///
     /// # Errors
     /// As [`TypedPublisher::send`].
-    pub fn send_with(&self, value: &impl Pack<Message = T>, cover: &Message) -> Result<()> {
+    pub fn send_with(&self, value: &impl Pack<Message = T>, template: &Message) -> Result<()> {
         self.publisher.send_rows_of(
             &self.schema,
-            cover.clone().with_payload(value.pack()?),
+            template.clone().with_payload(value.pack()?),
             Source::Packer,
         )
     }
@@ -76,17 +77,21 @@ impl<T: tuplewire::Message> AsyncTypedPublisher<T> {
         self.publisher.send_rows_of(&self.schema, Message::new(value.pack()?), Source::Packer).await
     }
 
-    /// Does what [`AsyncTypedPublisher::send`] does, with the key and the headers of `cover`.
+    /// Does what [`AsyncTypedPublisher::send`] does, with the key and the headers of `template`.
     ///
     /// # Errors
     /// As [`TypedPublisher::send`].
     pub async fn send_with(
         &self,
         value: &impl Pack<Message = T>,
-        cover: &Message,
+        template: &Message,
     ) -> Result<Receipt> {
         self.publisher
-            .send_rows_of(&self.schema, cover.clone().with_payload(value.pack()?), Source::Packer)
+            .send_rows_of(
+                &self.schema,
+                template.clone().with_payload(value.pack()?),
+                Source::Packer,
+            )
             .await
     }
 

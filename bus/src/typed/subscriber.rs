@@ -1,4 +1,4 @@
-//! Reading rows of one generated type.
+//! Reading rows of one generated or derived type.
 
 use std::fmt;
 use std::future::poll_fn;
@@ -50,7 +50,7 @@ fn gate_for<T: tuplewire::Message>(bus: &Bus) -> Result<(Gate, Catalog)> {
 }
 
 impl Subscriber {
-    /// Makes this a subscriber of a generated type.
+    /// Makes this a subscriber of a generated or derived type.
     ///
     /// # Errors
     /// Fails if the type's schema is past a limit.
@@ -61,7 +61,7 @@ impl Subscriber {
 }
 
 impl AsyncSubscriber {
-    /// Makes this a subscriber of a generated type.
+    /// Makes this a subscriber of a generated or derived type.
     ///
     /// # Errors
     /// As [`Subscriber::typed`].

@@ -112,7 +112,7 @@ impl View {
             .map(|_| self.catalog.schema_of_message(&message))
             .transpose()?;
         if let Some(schema) = schema.as_ref().filter(|_| self.form != Form::Raw) {
-            schema.expect_one_json_form()?;
+            schema.check_json_shape()?;
         }
         Ok(Some((message, schema)))
     }
