@@ -225,9 +225,9 @@ pub mod __private {
         pub use crate::{
             __v2_choice as choice, __v2_converted as converted,
             __v2_decode_fields as decode_fields, __v2_encode_fields as encode_fields,
-            __v2_encode_variants as encode_variants, __v2_forward as forward,
-            __v2_indexed as indexed, __v2_message as message, __v2_names as names,
-            __v2_tuple as tuple, __v2_variants as variants,
+            __v2_encode_variants as encode_variants, __v2_indexed as indexed,
+            __v2_message as message, __v2_names as names, __v2_tuple as tuple,
+            __v2_variants as variants,
         };
         #[cfg(feature = "derive")]
         pub use crate::{
