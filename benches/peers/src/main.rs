@@ -42,7 +42,7 @@ fn run(arguments: &[String]) -> Result<(), String> {
                 print!("{}", memory::render(path).map_err(|error| format!("{path}: {error}"))?);
                 return Ok(());
             }
-            "ratios" => targets::render,
+            "ratios" => ratios::render,
             "tables" => report::render,
             "chart" => chart::render,
             _ => return time(arguments),
