@@ -112,6 +112,11 @@ pub(crate) fn scaled(text: &[u8], scale: u8) -> Result<i128, Inexact> {
     }
 
     let all = || whole.iter().chain(fraction);
+    // The usual number has all its decimals, and is short enough that nothing can overflow.
+    if power == 0 && fraction.len() == usize::from(scale) && whole.len() + fraction.len() <= 18 {
+        let magnitude = all().fold(0i64, |sum, digit| sum * 10 + i64::from(digit - b'0'));
+        return Ok((if negative { -magnitude } else { magnitude }).into());
+    }
     let zeros = all().rev().take_while(|&&digit| digit == b'0').count();
     let significant = whole.len() + fraction.len() - zeros;
     if significant == 0 {
