@@ -3,6 +3,7 @@
 //! The library validates and writes every byte. This module only converts values, and the
 //! package's Python files make the classes.
 
+mod arrow;
 mod codec;
 mod decode;
 mod encode;
@@ -23,6 +24,7 @@ mod view;
 mod _native {
     #[pymodule_export]
     use crate::{
+        arrow::{ArrowStream, open_arrow},
         codec::{Codec, pack_method},
         input::header,
         limits::Limits,

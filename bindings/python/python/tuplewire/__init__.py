@@ -5,16 +5,18 @@
 12
 """
 
+from tuplewire._arrow import read_arrow
 from tuplewire._blobs import Header, header, read, read_blobs, read_views
 from tuplewire._errors import Error, MigrationWarning, MismatchError
 from tuplewire._migrator import Migrator
-from tuplewire._native import Limits
+from tuplewire._native import ArrowStream, Limits
 from tuplewire._schemas import Schemas, load, loads
 from tuplewire._times import NanoDatetime, NanoTimedelta, OutOfRange
 from tuplewire._values import Enum, Message, Variant, f32
 from tuplewire._views import View
 
 __all__ = [
+    "ArrowStream",
     "Enum",
     "Error",
     "Header",
@@ -34,6 +36,7 @@ __all__ = [
     "load",
     "loads",
     "read",
+    "read_arrow",
     "read_blobs",
     "read_views",
 ]

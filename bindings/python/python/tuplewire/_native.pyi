@@ -79,6 +79,21 @@ class Stream(Iterator[bytes]):
     def __next__(self) -> bytes: ...
     def locate(self, raised: Error) -> Error: ...
 
+@final
+class ArrowStream:
+    """Rows for pyarrow, polars, DuckDB or any other library that takes an Arrow stream."""
+
+    def __arrow_c_stream__(self, requested_schema: object | None = None) -> object: ...
+
+def open_arrow(
+    source: object,
+    registry: Registry,
+    schema: Schema | None,
+    migrate: bool,
+    ignore_unknown: bool,
+    limits: Limits | None,
+    batch_rows: int,
+) -> ArrowStream: ...
 def header(
     blob: Buffer, limits: Limits | None
 ) -> tuple[Literal["value", "batch", "schema"], str, bool]: ...
