@@ -44,6 +44,11 @@ impl Process {
     }
 
     pub fn with_env(site: &Site, line: &str, variables: &[(&str, &str)]) -> Self {
+        Self::of(env!("CARGO_BIN_EXE_tuplewire"), site, line, variables)
+    }
+
+    /// Starts any program in that way.
+    pub fn of(program: &str, site: &Site, line: &str, variables: &[(&str, &str)]) -> Self {
         if !site.path("row.tw").exists() {
             fs::write(site.path("row.tw"), ROW).unwrap();
         }
@@ -54,7 +59,7 @@ impl Process {
             .unwrap()
             .into_iter()
             .map(|word| if word == "BUS" { site.address() } else { word });
-        let mut command = Command::new(env!("CARGO_BIN_EXE_tuplewire"));
+        let mut command = Command::new(program);
         // The settings of whoever runs the tests are not meant for these servers.
         for (name, _) in
             std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("TUPLEWIRE_"))

@@ -1,0 +1,24 @@
+"""Publishes each line of JSON on standard input as a blob. Status 0 means that all are stored."""
+
+import argparse
+import sys
+
+from kafka_topics import announce, send
+
+import tuplewire
+
+
+def produce(servers: str, topic: str, schemas: str, name: str) -> None:
+    servers, cls = servers.removeprefix("kafka://"), tuplewire.load(schemas)[name]
+    announce(servers, cls)
+    rows = (cls.from_json(line) for line in sys.stdin.buffer if line.strip())
+    send(servers, topic, ((None, row.pack()) for row in rows))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("servers", help="kafka://HOST:PORT[,HOST:PORT...]")
+    parser.add_argument("topic")
+    parser.add_argument("schemas", help="a schema file or a folder of them")
+    parser.add_argument("name", help="the type of the rows")
+    produce(**vars(parser.parse_args()))
