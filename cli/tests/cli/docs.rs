@@ -1,4 +1,4 @@
-//! Runs the shell examples of `README.md` and `docs/*.md`.
+//! Runs the shell examples of `README.md` and `docs/*.md`, and follows their links.
 //!
 //! Each page runs from top to bottom in a scratch folder with `schemas/` and `examples/`.
 //!
@@ -135,19 +135,49 @@ fn check_page(name: &str, page: &str) -> usize {
     count
 }
 
+fn pages() -> impl Iterator<Item = PathBuf> {
+    let docs = fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    docs.filter(|path| path.extension().is_some_and(|extension| extension == "md"))
+        .chain([repository().join("README.md"), repository().join("cli/README.md")])
+}
+
 #[test]
 fn the_examples_of_the_manual_do_what_they_show() {
-    let docs = fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let pages: Vec<PathBuf> =
-        docs.chain([repository().join("README.md"), repository().join("cli/README.md")]).collect();
-    for path in
-        pages.iter().filter(|path| path.extension().is_some_and(|extension| extension == "md"))
-    {
-        let count = check_page(&path.display().to_string(), &fs::read_to_string(path).unwrap());
+    for path in pages() {
+        let count = check_page(&path.display().to_string(), &fs::read_to_string(&path).unwrap());
         if path.ends_with("cli.md") || path.ends_with("import.md") {
             assert!(count > 0, "no example of {} was run", path.display());
         }
     }
+}
+
+/// Returns the anchor that a heading gets.
+fn anchor(heading: &str) -> String {
+    let kept = heading.trim().chars().filter(|&c| c.is_alphanumeric() || " -_".contains(c));
+    kept.collect::<String>().to_lowercase().replace(' ', "-")
+}
+
+#[test]
+fn the_links_of_the_manual_lead_somewhere() {
+    let mut anchors = 0;
+    for page in pages() {
+        let text = fs::read_to_string(&page).unwrap();
+        let prose: String = text.split("```").step_by(2).collect();
+        let links = prose.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, wanted) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            assert!(target.exists(), "{}: {link}", page.display());
+            if !wanted.is_empty() {
+                let target = fs::read_to_string(target).unwrap();
+                let mut headings = target.lines().filter(|line| line.starts_with('#'));
+                let found = headings.any(|line| anchor(line.trim_start_matches('#')) == wanted);
+                assert!(found, "{}: {link}", page.display());
+                anchors += 1;
+            }
+        }
+    }
+    assert!(anchors > 0);
 }
 
 #[test]
