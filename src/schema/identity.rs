@@ -8,6 +8,7 @@ use blake3::Hasher;
 use super::Schema;
 use super::graph::Components;
 use super::model::{Id, TypeSet};
+use super::type_ref::TypeRef;
 use crate::fingerprint::Fingerprint;
 
 pub(crate) type Hash = [u8; 32];
@@ -32,6 +33,15 @@ impl Identity {
 impl Schema {
     pub(crate) fn edition(&self) -> Fingerprint {
         self.set.identity(self.id).edition()
+    }
+}
+
+impl TypeRef<'_> {
+    /// Returns a hash that two tuples or enums share exactly if their annotated texts are equal.
+    /// The Python package keeps one class for each.
+    #[doc(hidden)]
+    pub fn annotated_hash(&self) -> Option<[u8; 32]> {
+        Some(self.set.identity(self.named_id()?).annotated)
     }
 }
 

@@ -22,13 +22,16 @@ use crate::view::Source;
 
 type Object<'py> = PyResult<Bound<'py, PyAny>>;
 
+/// Its schema and plan are made at first use. Those of all the types in a chain would take
+/// quadratic time.
 #[pyclass(frozen, module = "tuplewire._native")]
 pub struct Codec {
-    pub schema: tuplewire::Schema,
-    /// The one with the default options.
-    builder: Builder,
+    /// A schema that reaches the type of this `name`.
+    root: tuplewire::Schema,
+    name: String,
+    /// The type's own schema, and its builder with the default options.
+    own: OnceLock<(tuplewire::Schema, Builder)>,
     classes: Py<PyDict>,
-    /// Made at first use, since all the plans of a schema's types together grow with its square.
     plan: OnceLock<Plan>,
 }
 
@@ -55,6 +58,20 @@ impl Codec {
     }
 
     #[inline]
+    fn own(&self) -> &(tuplewire::Schema, Builder) {
+        self.own.get_or_init(|| {
+            let ty = self.root.types().find(|ty| ty.name() == Some(&self.name));
+            let schema = ty.and_then(|ty| ty.schema()).expect("the root declared this name");
+            (schema.clone(), Builder::new(&schema))
+        })
+    }
+
+    #[inline]
+    pub fn schema(&self) -> &tuplewire::Schema {
+        &self.own().0
+    }
+
+    #[inline]
     pub fn plan(&self, py: Python<'_>) -> PyResult<&Plan> {
         self.plan.get().map_or_else(|| self.new_plan(py), Ok)
     }
@@ -62,7 +79,7 @@ impl Codec {
     #[cold]
     fn new_plan(&self, py: Python<'_>) -> PyResult<&Plan> {
         // Planning runs Python code, so no lock is held during it.
-        let plan = Plan::new(&self.schema, self.classes.bind(py))?;
+        let plan = Plan::new(self.schema(), self.classes.bind(py))?;
         Ok(self.plan.get_or_init(|| plan))
     }
 
@@ -72,7 +89,7 @@ impl Codec {
     }
 
     fn builder(&self, checksum: bool, limits: tuplewire::Limits) -> Builder {
-        self.builder.clone().checksum(checksum).limits(limits)
+        self.own().1.clone().checksum(checksum).limits(limits)
     }
 
     #[inline]
@@ -98,9 +115,10 @@ impl Codec {
     fn convert<R>(
         &self,
         value: &Bound<'_, PyAny>,
+        limits: Option<&Limits>,
         convert: impl FnOnce(Value<'_, '_>) -> PyResult<R>,
     ) -> PyResult<R> {
-        let limits = limits::loosest();
+        let limits = limits::or_default(limits);
         self.with_blob(&self.builder(false, limits), value, |blob| {
             convert(self.open(value.py(), blob, Some(limits))?)
         })
@@ -114,8 +132,10 @@ impl Codec {
         limits: Option<tuplewire::Limits>,
     ) -> PyResult<Value<'_, 'b>> {
         match limits {
-            None => self.schema.view(blob),
-            Some(limits) => Blob::parse_with(blob, limits).and_then(|it| self.schema.view_blob(it)),
+            None => self.schema().view(blob),
+            Some(limits) => {
+                Blob::parse_with(blob, limits).and_then(|it| self.schema().view_blob(it))
+            }
         }
         .or_raise(py)
     }
@@ -123,22 +143,21 @@ impl Codec {
 
 #[pymethods]
 impl Codec {
-    /// `classes` will have the class of each type that `schema` reaches, by its full name.
+    /// `classes` will have the class of each type that `root` reaches, by its full name.
     #[new]
-    fn new(schema: &Schema, classes: Py<PyDict>) -> Self {
-        let schema = schema.0.clone();
-        Self { builder: Builder::new(&schema), schema, classes, plan: OnceLock::new() }
+    fn new(root: &Schema, name: String, classes: Py<PyDict>) -> Self {
+        Self { root: root.0.clone(), name, own: OnceLock::new(), classes, plan: OnceLock::new() }
     }
 
     #[getter(schema)]
     fn python_schema(&self) -> Schema {
-        Schema(self.schema.clone())
+        Schema(self.schema().clone())
     }
 
     /// The class that this codec was made for.
     #[getter]
     fn owner<'py>(&self, py: Python<'py>) -> Object<'py> {
-        self.classes.bind(py).as_any().get_item(self.schema.name())
+        self.classes.bind(py).as_any().get_item(&self.name)
     }
 
     /// Returns the blob of `value`.
@@ -163,7 +182,7 @@ impl Codec {
         let py = values.py();
         let encoder = Encoder::new(py, self.plan(py)?);
         let mut batch =
-            Batch::new(&self.schema).checksum(checksum).limits(limits::or_default(limits));
+            Batch::new(self.schema()).checksum(checksum).limits(limits::or_default(limits));
         for value in values.try_iter()? {
             let value = value?;
             if let Err(error) = batch.push_with(|slot| encoder.write(slot, Plan::ROOT, &value)) {
@@ -206,7 +225,7 @@ impl Codec {
     #[pyo3(signature = (blob, /, *, limits = None))]
     fn unpack_batch<'py>(&self, blob: &Bound<'py, PyAny>, limits: Option<&Limits>) -> Object<'py> {
         let (py, input) = (blob.py(), Input::new(blob)?);
-        let values = self.schema.views_blob(input.blob(limits)?).or_raise(py)?;
+        let values = self.schema().views_blob(input.blob(limits)?).or_raise(py)?;
         self.decoder(py)?.list(Plan::ROOT, values)
     }
 
@@ -230,19 +249,19 @@ impl Codec {
         limits: Option<&Limits>,
     ) -> Object<'py> {
         let (py, input) = (blob.py(), Input::new(blob)?);
-        let values = this.get().schema.views_blob(input.blob(limits)?).or_raise(py)?;
+        let values = this.get().schema().views_blob(input.blob(limits)?).or_raise(py)?;
         Source::new(this, &input).show_all(py, Plan::ROOT, values)
     }
 
     /// Returns the value that dicts, lists and strings describe, with the schema's defaults.
-    #[pyo3(name = "from_dict", signature = (value, /))]
-    fn read_dict<'py>(&self, value: &Bound<'py, PyAny>) -> Object<'py> {
-        self.convert(value, |packed| self.decoder(value.py())?.value(Plan::ROOT, packed))
+    #[pyo3(name = "from_dict", signature = (value, /, *, limits = None))]
+    fn read_dict<'py>(&self, value: &Bound<'py, PyAny>, limits: Option<&Limits>) -> Object<'py> {
+        self.convert(value, limits, |packed| self.decoder(value.py())?.value(Plan::ROOT, packed))
     }
 
-    fn to_dict<'py>(&self, value: &Bound<'py, PyAny>) -> Object<'py> {
+    fn to_dict<'py>(&self, value: &Bound<'py, PyAny>, limits: Option<&Limits>) -> Object<'py> {
         let decoder = Decoder::<true> { py: value.py(), plan: self.plan(value.py())? };
-        self.convert(value, |value| decoder.value(Plan::ROOT, value))
+        self.convert(value, limits, |value| decoder.value(Plan::ROOT, value))
     }
 
     /// Returns the value that one JSON text holds.
@@ -254,7 +273,7 @@ impl Codec {
         limits: Option<&Limits>,
     ) -> Object<'py> {
         let (py, limits) = (text.py(), limits::or_default(limits));
-        let parser = json::Parser::new(&self.schema).ignore_unknown(ignore_unknown).limits(limits);
+        let parser = json::Parser::new(self.schema()).ignore_unknown(ignore_unknown).limits(limits);
         let text = match text.cast::<PyString>() {
             // The parser then says where a lone surrogate is.
             Ok(text) => text.call_method1(intern!(py, "encode"), ("utf-8", "surrogatepass"))?,
@@ -266,15 +285,20 @@ impl Codec {
         })
     }
 
-    fn to_json(&self, value: &Bound<'_, PyAny>, pretty: bool) -> PyResult<String> {
+    fn to_json(
+        &self,
+        value: &Bound<'_, PyAny>,
+        pretty: bool,
+        limits: Option<&Limits>,
+    ) -> PyResult<String> {
         let printer = json::Printer::new().pretty(pretty);
-        self.convert(value, |packed| printer.to_string(packed).or_raise(value.py()))
+        self.convert(value, limits, |packed| printer.to_string(packed).or_raise(value.py()))
     }
 
     /// Returns a new object with the default of a field.
     fn default<'py>(&self, py: Python<'py>, index: usize) -> Object<'py> {
         let decoder = self.decoder(py)?;
-        let default = self.schema.ty().member_at(index).and_then(|field| field.default());
+        let default = self.schema().ty().member_at(index).and_then(|field| field.default());
         match (&decoder.plan.nodes[Plan::ROOT], default) {
             (Node::Tuple(tuple), Some(value)) => decoder.value(tuple.fields[index].node, value),
             _ => Ok(py.None().into_bound(py)),
@@ -302,7 +326,7 @@ impl raw::Method for Pack {
     ) -> Object<'py> {
         let (py, codec) = (value.py(), Codec::of(value)?);
         if keywords.is_none() && arguments.is_empty() {
-            return codec.get().to_bytes(&codec.get().builder, value);
+            return codec.get().to_bytes(&codec.get().own().1, value);
         }
         let arguments: Vec<_> = [value.clone()].into_iter().chain(arguments).collect();
         codec.call_method(intern!(py, "pack"), PyTuple::new(py, arguments)?, keywords)

@@ -22,6 +22,14 @@ mod view;
 
 #[pyo3::pymodule]
 mod _native {
+    use pyo3::prelude::*;
+
+    /// Finds the standard classes now, since a test may replace them for a while later.
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        crate::stdlib::Stdlib::get(module.py()).map(drop)
+    }
+
     #[pymodule_export]
     use crate::{
         arrow::{ArrowStream, open_arrow},

@@ -24,11 +24,6 @@ pub fn or_default(limits: Option<&Limits>) -> tuplewire::Limits {
     limits.map_or(DEFAULT, Limits::get)
 }
 
-/// The limits of a conversion whose blob nobody sees.
-pub fn loosest() -> tuplewire::Limits {
-    DEFAULT.max_body(u32::MAX).max_depth(MOST_LEVELS)
-}
-
 #[pymethods]
 impl Limits {
     #[new]

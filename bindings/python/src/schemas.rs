@@ -1,10 +1,11 @@
 //! The library's registry and schemas, from which `_classes.py` makes classes.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use tuplewire::codegen::naming::python_members;
-use tuplewire::dynamic::TypeKind;
+use tuplewire::dynamic::{TypeKind, TypeRef};
 
 use crate::error::{OrRaise, amended};
 use crate::input::Input;
@@ -25,16 +26,6 @@ impl Schema {
         self.0.fingerprint().to_string()
     }
 
-    #[getter]
-    fn doc(&self) -> Option<&str> {
-        self.0.ty().doc()
-    }
-
-    #[getter]
-    fn is_enum(&self) -> bool {
-        matches!(self.0.ty().kind(), TypeKind::Enum)
-    }
-
     fn canonical(&self) -> String {
         self.0.canonical()
     }
@@ -43,24 +34,45 @@ impl Schema {
         self.0.annotated().or_raise(py)
     }
 
-    /// Returns this type and every other that it reaches.
-    fn types(&self) -> Vec<Self> {
-        self.0.types().filter_map(|ty| ty.schema()).map(Self).collect()
+    /// Returns the name and the hash of the annotated text of this type, and then of each that it
+    /// reaches. It computes no fingerprint, as those of a chain of types take quadratic time.
+    fn editions(&self) -> Vec<(&str, [u8; 32])> {
+        self.0.types().filter_map(|ty| Some((ty.name()?, ty.annotated_hash()?))).collect()
     }
 
-    /// Returns the name, the Python name and the kind of each field or variant.
-    fn members(&self) -> Vec<(&str, String, &'static str)> {
-        let members = self.0.ty().members().zip(python_members(self.0.ty()));
-        let described = members.map(|(member, attribute)| {
+    /// Describes those of the types that it reaches which have these names.
+    fn declarations(&self, names: HashSet<String>) -> Vec<Declaration> {
+        let wanted = self.0.types().filter(|ty| ty.name().is_some_and(|it| names.contains(it)));
+        wanted.map(Declaration::of).collect()
+    }
+}
+
+#[pyclass(frozen, get_all, module = "tuplewire._native")]
+pub struct Declaration {
+    name: String,
+    doc: Option<String>,
+    is_enum: bool,
+    /// The name, the Python name and the kind of each field or variant.
+    members: Vec<(String, String, &'static str)>,
+}
+
+impl Declaration {
+    fn of(ty: TypeRef<'_>) -> Self {
+        let members = ty.members().zip(python_members(ty)).map(|(member, attribute)| {
             let kind = match member.ty().map(|ty| ty.kind()) {
                 None => "bare",
                 Some(_) if member.default().is_some() => "default",
                 Some(TypeKind::Optional(_)) => "optional",
                 Some(_) => "required",
             };
-            (member.name(), attribute, kind)
+            (member.name().into(), attribute, kind)
         });
-        described.collect()
+        Self {
+            name: ty.name().unwrap_or_default().into(),
+            doc: ty.doc().map(String::from),
+            is_enum: matches!(ty.kind(), TypeKind::Enum),
+            members: members.collect(),
+        }
     }
 }
 

@@ -31,6 +31,9 @@ pub struct Stdlib {
     nano_timedelta: Py<PyType>,
     utc: Py<PyAny>,
     epoch: Py<PyAny>,
+    /// These two know the ways of subclasses.
+    since_epoch: Py<PyAny>,
+    length: Py<PyAny>,
 }
 
 impl Stdlib {
@@ -52,6 +55,8 @@ impl Stdlib {
                 nano_timedelta: class("tuplewire._times", "NanoTimedelta")?,
                 utc: item("datetime", "UTC")?.unbind(),
                 epoch: item("tuplewire._times", "EPOCH")?.unbind(),
+                since_epoch: item("tuplewire._times", "since_epoch")?.unbind(),
+                length: item("tuplewire._times", "length")?.unbind(),
             })
         })
     }
@@ -116,17 +121,15 @@ impl Stdlib {
     /// Returns `None` for a datetime that has no zone.
     pub fn nanos_since_epoch(&self, time: &Bound<'_, PyAny>) -> PyResult<Option<i128>> {
         let py = time.py();
-        let is_plain = time.get_type_ptr() == self.datetime.as_ptr().cast();
-        let span = if is_plain {
-            time.sub(&self.epoch)
-        } else {
-            self.datetime.bind(py).call_method1(intern!(py, "__sub__"), (time, &self.epoch))
+        let nanos = match time.get_type_ptr().cast() {
+            class if class == self.datetime.as_ptr() => {
+                time.sub(&self.epoch).and_then(|it| length(&it))
+            }
+            _ => self.since_epoch.bind(py).call1((time,)).and_then(|nanos| nanos.extract()),
         };
-        match span {
-            Ok(span) if is_plain => self.nanos(&span).map(Some),
-            Ok(span) => Ok(Some(self.nanos(&span)? + extra(time, intern!(py, "nanosecond"))?)),
+        match nanos {
             Err(_) if time.call_method0(intern!(py, "utcoffset"))?.is_none() => Ok(None),
-            Err(error) => Err(error),
+            nanos => nanos.map(Some),
         }
     }
 
@@ -147,22 +150,20 @@ impl Stdlib {
 
     /// Returns the length of a `timedelta`.
     pub fn nanos(&self, span: &Bound<'_, PyAny>) -> PyResult<i128> {
-        let py = span.py();
-        let part = |name| span.getattr(name)?.extract::<i32>().map(i128::from);
-        let seconds =
-            part(intern!(py, "days"))? * i128::from(SECONDS_A_DAY) + part(intern!(py, "seconds"))?;
-        let nanos =
-            seconds * i128::from(NANOS_A_SECOND) + part(intern!(py, "microseconds"))? * 1000;
-        if span.get_type_ptr() == self.timedelta.as_ptr().cast() {
-            return Ok(nanos);
+        match span.get_type_ptr().cast() {
+            class if class == self.timedelta.as_ptr() => length(span),
+            _ => self.length.bind(span.py()).call1((span,))?.extract(),
         }
-        Ok(nanos + extra(span, intern!(py, "nanoseconds"))?)
     }
 }
 
-/// Returns the nanoseconds that a subclass keeps beside the microseconds, as ours and pandas' do.
-fn extra(time: &Bound<'_, PyAny>, name: &Bound<'_, PyString>) -> PyResult<i128> {
-    time.getattr_opt(name)?.map_or(Ok(0), |nanos| nanos.extract::<i32>().map(i128::from))
+/// Returns the nanoseconds of a `timedelta` that is of no subclass.
+fn length(span: &Bound<'_, PyAny>) -> PyResult<i128> {
+    let py = span.py();
+    let part = |name| span.getattr(name)?.extract::<i32>().map(i128::from);
+    let seconds =
+        part(intern!(py, "days"))? * i128::from(SECONDS_A_DAY) + part(intern!(py, "seconds"))?;
+    Ok(seconds * i128::from(NANOS_A_SECOND) + part(intern!(py, "microseconds"))? * 1000)
 }
 
 /// Returns `nanos` as a count of `unit`, if it is a whole one.

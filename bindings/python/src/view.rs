@@ -149,7 +149,7 @@ impl View {
 }
 
 /// A list or an array that is read in place.
-#[pyclass(frozen, sequence, module = "tuplewire")]
+#[pyclass(frozen, generic, sequence, module = "tuplewire")]
 pub struct ListView(Part);
 
 impl ListView {
@@ -193,7 +193,7 @@ impl ListView {
 }
 
 /// A map that is read in place. Finding a key takes logarithmic time.
-#[pyclass(frozen, mapping, module = "tuplewire")]
+#[pyclass(frozen, generic, mapping, module = "tuplewire")]
 pub struct MapView(Part);
 
 impl MapView {

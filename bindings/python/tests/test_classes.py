@@ -166,3 +166,9 @@ def test_a_very_wide_tuple_works():
     wide = tuplewire.loads(f"tuple T {{ {': u16, '.join(fields)}: u16 }}")["T"]
     value = wide(**{field: index for index, field in enumerate(fields)})
     assert wide.unpack(value.pack()) == value and wide.view(value.pack()).f4999 == 4999
+
+
+def test_a_long_chain_of_types_works():
+    text = "".join(f"tuple T{index} {{ a: T{index + 1}? }}" for index in range(5000))
+    top = tuplewire.loads(text + "tuple T5000 {}")["T0"]
+    assert repr(top.from_dict({"a": {"a": {}}})) == "T0(a=T1(a=T2(a=None)))"

@@ -28,6 +28,7 @@ from decimal import Decimal
 from typing import assert_type
 
 import tuplewire
+from kinds import Scalars
 from messages import Event, Line, Order, Side
 
 def use(blob: bytes) -> None:
@@ -39,6 +40,11 @@ def use(blob: bytes) -> None:
     assert_type(Order.views(blob), list[Order.View])
     assert_type(next(tuplewire.read("orders.bin", tuplewire.Migrator(Order))), Order)
     assert_type(next(tuplewire.read_views("orders.bin", Order)), Order.View)
+    assert_type(tuplewire.Migrator(Order).view(blob), Order.View)
+    assert_type(tuplewire.Migrator(Side).views(blob), list[Side])
+    assert_type(Scalars.unpack(blob).at.nanosecond, int)
+    order.tags = view.tags.unpack()
+    Order.pack_batch([view, order]), Event.placed(view)
     assert_type(Side.buy.pack(), bytes)
     match Event.unpack(blob):
         case Event.placed(placed):

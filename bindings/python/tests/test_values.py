@@ -5,6 +5,8 @@ import copy
 import decimal
 import pickle
 import re
+import subprocess
+import sys
 import types
 from collections import OrderedDict, deque
 from datetime import UTC, date, datetime, timedelta, timezone
@@ -29,6 +31,18 @@ class Seven:
 class Short(Decimal):
     def __str__(self):
         return "1"
+
+
+class Signed(timedelta):
+    """As in pendulum, its parts have the sign of the whole."""
+
+    seconds = property(lambda self: int(self.total_seconds()))
+
+
+class Distant(datetime):
+    """As in pandas, it inherits a dummy for a year that `datetime` lacks."""
+
+    year = 20_000
 
 
 @pytest.mark.parametrize(
@@ -79,6 +93,7 @@ def test_a_value_comes_back_as_it_was(holder, ty, value):
         ("decimal<9,2>", Short("1.25"), Decimal("1.25")),
         ("timestamp<ms>", NOON.astimezone(timezone(timedelta(hours=-5))), NOON),
         ("timestamp<ms>", "2026-03-01T13:00:00+01:00", NOON),
+        ("duration<us>", Signed(seconds=-1), timedelta(seconds=-1)),
         ("list<u8>", b"\1\2", [1, 2]),
         ("list<u16>", array.array("H", [1, 2]), [1, 2]),
         ("array<u8, 2>", (1, 2), [1, 2]),
@@ -114,6 +129,8 @@ def test_other_forms_of_the_same_value_are_taken(holder, ty, given, result):
         ("string", b"a", "found `bytes`"),
         ("string", "\ud800", "lone surrogate"),
         ("bytes", "a", "found `str`"),
+        ("bytes", array.array("d", [1.5]), "found `array`"),
+        ("timestamp<ms>", Distant(1972, 1, 1, tzinfo=UTC), "raised `OverflowError`"),
         ("bytes", 3, "found `int`"),
         ("decimal<4,2>", Decimal("0.001"), "T.v: expected decimal<4,2>"),
         ("decimal<4,2>", Decimal("100"), "T.v: expected decimal<4,2>"),
@@ -166,8 +183,21 @@ def test_a_value_that_holds_itself_is_refused():
     tree.all.append(tree)
     assert repr(tree) == "Tree(all=[...])"
     for convert in (tree.pack, tree.to_dict, tree.to_json):
-        with pytest.raises(tuplewire.Error, match="nest deeper"):
+        with pytest.raises(tuplewire.Error, match="nest deeper") as refusal:
             convert()
+        with pytest.raises(tuplewire.Error) as shallow:
+            convert(limits=tuplewire.Limits(max_depth=4))
+        assert (refusal.value.path.count("[0]"), shallow.value.path.count("[0]")) == (64, 2)
+
+
+def test_a_patched_standard_class_is_not_kept():
+    code = """if True:
+        import datetime, tuplewire, unittest.mock
+        value = tuplewire.loads("tuple T { v: date }")["T"](v=datetime.date.min)
+        with unittest.mock.patch("datetime.date", type("Fake", (datetime.date,), {})):
+            assert type(value.to_dict()["v"]) is type(value.v)
+    """
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_a_value_may_run_code_while_it_is_packed(holder):
@@ -208,4 +238,5 @@ def test_nanoseconds_survive_arithmetic():
     east = time.astimezone(timezone(timedelta(hours=1)))
     assert east == time and str(east) == "2026-03-01 13:00:00.000000999+01:00"
     assert time.replace(hour=1).nanosecond == (timedelta(1) + time).nanosecond == 999
+    assert NanoDatetime.from_nanoseconds(time.to_nanoseconds()) == time
     assert str(one) == "0:00:00.000000001"

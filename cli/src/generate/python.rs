@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use tuplewire::codegen::naming::{identifiers, python_identifier, python_members};
 use tuplewire::dynamic::{MemberRef, TypeKind, TypeRef};
-use tuplewire::{Registry, Schema};
+use tuplewire::{Registry, Schema, TimeUnit};
 
 use crate::failure::{Failure, Result};
 
@@ -63,6 +63,17 @@ pub fn module(registry: &Registry) -> Result<String> {
         module.line(1, &format!("{} = schemas[{}]", module.classes[name], quoted(name)));
     }
     Ok(module.text)
+}
+
+/// Where a type's annotation stands.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    /// What unpacking gives.
+    Owned,
+    /// What a view gives.
+    Viewed,
+    /// What a constructor takes, which is either of those.
+    Given,
 }
 
 struct Module<'s> {
@@ -148,7 +159,7 @@ impl<'s> Module<'s> {
         let mut parameters = Vec::new();
         for (field, name) in fields {
             let Some(field_ty) = field.ty() else { continue };
-            let annotation = self.annotation(field_ty, false);
+            let annotation = self.annotation(field_ty, Role::Owned);
             if field.is_deprecated() {
                 self.property(2, *field, name, &annotation);
                 self.line(2, &format!("@{name}.setter"));
@@ -159,7 +170,8 @@ impl<'s> Module<'s> {
             }
             let is_optional = matches!(field_ty.kind(), TypeKind::Optional(_));
             let default = if is_optional || field.default().is_some() { " = ..." } else { "" };
-            parameters.push(format!("{name}: {annotation}{default},"));
+            let given = self.annotation(field_ty, Role::Given);
+            parameters.push(format!("{name}: {given}{default},"));
         }
         if parameters.is_empty() {
             self.line(2, "def __init__(self) -> None: ...");
@@ -171,12 +183,16 @@ impl<'s> Module<'s> {
             self.line(2, ") -> None: ...");
         }
         self.line(0, "");
-        self.line(2, &format!("class View(_tuplewire_.View[\"{}\"]):", self.annotation(ty, false)));
+        self.line(
+            2,
+            &format!("class View(_tuplewire_.View[\"{}\"]):", self.annotation(ty, Role::Owned)),
+        );
         if fields.is_empty() {
             self.line(3, "pass");
         }
         for (field, name) in fields {
-            let annotation = field.ty().map(|ty| self.annotation(ty, true)).unwrap_or_default();
+            let annotation =
+                field.ty().map(|ty| self.annotation(ty, Role::Viewed)).unwrap_or_default();
             self.property(3, *field, name, &annotation);
         }
     }
@@ -192,7 +208,7 @@ impl<'s> Module<'s> {
     }
 
     fn variant(&mut self, ty: TypeRef<'_>, variant: MemberRef<'_>, name: &str) {
-        let owner = self.annotation(ty, false);
+        let owner = self.annotation(ty, Role::Owned);
         let Some(payload) = variant.ty() else {
             match ty.size() {
                 Some(_) => self.line(2, &format!("{name} = {}", quoted(variant.name()))),
@@ -200,7 +216,8 @@ impl<'s> Module<'s> {
             }
             return self.doc(2, variant.doc(), variant.is_deprecated());
         };
-        let payload = self.annotation(payload, false);
+        let [payload, given] =
+            [Role::Owned, Role::Given].map(|role| self.annotation(payload, role));
         if variant.is_deprecated() {
             self.line(2, DEPRECATED);
         }
@@ -208,7 +225,7 @@ impl<'s> Module<'s> {
         self.doc(3, variant.doc(), false);
         self.line(3, "__match_args__ = (\"value\",)");
         self.line(3, &format!("value: {payload}"));
-        self.line(3, &format!("def __init__(self, value: {payload}) -> None: ..."));
+        self.line(3, &format!("def __init__(self, value: {given}) -> None: ..."));
     }
 
     /// Python has no way to mark an attribute as deprecated, so its docstring says it.
@@ -226,9 +243,13 @@ impl<'s> Module<'s> {
         if self.all_names.contains(name) { format!("_builtins_.{name}") } else { name.into() }
     }
 
-    /// Returns the type of an owned value, or of what a view gives.
-    fn annotation(&self, ty: TypeRef<'_>, in_view: bool) -> String {
-        let inner = |ty| self.annotation(ty, in_view);
+    fn annotation(&self, ty: TypeRef<'_>, role: Role) -> String {
+        let inner = |ty| self.annotation(ty, role);
+        let container = |owned, viewed: &str, given: &str| match role {
+            Role::Owned => self.builtin(owned),
+            Role::Viewed => format!("_tuplewire_.{viewed}"),
+            Role::Given => format!("_abc_.{given}"),
+        };
         match ty.kind() {
             TypeKind::Bool => self.builtin("bool"),
             TypeKind::F32 | TypeKind::F64 => self.builtin("float"),
@@ -236,24 +257,32 @@ impl<'s> Module<'s> {
             TypeKind::Bytes => self.builtin("bytes"),
             TypeKind::Uuid => "_uuid_.UUID".into(),
             TypeKind::Date => "_datetime_.date".into(),
+            TypeKind::Timestamp(TimeUnit::Nanos) if role != Role::Given => {
+                "_tuplewire_.NanoDatetime".into()
+            }
+            TypeKind::Duration(TimeUnit::Nanos) if role != Role::Given => {
+                "_tuplewire_.NanoTimedelta".into()
+            }
             TypeKind::Timestamp(_) => "_datetime_.datetime".into(),
             TypeKind::Duration(_) => "_datetime_.timedelta".into(),
             TypeKind::Decimal { .. } => "_decimal_.Decimal".into(),
             TypeKind::Optional(ty) => format!("{} | None", inner(ty)),
             TypeKind::List(ty) | TypeKind::Array(ty, _) => {
-                let list = if in_view { "_abc_.Sequence".into() } else { self.builtin("list") };
-                format!("{list}[{}]", inner(ty))
+                format!("{}[{}]", container("list", "ListView", "Sequence"), inner(ty))
             }
             TypeKind::Map(key, value) => {
-                let map = if in_view { "_abc_.Mapping".into() } else { self.builtin("dict") };
+                let map = container("dict", "MapView", "Mapping");
                 format!("{map}[{}, {}]", inner(key), inner(value))
             }
             kind @ (TypeKind::Tuple | TypeKind::Enum) => {
-                let name = &self.classes[ty.name().unwrap_or_default()];
-                let view = if in_view && matches!(kind, TypeKind::Tuple) { ".View" } else { "" };
-                match self.inner_names.contains(name) {
-                    true => format!("_type_{name}_{view}"),
-                    false => format!("{name}{view}"),
+                let mut name = self.classes[ty.name().unwrap_or_default()].clone();
+                if self.inner_names.contains(&name) {
+                    name = format!("_type_{name}_");
+                }
+                match (kind, role) {
+                    (TypeKind::Tuple, Role::Viewed) => format!("{name}.View"),
+                    (TypeKind::Tuple, Role::Given) => format!("{name} | {name}.View"),
+                    _ => name,
                 }
             }
             _ => self.builtin("int"),

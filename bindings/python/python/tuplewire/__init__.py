@@ -13,7 +13,7 @@ from tuplewire._native import ArrowStream, Limits
 from tuplewire._schemas import Schemas, load, loads
 from tuplewire._times import NanoDatetime, NanoTimedelta, OutOfRange
 from tuplewire._values import Enum, Message, Variant, f32
-from tuplewire._views import View
+from tuplewire._views import ListView, MapView, View
 
 __all__ = [
     "ArrowStream",
@@ -21,6 +21,8 @@ __all__ = [
     "Error",
     "Header",
     "Limits",
+    "ListView",
+    "MapView",
     "Message",
     "MigrationWarning",
     "Migrator",

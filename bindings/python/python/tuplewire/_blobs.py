@@ -78,7 +78,10 @@ def read(source: Source, types: Any = None, *, limits: Limits | None = None) -> 
 
 @overload
 def read_views(
-    source: Source, types: type[Message[ViewT]], *, limits: Limits | None = None
+    source: Source,
+    types: type[Message[ViewT]] | Migrator[Message[ViewT]],
+    *,
+    limits: Limits | None = None,
 ) -> Iterator[ViewT]: ...
 @overload
 def read_views(

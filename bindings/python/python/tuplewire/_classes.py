@@ -7,7 +7,6 @@ generated module and a pickle all give the same class.
 from __future__ import annotations
 
 import copyreg
-import hashlib
 import operator
 import os
 import threading
@@ -41,40 +40,31 @@ if hasattr(os, "register_at_fork"):
 
 def class_of(schema: _native.Schema) -> Any:
     """Returns the class of `schema`, and makes those that it needs."""
-    key = _key(schema)
+    # This fails if it is unsettled which annotations hold.
+    schema.annotated()
+    editions = dict(schema.editions())
     with _lock:
-        if known := _classes.get(key):
-            return known
-        by_name: dict[str, Any] = {}
-        made = {}
-        for reached in schema.types():
-            key = _key(reached)
-            found = _classes.get(key)
-            if found is None:
-                found = made[key] = _make(reached, by_name)
-            by_name[reached.name] = found
-        # A class is of no use without all that it reaches.
-        _classes.update(made)
+        by_name = {name: _classes.get(edition) for name, edition in editions.items()}
+        missing = {name for name, known in by_name.items() if known is None}
+        for declared in schema.declarations(missing):
+            by_name[declared.name] = _make(declared, _native.Codec(schema, declared.name, by_name))
+        # A class is of no use until all that it reaches is made.
+        _classes.update({editions[name]: by_name[name] for name in missing})
         return by_name[schema.name]
 
 
-def _key(schema: _native.Schema) -> bytes:
-    return hashlib.sha256(schema.annotated().encode()).digest()
-
-
-def _make(schema: _native.Schema, by_name: dict[str, Any]) -> Any:
-    codec = _native.Codec(schema, by_name)
-    name, members = schema.name.rpartition(".")[2], schema.members()
+def _make(declared: _native.Declaration, codec: _native.Codec) -> Any:
+    name, members = declared.name.rpartition(".")[2], declared.members
     if len({attribute for _, attribute, _ in members}) < len(members):
-        raise Error(f"two members of {schema.name} need the same Python name")
-    if not schema.is_enum:
+        raise Error(f"two members of {declared.name} need the same Python name")
+    if not declared.is_enum:
         made = _tuple(name, members, codec)
     elif all(kind == "bare" for _, _, kind in members):
         made = Enum(name, [(attribute, member) for member, attribute, _ in members])  # type: ignore[call-arg]
     else:
         made = _variants(name, members)
-    made.__module__, made.__doc__ = "tuplewire", schema.doc
-    made.NAME, made.FINGERPRINT, made._codec_ = schema.name, schema.fingerprint, codec
+    made.__module__, made.__doc__ = "tuplewire", declared.doc
+    made.NAME, made._codec_ = declared.name, codec
     for method in _CODEC_METHODS:
         setattr(made, method, getattr(codec, method))
     return made
@@ -86,8 +76,8 @@ def _tuple(name: str, members: list[_native.Member], codec: _native.Codec) -> An
         "__slots__": fields,
         "__init__": _constructor(name, members, codec),
         "_fields_": fields,
-        "_values_": operator.attrgetter("FINGERPRINT", *fields),
-        "View": view_class(name, codec.schema.fingerprint),
+        "_values_": operator.attrgetter("NAME", *fields),
+        "View": view_class(name, codec),
     }
     return Class(name, (Message,), body)
 

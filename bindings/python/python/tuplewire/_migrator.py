@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import warnings
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 from tuplewire import _native
 from tuplewire._errors import MigrationWarning
 from tuplewire._schemas import Schemas
-from tuplewire._values import Value
+from tuplewire._values import Choice, Message, Value
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer
 
     from tuplewire._native import Limits
 
-ValueT = TypeVar("ValueT", bound=Value)
+ValueT = TypeVar("ValueT", bound=Value, covariant=True)
+ChoiceT = TypeVar("ChoiceT", bound=Choice)
+ViewT = TypeVar("ViewT")
 
 
 class Migrator(Generic[ValueT]):
@@ -30,7 +32,7 @@ class Migrator(Generic[ValueT]):
     ) -> None:
         self.reader = reader
         self.schemas = Schemas() if schemas is None else schemas
-        self._ignore_unknown = ignore_unknown
+        self._fingerprint = reader.FINGERPRINT
         self._native = _native.Migrator(
             reader._codec_.schema, self.schemas._registry, ignore_unknown
         )
@@ -52,7 +54,7 @@ class Migrator(Generic[ValueT]):
 
     def _current(self, blob: Buffer, limits: Limits | None) -> Buffer:
         kind, fingerprint, _ = _native.header(blob, limits)
-        if fingerprint == self.reader.FINGERPRINT:
+        if fingerprint == self._fingerprint:
             return blob
         if kind == "schema":
             # It holds no value, so it is no error yet that its values could not be migrated.
@@ -68,10 +70,26 @@ class Migrator(Generic[ValueT]):
         """As the reader's `unpack_batch`, for any version. An embedded schema is learnt."""
         return self.reader.unpack_batch(self._current(blob, limits), limits=limits)
 
+    @overload
+    def view(
+        self: Migrator[Message[ViewT]], blob: Buffer, /, *, limits: Limits | None = None
+    ) -> ViewT: ...
+    @overload
+    def view(
+        self: Migrator[ChoiceT], blob: Buffer, /, *, limits: Limits | None = None
+    ) -> ChoiceT: ...
     def view(self, blob: Buffer, /, *, limits: Limits | None = None) -> Any:
         """As the reader's `view`, for any version."""
         return self.reader._codec_.view(self._current(blob, limits), limits=limits)
 
+    @overload
+    def views(
+        self: Migrator[Message[ViewT]], blob: Buffer, /, *, limits: Limits | None = None
+    ) -> list[ViewT]: ...
+    @overload
+    def views(
+        self: Migrator[ChoiceT], blob: Buffer, /, *, limits: Limits | None = None
+    ) -> list[ChoiceT]: ...
     def views(self, blob: Buffer, /, *, limits: Limits | None = None) -> list[Any]:
         """As the reader's `views`, for any version. An embedded schema is learnt."""
         return self.reader._codec_.views(self._current(blob, limits), limits=limits)

@@ -38,9 +38,25 @@ def _comparisons(base: type, extra: str) -> list[Any]:
     return [_comparison(base, extra, getattr(operator, name)) for name in names]
 
 
-def _length(span: timedelta) -> int:
-    micros = (span.days * 86_400 + span.seconds) * 1_000_000 + span.microseconds
-    return micros * 1000 + getattr(span, "nanoseconds", 0)
+def length(span: timedelta) -> int:
+    """Returns the nanoseconds of any `timedelta`.
+
+    Subclasses differ. Those with nanoseconds, as pandas has, are right in their attributes, and may
+    have dummies in the fields that they inherit. Others, as pendulum has, are right in those fields
+    and give the attributes another meaning.
+    """
+    nanos: int | None = getattr(span, "nanoseconds", None)
+    parts = timedelta.__pos__(span) if nanos is None else span
+    micros = (int(parts.days) * 86_400 + int(parts.seconds)) * 1_000_000 + int(parts.microseconds)
+    return micros * 1000 + int(nanos or 0)
+
+
+def since_epoch(time: datetime) -> int:
+    """Returns the nanoseconds since 1970 of any aware `datetime`."""
+    if time.year != datetime.date(time).year:
+        # pandas keeps a dummy year in the field that it inherits.
+        raise OverflowError(f"year {time.year} is out of range")
+    return length(datetime.__sub__(time, EPOCH)) + int(getattr(time, "nanosecond", 0))
 
 
 class NanoTimedelta(timedelta):
@@ -67,18 +83,18 @@ class NanoTimedelta(timedelta):
 
     def total_nanoseconds(self) -> int:
         """Returns the whole length."""
-        return _length(self)
+        return length(self)
 
     __eq__, __ne__, __lt__, __le__, __gt__, __ge__ = _comparisons(timedelta, "nanoseconds")
     __hash__ = timedelta.__hash__
 
     def __bool__(self) -> bool:
-        return _length(self) != 0
+        return length(self) != 0
 
     def __add__(self, other: timedelta) -> NanoTimedelta:
         if not isinstance(other, timedelta):
             return NotImplemented
-        return NanoTimedelta(nanoseconds=_length(self) + _length(other))
+        return NanoTimedelta(nanoseconds=length(self) + length(other))
 
     __radd__ = __add__
 
@@ -89,17 +105,17 @@ class NanoTimedelta(timedelta):
         return -self + other if isinstance(other, timedelta) else NotImplemented
 
     def __neg__(self) -> NanoTimedelta:
-        return NanoTimedelta(nanoseconds=-_length(self))
+        return NanoTimedelta(nanoseconds=-length(self))
 
     def __pos__(self) -> NanoTimedelta:
         return self
 
     def __abs__(self) -> NanoTimedelta:
-        return NanoTimedelta(nanoseconds=abs(_length(self)))
+        return NanoTimedelta(nanoseconds=abs(length(self)))
 
     def __mul__(self, factor: float) -> timedelta:
         if isinstance(factor, int):
-            return NanoTimedelta(nanoseconds=_length(self) * factor)
+            return NanoTimedelta(nanoseconds=length(self) * factor)
         return super().__mul__(factor)
 
     __rmul__ = __mul__
@@ -108,7 +124,7 @@ class NanoTimedelta(timedelta):
         return *super().__reduce__(), (None, {"_nanoseconds": self._nanoseconds})
 
     def __repr__(self) -> str:
-        return f"NanoTimedelta(nanoseconds={_length(self)})"
+        return f"NanoTimedelta(nanoseconds={length(self)})"
 
     def __str__(self) -> str:
         text = super().__str__()
@@ -141,6 +157,10 @@ class NanoDatetime(datetime):
         """Returns the time in UTC that lies `count` nanoseconds after 1970, as `time_ns` counts."""
         return cls(1970, 1, 1, tzinfo=UTC) + NanoTimedelta(nanoseconds=count)
 
+    def to_nanoseconds(self) -> int:
+        """Returns the nanoseconds since 1970."""
+        return since_epoch(self)
+
     @property
     def nanosecond(self) -> int:
         """The nanoseconds after `microsecond`, from 0 to 999."""
@@ -152,7 +172,7 @@ class NanoDatetime(datetime):
     def __add__(self, span: timedelta) -> Self:
         if not isinstance(span, timedelta):
             return NotImplemented
-        micros, nanos = divmod(_length(span) + self._nanosecond, 1000)
+        micros, nanos = divmod(length(span) + self._nanosecond, 1000)
         return super().__add__(timedelta(microseconds=micros))._with(nanos)
 
     __radd__ = __add__
@@ -190,4 +210,4 @@ class NanoDatetime(datetime):
 
 def _between(start: datetime, end: datetime) -> NanoTimedelta:
     nanos = getattr(end, "nanosecond", 0) - getattr(start, "nanosecond", 0)
-    return NanoTimedelta(nanoseconds=_length(datetime.__sub__(end, start)) + nanos)
+    return NanoTimedelta(nanoseconds=length(datetime.__sub__(end, start)) + nanos)

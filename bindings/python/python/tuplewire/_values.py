@@ -28,11 +28,14 @@ def f32(number: float) -> float:
     return rounded
 
 
-class _Canonical:
-    """The text is made when it is asked for, since it repeats every type that a class reaches."""
+class _FromSchema:
+    """A class attribute that is made when it is asked for, as it covers all that a type reaches."""
+
+    def __init__(self, make: Callable[[_native.Schema], str]) -> None:
+        self._make = make
 
     def __get__(self, instance: object, owner: type[Value]) -> str:
-        return owner._codec_.schema.canonical()
+        return self._make(owner._codec_.schema)
 
 
 class Value:
@@ -42,20 +45,20 @@ class Value:
 
     NAME: ClassVar[str]
     """The full name in the schema."""
-    FINGERPRINT: ClassVar[str]
+    FINGERPRINT = _FromSchema(lambda schema: schema.fingerprint)
     """The 16 hex digits that every blob of this type carries."""
-    CANONICAL = _Canonical()
+    CANONICAL = _FromSchema(_native.Schema.canonical)
     """The text that the fingerprint is computed from."""
 
     _codec_: ClassVar[_native.Codec]
 
-    def to_dict(self) -> Any:
+    def to_dict(self, *, limits: Limits | None = None) -> Any:
         """Returns the value as dicts, lists and scalars, under the schema's names."""
-        return self._codec_.to_dict(self)
+        return self._codec_.to_dict(self, limits)
 
-    def to_json(self, *, pretty: bool = False) -> str:
+    def to_json(self, *, pretty: bool = False, limits: Limits | None = None) -> str:
         """Returns the value as JSON, in the shape that the schema gives it."""
-        return self._codec_.to_json(self, pretty)
+        return self._codec_.to_json(self, pretty, limits)
 
     if TYPE_CHECKING:
         # These are native, and each class gets its own.
@@ -65,7 +68,12 @@ class Value:
 
         @classmethod
         def pack_batch(
-            cls, values: Iterable[Self], /, *, checksum: bool = False, limits: Limits | None = None
+            cls,
+            values: Iterable[Self | _native.View[Self]],
+            /,
+            *,
+            checksum: bool = False,
+            limits: Limits | None = None,
         ) -> bytes:
             """Returns one blob that holds all `values`."""
 
@@ -82,7 +90,7 @@ class Value:
             """Validates a blob of any kind, and returns an owned copy of each value."""
 
         @classmethod
-        def from_dict(cls, value: Any, /) -> Self:
+        def from_dict(cls, value: Any, /, *, limits: Limits | None = None) -> Self:
             """Returns the value that dicts, lists and scalars describe."""
 
         @classmethod
@@ -98,6 +106,10 @@ class Value:
 
 
 Value.pack = _native.pack_method(Value)  # type: ignore[method-assign]
+
+
+def _same_type(one: Value, other: Value) -> bool:
+    return one._codec_ is other._codec_ or one.FINGERPRINT == other.FINGERPRINT
 
 
 class Class(type):
@@ -135,7 +147,7 @@ class Message(Value, Generic[ViewT], metaclass=Class):
                     setattr(cls, name, _for_subclass(getattr(cls, name)))
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Message) or self.FINGERPRINT != other.FINGERPRINT:
+        if not isinstance(other, Message) or not _same_type(self, other):
             return NotImplemented
         values = type(self)._values_
         return values(self) == values(other)
@@ -164,7 +176,9 @@ def _for_subclass(read: Callable[..., Any]) -> Any:
     return classmethod(lambda cls, /, *given, **named: convert(cls, read(*given, **named)))
 
 
-class _Choice(Value):
+class Choice(Value):
+    """What the two kinds of enum have in common."""
+
     __slots__ = ()
 
     def _open_(self: Any) -> Any:
@@ -182,11 +196,11 @@ class _Choice(Value):
             """Validates a blob of any kind. Each variant's payload is read in place."""
 
 
-class Enum(_Choice, enum.Enum, metaclass=EnumClass):
+class Enum(Choice, enum.Enum, metaclass=EnumClass):
     """The base class of enums without payloads. A member's value is its name in the schema."""
 
 
-class Variant(_Choice, metaclass=Class):
+class Variant(Choice, metaclass=Class):
     """The base class of enums with payloads.
 
     A variant with a payload is a subclass, whose instances have the payload as `value`. A variant
@@ -207,7 +221,7 @@ class Variant(_Choice, metaclass=Class):
         return self._variant_
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Variant) or self.FINGERPRINT != other.FINGERPRINT:
+        if not isinstance(other, Variant) or not _same_type(self, other):
             return NotImplemented
         return bool(self._open_() == other._open_())
 

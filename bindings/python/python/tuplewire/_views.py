@@ -9,21 +9,22 @@ from tuplewire import _native
 from tuplewire._native import ListView, MapView, View
 from tuplewire._values import Value
 
-__all__ = ["View", "view_class"]
+__all__ = ["ListView", "MapView", "View", "view_class"]
 
 
 class _ViewClass(type):
     """All views have one native class. This tells those of one type from the rest."""
 
-    _fingerprint: str
+    _codec_: _native.Codec
 
     def __instancecheck__(cls, view: object) -> bool:
-        return isinstance(view, View) and view._codec_.schema.fingerprint == cls._fingerprint
+        wanted = cls._codec_.schema.fingerprint
+        return isinstance(view, View) and view._codec_.schema.fingerprint == wanted
 
 
-def view_class(name: str, fingerprint: str) -> type:
+def view_class(name: str, codec: _native.Codec) -> type:
     """Returns `Order.View`, which serves in annotations, `isinstance` and `match`."""
-    body = {"__module__": "tuplewire", "__qualname__": f"{name}.View", "_fingerprint": fingerprint}
+    body = {"__module__": "tuplewire", "__qualname__": f"{name}.View", "_codec_": codec}
     return _ViewClass("View", (), body)
 
 

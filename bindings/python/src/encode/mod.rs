@@ -291,8 +291,8 @@ fn expect_same_type<'a, 's, 'o>(
     value: &Any<'_>,
 ) -> Result<Slot<'a, 's, 'o>, Error> {
     match Codec::of(value) {
-        Ok(codec) if codec.get().schema.ty() == required(slot.ty()) => Ok(slot),
-        Ok(codec) => Err(slot.refuse(&codec.get().schema)),
+        Ok(codec) if codec.get().schema().ty() == required(slot.ty()) => Ok(slot),
+        Ok(codec) => Err(slot.refuse(codec.get().schema())),
         Err(_) => Err(slot.refuse(class_name(value))),
     }
 }

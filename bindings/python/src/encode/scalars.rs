@@ -2,7 +2,7 @@
 
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyFloat, PyInt, PyString, PyType};
+use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyMemoryView, PyString, PyType};
 use tuplewire::dynamic::Slot;
 use tuplewire::{TimeUnit, Uuid};
 
@@ -117,10 +117,19 @@ impl<'py> Encoder<'_, 'py> {
 
     #[inline(never)]
     pub(super) fn bytes(&self, slot: Slot<'_, '_, '_>, value: &Any<'py>) -> Written {
-        match Input::new(value) {
-            Ok(input) => slot.set(input.bytes()),
-            Err(_) => Err(slot.refuse(class_name(value))),
+        if let Ok(bytes) = value.cast::<PyBytes>() {
+            return slot.set(bytes.as_bytes());
         }
+        // A buffer may also hold numbers, text or addresses, whose bytes nobody means to send.
+        let is_of_bytes = PyMemoryView::from(value).and_then(|view| {
+            let part = |name| view.getattr(name)?.extract::<usize>();
+            Ok(part("itemsize")? == 1 && part("ndim")? == 1)
+        });
+        if !is_of_bytes.unwrap_or(false) {
+            return Err(slot.refuse(class_name(value)));
+        }
+        let input = attempt!(self, slot, value, Input::new(value));
+        slot.set(input.bytes())
     }
 
     #[inline(never)]
