@@ -46,6 +46,7 @@ def _reduce_tuple(view: Any) -> Any:
 
 
 def _view(cls: Any, blob: bytes, limits: _native.Limits) -> Any:
+    """Stored pickles name this function, so it must stay."""
     return cls.view(blob, limits=limits)
 
 
