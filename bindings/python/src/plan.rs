@@ -16,7 +16,13 @@ use crate::stdlib::Stdlib;
 /// so that a plan has no cycles and no long chains.
 pub enum Node {
     Bool,
-    Integer,
+    U8,
+    U16,
+    U32,
+    U64,
+    I32,
+    /// Any other signed integer.
+    Signed,
     F32,
     F64,
     String,
@@ -145,12 +151,16 @@ struct Planner<'s> {
 
 impl<'s> Planner<'s> {
     fn node(&mut self, ty: TypeRef<'s>) -> PyResult<usize> {
-        use TypeKind::{I8, I16, I32, I64, U8, U16, U32, U64};
         let node = match ty.kind() {
             TypeKind::Tuple | TypeKind::Enum => return Ok(self.named[&ty.name()]),
             TypeKind::Optional(inner) => return self.node(inner),
             TypeKind::Bool => Node::Bool,
-            U8 | U16 | U32 | U64 | I8 | I16 | I32 | I64 => Node::Integer,
+            TypeKind::U8 => Node::U8,
+            TypeKind::U16 => Node::U16,
+            TypeKind::U32 => Node::U32,
+            TypeKind::U64 => Node::U64,
+            TypeKind::I32 => Node::I32,
+            TypeKind::I8 | TypeKind::I16 | TypeKind::I64 => Node::Signed,
             TypeKind::F32 => Node::F32,
             TypeKind::F64 => Node::F64,
             TypeKind::String => Node::String,

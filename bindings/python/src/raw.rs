@@ -9,7 +9,7 @@ use std::ptr::null_mut;
 
 use pyo3::exceptions::{PyRuntimeError, PyTypeError};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyString, PyTuple, PyType};
+use pyo3::types::{PyDict, PyList, PyString, PyTuple, PyType};
 use pyo3::{PyTraverseError, PyVisit, ffi};
 
 /// Where the instances of one class keep some of their `__slots__`.
@@ -99,20 +99,26 @@ impl<'py> Opened<'_, 'py> {
     pub fn get(&self, index: usize) -> Option<Held<'py>> {
         // SAFETY: there must be a pointer at this offset, which is invariant 2 of `Slots`.
         let value = unsafe { *slot(self.object, self.offsets[index]) };
-        // SAFETY: it is null or an object that the instance owns, and no code has run since. The
-        // reference that it is given here is counted below.
-        let value = unsafe { Bound::from_owned_ptr_or_opt(self.object.py(), value) }?;
-        let held = Held(ManuallyDrop::new(value));
-        // SAFETY: see `Held::count`.
-        unsafe { *held.count() += 1 };
-        Some(held)
+        // SAFETY: it is null or an object that the instance owns, and no code has run since.
+        unsafe { Held::new(self.object.py(), value) }
     }
 }
 
 /// An owned reference, like `Bound`, that is counted in place and not by two calls.
 pub struct Held<'py>(ManuallyDrop<Bound<'py, PyAny>>);
 
-impl Held<'_> {
+impl<'py> Held<'py> {
+    /// # Safety
+    /// `object` must be null or alive.
+    #[inline]
+    unsafe fn new(py: Python<'py>, object: *mut ffi::PyObject) -> Option<Self> {
+        // SAFETY: the reference that it takes here is counted below.
+        let held = Self(ManuallyDrop::new(unsafe { Bound::from_owned_ptr_or_opt(py, object) }?));
+        // SAFETY: see `count`.
+        unsafe { *held.count() += 1 };
+        Some(held)
+    }
+
     /// The stable ABI of Python 3.11 has the count in an object's first word, and its `Py_INCREF`
     /// and `Py_DECREF` change that word directly. Every later version must allow that.
     #[inline]
@@ -165,11 +171,24 @@ impl<'py> Instance<'_, 'py> {
     }
 }
 
+/// Returns the elements of `list`, as far as it goes when each is asked for.
+#[inline]
+pub fn elements<'py>(list: &Bound<'py, PyList>) -> impl Iterator<Item = Held<'py>> {
+    (0..).map_while(|index| {
+        // SAFETY: it needs a list, whose size is its length.
+        if index >= unsafe { ffi::Py_SIZE(list.as_ptr()) } {
+            return None;
+        }
+        // SAFETY: it needs a list, and cannot fail for an index inside it.
+        let element = unsafe { ffi::PyList_GetItem(list.as_ptr(), index) };
+        // SAFETY: the list owns the object, and no code has run since it lent it.
+        unsafe { Held::new(list.py(), element) }
+    })
+}
+
 /// Returns the entries of `dict`. PyO3's iterator panics if the dict changes on the way.
 #[inline]
-pub fn entries<'py>(
-    dict: &Bound<'py, PyDict>,
-) -> impl Iterator<Item = (Bound<'py, PyAny>, Bound<'py, PyAny>)> {
+pub fn entries<'py>(dict: &Bound<'py, PyDict>) -> impl Iterator<Item = (Held<'py>, Held<'py>)> {
     let mut position = 0;
     std::iter::from_fn(move || {
         let (mut key, mut value) = (null_mut(), null_mut());
@@ -178,9 +197,8 @@ pub fn entries<'py>(
             return None;
         }
         // SAFETY: the dict owns both objects, and no code has run since it lent them.
-        let [key, value] =
-            [key, value].map(|it| unsafe { Bound::from_borrowed_ptr(dict.py(), it) });
-        Some((key, value))
+        let [key, value] = [key, value].map(|it| unsafe { Held::new(dict.py(), it) });
+        key.zip(value)
     })
 }
 

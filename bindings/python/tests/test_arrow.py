@@ -265,7 +265,7 @@ def test_what_is_wrong_from_the_start_raises_at_once(tmp_path):
         (tmp_path, {}, IsADirectoryError, tmp_path.name),
         (io.StringIO("text"), {}, TypeError, "text file"),
         (7, {}, TypeError, "bytes-like"),
-        (b"", {"schemas": NEW}, TypeError, "as `type`"),
+        (b"", {"schemas": NEW, "type": NEW}, TypeError, "a class and no `type`"),
         (b"", {"schemas": SCHEMAS, "type": "V"}, KeyError, "unknown type"),
         (b"", {"ignore_unknown": True}, ValueError, "without `migrate`"),
         (b"", {"batch_rows": 0}, ValueError, "at least 1"),
@@ -304,3 +304,9 @@ def test_a_stream_lets_go_of_its_source():
     # A reference that was dropped outside a call into the package is released by the next call.
     tuplewire.header(blobs(1))
     assert (sys.getrefcount(data), numbers(batch)) == (before, [1])
+
+
+def test_a_class_can_stand_for_the_schemas(market, orders):
+    rows = tuplewire.read_arrow(b"".join(orders), market["Order"])
+    ids = [market["Order"].view(blob).id for blob in orders]
+    assert pyarrow.table(rows)["id"].to_pylist() == ids

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 def read_arrow(
     source: Source,
-    schemas: Schemas | None = None,
+    schemas: Schemas | builtins.type[Value] | None = None,
     type: str | builtins.type[Value] | None = None,
     *,
     migrate: bool = False,
@@ -33,12 +33,15 @@ def read_arrow(
 
     `type` is a class or a name in `schemas`. Without it, the rows have the type of the first value,
     which `schemas` or the stream itself must describe. With `migrate`, other versions of that type
-    are converted, and `ignore_unknown` lets that drop fields.
+    are converted, and `ignore_unknown` lets that drop fields. As with `read`, a class alone can
+    take the place of `schemas`.
     """
+    if isinstance(schemas, builtins.type) and type is None:
+        schemas, type = None, schemas
     if schemas is None:
         schemas = Schemas()
     elif not isinstance(schemas, Schemas):
-        raise TypeError(f"expected Schemas, found {schemas!r}; give a class or a name as `type`")
+        raise TypeError(f"expected Schemas, or a class and no `type`, found {schemas!r}")
     if ignore_unknown and not migrate:
         raise ValueError("`ignore_unknown` has no effect without `migrate`")
     if batch_rows < 1:

@@ -82,7 +82,12 @@ impl<'a, 'py> Encoder<'a, 'py> {
         match &self.plan.nodes[node] {
             _ if value.is_none() => slot.null(),
             Node::String => self.string(slot, value),
-            Node::Integer => self.integer(slot, value),
+            Node::U8 => self.integer::<u8>(slot, value),
+            Node::U16 => self.integer::<u16>(slot, value),
+            Node::U32 => self.integer::<u32>(slot, value),
+            Node::U64 => self.integer::<u64>(slot, value),
+            Node::I32 => self.integer::<i32>(slot, value),
+            Node::Signed => self.integer::<i64>(slot, value),
             Node::Bool => self.bool(slot, value),
             Node::F32 => self.f32(slot, value),
             Node::F64 => self.f64(slot, value),
@@ -142,8 +147,8 @@ impl<'a, 'py> Encoder<'a, 'py> {
     fn fields(&self, slot: Slot<'_, '_, '_>, tuple: &Tuple, dict: &Bound<'py, PyDict>) -> Written {
         let (ty, mut entries) = (required(slot.ty()), Vec::new());
         for (key, value) in raw::entries(dict) {
-            match key.cast_into::<PyString>() {
-                Ok(key) if key.to_str().is_ok() => entries.push((key, value)),
+            match key.cast::<PyString>() {
+                Ok(key) if key.to_str().is_ok() => entries.push((key.clone(), value)),
                 _ => return Err(slot.refuse("a dict with a key that is no name")),
             }
         }
@@ -168,7 +173,7 @@ impl<'a, 'py> Encoder<'a, 'py> {
     fn list(&self, slot: Slot<'_, '_, '_>, element: usize, value: &Any<'py>) -> Written {
         if let Ok(list) = value.cast_exact::<PyList>() {
             return slot.list(|slots| {
-                list.iter()
+                raw::elements(list)
                     .try_for_each(|item| slots.with(|slot| self.inline(slot, element, &item)))
             });
         }

@@ -28,12 +28,18 @@ impl<'py> Encoder<'_, 'py> {
         self.string(slot, value)
     }
 
+    /// The builder is fastest if `N` is the slot's own type.
     #[inline]
-    pub(super) fn integer(&self, slot: Slot<'_, '_, '_>, value: &Any<'py>) -> Written {
+    pub(super) fn integer<N: TryFrom<isize> + tuplewire::dynamic::Input>(
+        &self,
+        slot: Slot<'_, '_, '_>,
+        value: &Any<'py>,
+    ) -> Written {
         if value.is_exact_instance_of::<PyInt>()
             && let Ok(small) = value.extract::<isize>()
+            && let Ok(number) = N::try_from(small)
         {
-            return slot.set(small as i64);
+            return slot.set(number);
         }
         self.other_integer(slot, value)
     }
@@ -210,7 +216,7 @@ impl<'py> Encoder<'_, 'py> {
             return Err(slot.refuse(format_args!("an `OutOfRange` of {}", ty.escape_debug())));
         }
         let count = attempt!(self, slot, value, part("count"));
-        self.integer(slot, &count)
+        self.other_integer(slot, &count)
     }
 
     #[inline]
