@@ -84,7 +84,9 @@ final class DecimalLayout extends ScalarLayout<BigDecimal> {
     @Override
     BigDecimal own(Object given) {
         BigDecimal value = super.own(given);
-        if (value.signum() == 0) {
+        if (value.scale() == scale) {
+            return value;
+        } else if (value.signum() == 0) {
             return BigDecimal.valueOf(0, scale);
         }
         // Rescaling a number such as 1E+999999999 would take minutes.

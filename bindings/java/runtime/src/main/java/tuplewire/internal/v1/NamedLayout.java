@@ -43,8 +43,11 @@ public abstract class NamedLayout<T, V> extends Layout<T, V> {
 
     /** Returns a default, from its encoding in base64. */
     public static <M> M decode(Layout<M, ?> layout, String base64) {
-        byte[] bytes = Base64.getDecoder().decode(base64);
-        return layout.read(bytes, 0, bytes.length);
+        byte[] body = Base64.getDecoder().decode(base64);
+        // Readers count on the room of a header before a value.
+        byte[] bytes = new byte[Frame.HEADER + body.length];
+        System.arraycopy(body, 0, bytes, Frame.HEADER, body.length);
+        return layout.read(bytes, Frame.HEADER, bytes.length);
     }
 
     /** Adds a member to the path of a fault inside it. */

@@ -15,19 +15,25 @@ public final class Text {
 
     /** Tells whether a range is ASCII. It may load the 8 bytes before it, which a header provides. */
     public static boolean isAscii(byte[] bytes, int from, int to) {
-        int length = to - from;
-        long bits = Wire.i64(bytes, to - 8);
-        if (length <= 16) {
-            // No branch depends on the length of a short string, as it could not be predicted.
-            int start = Math.min(from, to - 8);
-            int before = (from - start) * 4;
-            return ((bits | Wire.i64(bytes, start)) >>> before >>> before & HIGH_BITS) == 0;
+        if (to - from > 16) {
+            return isLongAscii(bytes, from, to);
         }
-        bits |= Wire.i64(bytes, to - 16);
-        for (int at = from; at < to - 16; at += 16) {
-            bits |= Wire.i64(bytes, at) | Wire.i64(bytes, at + 8);
+        // The words overlap, so that no branch depends on a length, which could not be predicted.
+        int start = Math.min(from, to - 8);
+        int before = (from - start) * 4;
+        return ((Wire.i64(bytes, start) | Wire.i64(bytes, to - 8)) >>> before >>> before & HIGH_BITS) == 0;
+    }
+
+    private static boolean isLongAscii(byte[] bytes, int from, int to) {
+        long bits = twoWords(bytes, from) | twoWords(bytes, to - 16);
+        for (int at = from + 16; at < to - 16; at += 16) {
+            bits |= twoWords(bytes, at);
         }
         return (bits & HIGH_BITS) == 0;
+    }
+
+    private static long twoWords(byte[] bytes, int at) {
+        return Wire.i64(bytes, at) | Wire.i64(bytes, at + 8);
     }
 
     /** Checks a {@code string}, which is already known to be sound if {@code ascii} is true. */
@@ -72,8 +78,12 @@ public final class Text {
         return (next & 0xC0) == 0x80;
     }
 
+    // The first constructor is deprecated because it decodes nothing, which is right for ASCII.
+    @SuppressWarnings("deprecation")
     static String read(byte[] bytes, int from, int to) {
-        return new String(bytes, from, to - from, StandardCharsets.UTF_8);
+        return isAscii(bytes, from, to)
+                ? new String(bytes, 0, from, to - from)
+                : new String(bytes, from, to - from, StandardCharsets.UTF_8);
     }
 
     // The method is deprecated because it drops each character's high byte, and here that is zero.
