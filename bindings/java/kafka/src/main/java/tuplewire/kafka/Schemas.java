@@ -31,7 +31,6 @@ public final class Schemas {
     private static final Set<String> NOT_INHERITED = Set.of(
             ProducerConfig.CLIENT_ID_CONFIG,
             ProducerConfig.INTERCEPTOR_CLASSES_CONFIG,
-            ProducerConfig.LINGER_MS_CONFIG,
             ProducerConfig.PARTITIONER_CLASS_CONFIG,
             ProducerConfig.TRANSACTIONAL_ID_CONFIG);
 
@@ -49,6 +48,7 @@ public final class Schemas {
         properties.forEach((name, value) -> config.put(name.toString(), value));
         config.keySet().removeAll(NOT_INHERITED);
         config.put(ProducerConfig.ACKS_CONFIG, "all");
+        config.put(ProducerConfig.LINGER_MS_CONFIG, 0);
         try {
             createTopic(config);
             try (Producer<String, byte[]> producer =
