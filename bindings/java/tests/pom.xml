@@ -49,6 +49,7 @@
               <compileSourceRoots>
                 <root>${project.build.sourceDirectory}</root>
                 <root>${project.build.directory}/generated</root>
+                <root>${project.basedir}/../../../tests/golden/release-2/java</root>
               </compileSourceRoots>
             </configuration>
           </execution>

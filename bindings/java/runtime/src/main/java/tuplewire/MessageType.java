@@ -15,7 +15,7 @@ import java.util.List;
  * it is in use. A buffer with no accessible array, such as a direct one, is copied once.
  *
  * <p>Every method that packs or reads throws {@link TuplewireException} when it refuses, and {@link
- * FingerprintMismatchException} for a blob of another schema.
+ * MismatchException} for a blob of another schema.
  *
  * @param <T> the generated class
  * @param <V> its view, which for an enum without payloads is the enum itself

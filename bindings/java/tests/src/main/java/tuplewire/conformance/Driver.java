@@ -14,9 +14,9 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import tuplewire.FingerprintMismatchException;
 import tuplewire.Limits;
 import tuplewire.MessageType;
+import tuplewire.MismatchException;
 import tuplewire.TuplewireException;
 
 /** Answers the conformance runner. Its arguments are the {@code tuplewire} program and an empty folder. */
@@ -39,7 +39,7 @@ public final class Driver {
             try {
                 driver.answer(JSON.readTree(line), answer);
             } catch (TuplewireException refusal) {
-                String verdict = refusal instanceof FingerprintMismatchException ? "mismatch" : "refused";
+                String verdict = refusal instanceof MismatchException ? "mismatch" : "refused";
                 answer.removeAll().put("verdict", verdict).put("message", refusal.getMessage());
             }
             System.out.write((answer + "\n").getBytes(StandardCharsets.UTF_8));

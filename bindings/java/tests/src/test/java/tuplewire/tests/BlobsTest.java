@@ -26,9 +26,9 @@ import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import tuplewire.Blobs;
-import tuplewire.FingerprintMismatchException;
 import tuplewire.Limits;
 import tuplewire.MessageType;
+import tuplewire.MismatchException;
 import tuplewire.TuplewireException;
 
 /** What the conformance runner cannot ask: buffers, streams, messages, threads and stacks. */
@@ -69,7 +69,7 @@ class BlobsTest {
         refused("", "found a batch", () -> Order.unpack(blob));
         refused("", "not a tuplewire blob", () -> Order.unpack(new byte[] {'{', '}'}));
         refused("", "truncated", () -> Order.unpack(new byte[0]));
-        FingerprintMismatchException other = assertThrows(FingerprintMismatchException.class, () -> Line.view(blob));
+        MismatchException other = assertThrows(MismatchException.class, () -> Line.view(blob));
         assertEquals(Line.TYPE.fingerprint(), other.expected());
         assertEquals(Order.TYPE.fingerprint(), other.found());
         assertEquals(Order.TYPE.fingerprint(), Blobs.fingerprint(blob));

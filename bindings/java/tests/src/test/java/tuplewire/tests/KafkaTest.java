@@ -22,9 +22,9 @@ import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serializer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
-import tuplewire.FingerprintMismatchException;
 import tuplewire.Limits;
 import tuplewire.Message;
+import tuplewire.MismatchException;
 import tuplewire.TuplewireException;
 import tuplewire.kafka.TuplewireBatchDeserializer;
 import tuplewire.kafka.TuplewireDeserializer;
@@ -50,7 +50,7 @@ class KafkaTest {
         assertNull(serde.deserializer().deserialize("t", null, (ByteBuffer) null));
         cause("truncated", () -> serde.deserializer().deserialize("t", new byte[0]));
         assertInstanceOf(
-                FingerprintMismatchException.class,
+                MismatchException.class,
                 cause("market.Order", () -> serde.deserializer().deserialize("t", line("a").pack())));
     }
 

@@ -6,9 +6,9 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
-import tuplewire.FingerprintMismatchException;
 import tuplewire.Limits;
 import tuplewire.MessageType;
+import tuplewire.MismatchException;
 import tuplewire.TuplewireException;
 
 /** A named type bound to limits: the way from whole blobs to bodies, and from faults to refusals. */
@@ -211,7 +211,7 @@ final class BoundType<T, V> implements MessageType<T, V> {
         int end = Frame.check(bytes, from, to, limits);
         long found = Frame.fingerprint(bytes, from);
         if (found != layout.fingerprint) {
-            throw new FingerprintMismatchException(layout.name, fingerprint(), Frame.hex(found));
+            throw new MismatchException(layout.name, fingerprint(), Frame.hex(found));
         }
         return end;
     }

@@ -1,7 +1,7 @@
 package tuplewire;
 
 /** The refusal of a blob of another type, or of another version of the reader's type. */
-public final class FingerprintMismatchException extends TuplewireException {
+public final class MismatchException extends TuplewireException {
     private static final long serialVersionUID = 1;
 
     private final String expected;
@@ -14,7 +14,7 @@ public final class FingerprintMismatchException extends TuplewireException {
      * @param expected its fingerprint
      * @param found the blob's fingerprint
      */
-    public FingerprintMismatchException(String name, String expected, String found) {
+    public MismatchException(String name, String expected, String found) {
         super("expected " + name + "@" + expected + ", found a blob with the fingerprint " + found, "", -1);
         this.expected = expected;
         this.found = found;

@@ -1,0 +1,30 @@
+package tuplewire.tests;
+
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import golden.release.Shipment;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import tuplewire.Limits;
+
+/** The classes that the second release generated keep working. They are never regenerated. */
+class ReleaseTest {
+    @Test
+    void itsClassesReadAndWriteItsBlobs() throws IOException {
+        byte[] batch = Files.readAllBytes(Path.of("../../../tests/golden/release-2/shipments.bin"));
+        Shipment.View view = Shipment.views(batch).get(0);
+        assertEquals("\u00c5se", view.shipper());
+        assertEquals(Map.of("bag", 1, "box", 2), view.counts());
+
+        List<Shipment> shipments = Shipment.unpackBatch(batch);
+        assertEquals(new BigDecimal("123456789012345678.90"), shipments.get(0).value());
+        Limits checked = Limits.DEFAULT.requireChecksum(true);
+        assertArrayEquals(batch, Shipment.TYPE.withLimits(checked).packBatch(shipments));
+    }
+}
