@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use heck::{ToSnakeCase, ToUpperCamelCase};
 
-use super::naming::{ascii_words, tell_apart};
+use super::naming::{ascii_words, in_case, tell_apart};
 use super::options::{Config, Target};
 use crate::name::Name;
 use crate::schema::diagnostic::{Report, SchemaError};
@@ -26,14 +26,9 @@ fn escape(name: String) -> String {
     }
 }
 
-/// For fields and modules. Underscores at either end stay, so `_id` is not `id`.
+/// For fields and modules.
 fn snake(name: &str) -> String {
-    let words = ascii_words(name);
-    let (lead, trail) = (
-        words.len() - words.trim_start_matches('_').len(),
-        words.len() - words.trim_end_matches('_').len(),
-    );
-    escape(format!("{}{}{}", "_".repeat(lead), words.to_snake_case(), "_".repeat(trail)))
+    escape(in_case(name, str::to_snake_case))
 }
 
 /// For types and variants.

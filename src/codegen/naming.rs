@@ -16,6 +16,15 @@ pub fn ascii_words(name: &str) -> String {
     name.chars().map(spell).collect()
 }
 
+/// Changes the letter case. Underscores at either end stay, so `_id` is not `id`.
+#[must_use]
+pub fn in_case(name: &str, case: fn(&str) -> String) -> String {
+    let words = ascii_words(name);
+    let lead = words.len() - words.trim_start_matches('_').len();
+    let trail = words.len() - words.trim_end_matches('_').len();
+    format!("{}{}{}", "_".repeat(lead), case(&words), "_".repeat(trail))
+}
+
 /// The words for the marks of ASCII. Other marks and spaces are spelt as `uXX`.
 const MARKS: [(char, &str); 9] = [
     ('+', "plus"),

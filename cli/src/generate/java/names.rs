@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use heck::{ToLowerCamelCase, ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
 use tuplewire::Schema;
-use tuplewire::codegen::naming::{ascii_words, identifiers};
+use tuplewire::codegen::naming::{ascii_words, identifiers, in_case};
 use tuplewire::dynamic::{TypeKind, TypeRef};
 
 use super::{has_payloads, refuse_all};
@@ -60,14 +60,6 @@ fn escape(name: String, reserved: impl Fn(&str) -> bool) -> String {
     } else {
         name
     }
-}
-
-/// Changes the letter case. Underscores at either end stay, so `_id` is not `id`.
-fn in_case(name: &str, case: fn(&str) -> String) -> String {
-    let words = ascii_words(name);
-    let lead = words.len() - words.trim_start_matches('_').len();
-    let trail = words.len() - words.trim_end_matches('_').len();
-    format!("{}{}{}", "_".repeat(lead), case(&words), "_".repeat(trail))
 }
 
 fn accessor(name: &str) -> String {
