@@ -30,7 +30,7 @@ class Migrator(Generic[ValueT]):
     def __init__(
         self, reader: type[ValueT], schemas: Schemas | None = None, *, ignore_unknown: bool = False
     ) -> None:
-        self.reader = reader
+        self._reader = reader
         self.schemas = Schemas() if schemas is None else schemas
         self._fingerprint = reader.FINGERPRINT
         self._native = _native.Migrator(
@@ -59,16 +59,16 @@ class Migrator(Generic[ValueT]):
         if kind == "schema":
             # It holds no value, so it is no error yet that its values could not be migrated.
             self.schemas.learn(blob, limits=limits)
-            return self.reader.pack_schema(limits=limits)
+            return self._reader.pack_schema(limits=limits)
         return self._migrate(blob, limits, 4)
 
     def unpack(self, blob: Buffer, /, *, limits: Limits | None = None) -> ValueT:
         """As the reader's `unpack`, for any version."""
-        return self.reader.unpack(self._current(blob, limits), limits=limits)
+        return self._reader.unpack(self._current(blob, limits), limits=limits)
 
     def unpack_batch(self, blob: Buffer, /, *, limits: Limits | None = None) -> list[ValueT]:
         """As the reader's `unpack_batch`, for any version. An embedded schema is learnt."""
-        return self.reader.unpack_batch(self._current(blob, limits), limits=limits)
+        return self._reader.unpack_batch(self._current(blob, limits), limits=limits)
 
     @overload
     def view(
@@ -80,7 +80,7 @@ class Migrator(Generic[ValueT]):
     ) -> ChoiceT: ...
     def view(self, blob: Buffer, /, *, limits: Limits | None = None) -> Any:
         """As the reader's `view`, for any version."""
-        return self.reader._codec_.view(self._current(blob, limits), limits=limits)
+        return self._reader._codec_.view(self._current(blob, limits), limits=limits)
 
     @overload
     def views(
@@ -92,4 +92,4 @@ class Migrator(Generic[ValueT]):
     ) -> list[ChoiceT]: ...
     def views(self, blob: Buffer, /, *, limits: Limits | None = None) -> list[Any]:
         """As the reader's `views`, for any version. An embedded schema is learnt."""
-        return self.reader._codec_.views(self._current(blob, limits), limits=limits)
+        return self._reader._codec_.views(self._current(blob, limits), limits=limits)
