@@ -10,6 +10,7 @@ use pyo3::{PyTraverseError, PyVisit, intern};
 use tuplewire::dynamic::{Batch, Builder, Value};
 use tuplewire::{Blob, json};
 
+use crate::Object;
 use crate::decode::Decoder;
 use crate::encode::Encoder;
 use crate::error::OrRaise;
@@ -19,8 +20,6 @@ use crate::plan::{Node, Plan};
 use crate::raw;
 use crate::schemas::Schema;
 use crate::view::Source;
-
-type Object<'py> = PyResult<Bound<'py, PyAny>>;
 
 /// Its schema and plan are made at first use. Those of all the types in a chain would take
 /// quadratic time.

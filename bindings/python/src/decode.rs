@@ -2,12 +2,10 @@
 
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyList, PyString};
-use tuplewire::dynamic::{Data, Entries, Fields, Items, Value};
+use tuplewire::dynamic::{Data, Entries, Fields, Items, Value, widen};
 
-use crate::numbers::widen;
+use crate::Object;
 use crate::plan::{Enum, Form, Node, Plan, Tuple, no_python_type};
-
-type Object<'py> = PyResult<Bound<'py, PyAny>>;
 
 /// Makes owned objects. If `PLAIN`, tuples and enums become dicts and strings.
 #[derive(Clone, Copy)]

@@ -20,6 +20,8 @@ mod stdlib;
 mod stream;
 mod view;
 
+type Object<'py> = pyo3::PyResult<pyo3::Bound<'py, pyo3::PyAny>>;
+
 #[pyo3::pymodule]
 mod _native {
     use pyo3::prelude::*;

@@ -1,18 +1,10 @@
-//! An `f32` as a Python float and back. A cast would change the bits of a signalling NaN.
+//! A Python float as an `f32`. A cast would change the bits of a signalling NaN.
+
+use tuplewire::dynamic::widen;
 
 /// How many more bits of fraction an `f64` has.
 const EXTRA_BITS: u32 = f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS;
 const F32_FRACTION: u32 = (1 << (f32::MANTISSA_DIGITS - 1)) - 1;
-
-#[inline]
-pub fn widen(value: f32) -> f64 {
-    if !value.is_nan() {
-        return value.into();
-    }
-    let sign = u64::from(value.is_sign_negative()) << 63;
-    let fraction = u64::from(value.to_bits() & F32_FRACTION) << EXTRA_BITS;
-    f64::from_bits(sign | f64::INFINITY.to_bits() | fraction)
-}
 
 /// Returns the `f32` that widens to `value`, if there is one.
 #[inline]

@@ -8,9 +8,8 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBytes, PyString, PyType};
 use tuplewire::TimeUnit;
 
+use crate::Object;
 use crate::raw::Slots;
-
-type Object<'py> = PyResult<Bound<'py, PyAny>>;
 
 const NANOS_A_SECOND: i64 = 1_000_000_000;
 const SECONDS_A_DAY: i64 = 86_400;

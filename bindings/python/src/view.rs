@@ -9,12 +9,11 @@ use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyList, PySlice, PyString};
 use tuplewire::dynamic::{Data, Entries, Items, OwnedValue, Value};
 
+use crate::Object;
 use crate::codec::Codec;
 use crate::decode::{Decoder, Later};
 use crate::input::Input;
 use crate::plan::{Node, Plan, no_python_type};
-
-type Object<'py> = PyResult<Bound<'py, PyAny>>;
 
 /// A validated blob, which its views keep alive.
 pub struct Source {

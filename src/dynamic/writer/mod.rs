@@ -489,7 +489,9 @@ pub(crate) fn unknown(decl: &Decl, noun: &str, name: &str) -> Error {
 }
 
 /// Unlike a cast, this keeps the bits of a NaN.
-fn widen(value: f32) -> f64 {
+#[inline]
+#[must_use]
+pub fn widen(value: f32) -> f64 {
     if !value.is_nan() {
         return value.into();
     }

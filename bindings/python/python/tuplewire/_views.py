@@ -32,10 +32,6 @@ def _equal(view: Any, other: Any) -> Any:
     return view.unpack() == (other.unpack() if type(other) is type(view) else other)
 
 
-def _not_equal(view: Any, other: Any) -> Any:
-    return not _equal(view, other)
-
-
 def _itself(view: Any, memo: object = None) -> Any:
     return view
 
@@ -57,7 +53,7 @@ def _repr_tuple(view: Any) -> str:
 
 
 def _extend(cls: type, **methods: object) -> None:
-    shared = {"__eq__": _equal, "__ne__": _not_equal, "__hash__": None}
+    shared = {"__eq__": _equal, "__hash__": None}
     for name, method in (shared | {"__copy__": _itself, "__deepcopy__": _itself} | methods).items():
         setattr(cls, name, method)
 
