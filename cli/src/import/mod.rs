@@ -55,7 +55,10 @@ pub fn import(paths: &[PathBuf], folders: &[PathBuf], files: &dyn Files) -> Impo
             match text.trim_start().chars().next() {
                 Some('<') => streambase.add(path, &text),
                 Some('{' | '[' | '"') => avro.add(path, &text),
-                Some(_) if proto::is_proto(path, &text) => proto.add(path, &text),
+                Some(_) if proto::is_proto(path, &text) => {
+                    proto.add(path, text);
+                    Ok(())
+                }
                 Some('/') => avro.add(path, &text),
                 None => Err("the file is empty".to_owned()),
                 Some(_) if bytes.starts_with(b"Obj\x01") => {

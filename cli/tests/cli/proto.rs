@@ -170,3 +170,40 @@ fn what_cannot_be_imported_is_named_with_its_cause() {
         .pipe("schema import -", json_schema)
         .ends(2, &["a JSON Schema", ".proto", "`schema infer`"]);
 }
+
+#[test]
+fn a_map_is_no_option() {
+    let text = import("syntax = 'proto3'; message M { map<string, int32> m = 1; }").text();
+    assert_eq!(canonical(&text, "M"), "tuple M{m:map<string,i32>}");
+    import("syntax = 'proto3'; message M { map<string, int32> m = 1 [json_name = 'n']; }")
+        .ends(0, &["options are left out"]);
+}
+
+#[test]
+fn a_file_and_its_imports_share_one_limit() {
+    // Each half has 160,000 tokens, in an option that costs little to parse.
+    let half =
+        |name: &str| format!("option (o) = {{ {} }}; message {name} {{}}", "a:1 ".repeat(53_333));
+    let scratch = Scratch::new();
+    scratch.write("a.proto", half("A")).write("b.proto", half("B"));
+    scratch.write("both.proto", "import 'a.proto'; import 'b.proto';");
+    assert_has(&scratch.run("schema import a.proto b.proto").ends(0, &[]), &["tuple A", "tuple B"]);
+    scratch.run("schema import both.proto").ends(2, &["b.proto: ", "more than 300000 names"]);
+
+    let comment = format!("/* {0} */ // {0}\nmessage M {{}}", "a:1 ".repeat(110_000));
+    assert_has(&import(&comment).text(), &["tuple M"]);
+    import(&" ".repeat(16 << 20).replacen(' ', "message M {}", 1)).ends(2, &["16 MiB"]);
+}
+
+#[test]
+fn a_name_that_would_be_copied_for_each_use_is_limited() {
+    let long = "n".repeat(600);
+    for text in [
+        format!("package {long}.{long};"),
+        format!("message {long} {{ message {long} {{}} }}"),
+        format!("enum E {{ {long}{long} = 0; }}"),
+    ] {
+        import(&text)
+            .ends(2, &["a.proto: a name, or the full name of a message, has more than 1024"]);
+    }
+}

@@ -1,4 +1,6 @@
-//! `.proto` files and their imports, parsed once and linked.
+//! A `.proto` file and its imports, parsed and linked.
+//!
+//! Files are named by their absolute paths, so that a file has one name however it is reached.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -9,114 +11,96 @@ use protox::prost_reflect::{DescriptorPool, FileDescriptor};
 
 use super::super::names::shown;
 use super::super::{Files, decode, io_message};
+use super::budget::{self, Budget};
 use super::left_out::LeftOut;
 
-/// A parsed file. It and its imports are named by their absolute paths, so that a file has one
-/// name however it is reached.
-struct Source {
-    descriptor: FileDescriptorProto,
-    /// Its path for messages.
-    label: String,
-    left_out: LeftOut,
-}
-
-pub struct Sources<'a> {
+/// Links one file with all that it imports, and with nothing else, so that its types do not depend
+/// on the other files of the command.
+pub struct Linker<'a> {
     files: &'a dyn Files,
     folders: &'a [PathBuf],
-    parsed: HashMap<String, Source>,
-    /// Files that an import has led to, but which are not parsed yet.
-    found: HashMap<String, PathBuf>,
+    budget: Budget,
+    /// Where each import was found. The well-known types have no path.
+    found: HashMap<String, Option<PathBuf>>,
 }
 
-impl<'a> Sources<'a> {
+impl<'a> Linker<'a> {
     pub fn new(files: &'a dyn Files, folders: &'a [PathBuf]) -> Self {
-        Self { files, folders, parsed: HashMap::new(), found: HashMap::new() }
+        Self { files, folders, budget: Budget::default(), found: HashMap::new() }
     }
 
-    pub fn label(&self, name: &str) -> String {
-        self.parsed.get(name).map_or(name, |source| &source.label).to_owned()
-    }
-
-    pub fn left_out(&self, name: &str) -> LeftOut {
-        self.parsed.get(name).map(|source| source.left_out).unwrap_or_default()
-    }
-
-    /// Links the file at `path` with all that it imports, and with nothing else, so that its
-    /// types do not depend on the other files of the command.
-    pub fn link(&mut self, path: &Path, text: &str) -> Result<FileDescriptor, String> {
-        let absolute = self.files.locate(path).unwrap_or_else(|| path.to_owned());
-        let root = absolute.display().to_string();
-        self.parse(&absolute, path.display().to_string(), text)?;
+    /// Returns the file at the absolute `path`, and what was taken out of it.
+    pub fn link(
+        mut self,
+        path: &Path,
+        text: &str,
+        labels: &Labels,
+    ) -> Result<(FileDescriptor, LeftOut), String> {
+        let mut file = self.parse(path, text)?;
+        let (root, left_out) = (file.name().to_owned(), LeftOut::take_from(&mut file));
+        let within = |name: &str, cause: String| match name == root {
+            true => cause,
+            false => format!("in {}: {cause}", labels.of(name)),
+        };
         let (mut pool, mut open) = (DescriptorPool::new(), HashSet::from([root.clone()]));
         // Each file on the way down, and how many of its imports are done.
-        let mut way = vec![(root.clone(), 0)];
-        while let Some((name, done)) = way.pop() {
-            let within = |sources: &Self, cause: String| match name == root {
-                true => cause,
-                false => format!("in {}: {cause}", sources.label(&name)),
-            };
-            self.read(&name).map_err(|cause| within(self, cause))?;
-            let descriptor = &self.parsed[&name].descriptor;
-            let Some(import) = descriptor.dependency.get(done).cloned() else {
-                pool.add_file_descriptor_proto(descriptor.clone()).map_err(|error| {
+        let mut way = vec![(file, 0)];
+        while let Some((file, done)) = way.pop() {
+            let name = file.name().to_owned();
+            let Some(import) = file.dependency.get(done).cloned() else {
+                pool.add_file_descriptor_proto(file).map_err(|error| {
                     let line = error.line().map(|line| format!("line {}: ", line + 1));
-                    within(self, format!("{}{error}", line.unwrap_or_default()))
+                    within(&name, format!("{}{error}", line.unwrap_or_default()))
                 })?;
                 open.remove(&name);
                 continue;
             };
             if open.contains(&import) {
-                return Err(within(
-                    self,
-                    format!("imports form a cycle through {}", self.label(&import)),
-                ));
+                let cause = format!("imports form a cycle through {}", labels.of(&import));
+                return Err(within(&name, cause));
             }
-            way.push((name, done + 1));
+            way.push((file, done + 1));
             if pool.get_file_by_name(&import).is_none() {
-                open.insert(import.clone());
-                way.push((import, 0));
+                let mut imported = self.read(&import).map_err(|cause| within(&import, cause))?;
+                LeftOut::take_from(&mut imported);
+                open.insert(import);
+                way.push((imported, 0));
             }
         }
-        pool.get_file_by_name(&root).ok_or_else(|| "the file could not be linked".to_owned())
+        let linked = pool.get_file_by_name(&root).ok_or("the file could not be linked")?;
+        Ok((linked, left_out))
     }
 
-    /// Parses an imported file, unless that was done before.
-    fn read(&mut self, name: &str) -> Result<(), String> {
-        match self.found.get(name).cloned() {
-            _ if self.parsed.contains_key(name) => Ok(()),
-            Some(path) => {
-                let bytes = self.files.read(&path).map_err(|error| io_message(&error))?;
-                self.parse(&path, name.to_owned(), &decode(&bytes)?)
-            }
-            None => {
-                let file =
-                    GoogleFileResolver::new().open_file(name).map_err(|it| it.to_string())?;
-                self.keep(file.into(), name.to_owned());
-                Ok(())
-            }
-        }
+    /// Parses an imported file.
+    fn read(&mut self, name: &str) -> Result<FileDescriptorProto, String> {
+        let Some(path) = self.found.get(name).cloned().flatten() else {
+            let file = GoogleFileResolver::new().open_file(name);
+            return file.map(Into::into).map_err(|error| error.to_string());
+        };
+        let bytes = self.files.read(&path).map_err(|error| io_message(&error))?;
+        self.parse(&path, &decode(&bytes)?)
     }
 
-    fn parse(&mut self, path: &Path, label: String, text: &str) -> Result<(), String> {
+    fn parse(&mut self, path: &Path, text: &str) -> Result<FileDescriptorProto, String> {
+        self.budget.spend(text)?;
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let file = File::from_source("", &text).map_err(|error| syntax_message(&error, &text))?;
         let mut descriptor = FileDescriptorProto::from(file);
+        budget::check_scopes(&descriptor)?;
         for import in &mut descriptor.dependency {
             *import = self.find(path, import)?;
         }
         descriptor.name = Some(path.display().to_string());
-        self.keep(descriptor, label);
-        Ok(())
-    }
-
-    fn keep(&mut self, mut descriptor: FileDescriptorProto, label: String) {
-        let left_out = LeftOut::take_from(&mut descriptor);
-        self.parsed.insert(descriptor.name().to_owned(), Source { descriptor, label, left_out });
+        Ok(descriptor)
     }
 
     /// Returns the name of the file that the one at `from` means by `import`.
     fn find(&mut self, from: &Path, import: &str) -> Result<String, String> {
-        if GoogleFileResolver::new().open_file(import).is_ok() {
+        // To open a well-known file is to parse it, so that is not done for each mention.
+        if self.found.get(import) == Some(&None)
+            || GoogleFileResolver::new().open_file(import).is_ok()
+        {
+            self.found.insert(import.to_owned(), None);
             return Ok(import.to_owned());
         }
         let mut folders = self.folders.iter().map(PathBuf::as_path).chain(from.ancestors().skip(1));
@@ -124,8 +108,23 @@ impl<'a> Sources<'a> {
             || format!("cannot find the import {}; `-I FOLDER` says where to look", shown(import)),
         )?;
         let name = path.display().to_string();
-        self.found.insert(name.clone(), path);
+        self.found.insert(name.clone(), Some(path));
         Ok(name)
+    }
+}
+
+/// The paths that the user typed, by the names of their files.
+#[derive(Default)]
+pub struct Labels(HashMap<String, String>);
+
+impl Labels {
+    pub fn add(&mut self, absolute: &Path, typed: &Path) {
+        self.0.insert(absolute.display().to_string(), typed.display().to_string());
+    }
+
+    /// Returns the path of a file for messages.
+    pub fn of(&self, name: &str) -> String {
+        self.0.get(name).map_or(name, String::as_str).to_owned()
     }
 }
 

@@ -6,7 +6,7 @@
 use std::mem::take;
 
 use protox::prost_reflect::prost_types::{
-    DescriptorProto, EnumDescriptorProto, FileDescriptorProto, UninterpretedOption,
+    DescriptorProto, EnumDescriptorProto, FileDescriptorProto, MessageOptions, UninterpretedOption,
 };
 
 /// The options that an import turns into something.
@@ -43,8 +43,10 @@ impl LeftOut {
         self.extensions |= !take(&mut message.extension).is_empty();
         message.extension_range.clear();
         self.sift(message.options.as_mut().map(|it| &mut it.uninterpreted_option));
+        // The parser itself names the key and the value of a map's entry.
+        let is_map_entry = message.options.as_ref().is_some_and(MessageOptions::map_entry);
         for field in &mut message.field {
-            self.options |= field.json_name.is_some();
+            self.options |= field.json_name.is_some() && !is_map_entry;
             self.sift(field.options.as_mut().map(|it| &mut it.uninterpreted_option));
         }
         for oneof in &mut message.oneof_decl {

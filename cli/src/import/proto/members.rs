@@ -147,7 +147,7 @@ impl Converter<'_> {
         let members = by_number(oneof.fields()).map(|field| Rc::new(self.bare(&field))).collect();
         let id = self.model.add(Declaration {
             name: oneof.full_name().to_owned(),
-            origin: self.sources.label(file.name()),
+            origin: self.labels.of(file.name()),
             kind: Kind::Enum,
             members,
             ..Declaration::default()

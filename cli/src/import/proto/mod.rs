@@ -1,6 +1,7 @@
 //! Protocol Buffers schemas (`.proto`). Two parties must get one fingerprint from a file, so the
 //! rules, which `docs/import.md` lists, do not change.
 
+mod budget;
 mod files;
 mod left_out;
 mod members;
@@ -16,7 +17,7 @@ use super::Files;
 use super::assemble::avoid_built_in;
 use super::model::{Declaration, Id, Kind, Member, Model};
 use super::names;
-use files::Sources;
+use files::{Labels, Linker};
 
 /// Tells a `.proto` file by its name, or else by its first word after any comments.
 pub fn is_proto(path: &Path, text: &str) -> bool {
@@ -31,41 +32,39 @@ pub fn is_proto(path: &Path, text: &str) -> bool {
 }
 
 pub struct Importer<'a> {
-    sources: Sources<'a>,
-    linked: Vec<FileDescriptor>,
+    files: &'a dyn Files,
+    folders: &'a [PathBuf],
+    labels: Labels,
+    /// The absolute path and the text of each file.
+    added: Vec<(PathBuf, String)>,
 }
 
 impl<'a> Importer<'a> {
     pub fn new(files: &'a dyn Files, folders: &'a [PathBuf]) -> Self {
-        Self { sources: Sources::new(files, folders), linked: Vec::new() }
+        Self { files, folders, labels: Labels::default(), added: Vec::new() }
     }
 
-    pub fn add(&mut self, path: &Path, text: &str) -> Result<(), String> {
-        self.linked.push(self.sources.link(path, text)?);
-        Ok(())
+    pub fn add(&mut self, path: &Path, text: String) {
+        let absolute = self.files.locate(path).unwrap_or_else(|| path.to_owned());
+        self.labels.add(&absolute, path);
+        self.added.push((absolute, text));
     }
 
+    /// Converts one file at a time, since a linked file takes far more memory than its types do.
     pub fn finish(self, model: &mut Model) {
         let (ids, comments, pending) = Default::default();
-        let mut converter = Converter { sources: &self.sources, model, ids, comments, pending };
+        let mut converter = Converter { labels: &self.labels, model, ids, comments, pending };
         let (mut left_out, mut where_from) = (BTreeSet::new(), IndexSet::new());
-        for file in &self.linked {
-            let (types, roots) = (declared_types(file), converter.model.roots.len());
-            for ty in &types {
-                if let Some(id) = converter.declare(ty).filter(|_| !is_map_entry(ty)) {
-                    converter.model.roots.push(id);
+        for (path, text) in self.added {
+            let label = self.labels.of(&path.display().to_string());
+            match Linker::new(self.files, self.folders).link(&path, &text, &self.labels) {
+                Ok((file, found)) => {
+                    converter.file(&file);
+                    where_from.extend(found.kinds().next().map(|_| label));
+                    left_out.extend(found.kinds());
                 }
+                Err(cause) => converter.model.failures.push(format!("{label}: {cause}")),
             }
-            let label = self.sources.label(file.name());
-            if converter.model.roots.len() == roots {
-                converter.model.notes.push(format!("{label}: it declares no message or enum"));
-            }
-            let found: Vec<_> = self.sources.left_out(file.name()).kinds().collect();
-            where_from.extend((!found.is_empty()).then_some(label));
-            left_out.extend(found);
-        }
-        while let Some((id, ty)) = converter.pending.pop() {
-            converter.define(id, &ty);
         }
         if !left_out.is_empty() {
             let (files, kinds) = (Vec::from_iter(where_from), Vec::from_iter(left_out));
@@ -96,7 +95,7 @@ fn is_deprecated(options: &DynamicMessage) -> bool {
 }
 
 struct Converter<'a> {
-    sources: &'a Sources<'a>,
+    labels: &'a Labels,
     model: &'a mut Model,
     /// The declaration of each type, by its file and its full name.
     ids: HashMap<(String, String), Id>,
@@ -107,6 +106,23 @@ struct Converter<'a> {
 }
 
 impl Converter<'_> {
+    /// Adds the types of `file` to the model as roots, with all that they refer to.
+    fn file(&mut self, file: &FileDescriptor) {
+        let roots = self.model.roots.len();
+        for ty in &declared_types(file) {
+            if let Some(id) = self.declare(ty).filter(|_| !is_map_entry(ty)) {
+                self.model.roots.push(id);
+            }
+        }
+        if self.model.roots.len() == roots {
+            let label = self.labels.of(file.name());
+            self.model.notes.push(format!("{label}: it declares no message or enum"));
+        }
+        while let Some((id, ty)) = self.pending.pop() {
+            self.define(id, &ty);
+        }
+    }
+
     fn comment(&mut self, file: &FileDescriptor, path: &[i32]) -> String {
         let comments = self.comments.entry(file.name().to_owned()).or_insert_with(|| {
             let info = file.file_descriptor_proto().source_code_info.iter();
@@ -135,7 +151,7 @@ impl Converter<'_> {
         }
         let mut declaration = Declaration {
             name: name.to_owned(),
-            origin: self.sources.label(file.name()),
+            origin: self.labels.of(file.name()),
             kind,
             doc: self.comment(&file, path),
             marks: Vec::from_iter(is_deprecated(&options).then(|| "@deprecated".to_owned())),
