@@ -99,7 +99,7 @@ impl Files for Disk {
 
 /// Write a schema file from JSON samples
 ///
-/// The samples pack under the schema and come back with the same values, unless a note in it says
+/// The samples pack under the schema and come back with the same values, unless a warning says
 /// otherwise. Read it before you rely on it: it knows only what the samples show.
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -139,11 +139,12 @@ impl Infer {
             let skip = self.skip.skip_bad.then_some(&mut skip as _);
             let inferred = import::infer(&self.name, &mut input, &options, skip);
             skipped.report();
-            let text = inferred.map_err(|error| match error {
+            let inferred = inferred.map_err(|error| match error {
                 InferError::Usage(message) => Failure::usage(message),
                 InferError::Samples(message) => Failure::data(message).within(input.name()),
             })?;
-            Ok(output.write_all(text.as_bytes())?)
+            inferred.warnings.iter().for_each(report::warning);
+            Ok(output.write_all(inferred.text.as_bytes())?)
         })
     }
 }

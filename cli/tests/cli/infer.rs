@@ -112,9 +112,25 @@ fn integers_that_a_float_would_change_become_decimals() {
 
     let (_, back) = round_trip(&field_samples(&["-1", "18446744073709551615"]));
     assert_eq!(back, field_samples(&["\"-1\"", "\"18446744073709551615\""]));
+}
 
-    let (schema, _) = round_trip(&field_samples(&["3.14159265358979323846"]));
-    assert_has(&schema, &["// note: some samples have more digits", "f: f64,"]);
+#[test]
+fn fractions_that_a_float_would_change_become_decimals() {
+    for sample in [
+        "1.000000000000000001",
+        "3.14159265358979323846",
+        "99999999999999.99",
+        "0.10000000000000001",
+    ] {
+        let (_, back) = round_trip(&field_samples(&[sample]));
+        assert_eq!(back, field_samples(&[&format!("\"{sample}\"")]));
+    }
+    let (_, back) = round_trip(r#"[true, 2.9802322387695313e-8]"#.repeat(2).as_str());
+    assert_eq!(back, "[true,\"0.000000029802322387695313\"]\n".repeat(2));
+    for sample in ["99999999999999.98", "0.30000000000000004", "5e-324", "1.500000000000000000"] {
+        let schema = assert_comes_back(&field_samples(&[sample]));
+        assert_eq!(schema, "tuple T {\n    f: f64,\n}\n", "{sample}");
+    }
 }
 
 #[test]
@@ -168,8 +184,10 @@ fn samples_that_no_schema_takes_are_refused_with_the_place() {
     let deep = |levels| "{\"a\":".repeat(levels) + "1" + &"}".repeat(levels);
     let mixed = format!("{}\n{{\"a\":1}}", deep(128));
     let cases = [
-        ("{\"a\":[{\"b\":NaN},{\"b\":true}]}", "T.a[].b: this place needs an untagged enum"),
-        ("{\"a\":[-1,18446744073709551615,true]} {\"a\":[]}", "numbers that need a decimal"),
+        (
+            "{\"a\":[-1,18446744073709551615,true]} {\"a\":[]}",
+            "T.a[]: this place needs an untagged enum",
+        ),
         ("{\"a\":1e999}", "line 1, column 6: no type holds the number `1e999`"),
         ("{\"a\":[1e300,9007199254740993]}", "T.a[]: no type holds all of these numbers"),
         ("{\"a\":1}\n{\"a\":1,\"a\":2}", "line 2, column 8: the key `a` is repeated"),
@@ -203,27 +221,21 @@ fn files_as_people_save_them_give_the_same_schema() {
 }
 
 #[test]
-fn a_float_gets_a_note_exactly_if_it_comes_back_with_other_digits() {
-    let changed = [
-        "99999999999999.99",
-        "9007199254740993.0",
-        "0.10000000000000001",
-        "2.9802322387695313e-8",
-        "1.2345678e-320",
-        "1e-400",
-    ];
-    let kept =
-        ["99999999999999.98", "0.30000000000000004", "5e-324", "1.500000000000000000", "0.0"];
-    for sample in changed.into_iter().chain(kept) {
-        let (schema, back) = round_trip(&field_samples(&[sample]));
-        let digits = |text: &str| {
-            let digits = text.split('e').next().unwrap().replace(|c: char| !c.is_ascii_digit(), "");
-            digits.trim_matches('0').to_owned()
-        };
-        let expected = changed.contains(&sample);
-        assert_eq!(digits(sample) != digits(&back), expected, "{sample} as {back}");
-        assert_eq!(schema.contains("// note: some samples"), expected, "{sample}");
+fn numbers_that_no_type_gives_back_get_a_warning() {
+    let long = "1.000000000000000001";
+    for values in
+        [&["1.2345678e-320"][..], &["1e-400"], &[long, "1e30"], &[long, "NaN"], &[long, "true"]]
+    {
+        let run = Scratch::new().pipe("schema infer -t T", field_samples(values));
+        let schema = run.ends(0, &["warning: T.f: some samples have more digits"]);
+        assert_has(&schema, &["// note: some samples", ": f64,"]);
     }
+}
+
+#[test]
+fn a_bare_nan_comes_back_from_an_untagged_enum() {
+    let samples = field_samples(&["NaN", "\"NaN\"", "true", "-Infinity"]);
+    assert_eq!(round_trip(&samples).1, samples);
 }
 
 #[test]

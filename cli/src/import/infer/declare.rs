@@ -7,7 +7,7 @@ use super::super::model::{Declaration, Id, Kind, Member, Model, Type};
 use super::super::names;
 use super::place::{Descent, Place, take};
 use super::positions::{Glimpse, Position};
-use super::scalars::ROUNDED;
+use super::scalars::{Numbers, ROUNDED};
 use super::shape::{Arrays, Form, Objects, Shape};
 use super::{InferOptions, MAX_DEPTH, maps, tags};
 
@@ -47,21 +47,29 @@ pub struct Declarer<'a> {
     known: HashMap<Identity, Id>,
     /// The length of the names of all members so far.
     names_len: usize,
+    /// One for each place whose samples will come back changed.
+    warnings: Vec<String>,
 }
 
 impl<'a> Declarer<'a> {
     pub fn new(options: &'a InferOptions) -> Self {
-        let (taken, known) = Default::default();
-        Self { options, model: Model::default(), taken, known, names_len: 0 }
+        let (model, taken, known, warnings) = Default::default();
+        Self { options, model, taken, known, names_len: 0, warnings }
     }
 
-    /// Declares the samples' type as `name`. It is the last declaration of the model.
-    pub fn root(mut self, samples: Shape, name: &str, mut notes: Vec<String>) -> Outcome<Model> {
+    /// Declares the samples' type as `name`. It is the last declaration of the model, which is
+    /// returned with the warnings.
+    pub fn root(
+        mut self,
+        samples: Shape,
+        name: &str,
+        mut notes: Vec<String>,
+    ) -> Outcome<(Model, Vec<String>)> {
         take(&mut self.taken, name);
         if let Draft::Unnamed(root) = self.draft(samples, &Place::root(name), &mut notes)? {
             self.model.add(Declaration { name: name.to_owned(), notes, ..root });
         }
-        Ok(self.model)
+        Ok((self.model, self.warnings))
     }
 
     /// Uses the shape up, since the values of a map are a copy, at each level of maps.
@@ -101,7 +109,7 @@ impl<'a> Declarer<'a> {
             _ if needs_name && !is_named => return self.untagged(shape, place),
             Form::Nothing => guess(shape.null, notes),
             Form::Bool => Type::plain("bool"),
-            Form::Number(numbers) => numbers.ty(notes).map_err(|why| format!("{place}: {why}"))?,
+            Form::Number(numbers) => self.number(numbers, place, notes)?,
             Form::String => shape.strings.unwrap_or_default().ty(self.options.retype, notes),
             Form::Array => return self.array(*shape.arrays.unwrap_or_default(), place, notes),
             Form::Object => return self.object(*shape.objects.unwrap_or_default(), place, notes),
@@ -116,22 +124,28 @@ impl<'a> Declarer<'a> {
         }))
     }
 
+    fn number(
+        &mut self,
+        numbers: Numbers,
+        place: &Place<'_>,
+        notes: &mut Vec<String>,
+    ) -> Outcome<Type> {
+        let ty = numbers.ty(notes).map_err(|why| format!("{place}: {why}"))?;
+        if notes.last().is_some_and(|note| note == ROUNDED) {
+            self.warnings.push(format!("{place}: {ROUNDED}, and no other type takes them all"));
+        }
+        Ok(ty)
+    }
+
     fn member(&mut self, name: &str, shape: Shape, place: &Place<'_>) -> Outcome<Member> {
         let mut notes = Vec::new();
         let ty = Some(self.ty(shape, place, &mut notes)?);
         Ok(Member { name: name.to_owned(), ty, notes, ..Member::default() })
     }
 
-    fn untagged(&mut self, shape: Shape, place: &Place<'_>) -> Outcome<Draft> {
-        let cannot_hold = shape.numbers.and_then(|numbers| match numbers.ty(&mut Vec::new()) {
-            _ if numbers.non_finite => Some("NaN or an infinity"),
-            Ok(Type::Plain(ty)) if ty.starts_with("decimal") => Some("numbers that need a decimal"),
-            _ => None,
-        });
-        if let Some(what) = cannot_hold {
-            return Err(format!(
-                "{place}: this place needs an untagged enum, which cannot give back {what} as numbers"
-            ));
+    fn untagged(&mut self, mut shape: Shape, place: &Place<'_>) -> Outcome<Draft> {
+        if let Some(numbers) = &mut shape.numbers {
+            numbers.untagged = true;
         }
         let variant = |(kind, shape): (&str, Shape)| {
             let is_list = shape.arrays.as_ref().is_some_and(|arrays| positions(arrays).is_none());
@@ -160,9 +174,7 @@ impl<'a> Declarer<'a> {
             let ty = match values {
                 None => guess(true, &mut notes),
                 Some(Glimpse::Bool) => Type::plain("bool"),
-                Some(Glimpse::Number(it)) => {
-                    it.ty(&mut notes).map_err(|why| format!("{place}: {why}"))?
-                }
+                Some(Glimpse::Number(numbers)) => self.number(numbers, &place, &mut notes)?,
                 Some(Glimpse::String(spelling)) => spelling.ty(self.options.retype, &mut notes),
                 Some(container) => {
                     let kind = if matches!(container, Glimpse::Array) { "array" } else { "object" };

@@ -45,6 +45,15 @@ pub struct InferOptions {
 /// Takes the cause and the text of a bad line, so that inference can go on without it.
 pub type Skip<'a> = &'a mut dyn FnMut(&Error, &[u8]) -> Result<(), String>;
 
+/// A schema for some samples.
+#[derive(Debug)]
+pub struct Inferred {
+    /// The schema file.
+    pub text: String,
+    /// One for each place where no type gives every number back unchanged.
+    pub warnings: Vec<String>,
+}
+
 /// Why there is no schema.
 #[derive(Debug)]
 pub enum InferError {
@@ -61,7 +70,7 @@ pub fn infer(
     input: impl Read,
     options: &InferOptions,
     skip: Option<Skip<'_>>,
-) -> Result<String, InferError> {
+) -> Result<Inferred, InferError> {
     let (namespace, name) = match full_name.rsplit_once('.') {
         Some((namespace, name)) => (Some(namespace), name),
         None => (None, full_name),
@@ -85,9 +94,10 @@ pub fn infer(
         let samples = read_samples(input, (&options.tags, &Leads::new(&maps, name)), skip)?;
         let unmatched = maps.iter().filter(|path| !path.has_matched.get());
         let notes = unmatched.map(|path| format!("`--map {}` leads to no object", path.text));
-        let model = Declarer::new(options).root(samples, name, notes.collect())?;
-        render(&model.declarations, namespace)
-            .map_err(|cause| format!("the samples need a schema that is not allowed: {cause}"))
+        let (model, warnings) = Declarer::new(options).root(samples, name, notes.collect())?;
+        let text = render(&model.declarations, namespace)
+            .map_err(|cause| format!("the samples need a schema that is not allowed: {cause}"))?;
+        Ok(Inferred { text, warnings })
     };
     schema().map_err(InferError::Samples)
 }

@@ -22,6 +22,8 @@ const SHORT_DECIMAL_DIGITS: i64 = 18;
 pub struct Numbers {
     /// A `NaN` or an infinity stood among them.
     pub non_finite: bool,
+    /// They are a payload of an untagged enum, where a decimal would be a string.
+    pub untagged: bool,
     /// Some number was written with a fraction or an exponent.
     fractional: bool,
     not_i64: bool,
@@ -87,7 +89,9 @@ impl Numbers {
     }
 
     fn fits_decimal(&self) -> bool {
-        !self.non_finite && self.whole_digits + self.decimals <= MAX_DECIMAL_DIGITS
+        !self.non_finite
+            && !self.untagged
+            && self.whole_digits + self.decimals <= MAX_DECIMAL_DIGITS
     }
 
     /// Tells whether some type holds them all.
@@ -95,24 +99,29 @@ impl Numbers {
         !self.not_f64 || self.fits_decimal()
     }
 
+    /// Picks a type from which every number comes back the same. Failing that, it picks an `f64`
+    /// that rounds only fractions, and adds the note [`ROUNDED`].
     pub fn ty(&self, notes: &mut Vec<String>) -> Result<Type, String> {
-        let (integers, fits_decimal) = (!self.fractional && !self.non_finite, self.fits_decimal());
+        let integers = !self.fractional && !self.non_finite;
+        let needs_decimal = integers || self.not_f64 || self.rounded;
         if integers && !self.not_i64 {
             Ok(Type::plain("i64"))
         } else if integers && !self.not_u64 {
             Ok(Type::plain("u64"))
-        } else if !(self.not_f64 || integers && fits_decimal) {
-            if self.rounded {
-                notes.push(ROUNDED.to_owned());
-            }
-            Ok(Type::plain("f64"))
-        } else if fits_decimal {
+        } else if needs_decimal && self.fits_decimal() {
             notes.push(
                 "only a decimal holds every sample exactly; JSON gets it back in quotes".to_owned(),
             );
             Ok(Type::Plain(format!("decimal<{MAX_DECIMAL_DIGITS}, {}>", self.decimals)))
-        } else {
+        } else if self.not_f64 && self.untagged {
+            Err("this place needs an untagged enum, which cannot give back numbers that need a \
+                 decimal as numbers"
+                .to_owned())
+        } else if self.not_f64 {
             Err("no type holds all of these numbers exactly".to_owned())
+        } else {
+            notes.extend(self.rounded.then(|| ROUNDED.to_owned()));
+            Ok(Type::plain("f64"))
         }
     }
 }
