@@ -2,7 +2,8 @@
 
 use std::io::Write;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use tuplewire::dynamic::Value;
 use tuplewire::json::{EpochUnit, Parser, Printer, Tally};
 use tuplewire::{Error, Schema};
@@ -24,36 +25,26 @@ pub struct ParseArgs {
     /// Let a JSON key match the one field that differs from it only in letter case, `_` and `-`
     #[arg(long)]
     pub ignore_case: bool,
-    /// The unit of timestamps that are numbers [default: each field's own]
-    #[arg(long, value_name = "UNIT")]
-    pub time_unit: Option<Unit>,
+    /// The unit of timestamps and dates that are numbers; `field` is each field's own
+    #[arg(long, value_name = "UNIT", value_parser = time_unit())]
+    pub time_unit: Option<EpochUnit>,
     /// Read Avro's JSON encoding, with its union wrappers and its spelling of bytes
     #[arg(long)]
     pub avro_json: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Unit {
-    S,
-    Ms,
-    Us,
-    Ns,
+fn time_unit() -> impl TypedValueParser<Value = EpochUnit> {
+    PossibleValuesParser::new(["s", "ms", "us", "ns", "field"]).try_map(|unit| unit.parse())
 }
 
 impl ParseArgs {
     pub fn parser(&self, schema: &Schema) -> Result<Parser> {
         schema.check_json_shape()?;
-        let unit = self.time_unit.map(|unit| match unit {
-            Unit::S => EpochUnit::Seconds,
-            Unit::Ms => EpochUnit::Millis,
-            Unit::Us => EpochUnit::Micros,
-            Unit::Ns => EpochUnit::Nanos,
-        });
         let parser = Parser::new(schema)
             .ignore_unknown(self.ignore_unknown)
             .ignore_case(self.ignore_case)
             .avro_json(self.avro_json);
-        let parser = unit.into_iter().fold(parser, Parser::time_unit);
+        let parser = self.time_unit.into_iter().fold(parser, Parser::time_unit);
         match &self.zone {
             Some(zone) => parser.zone(zone).map_err(|error| Failure::usage(error).within("--zone")),
             None => Ok(parser),
@@ -61,12 +52,13 @@ impl ParseArgs {
     }
 }
 
-const TIME_UNIT: &str = "`--time-unit` gives the unit of such counts: s, ms, us or ns";
+const TIME_UNIT: &str =
+    "`--time-unit` gives the unit of such counts: s, ms, us, ns, or field for each field's own";
 
 /// Shows the warnings of `tally` after the first `shown`, and adds them to that count.
 pub fn warn(tally: &Tally, shown: &mut usize) {
     for warning in &tally.warnings()[*shown..] {
-        report::warning(format_args!("{warning}; `--time-unit` gives the unit of the counts"));
+        report::warning(format_args!("{warning}; {TIME_UNIT}"));
         *shown += 1;
     }
 }
@@ -83,7 +75,12 @@ pub fn report_losses(tally: &Tally) {
 
 /// Adds to an error in JSON input the flag that would let it pass.
 pub fn explain(error: Error) -> Failure {
-    const FLAGS: [(&str, &str); 8] = [
+    const FLAGS: [(&str, &str); 9] = [
+        (
+            "names its variant in a tag",
+            "put that `@tag` before the enum; if the payload has a key of its own, name both keys, \
+             as in `@tag(\"type\", \"data\")`",
+        ),
         ("Avro's JSON encoding", "`--avro-json` reads that encoding"),
         (
             "only in letter case",
@@ -103,9 +100,15 @@ pub fn explain(error: Error) -> Failure {
     hint.into_iter().fold(error.into(), |failure: Failure, (_, hint)| failure.hint(hint))
 }
 
-/// Returns `schema`, unless the files that have it disagree on the shape of its JSON.
+/// Returns the schema to print with, and says so if that has lost its annotations.
 pub fn printable(schema: Schema) -> Result<Schema, Error> {
-    schema.check_json_shape().map(|()| schema)
+    let printable = schema.printable()?;
+    if schema.check_json_shape().is_err() {
+        report::note(format_args!(
+            "{schema} was locked with several JSON shapes, so it is printed in the default mapping"
+        ));
+    }
+    Ok(printable)
 }
 
 #[derive(Args)]

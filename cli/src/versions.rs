@@ -67,19 +67,25 @@ impl<T> PerSchema<T> {
 pub enum Opener {
     Expecting(Schema),
     Each(PerSchema<Schema>),
-    Migrating(Box<Migrator>),
+    /// With the schema for each version that needs no migration.
+    Migrating(Box<Migrator>, PerSchema<Option<Schema>>),
 }
 
 impl Opener {
-    pub fn new(expected: Option<Schema>, options: MigrateArgs, registry: &Registry) -> Self {
+    pub fn new(
+        expected: Option<Schema>,
+        options: MigrateArgs,
+        registry: &Registry,
+    ) -> Result<Self, Error> {
         let migrator = match expected {
             Some(expected) if options.migrate => Migrator::new(&expected, registry.clone()),
             None if options.migrate => Migrator::to_current(registry.clone()),
-            Some(expected) => return Self::Expecting(expected),
-            None => return Self::Each(PerSchema::new()),
+            Some(expected) => return json::printable(expected).map(Self::Expecting),
+            None => return Ok(Self::Each(PerSchema::new())),
         };
         let migrator = migrator.ignore_unknown(options.ignore_unknown);
-        Self::Migrating(Box::new(migrator.on_warning(|effect| report::warning(effect))))
+        let migrator = migrator.on_warning(|effect| report::warning(effect));
+        Ok(Self::Migrating(Box::new(migrator), PerSchema::new()))
     }
 
     /// Returns the validated values of `blob`; `None` for an embedded schema, of any type.
@@ -89,7 +95,7 @@ impl Opener {
         registry: &Registry,
     ) -> Result<Option<Items<'a, 'a>>, Error> {
         let values = match (self, blob.kind()) {
-            (Self::Migrating(migrator), BlobKind::Schema) => {
+            (Self::Migrating(migrator, _), BlobKind::Schema) => {
                 return migrator.add(&registry.schema_of(blob)?).map(|()| None);
             }
             (_, BlobKind::Schema) => return Ok(None),
@@ -97,14 +103,25 @@ impl Opener {
             (Self::Each(schemas), _) => {
                 schemas.get(blob, || json::printable(registry.schema_of(blob)?))?.views_blob(blob)
             }
-            (Self::Migrating(migrator), _) => migrator.views_blob(blob),
+            (Self::Migrating(migrator, unchanged), _) => {
+                let as_it_is = || match migrator.plan(blob.fingerprint())? {
+                    Some(_) => Ok(None),
+                    None => {
+                        json::printable(migrator.reader_of(blob.fingerprint())?.clone()).map(Some)
+                    }
+                };
+                match unchanged.get(blob, as_it_is)? {
+                    Some(schema) => schema.views_blob(blob),
+                    None => migrator.views_blob(blob),
+                }
+            }
         };
         values.map(Some)
     }
 
     /// Says how many variants have become an `@other` one.
     pub fn report_others(&self) {
-        if let Self::Migrating(migrator) = self {
+        if let Self::Migrating(migrator, _) = self {
             report::others(migrator.other_count());
         }
     }

@@ -6,9 +6,9 @@ use crate::dynamic::writer::{Place, Sink};
 use crate::error::{Error, fail};
 use crate::name::Shortened;
 use crate::scalar::time::TimeUnit;
-use crate::schema::json_shape::JsonShape;
+use crate::schema::json_shape::{JsonKind, JsonShape};
 use crate::schema::model::{Decl, Kind};
-use crate::schema::type_ref::TypeRef;
+use crate::schema::type_ref::{TypeKind, TypeRef};
 
 const UNNAMED: [&str; 10] =
     ["null", "boolean", "int", "long", "float", "double", "bytes", "string", "array", "map"];
@@ -49,6 +49,11 @@ fn may_be_fixed(ty: TypeRef<'_>) -> bool {
         Kind::Array(element, _) => ty.set.ty(element).kind == Kind::U8,
         kind => matches!(kind, Kind::Bytes | Kind::Uuid | Kind::Decimal { .. }),
     }
+}
+
+/// Tells whether `key` may be the key of a wrapper around a value of type `ty`.
+fn may_wrap(key: &str, ty: TypeRef<'_>) -> bool {
+    names_branch(key, ty) || may_be_fixed(ty) && !UNNAMED.contains(&key)
 }
 
 /// Returns the variant of a union's enum that the full name `key` of a named branch stands for.
@@ -104,7 +109,7 @@ impl<S: Source> Packing<'_, S> {
             return Err(wrong("an object with no key"));
         }
         let key = self.lexer.key()?;
-        if !names_branch(key, ty) && (!may_be_fixed(ty) || UNNAMED.contains(&key)) {
+        if !may_wrap(key, ty) {
             return Err(wrong(&format!("the key `{}`", Shortened(key).to_string().escape_debug())));
         }
         self.lexer.colon()?;
@@ -113,6 +118,70 @@ impl<S: Source> Packing<'_, S> {
             true => Err(wrong("an object with more than one key")),
             false => Ok(()),
         }
+    }
+
+    /// Reads an object into a place that is no optional and no enum. An import turns a union of one
+    /// branch into the type of that branch, so the object may be a wrapper.
+    #[inline(never)]
+    pub(super) fn avro_object<'s>(
+        &mut self,
+        sink: &mut Sink<'s, '_>,
+        place: Place<'s>,
+    ) -> Result<(), Error> {
+        if !self.is_at_wrapper(sink.set.with(place.ty))? {
+            return self.object(sink, place, false);
+        }
+        self.lexer.bump();
+        self.lexer.key()?;
+        self.lexer.colon()?;
+        // A union cannot hold a union, so wrappers do not nest.
+        match self.lexer.peek()? {
+            Some(b'{') => self.object(sink, place, false)?,
+            _ => self.value(sink, place)?,
+        }
+        self.end_of_single(sink, place)
+    }
+
+    /// Tells whether the next object can only be a wrapper around a value of type `ty`.
+    fn is_at_wrapper(&mut self, ty: TypeRef<'_>) -> Result<bool, Error> {
+        let Self { lexer, reading } = self;
+        lexer.look_ahead(|lexer| {
+            lexer.bump();
+            if !lexer.next_item(&mut true, b'}')? {
+                return Ok(false);
+            }
+            let key = lexer.key()?;
+            let is_field =
+                |decl: &Decl| decl.claim(key).is_some() || !reading.folded(decl, key).is_empty();
+            if ty.decl().is_some_and(is_field) || !may_wrap(key, ty) {
+                return Ok(false);
+            }
+            lexer.colon()?;
+            let holds_object = lexer.peek()? == Some(b'{');
+            match ty.kind() {
+                TypeKind::Tuple => Ok(holds_object),
+                // The key `map` may be that of an entry.
+                TypeKind::Map(_, value) => {
+                    let kind = value.ty.kind;
+                    if !holds_object
+                        || value.ty.is_optional()
+                        || ty.set.is_written_as(kind, JsonKind::Object)
+                    {
+                        return Ok(false);
+                    }
+                    lexer.bump();
+                    if lexer.next_item(&mut true, b'}')? && names_branch(lexer.key()?, value) {
+                        return Err(fail!(
+                            Value,
+                            "expected {ty}, found an object that is ambiguous: either the map or \
+                             the value of its entry `map` is in the wrapper of a union"
+                        ));
+                    }
+                    Ok(true)
+                }
+                _ => Ok(true),
+            }
+        })
     }
 }
 

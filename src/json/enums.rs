@@ -5,7 +5,7 @@ use super::lexer::{Lexer, Source};
 use super::pack::{Packing, Reading};
 use super::tuples::{Extra, repeated};
 use crate::dynamic::writer::{self, Place, Sink};
-use crate::error::{Error, fail};
+use crate::error::{Error, ErrorKind, fail};
 use crate::name::{Name, Shortened};
 use crate::schema::claims::Claim;
 use crate::schema::json_shape::{JsonKind, JsonShape};
@@ -90,29 +90,93 @@ impl<S: Source> Packing<'_, S> {
             return Err(sink.wrong(place, &"an object with no key"));
         }
         let (key, ty) = (self.lexer.key()?, sink.set.with(place.ty));
-        let variant = match self.reading.claim(decl, key)? {
-            Some(Claim::Member(index)) => Variant::Known(index as usize),
+        let index = match self.reading.claim(decl, key)? {
+            Some(Claim::Member(index)) => index as usize,
             _ => match key.contains('.').then(|| avro::branch(ty, decl, key)).flatten() {
-                Some(index) if self.reading.options.avro => Variant::Known(index),
+                Some(index) if self.reading.options.avro => index,
                 Some(_) => return Err(avro::unexpected_wrapper(ty, key)),
-                _ if key == decl.name => return Err(avro::unexpected_wrapper(ty, key)),
-                _ => self.reading.variant(decl, key)?,
+                // The wrapper of a union in which this enum is the only branch.
+                None if self.reading.options.avro && avro::names_branch(key, ty) => {
+                    self.lexer.colon()?;
+                    if self.lexer.peek()? != Some(b'"') {
+                        return Err(self.lexer.unexpected("the name of a variant"));
+                    }
+                    self.bare(sink, place, decl)?;
+                    return self.end_of_single(sink, place);
+                }
+                None if key == decl.name => return Err(avro::unexpected_wrapper(ty, key)),
+                None => {
+                    let key = key.to_owned();
+                    return self.unknown_key(sink, place, decl, key);
+                }
             },
         };
-        match variant {
-            Variant::Known(index) => {
-                self.lexer.colon()?;
-                self.payload(sink, place, decl, index)?;
-            }
-            Variant::Other(index) => {
-                sink.bare_variant(place, decl, index)?;
-                self.skip_member(place)?;
-            }
-        }
+        self.lexer.colon()?;
+        self.payload(sink, place, decl, index)?;
+        self.end_of_single(sink, place)
+    }
+
+    /// Moves past the `}` of an object that may have only one key.
+    #[inline]
+    pub(super) fn end_of_single<'s>(
+        &mut self,
+        sink: &Sink<'s, '_>,
+        place: Place<'s>,
+    ) -> Result<(), Error> {
         if self.lexer.next_item(&mut false, b'}')? {
             return Err(sink.wrong(place, &"an object with more than one key"));
         }
         Ok(())
+    }
+
+    /// Reads the rest of an object whose first key is no variant. If that fails and the value of
+    /// some key is a variant, the cause is most likely a missing `@tag`.
+    #[cold]
+    fn unknown_key<'s>(
+        &mut self,
+        sink: &mut Sink<'s, '_>,
+        place: Place<'s>,
+        decl: &'s Decl,
+        key: String,
+    ) -> Result<(), Error> {
+        let variant = self.reading.variant(decl, &key).map_err(|error| self.lexer.locate(error));
+        let is_tag = self.names_variant(place, decl);
+        let (error, is_tag, is_at_key) = match (variant, is_tag) {
+            (Err(error), Ok(is_tag)) => (error, is_tag, false),
+            (Err(error), _) | (_, Err(error)) => return Err(error),
+            (Ok(Variant::Known(index) | Variant::Other(index)), Ok(is_tag)) => {
+                match self.end_of_single(sink, place) {
+                    Ok(()) => return sink.bare_variant(place, decl, index),
+                    Err(error) if error.kind() != ErrorKind::Value => return Err(error),
+                    Err(error) => (self.lexer.locate(error), is_tag, true),
+                }
+            }
+        };
+        let tag = if is_tag { Some(key) } else { self.find_tag(place, decl, is_at_key) };
+        Err(match tag {
+            Some(tag) => error.with_message(missing_tag(decl, &tag)),
+            None => error,
+        })
+    }
+
+    /// Moves past the rest of a member, and tells whether its value is the name of a variant.
+    fn names_variant(&mut self, place: Place<'_>, decl: &Decl) -> Result<bool, Error> {
+        self.lexer.colon()?;
+        match self.lexer.peek()? {
+            Some(b'"') => Ok(matches!(decl.claim(self.lexer.string()?), Some(Claim::Member(_)))),
+            _ => self.lexer.skip_value(place.depth().saturating_sub(1)).map(|()| false),
+        }
+    }
+
+    /// Returns the next key of this object whose value is the name of a variant.
+    fn find_tag(&mut self, place: Place<'_>, decl: &Decl, mut is_at_key: bool) -> Option<String> {
+        while self.lexer.next_item(&mut is_at_key, b'}').ok()? {
+            let key = self.lexer.key().ok()?.to_owned();
+            if self.names_variant(place, decl).ok()? {
+                return Some(key);
+            }
+        }
+        None
     }
 
     /// Reads an object in which `tag` names the variant. The payload is under `data`, or else its
@@ -221,6 +285,14 @@ impl<S: Source> Packing<'_, S> {
         };
         fail!(Value, "expected {}, found {}; {how}", decl.name, kind.noun())
     }
+}
+
+fn missing_tag(decl: &Decl, tag: &str) -> String {
+    let shape = JsonShape::Tagged(Shortened(tag).to_string().into());
+    format!(
+        "expected {}, found an object that names its variant in a tag; the enum needs `{shape}`",
+        decl.name
+    )
 }
 
 impl Reading<'_> {

@@ -2,12 +2,13 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::str::FromStr;
 
 use super::pack::Reading;
 use crate::dynamic::writer::spelling::short_integer;
 use crate::dynamic::writer::{Place, Sink};
-use crate::error::Error;
-use crate::name::Name;
+use crate::error::{Error, fail};
+use crate::name::{Name, Shortened};
 use crate::scalar::decimal::{self, Inexact};
 use crate::schema::model::Kind;
 
@@ -16,7 +17,7 @@ const DAY: i128 = 86_400;
 /// The seconds of the years 1971 to 2200. A count in the wrong unit falls outside them.
 const LIKELY: Range<i128> = 365 * DAY..84_371 * DAY;
 
-/// The unit in which a sender counts time since 1970. It shows as `s`, `ms`, `us` or `ns`.
+/// The unit in which a sender counts time since 1970. Its text is `s`, `ms`, `us`, `ns` or `field`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum EpochUnit {
@@ -28,19 +29,56 @@ pub enum EpochUnit {
     Micros,
     /// `ns`
     Nanos,
+    /// `field`: the unit of each timestamp's own type, and days for a date. These are the counts
+    /// that a [`Printer`](super::Printer) writes for times outside the years 1 to 9999.
+    Field,
 }
 
 impl EpochUnit {
-    const ALL: [Self; 4] = [Self::Seconds, Self::Millis, Self::Micros, Self::Nanos];
+    const ALL: [Self; 5] = [Self::Seconds, Self::Millis, Self::Micros, Self::Nanos, Self::Field];
 
-    fn per_second(self) -> i128 {
-        1000_i128.pow(self as u32)
+    /// Returns `None` if that depends on the field.
+    #[inline]
+    fn per_second(self) -> Option<i128> {
+        match self {
+            Self::Seconds => Some(1),
+            Self::Millis => Some(1_000),
+            Self::Micros => Some(1_000_000),
+            Self::Nanos => Some(1_000_000_000),
+            Self::Field => None,
+        }
+    }
+
+    fn name(self) -> &'static str {
+        ["s", "ms", "us", "ns", "field"][self as usize]
+    }
+
+    /// Returns the unit in which the number `text` is a likely time. There is at most one.
+    fn likely_for(text: &[u8]) -> Option<Self> {
+        const DECIMALS: u8 = 9;
+        let scaled = decimal::scaled(text, DECIMALS).ok()?;
+        let count = scaled / 10_i128.pow(DECIMALS.into());
+        Self::ALL.into_iter().find(|unit| {
+            unit.per_second().is_some_and(|per_second| LIKELY.contains(&(count / per_second)))
+        })
     }
 }
 
 impl fmt::Display for EpochUnit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(["s", "ms", "us", "ns"][*self as usize])
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for EpochUnit {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        Self::ALL.into_iter().find(|unit| unit.name() == text).ok_or_else(|| {
+            let found = Shortened(text).to_string();
+            let found = found.escape_debug();
+            fail!(Value, "expected the time unit `s`, `ms`, `us`, `ns` or `field`, found `{found}`")
+        })
     }
 }
 
@@ -65,22 +103,26 @@ impl Reading<'_> {
         sink: &mut Sink<'s, '_>,
         place: Place<'s>,
     ) -> Result<(), Error> {
-        let sent = self.options.time_unit;
+        let sent = self.options.time_unit.and_then(EpochUnit::per_second);
         let (count, likely) = match place.ty.kind {
             Kind::Timestamp(unit) => {
                 let wanted = i128::from(unit.per_second());
-                let count = match sent.map_or(wanted, EpochUnit::per_second) {
-                    sent if sent <= wanted => scaled(text, (wanted / sent).ilog10() as u8),
-                    sent => scaled(text, 0).and_then(|count| divided(count, sent / wanted)),
+                let count = match sent {
+                    None => scaled(text, 0),
+                    Some(sent) if sent <= wanted => scaled(text, (wanted / sent).ilog10() as u8),
+                    Some(sent) => scaled(text, 0).and_then(|count| divided(count, sent / wanted)),
                 };
                 (count, LIKELY.start * wanted..LIKELY.end * wanted)
             }
-            // A date is a midnight, so a count of less than one day can only be of days.
             _ => {
-                let day = sent.map_or(i128::MAX, |unit| unit.per_second() * DAY);
-                let days =
-                    |count: i128| if count.abs() < day { Ok(count) } else { divided(count, day) };
-                (scaled(text, 0).and_then(days), LIKELY.start / DAY..LIKELY.end / DAY)
+                let days = match (scaled(text, 0), sent.map(|sent| sent * DAY)) {
+                    (Ok(count), Some(day)) if count != 0 && count.abs() < day => {
+                        return Err(self.less_than_a_day(count, sink, place));
+                    }
+                    (Ok(count), Some(day)) => divided(count, day),
+                    (count, _) => count,
+                };
+                (days, LIKELY.start / DAY..LIKELY.end / DAY)
             }
         };
         let found = match (count, sent) {
@@ -98,6 +140,17 @@ impl Reading<'_> {
     }
 
     #[cold]
+    fn less_than_a_day<'s>(&self, count: i128, sink: &Sink<'s, '_>, place: Place<'s>) -> Error {
+        let unit = self.options.time_unit.unwrap_or(EpochUnit::Field);
+        let found = format!(
+            "{count}, which is ambiguous: it is less than a day in `{unit}`, and counts days only \
+             if the unit of the count is `field`"
+        );
+        sink.wrong(place, &found)
+    }
+
+    /// Writes a time outside the likely years, unless it seems to be in a unit that nobody gave.
+    #[cold]
     fn unlikely<'s>(
         &mut self,
         text: &[u8],
@@ -105,12 +158,22 @@ impl Reading<'_> {
         sink: &mut Sink<'s, '_>,
         place: Place<'s>,
     ) -> Result<(), Error> {
+        let given = self.options.time_unit;
+        if given == Some(EpochUnit::Field) {
+            return sink.integer(place, count);
+        }
+        let shown = || Shortened(&String::from_utf8_lossy(text)).to_string();
+        let likely = EpochUnit::likely_for(text);
+        if let (None, Some(unit)) = (given, likely) {
+            let found = format!(
+                "{}, which is outside the years 1971 to 2200, but inside them as a count of \
+                 `{unit}`, so the unit of the count must be given",
+                shown()
+            );
+            return Err(sink.wrong(place, &found));
+        }
         let advice = || {
-            let whole = text.split(|&byte| byte == b'.').next().and_then(short_integer);
-            let fits =
-                |unit: &EpochUnit| whole.is_some_and(|n| LIKELY.contains(&(n / unit.per_second())));
-            let unit = EpochUnit::ALL.into_iter().find(fits);
-            unit.map(|unit| format!("; it would fit as a count of `{unit}`")).unwrap_or_default()
+            likely.map(|unit| format!("; it would fit as a count of `{unit}`")).unwrap_or_default()
         };
         sink.integer(place, count).map_err(|error| {
             let message = error.message().to_owned() + &advice();
@@ -122,7 +185,7 @@ impl Reading<'_> {
             format!(
                 "{}: the count {} gives a {} outside the years 1971 to 2200{}",
                 field.unwrap_or_default(),
-                crate::name::Shortened(&String::from_utf8_lossy(text)),
+                shown(),
                 sink.set.with(place.ty),
                 advice()
             )

@@ -23,6 +23,7 @@ mod lines;
 mod lookahead;
 mod pack;
 mod parser;
+mod printable;
 mod printer;
 mod records;
 mod scanner;

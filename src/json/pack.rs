@@ -78,12 +78,26 @@ impl<S: Source> Packing<'_, S> {
                 self.enumeration(sink, place, sink.set.decl(id))
             }
             (_, Some(b'"')) => self.string(sink, place),
-            (Kind::Tuple(_), Some(b'{')) => self.tuple(sink, place, in_optional),
-            (Kind::Map(_), Some(b'{')) => self.map(sink, place, in_optional),
-            (_, Some(b'{')) => Err(self.no_object(sink, place, in_optional)),
+            (_, Some(b'{')) if self.reading.options.avro => self.avro_object(sink, place),
+            (_, Some(b'{')) => self.object(sink, place, in_optional),
             (Kind::Tuple(_), Some(b'[')) => self.positional(sink, place),
             (_, Some(b'[')) => self.array(sink, place),
             _ => self.atom(sink, place),
+        }
+    }
+
+    /// Reads an object into a place that is no enum.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn object<'s>(
+        &mut self,
+        sink: &mut Sink<'s, '_>,
+        place: Place<'s>,
+        in_optional: bool,
+    ) -> Result<(), Error> {
+        match place.ty.kind {
+            Kind::Tuple(_) => self.tuple(sink, place, in_optional),
+            Kind::Map(_) => self.map(sink, place, in_optional),
+            _ => Err(self.no_object(sink, place)),
         }
     }
 
@@ -126,12 +140,7 @@ impl<S: Source> Packing<'_, S> {
 
     /// Words the error for an object in a place that takes none.
     #[cold]
-    pub(super) fn no_object<'s>(
-        &mut self,
-        sink: &Sink<'s, '_>,
-        place: Place<'s>,
-        is_optional: bool,
-    ) -> Error {
+    pub(super) fn no_object<'s>(&mut self, sink: &Sink<'s, '_>, place: Place<'s>) -> Error {
         let ty = sink.set.with(place.ty);
         let hint = match ty.json_shape() {
             Some(JsonShape::Positional) => ", but a positional tuple is an array",
@@ -140,7 +149,7 @@ impl<S: Source> Packing<'_, S> {
         let error = self.lexer.locate(sink.wrong(place, &format_args!("an object{hint}")));
         self.lexer.bump();
         match self.lexer.key() {
-            Ok(key) if is_optional && avro::names_branch(key, ty) => {
+            Ok(key) if !self.reading.options.avro && avro::names_branch(key, ty) => {
                 error.with_message(avro::unexpected_wrapper(ty, key).message().into())
             }
             _ => error,
@@ -155,11 +164,7 @@ impl<S: Source> Packing<'_, S> {
         is_optional: bool,
     ) -> Result<(), Error> {
         self.entries(sink, place).map_err(|error| match error.path() {
-            r#"["map"]"#
-                if is_optional
-                    && !self.reading.options.avro
-                    && error.message().ends_with("found an object") =>
-            {
+            r#"["map"]"# if is_optional && error.message().ends_with("found an object") => {
                 avro::unexpected_wrapper(sink.set.with(place.ty), "map")
             }
             _ => error,

@@ -70,8 +70,11 @@ impl Parser {
         self
     }
 
-    /// Sets the unit of the numbers that stand for timestamps, which may then have a fraction. By
-    /// default it is each field's own. A date takes a midnight in this unit, as well as its days.
+    /// Sets the unit of the numbers that stand for timestamps and dates. With any unit but
+    /// [`Field`](EpochUnit::Field), they may have a fraction, and a date must be a midnight in UTC.
+    ///
+    /// By default a number counts its field's own unit. It is then refused if that gives a time
+    /// outside the years 1971 to 2200, and another unit gives one inside them.
     #[must_use]
     pub fn time_unit(mut self, unit: EpochUnit) -> Self {
         self.options.time_unit = Some(unit);

@@ -4,8 +4,9 @@ use std::io::Write;
 
 use ::base64::Engine;
 
+use crate::dynamic::writer::containers::under_key;
 use crate::dynamic::{Data, Fields, Value};
-use crate::error::{Error, fail};
+use crate::error::{Error, ErrorKind, fail};
 use crate::json_text;
 use crate::scalar::base64;
 use crate::scalar::{Text, calendar, decimal};
@@ -16,6 +17,9 @@ use crate::wire::validated;
 /// How much text waits before it is written out. A multiple of 3, so that
 /// pieces of base64 this long need no padding.
 const PIECE: usize = 3 << 14;
+
+/// An `f64` holds every integer up to this one.
+const MOST_EXACT: u64 = 1 << f64::MANTISSA_DIGITS;
 
 /// Writes values as JSON. See [the module](super) for an example.
 #[derive(Clone, Debug)]
@@ -51,7 +55,8 @@ impl Printer {
     }
 
     /// Sets whether `u64`, `i64`, durations and timestamps that are written as counts go in
-    /// quotes, for readers that hold numbers as floats.
+    /// quotes, for readers that hold numbers as floats. Quotes would change the variant of an
+    /// untagged enum, so such a payload stays bare, and is an error if it is beyond 2<sup>53</sup>.
     #[must_use]
     pub fn quote_64(mut self, quote: bool) -> Self {
         self.style.quote_64 = quote;
@@ -68,36 +73,38 @@ impl Printer {
     /// Writes `value`, with no newline after it, in pieces and so with no limit.
     ///
     /// # Errors
-    /// Fails if the output does, or if an untagged payload has no JSON of its own kind, such as a NaN.
+    /// Fails if the output does, or if an untagged payload has no JSON of its own kind. That is so
+    /// for a date outside the years 0 to 9999, and for an integer that [needs quotes](Self::quote_64).
     pub fn write(&mut self, value: Value<'_, '_>, output: &mut dyn Write) -> Result<(), Error> {
         self.pending.clear();
         let mut run = Run {
             style: self.style,
             text: &mut self.pending,
             full: PIECE,
-            output: Some(output),
+            overflow: Overflow::Write(output),
             level: 0,
         };
-        run.value(value)?;
+        run.root(value)?;
         run.make_room()
     }
 
     /// Appends `value` to `buffer`, with no newline after it.
     ///
     /// # Errors
-    /// Fails past [`max_len`](Printer::max_len), and leaves `buffer` as it was.
+    /// Fails past [`max_len`](Printer::max_len), if memory runs out, and on the payloads that
+    /// [`write`](Self::write) refuses. `buffer` is then as it was.
     pub fn write_into(&self, value: Value<'_, '_>, buffer: &mut Vec<u8>) -> Result<(), Error> {
         let start = buffer.len();
-        let full = start.saturating_add(self.max_len);
-        let written =
-            Run { style: self.style, text: buffer, full, output: None, level: 0 }.value(value);
+        let limit = start.saturating_add(self.max_len);
+        let (full, overflow) = (limit.min(start + PIECE), Overflow::Grow { limit });
+        let written = Run { style: self.style, text: buffer, full, overflow, level: 0 }.root(value);
         written.inspect_err(|_| buffer.truncate(start))
     }
 
     /// Returns `value` as text.
     ///
     /// # Errors
-    /// Fails past [`max_len`](Printer::max_len).
+    /// As [`write_into`](Self::write_into).
     pub fn to_string(&self, value: Value<'_, '_>) -> Result<String, Error> {
         let mut text = Vec::new();
         self.write_into(value, &mut text)?;
@@ -108,10 +115,18 @@ impl Printer {
 struct Run<'a, 'w> {
     style: Style,
     text: &'a mut Vec<u8>,
-    /// Past this length, the text is written out or, with no output, refused.
+    /// Past this length, the text overflows.
     full: usize,
-    output: Option<&'w mut dyn Write>,
+    overflow: Overflow<'w>,
     level: usize,
+}
+
+enum Overflow<'w> {
+    Write(&'w mut dyn Write),
+    /// The buffer grows, up to this length.
+    Grow {
+        limit: usize,
+    },
 }
 
 impl Run<'_, '_> {
@@ -126,12 +141,32 @@ impl Run<'_, '_> {
     }
 
     fn make_room(&mut self) -> Result<(), Error> {
-        let Some(output) = &mut self.output else {
-            return Err(fail!(Limit, "the JSON would be longer than the limit allows"));
-        };
-        output.write_all(self.text).map_err(Error::io)?;
-        self.text.clear();
+        /// More than is written between two checks, which is at most a piece with all of it escaped.
+        const SLACK: usize = 7 * PIECE;
+        let len = self.text.len();
+        match &mut self.overflow {
+            Overflow::Write(output) => {
+                output.write_all(self.text).map_err(Error::io)?;
+                self.text.clear();
+            }
+            Overflow::Grow { limit } if len > *limit => {
+                return Err(fail!(Limit, "the JSON would be longer than the limit allows"));
+            }
+            // Growing here, ahead of need, makes a lack of memory an error and not an abort.
+            Overflow::Grow { limit } => {
+                self.text.try_reserve(SLACK + PIECE).map_err(|_| {
+                    fail!(Limit, "there is no memory for more than {len} bytes of JSON")
+                })?;
+                self.full = (self.text.capacity() - SLACK).min(*limit);
+            }
+        }
         Ok(())
+    }
+
+    #[inline]
+    fn root(&mut self, value: Value<'_, '_>) -> Result<(), Error> {
+        let name = || value.ty.required().name().unwrap_or_default();
+        self.value(value).map_err(|error| placed(error, |error| error.under(name())))
     }
 
     fn value(&mut self, value: Value<'_, '_>) -> Result<(), Error> {
@@ -147,8 +182,8 @@ impl Run<'_, '_> {
             Data::F64(number) if number.is_finite() => {
                 self.push(zmij::Buffer::new().format_finite(number).as_bytes())
             }
-            Data::F32(number) => self.not_finite(number.into()),
-            Data::F64(number) => self.not_finite(number),
+            Data::F32(number) => self.quoted(float_word(number.into())),
+            Data::F64(number) => self.quoted(float_word(number)),
             Data::Uuid(uuid) => self.quoted(uuid.text().as_bytes()),
             Data::Date(date) => {
                 self.time(calendar::date_text(date.days().into()), date.days().into(), false)
@@ -161,7 +196,9 @@ impl Run<'_, '_> {
             }
             Data::String(text) => self.string(text.as_bytes())?,
             Data::Bytes(bytes) => self.bytes(bytes)?,
-            Data::List(items) => self.each(*b"[]", items, Self::value)?,
+            Data::List(items) => self.each(*b"[]", items.enumerate(), |run, (index, item)| {
+                run.value(item).map_err(|error| placed(error, |error| error.in_item(index)))
+            })?,
             Data::Tuple(fields) => match value.ty.required().json_shape() {
                 Some(JsonShape::Positional) => self.positional(fields)?,
                 _ => self.each(*b"{}", fields, Self::member)?,
@@ -174,7 +211,7 @@ impl Run<'_, '_> {
                     Some(number) => run.integer(number, true),
                     None => run.string(key.bytes)?,
                 }
-                run.after_key(value)
+                run.after_key(value).map_err(|error| in_entry(error, key))
             })?,
         }
         self.check_room()
@@ -196,40 +233,57 @@ impl Run<'_, '_> {
                 self.tagged((tag, name), payload.map(|payload| (&**data, payload)).into_iter())
             }
             (_, None) => self.string(name.as_bytes()),
-            (JsonShape::Untagged, Some(payload)) => self.untagged(payload, |found| {
-                let error = fail!(Value, "an untagged enum cannot write {found}");
-                error.in_field(name).under(&decl.name)
-            }),
+            (JsonShape::Untagged, Some(payload)) => {
+                self.untagged(payload).map_err(|error| in_member(error, name))
+            }
             (_, Some(payload)) => self.each(*b"{}", [(name, payload)], Self::member),
         }
     }
 
     #[inline(never)]
     fn positional(&mut self, fields: Fields<'_, '_>) -> Result<(), Error> {
-        self.each(*b"[]", fields, |run, (_, value)| run.value(value))
+        self.each(*b"[]", fields, |run, (name, value)| {
+            run.value(value).map_err(|error| in_member(error, name))
+        })
     }
 
-    /// Writes a payload as the kind of JSON that is usual for its type, or else refuses it.
-    fn untagged(
-        &mut self,
-        payload: Value<'_, '_>,
-        refuse: impl Fn(&str) -> Error,
-    ) -> Result<(), Error> {
-        const FLOAT: &str = "a NaN or an infinity, which is a string and no number";
-        const TIME: &str = "a time outside the years 1 to 9999, which is a number and no string";
+    /// Writes a payload as the kind of JSON that is usual for its type, since a reader takes any
+    /// other kind for another variant.
+    fn untagged(&mut self, payload: Value<'_, '_>) -> Result<(), Error> {
         match payload.get() {
-            Data::Unsigned(number) => self.integer(number, false),
-            Data::Signed(number) | Data::Duration(number, _) => self.integer(number, false),
-            Data::F32(number) if !number.is_finite() => return Err(refuse(FLOAT)),
-            Data::F64(number) if !number.is_finite() => return Err(refuse(FLOAT)),
-            Data::Date(date) if calendar::date_text(date.days().into()).is_none() => {
-                return Err(refuse(TIME));
+            Data::Unsigned(number) => self.untagged_integer(number, number)?,
+            Data::Signed(number) | Data::Duration(number, _) => {
+                self.untagged_integer(number, number.unsigned_abs())?
             }
-            Data::Timestamp(count, unit) if calendar::timestamp_text(count, unit).is_none() => {
-                return Err(refuse(TIME));
+            Data::F32(number) if !number.is_finite() => self.push(float_word(number.into())),
+            Data::F64(number) if !number.is_finite() => self.push(float_word(number)),
+            Data::Date(date) => match calendar::four_digit_date(date.days().into()) {
+                Some(text) => self.quoted(text.as_bytes()),
+                None => {
+                    return Err(fail!(
+                        Value,
+                        "an untagged enum cannot write a date outside the years 0 to 9999, which \
+                         is a number and no string"
+                    ));
+                }
+            },
+            Data::Timestamp(count, unit) => {
+                self.time(calendar::timestamp_text(count, unit), count, true)
             }
             _ => self.value(payload)?,
         }
+        Ok(())
+    }
+
+    fn untagged_integer(&mut self, number: impl itoa::Integer, size: u64) -> Result<(), Error> {
+        if self.style.quote_64 && size > MOST_EXACT {
+            return Err(fail!(
+                Value,
+                "an untagged enum cannot put an integer in quotes, and a reader that holds numbers \
+                 as floats would round this one, which is beyond 2^53"
+            ));
+        }
+        self.integer(number, false);
         Ok(())
     }
 
@@ -261,14 +315,6 @@ impl Run<'_, '_> {
         let mut buffer = itoa::Buffer::new();
         let digits = buffer.format(number).as_bytes();
         if quoted { self.quoted(digits) } else { self.push(digits) }
-    }
-
-    fn not_finite(&mut self, number: f64) {
-        self.quoted(match number {
-            f64::INFINITY => b"Infinity",
-            f64::NEG_INFINITY => b"-Infinity",
-            _ => b"NaN",
-        });
     }
 
     fn time(&mut self, text: Option<Text>, count: i64, quoted: bool) {
@@ -310,7 +356,7 @@ impl Run<'_, '_> {
     #[inline]
     fn member(&mut self, (name, value): (&str, Value<'_, '_>)) -> Result<(), Error> {
         self.string(name.as_bytes())?;
-        self.after_key(value)
+        self.after_key(value).map_err(|error| in_member(error, name))
     }
 
     #[inline]
@@ -358,4 +404,29 @@ impl Run<'_, '_> {
         self.text.push(close);
         Ok(())
     }
+}
+
+/// Returns the word for a float that is not finite.
+fn float_word(number: f64) -> &'static [u8] {
+    match number {
+        f64::INFINITY => b"Infinity",
+        f64::NEG_INFINITY => b"-Infinity",
+        _ => b"NaN",
+    }
+}
+
+/// Lets `step` add to the path of an error in a value. A full or failed output has no path.
+#[cold]
+fn placed(error: Error, step: impl FnOnce(Error) -> Error) -> Error {
+    if error.kind() == ErrorKind::Value { step(error) } else { error }
+}
+
+#[cold]
+fn in_member(error: Error, name: &str) -> Error {
+    placed(error, |error| error.in_field(name))
+}
+
+#[cold]
+fn in_entry(error: Error, key: Value<'_, '_>) -> Error {
+    placed(error, |error| under_key(error, validated(key.ty.ty.kind.key_order()), key.bytes))
 }

@@ -61,8 +61,8 @@ impl Tally {
         self.ignored.iter().filter(|field| field.count > 0).map(|field| (&*field.name, field.count))
     }
 
-    /// Returns a warning for each field in which a count gave a time outside the years 1971 to
-    /// 2200, and so is likely to be in another unit. New ones are added at the end.
+    /// Returns a warning for each field in which a count was packed as a time outside the years
+    /// 1971 to 2200. The unit `field` gives none. New ones are added at the end.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }

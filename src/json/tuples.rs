@@ -50,7 +50,7 @@ impl<S: Source> Packing<'_, S> {
     ) -> Result<(), Error> {
         if matches!(place.ty.kind, Kind::Tuple(id) if matches!(sink.set.decl(id).json.shape, JsonShape::Positional))
         {
-            return Err(self.no_object(sink, place, is_optional));
+            return Err(self.no_object(sink, place));
         }
         self.lexer.bump();
         self.fields(sink, place, if is_optional { Extra::NoWrapper } else { Extra::Nothing })
@@ -187,12 +187,12 @@ impl Reading<'_> {
     }
 
     /// Returns the fields that `key` names in another letter case, if those count.
-    fn folded<'d>(&self, decl: &'d Decl, key: &str) -> &'d [Folded] {
+    pub(super) fn folded<'d>(&self, decl: &'d Decl, key: &str) -> &'d [Folded] {
         if self.options.ignore_case { alike(decl, key) } else { &[] }
     }
 }
 
-type Folded = (std::sync::Arc<str>, Claim);
+pub(super) type Folded = (std::sync::Arc<str>, Claim);
 
 /// Returns the claims whose names differ from `key` only in letter case, `_` and `-`.
 fn alike<'d>(decl: &'d Decl, key: &str) -> &'d [Folded] {

@@ -15,8 +15,14 @@ const EPOCH: Date = Date::constant(1970, 1, 1);
 
 /// Writes `YYYY-MM-DD`, or returns `None` outside the years 1 to 9999.
 pub(crate) fn date_text(days: i64) -> Option<Text> {
+    const FIRST_OF_YEAR_1: i64 = -719_162;
+    if days < FIRST_OF_YEAR_1 { None } else { four_digit_date(days) }
+}
+
+/// The same for every date that [`parse_date`] reads, which includes the year 0.
+pub(crate) fn four_digit_date(days: i64) -> Option<Text> {
     let since = SignedDuration::from_secs(days.checked_mul(DAY)?);
-    let date = EPOCH.checked_add(since).ok().filter(|date| date.year() >= 1)?;
+    let date = EPOCH.checked_add(since).ok().filter(|date| date.year() >= 0)?;
     let mut text = Text::new();
     text.push_digits(date.year() as u64, 4);
     for part in [date.month(), date.day()] {

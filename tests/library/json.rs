@@ -182,6 +182,34 @@ fn options_allow_a_zone_and_unknown_fields() {
 }
 
 #[test]
+fn a_count_is_refused_exactly_if_only_another_unit_gives_a_likely_year() {
+    let (first, end) = (31_536_000_i64, 7_289_654_400_i64);
+    let read = |ty, count: i64| {
+        json::Parser::new(&with_field(ty)).pack_into(format!(r#"{{"v":{count}}}"#), &mut Vec::new())
+    };
+    for (unit, factor) in [("s", 1), ("us", 1_000_000), ("ns", 1_000_000_000)] {
+        for ty in ["timestamp<ms>", "date"] {
+            for count in [first * factor, end * factor - 1] {
+                assert_fails(read(ty, count), ErrorKind::Value, &format!("a count of `{unit}`"));
+            }
+        }
+        for count in [0, -first * factor, first * factor - 1, end * factor] {
+            read("timestamp<ms>", count).unwrap();
+        }
+    }
+    read("timestamp<ms>", first * 1000).unwrap();
+    read("duration<ms>", first).unwrap();
+}
+
+#[test]
+fn a_time_unit_is_read_from_its_text() {
+    for text in ["s", "ms", "us", "ns", "field"] {
+        assert_eq!(text.parse::<json::EpochUnit>().unwrap().to_string(), text);
+    }
+    assert_fails("days".parse::<json::EpochUnit>(), ErrorKind::Value, "`field`, found `days`");
+}
+
+#[test]
 fn a_hundred_thousand_levels_are_an_error() {
     let error = try_pack(&schema("tuple T { next: T? }"), &r#"{"next":"#.repeat(100_000));
     assert_fails(error, ErrorKind::Limit, "column 1025");
@@ -281,6 +309,10 @@ fn large_values_stream_in_pieces_both_ways() {
         json::Printer::new().max_len(0).write(schema.view(&blob).unwrap(), &mut written).unwrap()
     });
     assert!(written == text.as_bytes() && allocated.bytes_max < 400_000, "{allocated:?}");
+
+    let print = |limit| json::Printer::new().max_len(limit).to_string(schema.view(&blob).unwrap());
+    assert!(print(text.len()).unwrap() == text);
+    assert_eq!(failure(print(text.len() - 1)).0, ErrorKind::Limit);
 }
 
 #[test]

@@ -90,16 +90,39 @@ fn an_unknown_tag_becomes_the_other_variant_only_if_asked() {
 }
 
 #[test]
-fn an_untagged_payload_keeps_its_kind_or_is_not_written() {
-    let (any, outer) = (named(SHAPES, "Any"), named(SHAPES, "Outer"));
-    let print = |schema: &Schema, blob: Vec<u8>| {
-        json::Printer::new().quote_64(true).to_string(schema.view(&blob).unwrap())
-    };
-    assert_eq!(print(&outer, pack(&outer, "7")).unwrap(), "7");
-    assert_fails(print(&any, pack(&any, "NaN")), ErrorKind::Value, "Any.number: an untagged enum");
-    let plain = Registry::from_text(&outer.canonical()).unwrap().schema("Outer").unwrap();
-    let far = pack(&plain, r#"{"rest":{"at":9007199254740993}}"#);
-    assert_fails(print(&outer, far), ErrorKind::Value, "outside the years");
+fn an_untagged_payload_is_written_as_it_was_read() {
+    for (payload, other, inputs) in [
+        ("f64", "string", &["NaN", "Infinity", "-Infinity", "\"NaN\""][..]),
+        ("f32", "bool", &["NaN", "-Infinity"]),
+        ("timestamp<ms>", "i64", &["\"9007199254740993\"", "\"-62135596800001\""]),
+        ("date", "i64", &["\"0000-01-01\""]),
+    ] {
+        let schema = schema(&format!("@untagged enum T {{ a: {payload}, b: {other} }}"));
+        for input in inputs {
+            assert_eq!(to_json(&schema, &pack(&schema, input)), *input);
+        }
+    }
+    let far = pack(&schema("enum T { a: date }"), r#"{"a":3000000}"#);
+    let untagged = schema("@untagged enum T { a: date }");
+    let printed = json::Printer::new().to_string(untagged.view(&far).unwrap());
+    assert_fails(printed, ErrorKind::Value, "T.a: an untagged enum cannot write a date");
+}
+
+#[test]
+fn an_untagged_integer_that_needs_quotes_is_refused_with_its_path() {
+    for (ty, sign) in [("u64", ""), ("i64", "-"), ("duration<ns>", "-")] {
+        let schema = schema(&format!(
+            "tuple T {{ m: map<i8, list<P>> }} @positional tuple P {{ v: V? }} \
+             @untagged enum V {{ n: {ty}, s: string }}"
+        ));
+        let print = |size: u64| {
+            let text = format!(r#"{{"m":{{"-1":[[null],[{sign}{size}]]}}}}"#);
+            let (blob, printer) = (pack(&schema, &text), json::Printer::new().quote_64(true));
+            printer.to_string(schema.view(&blob).unwrap()).map(|printed| assert_eq!(printed, text))
+        };
+        print(1 << 53).unwrap();
+        assert_fails(print((1 << 53) + 1), ErrorKind::Value, "T.m[-1][1].v.n: an untagged enum");
+    }
 }
 
 #[test]

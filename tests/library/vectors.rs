@@ -69,7 +69,8 @@ fn canonical_texts_and_fingerprints() {
 fn json_packs_to_the_blob() {
     for vector in valid() {
         let schema = named(&vector.schema, &vector.root);
-        let parser = json::Parser::new(&schema).checksum(vector.checksum);
+        let parser =
+            json::Parser::new(&schema).time_unit(json::EpochUnit::Field).checksum(vector.checksum);
         let text = vector.json.unwrap();
         let (mut reader, mut blob) = (parser.reader(text.get().as_bytes()), Vec::new());
         let mut batch = Batch::new(&schema).checksum(vector.checksum);

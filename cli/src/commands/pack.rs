@@ -5,14 +5,15 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::Args;
-use tuplewire::dynamic::{Batch, Builder};
-use tuplewire::{Blob, ErrorKind, Limits};
+use tuplewire::dynamic::{Batch, Builder, JsonShape};
+use tuplewire::{Blob, ErrorKind, Limits, Schema};
 
 use crate::failure::{Failure, Result};
 use crate::feed::{Feed, SkipArgs};
 use crate::io::{Content, Output};
 use crate::json::ParseArgs;
 use crate::options::{InputArg, LimitArgs, OutputArg, TypeArgs};
+use crate::report;
 
 /// Turn JSON into blobs
 ///
@@ -60,6 +61,7 @@ impl Pack {
                     let mut blob = Vec::new();
                     Builder::new(&schema).limits(written).pack_schema_into(&mut blob)?;
                     output.write_all(&blob)?;
+                    report_lost_shapes(&schema);
                 }
                 // A batch has one checksum, not one for each value.
                 let each = if self.batch.is_some() { limits } else { written };
@@ -74,6 +76,24 @@ impl Pack {
                 })
             })
         })
+    }
+}
+
+/// Says which types a reader will print differently if it has only the embedded schema.
+fn report_lost_shapes(schema: &Schema) {
+    const MOST_LISTED: usize = 5;
+    let mut shaped = schema.types().filter_map(|ty| match ty.json_shape()? {
+        JsonShape::Plain => None,
+        shape => Some(format!("`{shape}` of {ty}")),
+    });
+    let listed: Vec<_> = shaped.by_ref().take(MOST_LISTED).collect();
+    if !listed.is_empty() {
+        let more = if shaped.next().is_some() { " and more" } else { "" };
+        report::note(format_args!(
+            "an embedded schema has no annotations, so a reader without the schema file prints \
+             JSON without {}{more}",
+            listed.join(", ")
+        ));
     }
 }
 

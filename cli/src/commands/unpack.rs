@@ -5,7 +5,7 @@ use clap::Args;
 use crate::blobs;
 use crate::failure::Result;
 use crate::io::{Content, Output};
-use crate::json::{PrintArgs, printable};
+use crate::json::PrintArgs;
 use crate::options::{ExpectArgs, InputArg, OutputArg, ReadLimitArgs};
 use crate::versions::{MigrateArgs, Opener};
 
@@ -36,12 +36,11 @@ pub struct Unpack {
 impl Unpack {
     pub fn run(self) -> Result {
         let (mut registry, expected) = self.expect.load_for(&self.output)?;
-        let expected = expected.map(printable).transpose()?;
+        let mut opener = Opener::new(expected, self.migrate, &registry)?;
         self.limits.run(|limits| {
             Output::with(self.output.path(), Content::Text, |output| {
                 let input = self.input.open(Content::Blobs, output)?;
-                let (mut opener, mut lines) =
-                    (Opener::new(expected, self.migrate, &registry), self.json.lines());
+                let mut lines = self.json.lines();
                 let read = blobs::for_each(input, limits, &mut registry, |blob, registry| {
                     let Some(mut values) = opener.values(blob, registry)? else { return Ok(()) };
                     values.try_for_each(|value| lines.write(Some(value), output))

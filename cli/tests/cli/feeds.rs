@@ -29,22 +29,125 @@ fn counts_since_1970_are_read_in_the_unit_that_is_given() {
         r#"
         tuple T { at: timestamp<ms> } | | {"at": "1767000000123"} | {"at":"2025-12-29T09:20:00.123Z"}
         tuple T { at: timestamp<ms> } | | {"at": 0} | {"at":"1970-01-01T00:00:00.000Z"}
-        tuple T { at: timestamp<ms> } | | {"at": 1767000000123456} | {"at":1767000000123456} | warning: T.at: | `us` | --time-unit
-        tuple T { at: list<timestamp<ms>?> } | | {"at": [1767000000]} | {"at":["1970-01-21T10:50:00.000Z"]} | T.at: | `s`
         tuple T { at: timestamp<ms> } | | {"at": 1767000000.125} | error | a fraction | --time-unit
         tuple T { at: timestamp<ms> } | --time-unit s | {"at": 1767000000.125} {"at": "1767000000"} | {"at":"2025-12-29T09:20:00.125Z"} {"at":"2025-12-29T09:20:00.000Z"}
         tuple T { at: timestamp<ns> } | --time-unit s | {"at": 1767000000.123456789} | {"at":"2025-12-29T09:20:00.123456789Z"}
         tuple T { at: timestamp<ms> } | --time-unit s | {"at": 1767000000.1255} | error | rounding
         tuple T { at: timestamp<ms> } | --time-unit ns | {"at": 1767000000123000000} | {"at":"2025-12-29T09:20:00.123Z"}
         tuple T { at: timestamp<ms> } | --time-unit us | {"at": 1767000000123456} | error | rounding
-        tuple T { on: date } | | {"on": 1766966400} | {"on":1766966400} | T.on: | `s`
         tuple T { on: date } | | {"on": 1766966400000} | error | `ms` | --time-unit
-        tuple T { on: date } | --time-unit s | {"on": 1766966400} {"on": 20451} | {"on":"2025-12-29"} {"on":"2025-12-29"}
+        tuple T { on: date } | --time-unit s | {"on": 1766966400} | {"on":"2025-12-29"}
         tuple T { on: date } | --time-unit s | {"on": 1767000000} | error | rounding
         tuple T { on: date } | | {"on": "20240229"} | error | expected a date"#,
     );
     let (run, _) = through("tuple T { a: date, b: date }", "", "{\"a\":1,\"b\":2}\n".repeat(3));
     assert_eq!(run.stderr.matches("warning:").count(), 2, "{}", run.stderr);
+}
+
+#[test]
+fn a_count_that_seems_to_be_in_another_unit_needs_the_flag() {
+    check(
+        r#"
+        tuple T { at: timestamp<ms> } | | {"at": 1767000000} | error | T.at: | as a count of `s` | hint: `--time-unit`
+        tuple T { at: timestamp<ms> } | | {"at": "1767000000"} | error | as a count of `s`
+        tuple T { at: timestamp<ms> } | | {"at": 1.767e9} | error | as a count of `s`
+        tuple T { at: timestamp<ms> } | | {"at": 1767000000123456} | error | as a count of `us`
+        tuple T { at: list<timestamp<ns>?> } | | {"at": [1767000000123]} | error | T.at[0]: | as a count of `ms`
+        tuple T { on: date } | | {"on": 1766966400} | error | T.on: | as a count of `s`
+        tuple T { at: timestamp<ms> } | | {"at": -1500} | {"at":"1969-12-31T23:59:58.500Z"} | warning: T.at:
+        tuple T { at: timestamp<ms> = 1767000000 } | | {} | {"at":"1970-01-21T10:50:00.000Z"}
+        tuple T { at: timestamp<ms> } | --time-unit s | {"at": 1767000000123} | {"at":1767000000123000} | warning: T.at: | `ms`"#,
+    );
+}
+
+#[test]
+fn the_unit_field_reads_back_the_counts_that_unpack_prints() {
+    check(
+        r#"
+        tuple T { at: timestamp<ms> } | --time-unit field | {"at": 1767000000} | {"at":"1970-01-21T10:50:00.000Z"}
+        tuple T { at: timestamp<ms>, on: date } | --time-unit field | {"at":1767000000123456,"on":1766966400} | {"at":1767000000123456,"on":1766966400}
+        tuple T { at: timestamp<ms> } | --time-unit field | {"at": 1.5} | error | a fraction"#,
+    );
+}
+
+#[test]
+fn less_than_a_day_is_ambiguous_for_a_date() {
+    check(
+        r#"
+        tuple T { day: date } | --time-unit s | {"day": 3600} | error | T.day: | ambiguous | --time-unit
+        tuple T { day: date } | --time-unit ns | {"day": -20451} | error | ambiguous
+        tuple T { day: date } | --time-unit s | {"day": 0} | {"day":"1970-01-01"}
+        tuple T { day: date } | --time-unit field | {"day": 3600} | {"day":"1979-11-10"}
+        tuple T { day: date } | | {"day": 3600} | {"day":"1979-11-10"}"#,
+    );
+}
+
+#[test]
+fn printable_text_gets_no_hint_of_avro() {
+    for ty in ["decimal<18,2>", "bytes", "array<u8, 4>"] {
+        for text in ["n/a!", "1,50", "$5.0", "£1.5", r"1.5\n"] {
+            let (run, _) =
+                through(&format!("tuple T {{ v: {ty} }}"), "", format!(r#"{{"v":"{text}"}}"#));
+            run.ends(1, &["T.v: expected"]);
+            assert!(!run.stderr.to_lowercase().contains("avro"), "{}", run.stderr);
+        }
+    }
+    check(r#"tuple T { d: decimal<9,2> } | | {"d": "\u0007\u00cf"} | error | --avro-json"#);
+}
+
+#[test]
+fn avro_json_has_a_wrapper_for_a_union_of_one_branch() {
+    check(
+        r#"
+        tuple T { s: string } | --avro-json | {"s": {"string": "kit"}} {"s": "kit"} | {"s":"kit"} {"s":"kit"}
+        tuple T { s: string } | | {"s": {"string": "kit"}} | error | hint: `--avro-json`
+        tuple T { s: string } | --avro-json | {"s": {"int": "kit"}} | error | found an object
+        tuple T { s: string } | --avro-json | {"s": {"string": "a", "int": 1}} | error | more than one key
+        tuple T { s: string } | --avro-json | {"s": {"string": {"string": "a"}}} | error | found an object
+        tuple T { l: list<i64> } | --avro-json | {"l": {"array": [{"long": 1}]}} | {"l":[1]}
+        tuple T { f: array<u8, 2> } | --avro-json | {"f": {"a.Pair": "\u0001A"}} | {"f":[1,65]}
+        tuple T { h: a.H } tuple a.H { c: i32? } | --avro-json --ignore-unknown | {"h": {"a.H": {"c": {"int": 1}}}} | {"h":{"c":1}}
+        tuple T { n: i32 } | --avro-json | {"T": {"n": 1}} | {"n":1}
+        tuple T { T: H } tuple H { n: i32 } | --avro-json | {"T": {"n": 1}} | {"T":{"n":1}}
+        tuple T { e: a.E } enum a.E { x } | --avro-json | {"e": {"a.E": "x"}} | {"e":"x"}
+        tuple T { m: map<string, i32> } | --avro-json | {"m": {"map": {"a": 1}}} {"m": {"map": 1}} | {"m":{"a":1}} {"m":{"map":1}}
+        tuple T { m: map<string, i32?> } | --avro-json | {"m": {"map": {"int": 1}}} | {"m":{"map":1}}
+        tuple T { m: map<string, i32> } | --avro-json | {"m": {"map": {"int": 1}}} | error | ambiguous"#,
+    );
+}
+
+#[test]
+fn a_tagged_message_for_a_plain_enum_is_told_of_the_annotation() {
+    let schema = "enum T { fill: Fill, ping, @other unknown } tuple Fill { qty: u8 }";
+    for (flags, input) in [
+        ("", r#"{"kind": "ping"}"#),
+        ("", r#"{"qty": [1], "note": "x", "kind": "fill"}"#),
+        ("--ignore-unknown", r#"{"kind": "fill", "qty": 1}"#),
+        ("--ignore-unknown", r#"{"qty": 1, "kind": "fill"}"#),
+    ] {
+        let (run, _) = through(schema, flags, input);
+        run.ends(1, &[r#"the enum needs `@tag("kind")`"#, "hint: put that `@tag`"]);
+        assert!(!run.stderr.contains("--ignore-unknown"), "{}", run.stderr);
+    }
+    let (run, _) = through(schema, "", r#"{"fil": {"qty": 1}}"#);
+    run.ends(1, &["column 2: T: T has no variant `fil`", "--ignore-unknown"]);
+}
+
+#[test]
+fn quotes_that_an_untagged_integer_cannot_have_are_an_error() {
+    let scratch = Scratch::new();
+    scratch.write("t.tw", "@untagged enum V { n: u64, s: string } tuple T { v: V }");
+    let blob = scratch.pipe("pack -s t.tw -t T", r#"{"v": 9007199254740993}"#).bytes();
+    assert_eq!(scratch.pipe("unpack -s t.tw --quote-64", &blob).ends(1, &["T.v.n: ", "2^53"]), "");
+    assert_eq!(scratch.pipe("unpack -s t.tw", &blob).text(), "{\"v\":9007199254740993}\n");
+}
+
+#[test]
+fn an_embedded_schema_is_said_to_lack_its_shapes() {
+    let schema = "tuple T { p: list<P> } @positional tuple P { x: u8 }";
+    let (run, _) = through(schema, "--embed-schema", r#"{"p": [[1]]}"#);
+    run.ends(0, &["note: an embedded schema has no annotations", "`@positional` of P"]);
+    through(LOG, "--embed-schema", r#"{"n": 1}"#).0.bytes();
 }
 
 #[test]
@@ -159,7 +262,29 @@ fn shapes_hold_on_the_bus_and_files_must_agree_on_them() {
     let read = scratch.run("sub --bus bus.db --topic t -s t.tw --start earliest --until-idle 0");
     assert_eq!(read.ends(0, &[]), rows);
     let blobs = scratch.pipe("pack -s t.tw -t T", rows).bytes();
-    for command in ["unpack", "unpack -t T", "get at"] {
+    for command in ["unpack", "unpack -t T", "unpack --migrate", "get at"] {
         scratch.pipe(&format!("{command} -s t.tw -s plain.tw"), &blobs).ends(2, &["disagree"]);
     }
+}
+
+#[test]
+fn a_version_that_was_locked_with_two_shapes_prints_in_the_default_mapping() {
+    let scratch = Scratch::new();
+    for shape in ["@untagged", "@tag(\"type\")"] {
+        scratch.write("t.tw", format!("{shape} enum T {{ at: At }} tuple At {{ x: u8 }}"));
+        scratch.run("schema check -s t.tw --lock t.lock --update").ends(0, &[]);
+    }
+    let blobs = scratch.pipe("pack -s t.tw -t T", r#"{"type":"at","x":1}"#.repeat(2)).bytes();
+    for (command, row) in [
+        ("unpack", r#"{"at":{"x":1}}"#),
+        ("unpack -t T", r#"{"at":{"x":1}}"#),
+        ("unpack --migrate", r#"{"at":{"x":1}}"#),
+        ("get at.x", "1"),
+    ] {
+        let run = scratch.pipe(&format!("{command} -s t.lock"), &blobs);
+        assert_eq!(run.ends(0, &[]), format!("{row}\n{row}\n"));
+        assert_eq!(run.stderr.matches("in the default mapping").count(), 1, "{}", run.stderr);
+    }
+    let with_file = scratch.pipe("unpack -s t.tw -s t.lock", &blobs).text();
+    assert_eq!(with_file, "{\"type\":\"at\",\"x\":1}\n".repeat(2));
 }

@@ -410,26 +410,13 @@ impl<'s> MapFrame<'s> {
                 Some(size) => &written[..size],
                 None => &written[self.entry.shape.fixed_len..],
             };
-            return Err(self.under_key(error, key));
+            return Err(under_key(error, self.entry.key_order(), key));
         }
         self.count += 1;
         match self.entry.shape.variable_count {
             2 => table::write(&mut sink.out, start, &[key_end]),
             _ => Ok(()),
         }
-    }
-
-    /// Puts an encoded `key` before the path of `error`, spelt as a path takes it.
-    #[cold]
-    fn under_key(&self, error: Error, key: &[u8]) -> Error {
-        error.under(&match self.entry.key_order() {
-            KeyOrder::Unsigned => format!("[{}]", rules::unsigned(key)),
-            KeyOrder::Signed => format!("[{}]", rules::signed(key)),
-            KeyOrder::Text => match Name(&String::from_utf8_lossy(key)).to_string() {
-                quoted if quoted.starts_with('"') => format!("[{quoted}]"),
-                word => format!("[\"{word}\"]"),
-            },
-        })
     }
 
     pub(crate) fn finish(&self, sink: &mut Sink<'s, '_>) -> Result<(), Error> {
@@ -454,7 +441,7 @@ impl<'s> MapFrame<'s> {
             let sorted = &mut sink.scratch.marks[marks..];
             sorted.sort_unstable_by(|&a, &b| order.compare(key(a), key(b)).then(a.cmp(&b)));
             if let Some(pair) = sorted.windows(2).find(|pair| key(pair[0]) == key(pair[1])) {
-                return Err(self.under_key(Error::repeated_key(), key(pair[1])));
+                return Err(under_key(Error::repeated_key(), order, key(pair[1])));
             }
             bounds_at = sink.reorder(self.start, self.base, marks);
             sink.scratch.marks.truncate(marks);
@@ -468,4 +455,17 @@ impl<'s> MapFrame<'s> {
 #[cold]
 pub(crate) fn unpaired() -> Error {
     fail!(Value, "expected a map's keys and values in turn, found one without the other")
+}
+
+/// Puts the encoded `key` of a map before the path of `error`, spelt as a path takes it.
+#[cold]
+pub(crate) fn under_key(error: Error, order: KeyOrder, key: &[u8]) -> Error {
+    error.under(&match order {
+        KeyOrder::Unsigned => format!("[{}]", rules::unsigned(key)),
+        KeyOrder::Signed => format!("[{}]", rules::signed(key)),
+        KeyOrder::Text => match Name(&String::from_utf8_lossy(key)).to_string() {
+            quoted if quoted.starts_with('"') => format!("[{quoted}]"),
+            word => format!("[\"{word}\"]"),
+        },
+    })
 }

@@ -60,13 +60,18 @@ fn explain(error: Error, text: &str, ty: TypeRef<'_>) -> Error {
         let bytes = &mut vec![0; base64::decoded_len(text.as_bytes())];
         text.len().is_multiple_of(4) && base64::decode(text.as_bytes(), bytes)
     };
+    // Avro's encoding takes any Latin-1 text, and would make a number of `n/a`. So the sign of it is
+    // a character that nobody types.
+    let is_raw_bytes = text.chars().all(|c| c <= '\u{FF}')
+        && text.chars().any(|c| c.is_control() && !c.is_ascii_whitespace());
     let likeness = match ty.ty.kind {
-        _ if !is_binary || text.is_empty() || text.chars().any(|c| c > '\u{FF}') => return error,
+        _ if !is_binary || text.is_empty() => return error,
         Kind::Decimal { .. } if is_base64() => {
             "it looks like the base64 that Kafka Connect writes by default, and with \
              `decimal.format=NUMERIC` the sender writes numbers instead"
         }
-        _ => "it may be a character for each byte, as in Avro's JSON encoding",
+        _ if is_raw_bytes => "it may be a character for each byte, as in Avro's JSON encoding",
+        _ => return error,
     };
     let message = format!("{}; {likeness}", error.message());
     error.with_message(message)
