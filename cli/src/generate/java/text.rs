@@ -3,6 +3,10 @@
 /// A constant of a class file has at most 65,535 bytes, and a character takes up to 6.
 const LONGEST_CONSTANT: usize = 10_000;
 
+fn escaped(unit: u16) -> String {
+    format!("\\u{unit:04x}")
+}
+
 /// Returns a string literal.
 pub fn literal(text: &str) -> String {
     let escape = |unit: u16| match char::from_u32(unit.into()) {
@@ -11,7 +15,7 @@ pub fn literal(text: &str) -> String {
         // The compiler reads `\u000a` as the end of the line.
         Some('\n') => "\\n".into(),
         Some('\r') => "\\r".into(),
-        _ => format!("\\u{unit:04x}"),
+        _ => escaped(unit),
     };
     format!("\"{}\"", text.encode_utf16().map(escape).collect::<String>())
 }
@@ -22,7 +26,7 @@ pub fn literals(text: &str) -> Vec<String> {
     chars.chunks(LONGEST_CONSTANT).map(|part| literal(&String::from_iter(part))).collect()
 }
 
-/// Returns one line as HTML, in which nothing ends a comment or starts a tag or a Unicode escape.
+/// Returns one line as HTML, in which nothing ends a comment or starts a tag or an escape of its own.
 pub fn html(line: &str) -> String {
     let mut last = '*';
     let escape = |c: char| match (std::mem::replace(&mut last, c), c) {
@@ -30,7 +34,9 @@ pub fn html(line: &str) -> String {
         (_, '>') => "&gt;".into(),
         (_, '&') => "&amp;".into(),
         (_, c) if c.is_control() => " ".into(),
-        ('*', '/') | (_, '@' | '\\' | '\u{80}'..) => format!("&#{};", u32::from(c)),
+        ('*', '/') | (_, '@' | '\\') => format!("&#{};", u32::from(c)),
+        // Javadoc refuses the entity of a character that is newer than its JDK.
+        (_, '\u{80}'..) => c.encode_utf16(&mut [0; 2]).iter().map(|it| escaped(*it)).collect(),
         _ => c.to_string(),
     };
     line.chars().map(escape).collect()
