@@ -14,6 +14,7 @@
 //! this crate make the impls of that list, as they do for the derive.
 
 mod analysis;
+mod claims;
 mod docs;
 mod enums;
 mod names;

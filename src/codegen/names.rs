@@ -1,10 +1,10 @@
 //! Schema names as Rust names. These rules are a contract: programs are written against them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use heck::{ToSnakeCase, ToUpperCamelCase};
 
-use super::naming::{ascii_words, in_case, tell_apart};
+use super::naming::{ascii_words, in_case, last_part, member_identifiers, type_identifiers};
 use super::options::{Config, Target};
 use crate::name::Name;
 use crate::schema::diagnostic::{Report, SchemaError};
@@ -44,13 +44,11 @@ struct TypeNames {
     members: Vec<String>,
 }
 
-impl TypeNames {
-    fn with(&self, suffix: &str) -> String {
-        if suffix.is_empty() {
-            self.owned.clone()
-        } else {
-            format!("{}{suffix}", self.owned.trim_end_matches('_'))
-        }
+fn with_suffix(owned: &str, suffix: &str) -> String {
+    if suffix.is_empty() {
+        owned.into()
+    } else {
+        format!("{}{suffix}", owned.trim_end_matches('_'))
     }
 }
 
@@ -60,35 +58,80 @@ pub(super) struct Names(Vec<TypeNames>);
 impl Names {
     pub(super) fn of(set: &TypeSet, config: &Config) -> Result<Self, SchemaError> {
         let mut report = Report::default();
-        let names = Self(set.named().map(|id| type_names(set, id, config, &mut report)).collect());
-        // Modules of one name merge, but share their space of names with types.
-        let mut taken: HashMap<(&[String], String), (Id, bool)> = HashMap::new();
-        for (id, names) in set.named().zip(&names.0).filter(|named| named.1.elsewhere.is_none()) {
-            let modules = (0..names.module.len())
-                .map(|depth| (&names.module[..depth], names.module[depth].clone(), true));
-            let types = suffixes(set, id)
-                .iter()
-                .map(|suffix| (&names.module[..], names.with(suffix), false));
-            for (parent, name, is_module) in modules.chain(types) {
-                let (other, was_module) =
-                    *taken.entry((parent, name.clone())).or_insert((id, is_module));
-                if other != id && !(is_module && was_module) && !report.is_full() {
-                    let (this, other) = (set.decl(id), set.decl(other));
-                    let place = other.span.place(&set.sources);
-                    report.add(
-                        this.span,
-                        format!(
-                            "`{}` and `{}` ({place}) both need the Rust name `{name}`{}",
-                            this.name,
-                            other.name,
-                            way_out(&this.name)
-                        ),
-                    );
-                    break;
+        report_versions(set, &mut report);
+        if !report.is_empty() {
+            return Err(report.into_error(&set.sources));
+        }
+        let full_names: Vec<&str> = set.named().map(|id| &*set.decl(id).name).collect();
+        // A type that is not generated here takes no name from one that is.
+        let homes: Vec<_> =
+            full_names.iter().map(|name| (module_of(name), extern_path(config, name))).collect();
+        let owned = type_identifiers(
+            full_names,
+            |name| config.renames.get(name).map(String::as_str),
+            |_, text| camel(text),
+            |index, name| (&homes[index].0, homes[index].1.is_some(), name.to_owned()),
+        );
+        let mut names = Self(Vec::new());
+        for ((id, owned), (module, path)) in set.named().zip(owned).zip(homes) {
+            let elsewhere = path.map(|(covered, path)| {
+                let rest = module.iter().chain([&owned]).skip(covered);
+                rest.fold(path.to_owned(), |path, name| format!("{path}::{name}"))
+            });
+            let members = match elsewhere {
+                Some(_) => Vec::new(),
+                None => members(set, id, config, &mut report),
+            };
+            names.0.push(TypeNames { elsewhere, module, owned, members });
+        }
+        names.report_collisions(set, config, &mut report);
+        if report.is_empty() { Ok(names) } else { Err(report.into_error(&set.sources)) }
+    }
+
+    /// Reports what no rule tells apart: renames that meet, and a type that is named like a module
+    /// or like the view or parts of another type.
+    fn report_collisions(&self, set: &TypeSet, config: &Config, report: &mut Report) {
+        let generated = || set.named().filter(|&id| self.elsewhere(id).is_none());
+        let mut items = Vec::new();
+        for id in generated() {
+            let (module, owned) = (self.module(id), self.item(id, ""));
+            for (depth, name) in module.iter().enumerate() {
+                items.push((id, &module[..depth], name.clone(), Item::Module));
+            }
+            for suffix in suffixes(set, id) {
+                items.push((id, module, with_suffix(&owned, suffix), Item::Type(suffix)));
+            }
+        }
+        // Old code may use the names that a type gave up, so they must not pass to another item.
+        for id in generated() {
+            let full_name = &set.decl(id).name;
+            let given_up = camel(last_part(full_name));
+            if given_up != self.item(id, "") && !config.renames.contains_key(full_name) {
+                for suffix in suffixes(set, id) {
+                    let name = with_suffix(&given_up, suffix);
+                    items.push((id, self.module(id), name, Item::GivenUp(suffix)));
                 }
             }
         }
-        if report.is_empty() { Ok(names) } else { Err(report.into_error(&set.sources)) }
+        let (mut taken, mut reported) = (HashMap::new(), HashSet::new());
+        for (id, module, name, item) in items {
+            let (other, first) = *taken.entry((module, name.clone())).or_insert((id, item));
+            if other != id
+                && !first.can_share_with(item)
+                && !report.is_full()
+                && reported.insert(id)
+            {
+                let (this, other) = (set.decl(id), set.decl(other));
+                let message = format!(
+                    "`{}` and `{}` ({}) both need the Rust name `{name}`{}",
+                    this.name,
+                    other.name,
+                    other.span.place(&set.sources),
+                    way_out(&this.name)
+                );
+                report.add(this.span, message);
+            }
+        }
     }
 
     pub(super) fn module(&self, id: Id) -> &[String] {
@@ -97,7 +140,7 @@ impl Names {
 
     /// Returns the owned type's name, with `View`, `Parts` or nothing after it.
     pub(super) fn item(&self, id: Id, suffix: &str) -> String {
-        self.0[id as usize].with(suffix)
+        with_suffix(&self.0[id as usize].owned, suffix)
     }
 
     pub(super) fn elsewhere(&self, id: Id) -> Option<&str> {
@@ -106,6 +149,25 @@ impl Names {
 
     pub(super) fn members(&self, id: Id) -> &[String] {
         &self.0[id as usize].members
+    }
+}
+
+/// What a name in a module stands for. A type's items are known by their suffixes.
+#[derive(Clone, Copy)]
+enum Item {
+    Module,
+    Type(&'static str),
+    GivenUp(&'static str),
+}
+
+impl Item {
+    fn can_share_with(self, later: Self) -> bool {
+        match (self, later) {
+            // Modules of one name merge.
+            (Self::Module, Self::Module) => true,
+            (Self::Type(one) | Self::GivenUp(one), Self::GivenUp(other)) => one == other,
+            _ => false,
+        }
     }
 }
 
@@ -122,27 +184,42 @@ fn way_out(what: &str) -> String {
     format!("; `Config::rename` or `--rename` gives `{what}` another")
 }
 
-fn type_names(set: &TypeSet, id: Id, config: &Config, report: &mut Report) -> TypeNames {
-    let (decl, renames) = (set.decl(id), &config.renames);
-    let mut parts = decl.name.split('.');
-    let last = parts.next_back().unwrap_or_default();
-    let owned = camel(renames.get(&*decl.name).map_or(last, String::as_str));
-    let module: Vec<String> = parts.map(snake).collect();
-
-    let paths = config.extern_paths.iter();
-    let paths = paths.filter_map(|(what, path)| Some((Target::of(what).covers(&decl.name)?, path)));
-    if let Some((covered, path)) = paths.max_by_key(|found| found.0) {
-        let rest = module.iter().chain([&owned]).skip(covered);
-        let path = rest.fold(path.clone(), |path, name| format!("{path}::{name}"));
-        return TypeNames { elsewhere: Some(path), module, owned, members: Vec::new() };
+/// Files that do not import each other may declare one name twice, but a module has room for one.
+fn report_versions(set: &TypeSet, report: &mut Report) {
+    let mut seen = HashMap::new();
+    for decl in set.named().map(|id| set.decl(id)) {
+        if let Some(other) = seen.insert(&decl.name, decl).filter(|_| !report.is_full()) {
+            let message = format!(
+                "this `{}` and the one at {} are versions of one type; generate each into a file \
+                 of its own, or declare the type once and import it",
+                decl.name,
+                other.span.place(&set.sources),
+            );
+            report.add(decl.span, message);
+        }
     }
+}
 
-    let mangle = if matches!(set.ty(id).kind, Kind::Enum(_)) { camel } else { snake };
+fn module_of(full_name: &str) -> Vec<String> {
+    let mut parts = full_name.split('.');
+    parts.next_back();
+    parts.map(snake).collect()
+}
+
+/// Returns the closest extern path that covers a type, after the number of parts that it stands for.
+fn extern_path<'c>(config: &'c Config, full_name: &str) -> Option<(usize, &'c str)> {
+    let paths = config.extern_paths.iter();
+    let paths =
+        paths.filter_map(|(what, path)| Some((Target::of(what).covers(full_name)?, &**path)));
+    paths.max_by_key(|(covered, _)| *covered)
+}
+
+fn members(set: &TypeSet, id: Id, config: &Config, report: &mut Report) -> Vec<String> {
+    let (decl, ty) = (set.decl(id), set.ty(id));
+    let spell = if matches!(ty.kind, Kind::Enum(_)) { camel } else { snake };
     let key = |member: &str| format!("{}:{member}", decl.name);
-    let renamed = |name| mangle(renames.get(&key(name)).map_or(name, String::as_str));
-    let mut members: Vec<String> = decl.names().map(renamed).collect();
-    let own = decl.names().map(|name| (!renames.contains_key(&key(name))).then_some(name));
-    tell_apart(&mut members, own.collect(), mangle);
+    let renamed = |member: &str| config.renames.get(&key(member)).map(String::as_str);
+    let members = member_identifiers(set.with(ty), renamed, spell);
     let mut taken = HashMap::new();
     for (member, rust) in decl.members.iter().zip(&members) {
         if let Some(other) = taken.insert(rust, &member.name) {
@@ -157,5 +234,5 @@ fn type_names(set: &TypeSet, id: Id, config: &Config, report: &mut Report) -> Ty
             );
         }
     }
-    TypeNames { elsewhere: None, module, owned, members }
+    members
 }

@@ -1,5 +1,8 @@
 //! The generator itself.
 
+use std::collections::HashMap;
+use std::process::Command;
+
 use test_fixtures::generated::kinds;
 use test_fixtures::options::{Drawing, Size, State, Stroke};
 use tuplewire::codegen::Config;
@@ -20,10 +23,9 @@ fn a_collision_names_both_sides() {
             "tuple Foo { s: string } enum FooParts { a }",
             ["`FooParts` and `Foo`", "Rust name `FooParts`"],
         ),
-        (
-            "tuple a.foo_bar {} tuple A.FooBar {}",
-            ["`A.FooBar` and `a.foo_bar`", "Rust name `FooBar`"],
-        ),
+        // Old code would take the new type for the view of `Foo`, or the view for the old type.
+        ("tuple Foo {} tuple foo {} tuple FooView {}", ["and `FooView`", "Rust name `FooView`"]),
+        ("tuple Foo {} tuple foo_view {} tuple FooView {}", ["and `Foo`", "Rust name `FooView`"]),
     ] {
         let error = generate(text).unwrap_err().to_string();
         assert!(words.iter().all(|words| error.contains(words)), "{error}");
@@ -175,11 +177,11 @@ fn members_that_meet_in_rust_get_names_of_their_own_in_any_order() {
         (r#""+1""#, "plus_1"),
         (r#""-1""#, "minus_1"),
         (r#""@id""#, "at_id"),
-        ("id", "id"),
-        ("e", "e"),
+        ("id", "id_plain"),
+        ("e", "e_plain"),
         ("E", "e_upper"),
         ("userId", "user_id_mixed"),
-        ("user_id", "user_id"),
+        ("user_id", "user_id_plain"),
         (r#""@alone""#, "alone"),
     ];
     for _ in 0..2 {
@@ -195,4 +197,139 @@ fn members_that_meet_in_rust_get_names_of_their_own_in_any_order() {
             assert!(code.lines().any(is_field), "{rust}\n{code}");
         }
     }
+}
+
+/// Returns the fields, variants or types in `code` that hold an `array<u8, N>`, with their N.
+fn arrays(code: &str) -> impl Iterator<Item = (&str, usize)> {
+    code.lines().filter_map(|line| {
+        let (name, len) = line.trim().trim_start_matches("pub ").split_once("[u8; ")?;
+        let len = len.trim_end_matches([']', ')', ',']).parse().ok()?;
+        Some((name.trim_end_matches([':', ' ', '(']), len))
+    })
+}
+
+#[test]
+fn no_added_member_takes_a_name_that_another_had() {
+    let pool = ["U", "u", "u_upper", "u_plain", r#""@u""#, "at_u", "self", "self_"];
+    let has = |set: usize, index: usize| set >> index & 1 == 1;
+    for kind in ["tuple", "enum"] {
+        let declare = |set: usize| {
+            let members = (0..pool.len()).filter(|&index| has(set, index));
+            let members =
+                members.map(|index| format!("{}: array<u8, {}>,", pool[index], index + 1));
+            format!("{kind} m{set:03}.T {{ {} }}", members.collect::<String>())
+        };
+        let code = generate(&(1..1 << pool.len()).map(declare).collect::<String>()).unwrap();
+        let names: Vec<HashMap<_, _>> =
+            code.split("pub mod ").map(|module| arrays(module).collect()).collect();
+        assert_eq!(names.len(), 1 << pool.len());
+        for (old, old_names) in names.iter().enumerate() {
+            assert_eq!(old_names.len(), old.count_ones() as usize);
+            for (new, new_names) in names.iter().enumerate().filter(|(new, _)| new & old == old) {
+                for (name, member) in old_names {
+                    let is_safe = new_names.get(name).is_none_or(|found| found == member);
+                    assert!(is_safe, "`{name}` in {} and in {}", declare(old), declare(new));
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_former_or_removed_name_does_not_pass_to_another_member() {
+    for (text, expected) in [
+        ("@removed(U) tuple T { u: array<u8, 1> }", ["u_plain"].as_slice()),
+        ("tuple T { @was(U) v: array<u8, 1>, u: array<u8, 2> }", &["v", "u_plain"]),
+        ("@removed(BUY) enum T { buy: array<u8, 1> }", &["BuyPlain"]),
+        ("tuple T { @was(userId) user_id: array<u8, 1> }", &["user_id"]),
+    ] {
+        let code = generate(text).unwrap();
+        assert_eq!(arrays(&code).map(|(name, _)| name).collect::<Vec<_>>(), expected, "{text}");
+    }
+}
+
+#[test]
+fn a_rename_lets_a_member_keep_its_name_but_not_take_that_of_another() {
+    let files = folder([("a.tw", "tuple T { U: array<u8, 1>, u: array<u8, 2>, v: u8 }")]);
+    let generate = |what, name| Config::new().rename(what, name).generate([files.path()]);
+    let code = generate("T:U", "u").unwrap();
+    assert_eq!(arrays(&code).collect::<Vec<_>>(), [("u", 1), ("u_plain", 2)]);
+    let error = generate("T:U", "v").unwrap_err().to_string();
+    assert!(error.contains("both need the Rust name `v`"), "{error}");
+}
+
+#[test]
+fn types_that_meet_in_rust_get_names_of_their_own() {
+    let text = "tuple page_view {} tuple PageView {} tuple a.X {} tuple A.X {} tuple b.X {}
+                tuple Event.Payload { n: i32 } enum Event.payload { inline: Event.Payload }";
+    let code = generate(text).unwrap();
+    let hash = |name: &str| blake3::hash(name.as_bytes()).to_hex()[..8].to_owned();
+    for words in [
+        "pub struct PageViewPlain {",
+        "pub struct PageViewMixedView<'a>",
+        "pub enum PayloadPlain {",
+        "Inline(self::PayloadMixed),",
+        &format!("pub struct XX{} {{", hash("a.X")),
+        &format!("pub struct XX{} {{", hash("A.X")),
+    ] {
+        assert!(code.contains(words), "{words}");
+    }
+    assert_eq!(code.matches("pub struct X {").count(), 1);
+}
+
+#[test]
+fn two_versions_of_one_type_are_called_versions() {
+    let files = folder([("1.tw", "tuple T { a: u8 }"), ("2.tw", "tuple T { a: u16 }")]);
+    let error = Config::new().generate([files.path()]).unwrap_err().to_string();
+    assert!(error.contains("1.tw:1 are versions of one type"), "{error}");
+    assert!(error.contains("2.tw:1:7") && !error.contains("rename"), "{error}");
+}
+
+#[test]
+fn no_doc_comment_becomes_a_doctest() {
+    let lines = [
+        "",
+        "text",
+        "```",
+        "````",
+        "~~~",
+        "```rust",
+        "    code",
+        "<p>",
+        "<!--",
+        "-->",
+        "- `````",
+        "> ~~~~~",
+        "1.     code",
+        "[^a]: ```",
+        "` <pre>",
+        "\\`<pre>`",
+    ];
+    let mut docs = vec![vec!["<p>Example:", "```", "first", "", "second", "```", "panic!();"]];
+    for first in lines {
+        for second in lines {
+            docs.extend(lines.map(|third| vec![first, second, third, "", "```", "panic!();"]));
+        }
+    }
+    let variant =
+        |(index, doc): (usize, &Vec<&str>)| format!("/// {}\nv{index},\n", doc.join("\n/// "));
+    let variants: String = docs.iter().enumerate().map(variant).collect();
+    let code = generate(&format!("enum E {{\n{variants}}}")).unwrap();
+    let definition = &code[code.find("pub enum E").unwrap()..code.find("\n}").unwrap()];
+    // One real doctest shows that rustdoc has read the file.
+    let source = format!("/// ```\n/// ```\n#[derive(Default)]\n{definition}}}");
+    let files = folder([("lib.rs", source.as_str())]);
+    let mut rustdoc = Command::new("rustdoc");
+    rustdoc.args(["--test", "--test-args", "--list"]).arg(files.path().join("lib.rs"));
+    let listed = String::from_utf8(rustdoc.output().unwrap().stdout).unwrap();
+    assert_eq!(listed.matches(": test").count(), 1, "{listed:.500}");
+}
+
+#[test]
+fn a_doc_comment_keeps_its_text_and_its_code() {
+    let doc = ["A <b> in `list<u8>`, at <https://example.com>.", "```a``` b", "```json", "  <x>"];
+    let code = generate(&format!("/// {}\ntuple T {{}}", doc.join("\n/// "))).unwrap();
+    let expected =
+        [r"A \<b> in `list<u8>`, at <https://example.com>.", "`a` b", "```text", "  <x>", "```"];
+    assert!(code.contains(&format!("/// {}\n#[derive", expected.join("\n/// "))), "{code}");
 }

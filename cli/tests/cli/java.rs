@@ -1,5 +1,6 @@
 //! `gen java`: its files and its refusals. `scripts/test-java` compiles and runs what it writes.
 
+use std::collections::HashSet;
 use std::fs;
 
 use crate::harness::{Run, Scratch, assert_has};
@@ -51,13 +52,34 @@ fn the_code_is_ascii_whatever_the_schema_says() {
     run.bytes();
     let code = scratch.text("out/a/b/T.java");
     assert!(code.is_ascii());
-    assert_has(&code, &["&#233; *&#47; &#92;u000a", "String u6771()"]);
+    assert_has(&code, &["\\u00e9 *&#47; &#92;u000a", "String u6771()"]);
 }
 
 #[test]
-fn names_that_collide_are_refused_until_one_is_renamed() {
+fn names_that_meet_are_told_apart_and_none_keeps_its_own() {
+    let (scratch, run) = generate(
+        "tuple Event.Payload { U: u64, u: i32 } enum Event.payload { up: Event.Payload, UP }
+         tuple Lookup {} tuple LookUp {} @removed(ID) tuple Kept { id: u8, N: i8, n: i32 }",
+        "--rename Kept:N=n",
+    );
+    run.bytes();
+    let tuple = scratch.text("out/a/b/event/PayloadMixed.java");
+    assert_has(&tuple, &["long uUpper()", "int uPlain()", "Builder uPlain(int value)"]);
+    let variants = scratch.text("out/a/b/event/PayloadPlain.java");
+    assert_has(&variants, &["UP_PLAIN,", "UP_UPPER", "ofUpPlain(PayloadMixed", "ofUpUpper()"]);
+    assert_has(&scratch.text("out/a/b/Kept.java"), &["idPlain()", "byte n()", "int nPlain()"]);
+
+    // Many file systems ignore letter case.
+    let files = fs::read_dir(scratch.path("out/a/b")).unwrap();
+    let files = files.map(|file| file.unwrap().file_name().to_string_lossy().to_lowercase());
+    assert_eq!(files.filter(|name| name.starts_with("lookupx")).collect::<HashSet<_>>().len(), 2);
+}
+
+#[test]
+fn a_rename_gives_another_name_unless_that_is_taken() {
     let cases = "tuple Lookup {} tuple LookUp { a: u8, b: u8 }";
-    refuses(cases, "", &["`Lookup` and `LookUp`", "letter case", "--rename"]);
+    let both = "--rename Lookup=Set --rename LookUp=SEt";
+    refuses(cases, both, &["`Lookup` and `LookUp`", "letter case", "--rename"]);
     let (scratch, run) = generate(cases, "--rename LookUp=search --rename LookUp:a=first_one");
     run.bytes();
     assert_has(&scratch.text("out/a/b/Search.java"), &["short firstOne()", "\"LookUp\""]);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use heck::{ToLowerCamelCase, ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
 use tuplewire::Schema;
-use tuplewire::codegen::naming::{ascii_words, identifiers, in_case};
+use tuplewire::codegen::naming::{ascii_words, in_case, member_identifiers, type_identifiers};
 use tuplewire::dynamic::{TypeKind, TypeRef};
 
 use super::{has_payloads, refuse_all};
@@ -84,6 +84,23 @@ fn subpackage(name: &str) -> String {
     }
 }
 
+fn package_of(full_name: &str, root: &str) -> String {
+    let mut parts = full_name.split('.');
+    parts.next_back();
+    parts.fold(root.to_owned(), |path, part| format!("{path}.{}", subpackage(part)))
+}
+
+fn class(ty: TypeRef<'_>, name: &str) -> String {
+    escape(suffix(name), |name| {
+        nested_classes(ty).contains(&name) || is_among(DEVICES, &name.to_ascii_lowercase())
+    })
+}
+
+/// Two classes with the same key would share a file where the file system ignores letter case.
+fn file_key(package: &str, class: &str) -> String {
+    format!("{package}.{class}").to_ascii_lowercase()
+}
+
 /// Returns the public classes inside that of `ty`. Java lets none share its owner's name.
 pub fn nested_classes(ty: TypeRef<'_>) -> &'static [&'static str] {
     match ty.kind() {
@@ -125,8 +142,17 @@ impl<'s> Names<'s> {
         let renames = renames.iter().map(|(what, new)| (what.as_str(), new.as_str())).collect();
         let mut namer = Namer { renames, mistakes: mistakes.collect(), taken: HashMap::new() };
         refuse_all(std::mem::take(&mut namer.mistakes))?;
-        let types: HashMap<_, _> =
-            schemas.iter().map(|schema| (schema.name(), namer.names(schema, package))).collect();
+        let packages: Vec<_> = schemas.iter().map(|it| package_of(it.name(), package)).collect();
+        let classes = type_identifiers(
+            schemas.iter().map(Schema::name),
+            |name| namer.renames.get(name).copied(),
+            |index, text| class(schemas[index].ty(), text),
+            |index, class| file_key(&packages[index], class),
+        );
+        let mut types = HashMap::new();
+        for ((schema, package), class) in schemas.iter().zip(packages).zip(classes) {
+            types.insert(schema.name(), namer.names(schema, package, class));
+        }
         refuse_all(namer.mistakes)?;
         Ok(Self { classes: types.values().map(TypeNames::qualified).collect(), types })
     }
@@ -157,18 +183,13 @@ fn bad_rename(schemas: &[Schema], what: &str, new: &str) -> Option<String> {
 struct Namer<'s, 'r> {
     renames: HashMap<&'r str, &'r str>,
     mistakes: Vec<String>,
-    /// The type that has each class, in lower case, since many file systems ignore case.
+    /// The type that has each class, by its `file_key`.
     taken: HashMap<String, &'s Schema>,
 }
 
 impl<'s> Namer<'s, '_> {
-    fn names(&mut self, schema: &'s Schema, root: &str) -> TypeNames {
-        let (ty, mut parts) = (schema.ty(), schema.name().split('.'));
-        let last = parts.next_back().unwrap_or_default();
-        let class = escape(suffix(self.renames.get(schema.name()).unwrap_or(&last)), |name| {
-            nested_classes(ty).contains(&name) || is_among(DEVICES, &name.to_ascii_lowercase())
-        });
-        let package = parts.fold(root.to_owned(), |path, it| format!("{path}.{}", subpackage(it)));
+    fn names(&mut self, schema: &'s Schema, package: String, class: String) -> TypeNames {
+        let ty = schema.ty();
         let is_tuple = matches!(ty.kind(), TypeKind::Tuple);
         let members = self.members(schema, if is_tuple { accessor } else { constant });
         let suffixes = if has_payloads(ty) { self.members(schema, suffix) } else { Vec::new() };
@@ -185,7 +206,7 @@ impl<'s> Namer<'s, '_> {
                 long.len()
             ));
         }
-        let rival = self.taken.insert(java.to_ascii_lowercase(), schema);
+        let rival = self.taken.insert(file_key(&names.package, &names.class), schema);
         self.mistakes.extend(rival.map(|other| match other.name() == name {
             true => format!(
                 "{other} and {schema} are versions of one type; give each its own `--package`"
@@ -200,14 +221,11 @@ impl<'s> Namer<'s, '_> {
 
     fn members(&mut self, schema: &Schema, spell: fn(&str) -> String) -> Vec<String> {
         let key = |member: &str| format!("{}:{member}", schema.name());
-        let renamed = |member: &str| self.renames.get(&*key(member)).map(|new| spell(new));
-        let names = || schema.ty().members().map(|member| member.name());
-        let mut own =
-            identifiers(names().filter(|name| renamed(name).is_none()), spell).into_iter();
-        let spelt: Vec<_> =
-            names().filter_map(|name| renamed(name).or_else(|| own.next())).collect();
+        let renamed = |member: &str| self.renames.get(&*key(member)).copied();
+        let spelt = member_identifiers(schema.ty(), renamed, spell);
+        let names = schema.ty().members().map(|member| member.name());
         let mut taken = HashMap::new();
-        for (name, java) in names().zip(&spelt) {
+        for (name, java) in names.zip(&spelt) {
             if let Some(other) = taken.insert(java, name) {
                 self.mistakes.push(format!(
                     "`{name}` and `{other}` of `{}` both need the Java name `{java}`{}",

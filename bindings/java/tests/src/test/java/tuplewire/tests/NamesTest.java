@@ -28,7 +28,7 @@ class NamesTest {
         for (String name : List.of("class_", "null_", "u5f", "_1st", "hashCode_", "pack_", "builder_", "view", "type")) {
             assertNotNull(Keywords.class.getMethod(name));
         }
-        for (String name : List.of("_id", "id", "plus1", "minus1", "e", "eUpper", "java")) {
+        for (String name : List.of("_id", "id", "plus1", "minus1", "ePlain", "eUpper", "java")) {
             assertNotNull(Locals.View.class.getMethod(name));
         }
         assertEquals(gen.names.SuppressWarnings.TYPE_, gen.names.SuppressWarnings.values()[0]);
