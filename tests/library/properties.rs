@@ -281,3 +281,21 @@ fn a_migrated_blob_equals_a_fresh_encoding() {
         assert!(migrated == with_header(&new, 0, &model.encode(new.ty())));
     });
 }
+
+#[test]
+fn a_failing_schema_and_value_shrink() {
+    let last = std::sync::Mutex::new(None);
+    let run = || {
+        for_all(100, |dice| {
+            let schema = dice.schema();
+            let (model, _) = sample(dice, &schema);
+            if model.json().contains('🙂') {
+                *last.lock().unwrap() = Some((schema.ty().members().len(), model.json()));
+                panic!("no text may smile");
+            }
+        });
+    };
+    assert!(std::panic::catch_unwind(run).is_err());
+    let (fields, json) = last.into_inner().unwrap().unwrap();
+    assert!(fields == 1 && json.len() < 30, "{json}");
+}

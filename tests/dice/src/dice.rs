@@ -1,34 +1,36 @@
 //! Seeded random schemas, values and damage.
 
 use std::collections::BTreeMap;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use tuplewire::dynamic::{TypeKind, TypeRef};
 use tuplewire::{Registry, Schema};
 
 use crate::model::Model;
+use crate::rolls::Rolls;
 
-/// Runs `property` with each of `cases` seeded sources of chance.
-pub fn for_all(cases: u32, property: impl Fn(&mut Dice)) {
-    for seed in 0..cases {
-        let run = AssertUnwindSafe(|| property(&mut Dice::new(seed.into())));
-        assert!(catch_unwind(run).is_ok(), "the property fails with the seed {seed}");
-    }
+/// A source of chance. Wherever it chooses, the first choice should be the simplest, since a
+/// failing case shrinks towards it.
+pub struct Dice {
+    rolls: Rolls,
+    /// Whether it prints each schema and value that it makes.
+    is_verbose: bool,
 }
-
-pub struct Dice(fastrand::Rng);
 
 impl Dice {
     pub fn new(seed: u64) -> Self {
-        Self(fastrand::Rng::with_seed(seed))
+        Self::rolling(Rolls::seeded(seed), false)
+    }
+
+    pub(crate) fn rolling(rolls: Rolls, is_verbose: bool) -> Self {
+        Self { rolls, is_verbose }
     }
 
     pub fn bits(&mut self) -> u64 {
-        self.0.u64(..)
+        self.rolls.roll(u64::MAX)
     }
 
     pub fn below(&mut self, bound: usize) -> usize {
-        (self.bits() % bound as u64) as usize
+        self.rolls.roll(bound as u64 - 1) as usize
     }
 
     pub fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
@@ -81,7 +83,11 @@ impl Dice {
             });
             Declaration { is_enum, members: members.collect() }
         };
-        (0..count).map(declaration).collect()
+        let declarations: Vec<_> = (0..count).map(declaration).collect();
+        if self.is_verbose {
+            eprintln!("{}", text_of(&declarations));
+        }
+        declarations
     }
 
     pub fn schema(&mut self) -> Schema {
@@ -91,14 +97,14 @@ impl Dice {
     fn integer(&mut self, least: i128, greatest: i128) -> Model {
         let wide = i128::from(self.bits() >> 2) << 64 | i128::from(self.bits());
         let any = least + (wide as u128 % (greatest.abs_diff(least) + 1)) as i128;
-        Model::Integer(self.pick(&[least, greatest, 0, 1, any, any, any >> 20]))
+        Model::Integer(self.pick(&[0, 1, least, greatest, any, any, any >> 20]))
     }
 
     /// Some lengths put the enclosing table at the edge of its width.
     fn length(&mut self) -> usize {
         match self.below(200) {
-            0 => 65_490 + self.below(50),
-            1..=20 => 215 + self.below(45),
+            199 => 65_490 + self.below(50),
+            179..=198 => 215 + self.below(45),
             _ => self.below(9),
         }
     }
@@ -109,7 +115,16 @@ impl Dice {
         format!("{start}{}{end}", "x".repeat(self.length()))
     }
 
+    /// Returns a value whose lists, maps and optionals nest at most `fuel` deep.
     pub fn value(&mut self, ty: TypeRef<'_>, fuel: u32) -> Model {
+        let value = self.nested(ty, fuel);
+        if self.is_verbose {
+            eprintln!("{ty}: {value:?}");
+        }
+        value
+    }
+
+    fn nested(&mut self, ty: TypeRef<'_>, fuel: u32) -> Model {
         let (bits, less) = (8 * ty.size().unwrap_or(1).min(8), fuel.saturating_sub(1));
         let count = if fuel == 0 { 0 } else { self.below(4) };
         match ty.kind() {
@@ -132,16 +147,16 @@ impl Dice {
             TypeKind::String => Model::Text(self.text()),
             TypeKind::Bytes => Model::Bytes(vec![self.bits() as u8; self.length()]),
             TypeKind::Optional(_) if count == 0 => Model::Null,
-            TypeKind::Optional(inner) => self.value(inner, less),
+            TypeKind::Optional(inner) => self.nested(inner, less),
             TypeKind::List(element) => {
-                Model::List((0..count).map(|_| self.value(element, less)).collect())
+                Model::List((0..count).map(|_| self.nested(element, less)).collect())
             }
             TypeKind::Array(element, len) => {
-                Model::List((0..len).map(|_| self.value(element, less)).collect())
+                Model::List((0..len).map(|_| self.nested(element, less)).collect())
             }
             TypeKind::Map(key, value) => {
                 let entries =
-                    (0..count).map(|_| match (self.value(key, 0), self.value(value, less)) {
+                    (0..count).map(|_| match (self.nested(key, 0), self.nested(value, less)) {
                         (Model::Text(text), value) => {
                             ((0, text.clone()), (Model::Text(text), value))
                         }
@@ -153,14 +168,14 @@ impl Dice {
                 Model::Map(entries.collect::<BTreeMap<_, _>>().into_values().collect())
             }
             TypeKind::Tuple => Model::Tuple(
-                ty.fields().map(|(name, ty)| (name.into(), self.value(ty, less))).collect(),
+                ty.fields().map(|(name, ty)| (name.into(), self.nested(ty, less))).collect(),
             ),
             TypeKind::Enum => {
                 // Every recursive enum of the tests ends in a variant that is not.
                 let variants: Vec<_> = ty.variants().collect();
                 let (name, payload) =
                     self.pick(&variants[if fuel == 0 { variants.len() - 1 } else { 0 }..]);
-                Model::Variant(name.into(), payload.map(|ty| Box::new(self.value(ty, less))))
+                Model::Variant(name.into(), payload.map(|ty| Box::new(self.nested(ty, less))))
             }
             _ => self.integer(-(1 << (bits - 1)), (1 << (bits - 1)) - 1),
         }

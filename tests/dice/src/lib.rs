@@ -5,6 +5,9 @@
 
 mod dice;
 mod model;
+mod property;
+mod rolls;
 
-pub use self::dice::{Declaration, Dice, for_all, text_of};
+pub use self::dice::{Declaration, Dice, text_of};
 pub use self::model::{Model, encode_list};
+pub use self::property::for_all;
