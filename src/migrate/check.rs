@@ -5,6 +5,7 @@ use std::fmt;
 
 use super::MOST_LINES;
 use super::effect::{Effect, EffectKind, Remark, Remedy};
+use super::history::{Change, History};
 use super::json_changes::JsonChanges;
 use super::plan::Planner;
 use crate::error::Error;
@@ -63,7 +64,10 @@ impl Lock {
     ///
     /// Whatever is required, a locked field or variant that is gone must be in `@was` or
     /// `@removed`, and a locked type in `@was`. Nor may `@tag`, `@untagged` or `@positional`
-    /// change, and a positional tuple can only gain fields at its end.
+    /// change, and a positional tuple can only gain fields at its end. Stored blobs must keep
+    /// their meaning, so a former or removed name cannot pass to another member, and a default
+    /// or an `@other` cannot change while a locked version depends on it. No current version may
+    /// be retired.
     ///
     /// ```
     /// use tuplewire::{Compatibility, Lock, Registry};
@@ -101,6 +105,18 @@ impl Lock {
                     format!("both `{first}` and `{second}` claim this name, so no reader can choose"),
                     "keep it in the `@was` of one of them",
                 ),
+            }
+        }
+        let histories = History::of_each(self, current);
+        for now in &schemas {
+            if self.is_retired(now) {
+                let reason = "this version is the current one, but it is retired".into();
+                check.whole(now, reason, "update the lock, which brings it back");
+            }
+            let changes = histories.get(now.name()).map(|history| history.changes(now));
+            for Change { locked, path, reason, remedy } in changes.unwrap_or_default() {
+                let version = locked.schema().unwrap_or_else(|| now.clone());
+                check.breaches.push(Breach { version, path, reason, remedy });
             }
         }
         Ok(check.breaches)
@@ -143,7 +159,7 @@ impl Check {
 
         let is_breach = |remark: &Remark| match remark.remedy {
             Some(Remedy::ClaimField | Remedy::OneName | Remedy::ClaimVariant) => true,
-            _ => backward && refuses(remark) || forward && remark.kind == EffectKind::Renamed,
+            _ => backward && refuses(remark),
         };
         for Effect { path, remark } in self.effects(locked, now, is_breach) {
             let remedy = remark.remedy.map_or(CONSUMERS_FIRST, Remedy::text);
@@ -154,12 +170,16 @@ impl Check {
                 Some(Remedy::ClaimVariant) => {
                     "this locked variant is gone, and nothing claims it".into()
                 }
-                Some(_) => format!("the current schema cannot read this version: {}", remark.text),
-                None => format!("{}, which a reader of this version would lose", remark.text),
+                _ => format!("the current schema cannot read this version: {}", remark.text),
             };
             found.push((path, reason, remedy));
         }
         for edition in editions.iter().filter(|_| forward) {
+            let is_unannounced = |remark: &Remark| remark.remedy == Some(Remedy::Announce);
+            for Effect { path, remark } in self.effects(edition, now, is_unannounced) {
+                let reason = format!("{}, which a reader of this version would lose", remark.text);
+                found.push((path, reason, Remedy::Announce.text()));
+            }
             for Effect { path, remark } in self.effects(now, edition, refuses) {
                 let reason =
                     format!("this version cannot read the current schema: {}", remark.text);

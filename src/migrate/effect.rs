@@ -47,6 +47,8 @@ pub(super) enum Remedy {
     Other,
     ClaimType,
     KeepType,
+    /// For a new name that the sender's version does not know as that member's.
+    Announce,
 }
 
 impl Remedy {
@@ -63,6 +65,9 @@ impl Remedy {
             Self::Other => "mark a variant with `@other`",
             Self::ClaimType => "if the type was renamed or moved, give its former name in `@was`",
             Self::KeepType => "keep the old type, or add the new one as a new field with a default",
+            Self::Announce => {
+                "deploy consumers first, or first release the old name with the new one in its `@was`"
+            }
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::fingerprint::Fingerprint;
 use crate::registry::{Registry, claimed_twice};
 use crate::schema::Schema;
 use crate::wire::blob::{Blob, BlobKind};
-use crate::wire::validated;
+use crate::wire::{reserve, validated};
 
 /// How many senders' plans are kept, and how many warnings are remembered.
 const MOST_KEPT: usize = 1024;
@@ -167,7 +167,11 @@ impl Migrator {
         let route = self.routes.find(blob.fingerprint())?;
         match &route.migration {
             Some(migration) => self.others += migration.count_into(blob, buffer)?,
-            None => route.reader.views_blob(blob).map(|_| buffer.extend(blob.as_bytes()))?,
+            None => {
+                route.reader.views_blob(blob)?;
+                reserve(buffer, blob.as_bytes().len())?;
+                buffer.extend(blob.as_bytes());
+            }
         }
         Ok(())
     }

@@ -5,6 +5,7 @@ mod apply;
 pub(crate) mod check;
 pub(crate) mod comparer;
 pub(crate) mod effect;
+mod history;
 mod json_changes;
 pub(crate) mod migrator;
 mod plan;
@@ -95,6 +96,12 @@ impl Migration {
         }
         if more > 0 {
             let _ = write!(lines, "\n  and {more} more");
+        }
+        if obstacles.iter().all(|effect| effect.kind() == EffectKind::Dropped) {
+            lines.push_str(
+                "\n  if the sender is newer, `ignore_unknown` (in the program, `--ignore-unknown`) \
+                 drops the fields that this reader does not know",
+            );
         }
         Err(fail!(Incompatible, "cannot migrate {from} to {to}:{lines}"))
     }

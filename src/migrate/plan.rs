@@ -125,7 +125,8 @@ fn step<'s>(
             let (name, reader) = (&old.set.decl(a).name, new.set.decl(b));
             if *name != reader.name && reader.was(name) {
                 let text = format!("the type {old} was renamed to {new}");
-                explorer.found(spot, remark(EffectKind::Renamed, text, None));
+                let remedy = (!old.set.decl(a).was(&reader.name)).then_some(Remedy::Announce);
+                explorer.found(spot, remark(EffectKind::Renamed, text, remedy));
             }
             if *name == reader.name || reader.was(name) {
                 return Conversion::Members(explorer.descend(spot, [old, new]));
@@ -154,7 +155,10 @@ fn matched<'s>(
 ) -> Conversion {
     if sent.name != read.name {
         let text = format!("`{}` was renamed to `{}`", Name(&sent.name), Name(&read.name));
-        explorer.found(spot, remark(EffectKind::Renamed, text, None));
+        let sender = validated(old.decl());
+        let is_announced = sender.claim(&read.name) == sender.claim(&sent.name);
+        let remedy = (!is_announced).then_some(Remedy::Announce);
+        explorer.found(spot, remark(EffectKind::Renamed, text, remedy));
     }
     match (old.payload(sent), new.payload(read)) {
         (Some(old), Some(new)) => step(explorer, spot, old, new),

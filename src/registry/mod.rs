@@ -436,9 +436,23 @@ impl Registry {
             if more > 0 {
                 let _ = write!(message, "\n  and {more} more");
             }
+            if may_be_renamed(&found, &expected) {
+                let old = found.name();
+                let _ = write!(
+                    message,
+                    "\n  if `{old}` was renamed, `@was({old})` before `{name}` lets it migrate"
+                );
+            }
         }
         error.with_message(message)
     }
+}
+
+/// Tells whether `reader` has most members of `sender`, but neither its name nor a `@was` for it.
+fn may_be_renamed(sender: &Schema, reader: &Schema) -> bool {
+    let (sender, reader) = (sender.decl(), reader.decl());
+    let shared = sender.names().filter(|name| reader.claim(name).is_some()).count();
+    sender.name != reader.name && !reader.was(&sender.name) && 2 * shared >= sender.members.len()
 }
 
 /// Adds `schema` to distinct versions, or merges it with its own.

@@ -45,3 +45,9 @@ pub(crate) fn first<const N: usize>(bytes: &[u8]) -> [u8; N] {
 pub(crate) fn offset_in(whole: &[u8], part: &[u8]) -> usize {
     part.as_ptr().addr().wrapping_sub(whole.as_ptr().addr())
 }
+
+/// Makes room for `size` more bytes, and fails instead of aborting if there is no memory.
+#[cfg(feature = "std")]
+pub(crate) fn reserve(buffer: &mut Vec<u8>, size: usize) -> Result<(), crate::error::Error> {
+    buffer.try_reserve(size).map_err(|_| crate::error::fail!(Limit, "no memory for {size} bytes"))
+}

@@ -25,7 +25,9 @@ impl ReadBuffer {
             self.filled -= used;
         }
         if self.filled == self.bytes.len() {
-            self.bytes.resize((self.filled + self.filled / 2).max(FIRST_SIZE), 0);
+            let more = (self.filled / 2).max(FIRST_SIZE);
+            super::reserve(&mut self.bytes, more)?;
+            self.bytes.resize(self.filled + more, 0);
         }
         loop {
             match reader.read(&mut self.bytes[self.filled..]) {

@@ -93,16 +93,15 @@ fn a_lock_file_survives_a_merge_of_either_format() {
 }
 
 #[test]
-fn format_1_is_upgraded_only_by_a_change() {
+fn format_1_holds_the_editions_without_annotations() {
     let mut lock = Lock::from_text("x.lock", FIRST_FORMAT).unwrap();
     let released: Vec<Schema> = lock.schemas().cloned().collect();
     let current = Registry::load(["tests/golden/release-1"]).unwrap().schemas().unwrap();
     assert!(current.iter().all(|schema| !lock.insert(schema)));
-    assert_eq!((lock.format(), lock.to_string()), (1, FIRST_FORMAT.into()));
 
     assert!(lock.insert(&schema("tuple T {}")));
     let upgraded = reread(&lock);
-    assert!(upgraded.format() == 2 && released.iter().all(|schema| upgraded.contains(schema)));
+    assert!(released.iter().all(|schema| upgraded.contains(schema)));
 }
 
 #[test]
@@ -215,4 +214,130 @@ fn forward_holds_for_each_set_of_annotations_until_the_version_is_retired() {
     assert!(breaches(&lock, current, Full).is_empty() && reread(&lock).contains(&schema(open)));
     // After a rollback it binds again.
     assert!(lock.insert(&schema(open)) && !breaches(&lock, current, Full).is_empty());
+}
+
+/// Asserts the verdict of every mode that has no other objection: a breach with `words`, or none.
+#[track_caller]
+fn assert_meaning(lock: &Lock, current: &str, words: &str) {
+    let found = breaches(lock, current, Backward).concat();
+    assert!(found.is_empty() == words.is_empty() && found.contains(words), "{current}: {found}");
+    for required in [Forward, Full] {
+        assert!(breaches(lock, current, required).concat().contains(words), "{current}");
+    }
+}
+
+#[test]
+fn a_former_or_removed_name_passes_to_no_other_member() {
+    const RENAMED: [&str; 2] = ["tuple T { a: u8 }", "tuple T { @was(a) b: u8 = 0 }"];
+    const REMOVED: [&str; 2] = ["tuple T { a: u8? }", "@removed(a) tuple T {}"];
+    const VARIANT: [&str; 2] = ["enum T { a, @other z }", "enum T { @was(a) b, @other z }"];
+    const GONE: [&str; 2] = ["enum T { a, @other z }", "@removed(a) enum T { @other z }"];
+    let (former, removed) = ("T.a: `a` is a former name of `b`", "T.a: `a` is a removed name");
+    for (released, current, words) in [
+        (RENAMED, "tuple T { b: u8 = 0, a: u8 = 0 }", former),
+        (RENAMED, "tuple T { b: u8 = 0, @was(a) c: u8 = 0 }", former),
+        (RENAMED, "@removed(b) tuple T { a: u8 = 0, c: u8? }", former),
+        (RENAMED, "@removed(a) tuple T { b: u8 = 0 }", former),
+        (RENAMED, "@was(T) tuple U { b: u8 = 0, a: u8 = 0 }", "U.a: `a` is a former name"),
+        (RENAMED, "tuple T { @was(b) a: u8 = 0, c: u8? }", ""),
+        (RENAMED, "tuple T { @was(a, b) c: u8 = 0 }", ""),
+        (RENAMED, "@removed(a, b) tuple T {}", ""),
+        (REMOVED, "tuple T { a: u8?, c: u8? }", removed),
+        (REMOVED, "tuple T { @was(a) c: u8? }", removed),
+        (REMOVED, REMOVED[0], ""),
+        (VARIANT, "enum T { b, a, @other z }", former),
+        (VARIANT, "enum T { @was(b) a, c, @other z }", ""),
+        (GONE, "enum T { c, a, @other z }", removed),
+        (GONE, GONE[0], ""),
+    ] {
+        assert_meaning(&lock_of(released), current, words);
+    }
+}
+
+#[test]
+fn a_name_stays_spent_after_its_versions_are_retired_unless_they_were_rolled_back() {
+    let released = ["tuple T { a: u8? }", "@removed(a) tuple T {}", "tuple T { b: u8? }"];
+    let mut lock = lock_of(released);
+    released[..2].iter().for_each(|text| assert!(lock.retire(&schema(text))));
+    assert_meaning(&lock, "tuple T { b: u8?, a: string? }", "`a` is a removed name");
+
+    let mut lock = lock_of(&released[..2]);
+    lock.retire(&schema(released[1]));
+    assert_meaning(&lock, "tuple T { a: u8?, b: u8? }", "");
+}
+
+#[test]
+fn a_type_that_is_only_reached_keeps_its_names_too() {
+    let mut lock = Lock::new();
+    lock.insert(&schema("tuple T { p: list<P> } @removed(a) tuple P {}"));
+    assert_meaning(&lock, "tuple T { p: list<P> } tuple P { a: u8? }", "P.a: `a` is a removed");
+}
+
+#[test]
+fn a_default_cannot_change_while_a_version_lacks_its_field() {
+    let text = |field: &str, types: &str| format!("tuple T {{ n: u8, {field} }} {types}");
+    let (p, e) = ("tuple P { x: u8 = 1 }", "enum E { a, b }");
+    for (old, old_types, new, new_types, words) in [
+        ("c: string = \"EUR\"", "", "c: string = \"USD\"", "", "from \"EUR\" to \"USD\""),
+        ("c: u8?", "", "c: u8? = 0", "", "from null to 0"),
+        ("c: u8? = 0", "", "c: u8?", "", "from 0 to null"),
+        ("c: u8 = 1", "", "@was(c) d: u16 = 2", "", "T.d: this version lacks the field"),
+        ("c: f32 = 0", "", "c: f64 = -0.0", "", "from 0 to -0.0"),
+        ("c: E = a", e, "c: E = b", e, "from a to b"),
+        ("c: P = {}", p, "c: P = {}", "tuple P { x: u8 = 2 }", "T.c: this version lacks"),
+        ("c: P = {}", p, "c: P = {}", "tuple P { x: u16 = 2 }", "T.c: this version lacks"),
+        ("c: u8?", "", "c: u8? = null", "", ""),
+        ("c: u8 = 1", "", "c: f32? = 1.0", "", ""),
+        ("c: f32 = 0.1", "", "c: f64 = 0.1", "", ""),
+        ("c: decimal<4,1> = 1.5", "", "c: decimal<9,3> = \"1.500\"", "", ""),
+        ("c: list<u8> = []", "", "c: list<u16> = []", "", ""),
+        ("c: E = a", e, "c: E = z", "enum E { b, @was(a) z }", ""),
+        ("c: P = {}", p, "c: P = {}", "tuple P { y: u8 = 7, @was(x) z: u16 = 1 }", ""),
+    ] {
+        let (first, current) = (text("", old_types), text(new, new_types));
+        let mut lock = lock_of([&first, &text(old, old_types)]);
+        assert_meaning(&lock, &current, words);
+        lock.retire(&schema(&first));
+        assert_meaning(&lock, &current, "");
+    }
+}
+
+#[test]
+fn other_cannot_move_while_a_stored_variant_becomes_it() {
+    let released = ["enum T { a, b, @other z }", "@removed(a) enum T { b, @other z }"];
+    let (mut lock, moved) = (lock_of(released), "@removed(a) enum T { @other b, z }");
+    assert_meaning(&lock, moved, "T.b: a variant of this version was read as `z`");
+    assert_meaning(&lock, "@removed(a) enum T { b, @was(z) @other y }", "");
+    lock.retire(&schema(released[0]));
+    assert_meaning(&lock, moved, "");
+}
+
+#[test]
+fn a_rename_that_was_announced_holds_in_both_directions() {
+    for [plain, announced, renamed] in [
+        ["tuple T { a: u8? }", "tuple T { @was(b) a: u8? }", "tuple T { @was(a) b: u8? }"],
+        [
+            "enum T { a, @other z }",
+            "enum T { @was(b) a, @other z }",
+            "enum T { @was(a) b, @other z }",
+        ],
+        ["tuple T {}", "@was(U) tuple T {}", "@was(T) tuple U {}"],
+    ] {
+        assert_eq!(breaches(&lock_of([announced]), renamed, Full), [""; 0]);
+
+        let mut lock = lock_of([plain, announced]);
+        assert!(breaches(&lock, renamed, Forward).concat().contains("would lose"));
+        assert!(!lock.retire_other_annotations(&schema(&format!("@deprecated {plain}"))));
+        assert!(lock.retire_other_annotations(&schema(announced)));
+        assert_eq!(breaches(&lock, renamed, Full), [""; 0]);
+    }
+}
+
+#[test]
+fn the_current_version_may_not_be_retired() {
+    let (text, mut lock) = ("tuple T {}", lock_of(["tuple T {}"]));
+    lock.retire(&schema(text));
+    assert_meaning(&lock, text, "the current one, but it is retired");
+    assert!(lock.reinstate(&schema(text)));
+    assert_meaning(&lock, text, "");
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum, ValueHint};
-use tuplewire::{Compatibility, Fingerprint, Lock, Registry, Schema};
+use tuplewire::{Breach, Compatibility, Fingerprint, Lock, Registry, Schema};
 
 use super::diff::Changes;
 use crate::failure::{Failure, Result, Status};
@@ -35,6 +35,8 @@ pub struct Check {
     #[arg(long, requires = "lock")]
     update: bool,
     /// Record that a locked version is no longer deployed, so that --require passes over it; repeatable
+    ///
+    /// For the current version, record that its earlier defaults and annotations are not.
     #[arg(long, value_name = "NAME@FINGERPRINT", requires = "update", value_parser = version)]
     retire: Vec<(String, Fingerprint)>,
 }
@@ -58,6 +60,12 @@ impl Check {
     pub fn run(self) -> Result {
         let registry = self.schemas.load()?;
         let schemas = options::all_versions(&registry)?;
+        // Unlike `Registry::current`, this allows files that disagree on annotations.
+        let is_current = |schema: &&Schema| {
+            registry.successor(schema).is_ok_and(|successor| successor.as_ref() == Some(schema))
+        };
+        let current: Vec<_> = schemas.iter().filter(is_current).cloned().collect();
+        warn_of_rivals(&current);
         let Some(path) = self.lock.as_deref() else { return Ok(()) };
         // Under this name, `-` is a file like any other and not standard output.
         let path = if path == Path::new("-") { Path::new("./-") } else { path };
@@ -68,10 +76,13 @@ impl Check {
             return Err(failure.hint("`--update` creates the lock file"));
         }
         let mut lock = Lock::load(path)?;
+        expect_deployed(&lock, &current)?;
         let Some(mode) = self.require else { return expect_unchanged(&lock, &schemas) };
         mode.require(&lock, &registry)?;
-        for schema in schemas.iter().filter(|schema| lock.insert(schema)) {
-            report::note(format_args!("{schema} is not locked yet as it stands"));
+        for schema in &schemas {
+            if lock.insert(schema) {
+                report::note(format_args!("{schema} is not locked yet as it stands"));
+            }
         }
         Ok(())
     }
@@ -80,16 +91,37 @@ impl Check {
         let _turn = exclude_writers(path)?;
         let is_new = !path.exists() || path.metadata().is_ok_and(|file| file.len() == 0);
         let mut lock = if is_new { Lock::new() } else { Lock::load(path)? };
-        let (format, current, mut done) = (lock.format(), registry.current()?, String::new());
+        let (current, mut done) = (registry.current()?, String::new());
         for (name, fingerprint) in &self.retire {
-            let schema = retirable(&lock, &current, name, *fingerprint)?;
-            done.extend(lock.retire(&schema).then(|| format!("retired {schema}\n")));
+            let version = locked_version(&lock, name, *fingerprint)?;
+            match current.iter().find(|&now| *now == version) {
+                None if lock.retire(&version) => done += &format!("retired {version}\n"),
+                None => {}
+                Some(now) if lock.retire_other_annotations(now) => {
+                    done += &format!("retired the earlier annotations of {version}\n");
+                }
+                Some(_) => {
+                    return Err(Failure::usage(format_args!(
+                        "cannot retire {version}, which is the current version"
+                    )));
+                }
+            }
         }
-        self.require.into_iter().try_for_each(|mode| mode.require(&lock, registry))?;
-        let added = schemas.iter().filter(|schema| lock.insert(schema));
-        done.extend(added.map(|schema| format!("locked {schema}\n")));
+        for schema in &current {
+            if lock.reinstate(schema) {
+                done += &format!("brought back {schema}\n");
+            }
+        }
+        if let Some(mode) = self.require {
+            mode.require(&lock, registry)?;
+        }
+        for schema in schemas {
+            if lock.insert(schema) {
+                done += &format!("locked {schema}\n");
+            }
+        }
         if is_new || !done.is_empty() {
-            let (text, upgraded) = (lock.to_string(), lock.format() != format);
+            let text = lock.to_string();
             drop(lock);
             Lock::from_text(&path.display().to_string(), &text).map_err(|error| {
                 Failure::from(error).within("nothing was written, since the result could not be read").hint(
@@ -97,32 +129,18 @@ impl Check {
                 )
             })?;
             Output::print(Some(path), &text)?;
-            if upgraded {
-                report::note(format_args!(
-                    "{} is now in format 2, which the first release of tuplewire cannot read",
-                    path.display()
-                ));
-            }
         }
         Output::print(None, &done)
     }
 }
 
 /// Finds a version to retire, by its full name or the last parts of that.
-fn retirable(
-    lock: &Lock,
-    current: &[Schema],
-    name: &str,
-    fingerprint: Fingerprint,
-) -> Result<Schema> {
+fn locked_version(lock: &Lock, name: &str, fingerprint: Fingerprint) -> Result<Schema> {
     let is_named = |schema: &&Schema| {
         schema.name().strip_suffix(name).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
     };
     let versions: Vec<_> = lock.schemas().filter(is_named).collect();
     match versions.iter().find(|schema| schema.fingerprint() == fingerprint) {
-        Some(&schema) if current.contains(schema) => Err(Failure::usage(format_args!(
-            "cannot retire {schema}, which is the current version"
-        ))),
         Some(&schema) => Ok(schema.clone()),
         None => {
             let failure = Failure::usage(format_args!(
@@ -145,13 +163,43 @@ impl Mode {
             Self::Full => Compatibility::Full,
         };
         let breaches = lock.check(registry, compatibility)?;
-        let Some(first) = breaches.first() else { return Ok(()) };
+        if breaches.is_empty() {
+            return Ok(());
+        }
         let messages = breaches.iter().map(ToString::to_string).collect();
-        Err(Failure { messages, ..Failure::silent(Status::Mismatch) }.hint(format_args!(
-            "if a version is no longer deployed, say so, as in `--retire {} --update`",
-            first.version()
-        )))
+        let deployed = breaches.iter().map(Breach::version).find(|it| !lock.is_retired(it));
+        let hint = deployed.map(|version| {
+            format!(
+                "if a version is no longer deployed, say so, as in `--retire {version} --update`"
+            )
+        });
+        Err(Failure { status: Status::Mismatch, messages, hint })
     }
+}
+
+/// Names each type that the schema files declare in several versions.
+fn warn_of_rivals(current: &[Schema]) {
+    for rivals in current.chunk_by(|a, b| a.name() == b.name()).filter(|all| all.len() > 1) {
+        let versions: Vec<_> = rivals.iter().map(ToString::to_string).collect();
+        report::warning(format_args!(
+            "the schema files declare {} in several versions, so code cannot be generated from \
+             them all, and no blob can migrate to it: {}",
+            rivals[0].name(),
+            versions.join(", ")
+        ));
+    }
+}
+
+/// Fails if a current version is retired, since the next change would not be compared with it.
+fn expect_deployed(lock: &Lock, current: &[Schema]) -> Result {
+    let retired = current.iter().filter(|schema| lock.is_retired(schema));
+    let messages: Vec<_> = retired
+        .map(|schema| format!("{schema} is the current version, but it is retired"))
+        .collect();
+    if messages.is_empty() {
+        return Ok(());
+    }
+    Err(Failure { messages, ..Failure::silent(Status::Mismatch) }.hint("`--update` brings it back"))
 }
 
 fn expect_unchanged(lock: &Lock, schemas: &[Schema]) -> Result {

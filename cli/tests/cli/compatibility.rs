@@ -136,7 +136,7 @@ fn a_long_chain_has_a_small_lock_file_and_a_diff_for_each_type() {
 }
 
 #[test]
-fn a_first_format_lock_is_upgraded_only_to_add_and_merges_with_its_old_self() {
+fn a_lock_of_format_1_is_upgraded_only_to_add_and_merges_with_its_old_self() {
     let scratch = Scratch::new();
     let golden = |name| {
         std::fs::read_to_string(repository().join("tests/golden/release-1").join(name)).unwrap()
@@ -145,10 +145,8 @@ fn a_first_format_lock_is_upgraded_only_to_add_and_merges_with_its_old_self() {
     assert_eq!(scratch.run(&format!("{CHECK} --require full --update")).text(), "");
     assert_eq!(scratch.text("s.lock"), golden("release.lock"));
 
-    scratch
-        .write("s.tw", "tuple New {}")
-        .run(&format!("{CHECK} --update"))
-        .ends(0, &["first release"]);
+    scratch.write("s.tw", "tuple New {}").run(&format!("{CHECK} --update")).bytes();
+    assert!(scratch.text("s.lock").starts_with("// tuplewire lock 2\n"));
     let fingerprint =
         scratch.write("t.tw", "tuple Theirs {}").run("schema fingerprint -s t.tw -t Theirs").text();
     let theirs =
@@ -179,4 +177,71 @@ fn an_update_that_could_not_be_read_again_is_not_written() {
         .run(&format!("{CHECK} --update"))
         .ends(2, &["nothing was written", "parts"]);
     assert_eq!(scratch.read("s.lock"), before);
+}
+
+fn release(scratch: &Scratch, text: &str, flags: &str) -> Run {
+    scratch.write("s.tw", text).run(&format!("{CHECK} --update {flags}"))
+}
+
+#[test]
+fn a_former_name_cannot_be_used_again() {
+    let scratch = locked("tuple T { price: f64 }");
+    release(&scratch, "tuple T { @was(price) net: f64 = 0 }", "--require backward").bytes();
+    for mode in ["backward", "forward", "full"] {
+        release(&scratch, "tuple T { net: f64 = 0, price: f64 = 0 }", &format!("--require {mode}"))
+            .ends(3, &["T.price: `price` is a former name of `net`"]);
+    }
+}
+
+#[test]
+fn a_changed_default_is_refused_while_a_version_needs_it() {
+    let scratch = locked("tuple T { n: u8 }");
+    release(&scratch, "tuple T { n: u8, cur: string = \"EUR\" }", "--require full").bytes();
+    let (dollars, first) = ("tuple T { n: u8, cur: string = \"USD\" }", version(&scratch, "T"));
+    release(&scratch, dollars, "--require full").ends(3, &["T.cur", &format!("--retire {first}")]);
+    release(&scratch, dollars, &format!("--require full --retire {first}")).bytes();
+}
+
+#[test]
+fn a_retired_version_that_is_current_fails_until_it_is_brought_back() {
+    let scratch = locked("tuple T { m: u8? }");
+    let first = version(&scratch, "T");
+    release(&scratch, "@removed(m) tuple T {}", &format!("--retire {first}")).bytes();
+    scratch.write("s.tw", "tuple T { m: u8? }");
+    for flags in ["", "--require full"] {
+        scratch.run(&format!("{CHECK} {flags}")).ends(3, &[&first, "retired", "--update"]);
+    }
+    let updated = scratch.run(&format!("{CHECK} --require full --update")).text();
+    assert_eq!(updated, format!("brought back {first}\n"));
+    assert_eq!(scratch.run(&format!("{CHECK} --require full")).text(), "");
+}
+
+#[test]
+fn a_rename_that_old_readers_expect_is_fully_compatible() {
+    let scratch = locked("tuple T { @was(comment) note: string? }");
+    release(&scratch, "tuple T { @was(note) comment: string? }", "--require full").bytes();
+    let blob = scratch.pipe("pack -s s.tw -t T", r#"{"comment":"hi"}"#).bytes();
+    let read = scratch.pipe("unpack -s old.tw -s s.lock --migrate", blob).text();
+    assert_eq!(read, "{\"note\":\"hi\"}\n");
+}
+
+#[test]
+fn a_check_names_a_type_that_has_two_current_versions() {
+    let scratch = Scratch::new();
+    scratch.write("a.tw", "tuple Order { a: u8 }").write("b.tw", "tuple Order { b: u8 }");
+    scratch.run("schema check -s a.tw -s b.tw").ends(0, &["declare Order in several versions"]);
+}
+
+#[test]
+fn a_refused_migration_names_the_remedy_that_fits() {
+    let scratch = locked("tuple Person { a: u8, new: u8? }");
+    let blob = scratch.pipe("pack -s old.tw -t Person", r#"{"a":1}"#).bytes();
+    scratch
+        .write("s.tw", "tuple Member { a: u8, new: u8? }")
+        .pipe("unpack -s s.tw -s s.lock -t Member --migrate", &blob)
+        .ends(3, &["`@was(Person)`"]);
+    scratch
+        .write("s.tw", "tuple Person { a: u8, old: u8? }")
+        .pipe("unpack -s s.tw -s s.lock --migrate", &blob)
+        .ends(3, &["Person.new", "`--ignore-unknown`"]);
 }

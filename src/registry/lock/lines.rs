@@ -4,7 +4,6 @@ use std::collections::btree_map::Entry;
 use std::fmt::{self, Write};
 
 use super::records::{Edition, Key, Records, edited, hash};
-use crate::fingerprint::FIRST_LINE;
 use crate::fingerprint::Fingerprint;
 use crate::name::Shortened;
 use crate::registry::load;
@@ -16,20 +15,19 @@ use crate::schema::model::Origin;
 pub(super) const MARK: &str = "// tuplewire lock ";
 const RETIRED: &str = "retired";
 
-/// Returns the records of a lock file, and whether all of it is in format 1.
-pub(super) fn read(file: &str, text: &str) -> Result<(Records, bool), SchemaError> {
+/// Returns the records of a lock file.
+pub(super) fn read(file: &str, text: &str) -> Result<Records, SchemaError> {
     if !text.trim_start().starts_with(MARK) {
         let message = format!("expected a lock file, which starts with `{MARK}2`");
         return Err(SchemaError::whole_file(file, message));
     }
-    let (mut records, mut is_first_format) = (Records::default(), true);
+    let mut records = Records::default();
     for (number, line) in (1..).zip(text.lines().map(str::trim)) {
         let (label, rest) = line.split_once([' ', '\t']).unwrap_or((line, ""));
         let first_word = rest.split_ascii_whitespace().next();
         // A merge can leave the first lines of two files, in either order.
         match line.strip_prefix(MARK.trim_end()).map(str::trim_start) {
-            Some("1") => {}
-            Some("2") => is_first_format = false,
+            Some("1" | "2") => {}
             Some(other) if number == 1 || other.parse::<u32>().is_ok() => {
                 let found = other.escape_debug();
                 let message = format!("expected lock file version 1 or 2, found {found}");
@@ -46,7 +44,6 @@ pub(super) fn read(file: &str, text: &str) -> Result<(Records, bool), SchemaErro
                 );
             }
             _ => {
-                is_first_format = false;
                 add_line(&mut records, label, rest.trim_start(), number)
                     .map_err(|what| edited(file, number, what))?;
             }
@@ -56,7 +53,7 @@ pub(super) fn read(file: &str, text: &str) -> Result<(Records, bool), SchemaErro
             return Err(SchemaError::whole_file(file, message));
         }
     }
-    Ok((records, is_first_format))
+    Ok(records)
 }
 
 /// Reads a line of format 1: `NAME@FINGERPRINT` and all the declarations of that version.
@@ -123,12 +120,7 @@ fn add_line(records: &mut Records, label: &str, rest: &str, line: usize) -> Resu
     Ok(())
 }
 
-/// Git merges changes by itself only if a line that neither side touched parts them, so each line
-/// has a blank one before it.
-fn write_line(line: impl fmt::Display, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-    writeln!(f, "\n{line}")
-}
-
+/// Writes the records in format 2.
 pub(super) fn write(records: &Records, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     let mut lines = Vec::new();
     for ((name, hash), (text, _)) in &records.declarations {
@@ -145,19 +137,7 @@ pub(super) fn write(records: &Records, f: &mut fmt::Formatter<'_>) -> fmt::Resul
     }
     lines.sort_unstable();
     writeln!(f, "{MARK}2\n// Do not edit these lines. In a merge, keep the lines of both sides.")?;
-    lines.iter().try_for_each(|line| write_line(line, f))
-}
-
-pub(super) fn write_first_format<'a>(
-    mut schemas: impl Iterator<Item = &'a Schema>,
-    f: &mut fmt::Formatter<'_>,
-) -> fmt::Result {
-    writeln!(
-        f,
-        "{MARK}1\n// One released version a line. In a merge, keep the lines of both sides."
-    )?;
-    schemas.try_for_each(|schema| {
-        let declarations = schema.canonical()[FIRST_LINE.len()..].trim_end().replace('\n', " ");
-        write_line(format_args!("{schema} {declarations}"), f)
-    })
+    // Git merges two changes by itself only if an untouched line lies between them, so each line
+    // has a blank one before it.
+    lines.iter().try_for_each(|line| writeln!(f, "\n{line}"))
 }

@@ -3,9 +3,10 @@
 mod lines;
 mod records;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 
 use self::records::Records;
 use super::files;
@@ -13,7 +14,8 @@ use crate::fingerprint::Fingerprint;
 use crate::schema::Schema;
 use crate::schema::budget::MAX_LOAD;
 use crate::schema::diagnostic::SchemaError;
-use crate::schema::model::Origin;
+use crate::schema::model::{Id, Origin, TypeSet};
+use crate::schema::type_ref::TypeRef;
 
 /// The released versions of a set of schemas.
 ///
@@ -33,8 +35,8 @@ use crate::schema::model::Origin;
 pub struct Lock {
     versions: BTreeMap<(String, Fingerprint), Version>,
     records: Records,
-    /// Whether it was read in format 1 and has not changed since.
-    is_first_format: bool,
+    /// Every edition that was read or inserted, also if it is no longer part of any version.
+    remembered: Vec<(Arc<TypeSet>, Id)>,
 }
 
 #[derive(Clone, Debug)]
@@ -77,9 +79,10 @@ impl Lock {
             let message = format_args!("the file has more than {MAX_LOAD} bytes");
             return Err(SchemaError::whole_file(name, message));
         }
-        let (records, is_first_format) = lines::read(name, files::without_byte_order_mark(text))?;
-        let editions = records.compile(name)?;
-        let mut lock = Self { versions: BTreeMap::new(), records, is_first_format };
+        let records = lines::read(name, files::without_byte_order_mark(text))?;
+        let (set, editions) = records.compile(name)?;
+        let remembered = set.named().map(|id| (Arc::clone(&set), id)).collect();
+        let mut lock = Self { versions: BTreeMap::new(), records, remembered };
         editions.iter().for_each(|edition| lock.add_edition(edition));
         Ok(lock)
     }
@@ -102,11 +105,15 @@ impl Lock {
         let is_new = self.records.add(schema);
         if is_new {
             self.add_edition(schema);
+            self.remembered.push((Arc::clone(&schema.set), schema.id));
         }
-        let returns = schema.set.origin == Origin::Source
-            && self.records.retired.remove(&key(schema)).is_some();
-        self.is_first_format &= !is_new;
+        let returns = schema.set.origin == Origin::Source && self.reinstate(schema);
         is_new || returns
+    }
+
+    /// Says that a retired version is deployed again, and tells whether that changes the lock.
+    pub fn reinstate(&mut self, schema: &Schema) -> bool {
+        self.records.retired.remove(&key(schema)).is_some()
     }
 
     /// Says that a locked version is no longer deployed, and tells whether that changes the lock.
@@ -114,10 +121,19 @@ impl Lock {
     /// [`check`](Lock::check) then passes over it. It stays in the lock, so that its blobs can
     /// still be read.
     pub fn retire(&mut self, schema: &Schema) -> bool {
-        let changes =
-            self.contains(schema) && self.records.retired.insert(key(schema), 0).is_none();
-        self.is_first_format &= !changes;
-        changes
+        self.contains(schema) && self.records.retired.insert(key(schema), 0).is_none()
+    }
+
+    /// Says that a version is now deployed only with the defaults and annotations of `schema`, and
+    /// tells whether that changes the lock. It does nothing unless those are locked.
+    pub fn retire_other_annotations(&mut self, schema: &Schema) -> bool {
+        let Some(version) = self.versions.get_mut(&key(schema)) else { return false };
+        let (kept, others): (Vec<_>, Vec<_>) =
+            version.editions.iter().cloned().partition(|it| it.edition() == schema.edition());
+        let Some(only) = kept.first() else { return false };
+        others.iter().for_each(|edition| self.records.unlock(edition));
+        *version = Version { schema: only.clone(), editions: kept };
+        !others.is_empty()
     }
 
     /// Tells whether this very version is locked, with whatever annotations.
@@ -135,25 +151,34 @@ impl Lock {
         self.versions.values().map(|version| &version.schema)
     }
 
-    /// Returns the format in which the lock shows: 1 if it was read in that format and has not
-    /// changed since, and otherwise 2.
-    pub fn format(&self) -> u32 {
-        if self.is_first_format { 1 } else { 2 }
-    }
-
     /// Returns the editions of each version that is not retired.
     pub(crate) fn deployed(&self) -> impl Iterator<Item = &[Schema]> {
         let deployed =
             self.versions.iter().filter(|(key, _)| !self.records.retired.contains_key(key));
         deployed.map(|(_, version)| &version.editions[..])
     }
+
+    /// Returns each declaration once with each set of annotations, and whether a version that is
+    /// not retired uses it.
+    pub(crate) fn declarations(&self) -> Vec<(TypeRef<'_>, bool)> {
+        let deployed = self.deployed().flatten().map(|edition| (&*edition.set, edition.id, true));
+        let remembered = self.remembered.iter().map(|(set, id)| (&**set, *id, false));
+        let (mut seen, mut declarations) = (HashSet::new(), Vec::new());
+        for (set, root, is_deployed) in deployed.chain(remembered) {
+            let mut pending = vec![root];
+            while let Some(id) = pending.pop() {
+                if seen.insert(set.identity(id).annotated) {
+                    declarations.push((set.get(id), is_deployed));
+                    pending.extend(&set.decl(id).mentions);
+                }
+            }
+        }
+        declarations
+    }
 }
 
 impl fmt::Display for Lock {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.is_first_format {
-            true => lines::write_first_format(self.schemas(), f),
-            false => lines::write(&self.records, f),
-        }
+        lines::write(&self.records, f)
     }
 }

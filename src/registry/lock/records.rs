@@ -75,10 +75,16 @@ impl Records {
         root.is_some_and(|root| root.fingerprint.replace(schema.fingerprint()).is_none())
     }
 
-    /// Returns the editions that are locked by themselves, having checked every record.
-    ///
-    /// They share one set of types, which has several of one name.
-    pub(super) fn compile(&self, file: &str) -> Result<Vec<Schema>, SchemaError> {
+    /// Records that the edition of `schema` is no longer locked by itself.
+    pub(super) fn unlock(&mut self, schema: &Schema) {
+        if let Some(edition) = self.editions.get_mut(&key(&schema.set, schema.id)) {
+            edition.fingerprint = None;
+        }
+    }
+
+    /// Checks every record. Returns all editions as one set of types, which has several of one
+    /// name, and the editions that are locked by themselves.
+    pub(super) fn compile(&self, file: &str) -> Result<(Arc<TypeSet>, Vec<Schema>), SchemaError> {
         let (mut text, mut report) = (String::new(), Report::default());
         let drafts = self.drafts(file, &mut text, &mut report)?;
         let sources = vec![Source { name: file.into(), text, path: None }];
@@ -90,7 +96,9 @@ impl Records {
         let mut set = laid_out
             .map_err(|error| SchemaError::whole_file(file, error.diagnostics()[0].message()))?;
         set.sources = Vec::new();
-        self.verify(file, &set.share(Origin::Lock))
+        let set = set.share(Origin::Lock);
+        let editions = self.verify(file, &set)?;
+        Ok((set, editions))
     }
 
     /// Returns a resolved draft for each edition, and appends their declarations to `text`.
