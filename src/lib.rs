@@ -162,11 +162,10 @@ macro_rules! include_schemas {
     };
 }
 
-/// For generated code alone. A version stays for good, so that output which was
-/// checked in survives an update of this crate.
+/// For generated and derived code alone.
 #[doc(hidden)]
 pub mod __private {
-    pub mod v1 {
+    pub mod v2 {
         pub use alloc::boxed::Box;
         pub use alloc::collections::BTreeMap;
         pub use alloc::string::String;
@@ -174,33 +173,11 @@ pub mod __private {
         pub use core::option::Option;
 
         #[cfg(feature = "serde")]
-        pub use ::serde;
-
-        pub use crate::typed::Decode;
-        pub use crate::typed::declared::enums::{check_payload, put_index};
-        pub use crate::typed::declared::members::Member;
-        pub use crate::typed::declared::tuple::{faults, fixed};
-        pub use crate::typed::declared::tuple_writer::put;
-        pub use crate::typed::describe::Description;
-        pub use crate::typed::list::boxed_array;
-        #[cfg(feature = "serde")]
-        pub use crate::typed::serde::{Same, Way};
-        pub use crate::typed::v1::{
-            Fields, choice_faults, lazy, no_variant, own, tuple, variable, variant,
+        pub use {
+            crate::typed::serde::{Same, Way},
+            ::serde,
         };
-        pub use crate::typed::writer::{Writer, enter};
-        pub use crate::wire::table::Shape;
 
-        pub type Step = core::result::Result<(), crate::Error>;
-    }
-
-    pub mod v2 {
-        pub use super::v1::{
-            BTreeMap, Box, Decode, Member, Option, String, Vec, Writer, boxed_array, no_variant,
-            put_index,
-        };
-        #[cfg(feature = "serde")]
-        pub use super::v1::{Same, Way, serde};
         pub use crate::typed::checked::{Checked, Opened};
         pub use crate::typed::declared::Declared;
         pub use crate::typed::declared::convert::{
@@ -209,18 +186,21 @@ pub mod __private {
         };
         pub use crate::typed::declared::enums::{
             AsChoice, AsVariants, Choice, Indexed, Unchecked, Variants, choice_name, choice_named,
+            no_variant, put_index,
         };
-        pub use crate::typed::declared::members::{At, Fields, Has, Visitor};
+        pub use crate::typed::declared::members::{At, Fields, Has, Member, Visitor};
         pub use crate::typed::declared::tuple::{
             AsTuple, FromFields, Tuple, debug, decode, unpack,
         };
         pub use crate::typed::declared::tuple_writer::{
             Sink, ToFields, encode, ensure_fields, put_fields,
         };
+        pub use crate::typed::list::boxed_array;
         pub use crate::typed::map::{Key, SortKey};
         pub use crate::typed::message::is_version;
         pub use crate::typed::outline::{Declaration, Line, Outline};
-        pub use crate::typed::stored_default;
+        pub use crate::typed::writer::Writer;
+        pub use crate::typed::{Decode, stored_default};
         pub use crate::wire::raw::Link;
         pub use crate::{
             __v2_choice as choice, __v2_converted as converted,

@@ -1,24 +1,34 @@
 //! The proof that bytes were checked, which lets a string be read without a second test.
 //!
-//! Invariant: if a `Checked<T>` is `proven`, and this crate implements [`Type`] for `T`, then
-//! every string that can be reached from it is UTF-8. No safe code can break this:
+//! Invariant: if a `Checked<T>` is `proven`, then every string that can be reached from it is
+//! UTF-8. Debug builds assert this for each string that is read. No safe code can break it:
 //!
 //! 1. Only this file sets `proven`. It starts a proof after `T::check` has accepted the bytes,
 //!    and the bytes are borrowed, so they cannot change. `Type::read`, which anyone may call on
 //!    any bytes, and `Packed`, whose buffer may change, get no proof.
-//! 2. A proof passes only from a value to one of its parts, by the functions below. Each takes a
-//!    type whose `check` is this crate's: an optional, a list, a map or a [`Declared`] type. That
-//!    `check` finds the part by the same constants and the same `wire` functions, and checks it
-//!    as the same type.
-//! 3. A hand-written `Type` may say anything, and may be handed a proof for itself. It cannot
-//!    turn that into a proof for another type, since it is none of those in 2. Its size and hint
-//!    can change where its neighbours lie, but for checking and reading alike.
-//! 4. A hand-written [`Declared`] cannot implement `Type` as well. A [`Slot`] ties each of its
-//!    members to one type and one place, and the check fails unless it is shown every slot. It
+//! 2. [`Type`] is sealed, so every `check` is this crate's own.
+//! 3. A proof passes only from a value to one of its parts, by the functions below. The `check` of
+//!    the whole found that part by the same constants and the same `wire` functions, and checked
+//!    it as the same type. Values of a fixed size hold no string, and get no proof.
+//! 4. Other crates only declare their members, through [`Declared`]. A [`Slot`] ties each member
+//!    to one type and one place, and the check fails unless it is shown every slot. A declaration
 //!    gets the checker only as a type parameter that is not `'static`, so it cannot keep one, or
 //!    swap it for that of another value.
-//! 5. Values of a fixed size hold no string, and get no proof.
-//! 6. All types here are invariant in `T`, so subtyping cannot relabel a proof.
+//! 5. All types here are invariant in `T`, so subtyping cannot relabel a proof.
+//!
+//! The proof rests on the files below, so read this argument again when you change one of them.
+//!
+//! | Files under `src` | What the proof needs from them |
+//! |---|---|
+//! | `typed/mod.rs`, `typed/declared/mod.rs` | `Type` and `Kind` are sealed, and `check_all` checks every element |
+//! | `typed/primitive.rs` | `String` accepts only UTF-8, and no other type has the hint `Text` |
+//! | `typed/optional.rs`, `typed/list.rs`, `typed/map.rs` | Each checks all of its parts. Only `string?` has the hint `OptionalText` |
+//! | `typed/declared/members.rs` | A slot has its member's true place, and each text field is in one run |
+//! | `typed/declared/tuple.rs`, `typed/tuple_table.rs` | Every field and every run of text is checked |
+//! | `typed/declared/enums.rs` | The payload is checked as the type of the variant that the index names |
+//! | `typed/declared/convert.rs` | A conversion is checked as the type that it is stored as |
+//! | `wire/table.rs`, `wire/elements.rs`, `wire/rules.rs` | Checking and reading cut a value at the same places |
+//! | `wire/scan.rs`, `wire/utf8.rs`, `wire/raw.rs` | Text that passes is UTF-8, and a run is cut only between characters |
 //!
 //! [`Declared`]: super::declared::Declared
 
@@ -93,6 +103,7 @@ impl<'a> Checked<'a, String> {
         if !self.proven {
             return tested(self.bytes);
         }
+        debug_assert!(core::str::from_utf8(self.bytes).is_ok(), "a proven string is not UTF-8");
         // SAFETY: the bytes must be UTF-8, which is the invariant of this module.
         unsafe { core::str::from_utf8_unchecked(self.bytes) }
     }

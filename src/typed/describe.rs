@@ -32,12 +32,12 @@ impl Description {
     }
 
     /// Describes the tuple `T`.
-    pub fn tuple<T: Type>(members: &'static [Member]) -> Self {
+    pub(super) fn tuple<T: Type>(members: &'static [Member]) -> Self {
         Self { members, ..Self::of::<T>(Form::Tuple { fields: members.len() }) }
     }
 
     /// Describes the enum `T`.
-    pub fn variants<T: Type>(members: &'static [Member]) -> Self {
+    pub(super) fn variants<T: Type>(members: &'static [Member]) -> Self {
         Self { members, ..Self::of::<T>(Form::Enum { variants: members.len() }) }
     }
 }

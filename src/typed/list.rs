@@ -9,7 +9,7 @@ use core::ops::Deref;
 use super::checked::Items;
 use super::describe::Description;
 use super::writer::{Writer, enter};
-use super::{Checked, Decode, Encode, Hint, Type, decode_whole, each, size_of};
+use super::{Checked, Decode, Encode, Hint, Sealed, Type, decode_whole, each, size_of};
 use crate::error::Error;
 use crate::wire::explain::Form;
 use crate::wire::table::Table;
@@ -183,6 +183,8 @@ impl<T: Type> fmt::Debug for ListIter<'_, T> {
     }
 }
 
+impl<T: Type> Sealed for Vec<T> {}
+
 impl<T: Type> Type for Vec<T> {
     type View<'a> = List<'a, T>;
     const SIZE: Option<usize> = None;
@@ -244,7 +246,7 @@ macro_rules! slices {
         impl<T: Type, E: Encode<T>, $($generics)*> Encode<Vec<T>> for $source {
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn encode(&self, writer: &mut Writer<'_>, depth: u32) -> Result<(), Error> {
-                E::encode_all(self, writer, enter(depth, 1)?)
+                E::encode_all(self, writer, enter(depth)?)
             }
         }
     )*};
@@ -268,7 +270,7 @@ pub struct Iter<I>(pub I);
 impl<T: Type, I: IntoIterator<Item: Encode<T>> + Clone> Encode<Vec<T>> for Iter<I> {
     #[inline]
     fn encode(&self, writer: &mut Writer<'_>, depth: u32) -> Result<(), Error> {
-        let depth = enter(depth, 1)?;
+        let depth = enter(depth)?;
         writer.list(T::SIZE, self.0.clone(), |writer, item| item.encode(writer, depth))
     }
 }
@@ -328,6 +330,8 @@ impl<'a, T: Type, const N: usize> IntoIterator for Array<'a, T, N> {
         self.iter()
     }
 }
+
+impl<T: Type, const N: usize> Sealed for [T; N] {}
 
 impl<T: Type, const N: usize> Type for [T; N] {
     type View<'a> = Array<'a, T, N>;

@@ -10,7 +10,7 @@ use core::iter::FusedIterator;
 use super::checked::Items;
 use super::describe::Description;
 use super::writer::Writer;
-use super::{Checked, Decode, Encode, Hint, Type, decode_whole};
+use super::{Checked, Decode, Encode, Hint, Sealed, Type, decode_whole};
 use crate::error::Error;
 use crate::wire::elements::{Entry, check_text_map};
 use crate::wire::explain::Form;
@@ -163,10 +163,7 @@ impl<K: Key, V: Type> fmt::Debug for MapIter<'_, K, V> {
     }
 }
 
-/// A hint alone could be a hand-written type's, and the size decides where its neighbour lies.
-const fn is_text<T: Type>() -> bool {
-    matches!((T::HINT, T::SIZE), (Hint::Text, None))
-}
+impl<K: Key, V: Type> Sealed for BTreeMap<K, V> {}
 
 impl<K: Key, V: Type> Type for BTreeMap<K, V> {
     type View<'a> = Map<'a, K, V>;
@@ -175,7 +172,7 @@ impl<K: Key, V: Type> Type for BTreeMap<K, V> {
 
     #[inline]
     fn check(bytes: &[u8], depth: u32) -> bool {
-        if const { is_text::<K>() && is_text::<V>() } {
+        if const { matches!((K::HINT, V::HINT), (Hint::Text, Hint::Text)) } {
             return depth > 0 && check_text_map(bytes);
         }
         depth > 0

@@ -21,7 +21,7 @@ fn encode_sorted<K: Key, V: Type>(
     writer: &mut Writer<'_>,
     depth: u32,
 ) -> Result<(), Error> {
-    let depth = enter(depth, 1)?;
+    let depth = enter(depth)?;
     writer.list(entry::<K, V>().size(), entries, |writer, (key, value)| {
         let start = writer.out.len();
         if K::SIZE.is_none() && V::SIZE.is_some() {

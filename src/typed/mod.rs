@@ -17,7 +17,6 @@ pub(crate) mod primitive;
 #[cfg(feature = "serde")]
 pub(crate) mod serde;
 mod tuple_table;
-pub(crate) mod v1;
 pub(crate) mod writer;
 
 use alloc::boxed::Box;
@@ -45,8 +44,8 @@ use crate::wire::{not_validated, validated};
 /// | `map<K,V>` | `BTreeMap<K, V>` | [`Map<'a, K, V>`](crate::Map) |
 /// | `Order` | `Order` | `OrderView<'a>` |
 ///
-/// Only this crate and generated or derived code implement it.
-pub trait Type: Sized + 'static {
+/// The trait is sealed. Generated and derived types get it from this crate.
+pub trait Type: Sealed + Sized + 'static {
     /// The value as it is read in place.
     type View<'a>: Copy + Debug + PartialEq;
 
@@ -128,6 +127,9 @@ pub trait Type: Sized + 'static {
     #[doc(hidden)]
     fn describe() -> Description;
 }
+
+/// Keeps other crates from implementing [`Type`], so that every validator is this crate's own.
+pub trait Sealed {}
 
 /// The types that their containers treat specially.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,11 +5,14 @@ use core::hint::select_unpredictable;
 use super::describe::Description;
 use super::writer::Writer;
 use super::{
-    Checked, Decode, Encode, Hint, Type, check_fixed, decode_whole, encode_fixed, faults_of_each,
+    Checked, Decode, Encode, Hint, Sealed, Type, check_fixed, decode_whole, encode_fixed,
+    faults_of_each,
 };
 use crate::error::Error;
 use crate::wire::explain::Form;
 use crate::wire::rules::{self, PRESENT};
+
+impl<T: Type> Sealed for Option<T> {}
 
 impl<T: Type> Type for Option<T> {
     type View<'a> = Option<T::View<'a>>;

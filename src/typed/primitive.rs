@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 use super::describe::Description;
 use super::map::SortKey;
 use super::writer::Writer;
-use super::{Checked, Decode, Encode, Hint, Type};
+use super::{Checked, Decode, Encode, Hint, Sealed, Type};
 use crate::error::Error;
 use crate::precision::decimal_size;
 use crate::scalar::decimal::Decimal;
@@ -23,6 +23,8 @@ macro_rules! scalar {
     ([$($generics:tt)*] $type:ty, $size:expr, $zero:expr, $form:expr,
      |$bytes:ident| $read:expr, |$value:ident, $slot:ident| $put:expr,
      {$($check:tt)*} {$($encode:tt)*}) => {
+        impl<$($generics)*> Sealed for $type {}
+
         impl<$($generics)*> Type for $type {
             type View<'a> = Self;
             const SIZE: Option<usize> = Some($size);
@@ -144,6 +146,8 @@ scalar!([const P: u8, const S: u8] Decimal<P, S>, decimal_size(Self::PRECISION),
     }
 } {});
 
+impl Sealed for String {}
+
 impl Type for String {
     type View<'a> = &'a str;
     const SIZE: Option<usize> = None;
@@ -193,6 +197,8 @@ impl Decode<String> for Box<str> {
 /// It has no values: an owned `bytes` is a `Vec<u8>`, and its view a `&[u8]`.
 #[derive(Clone, Copy, Debug)]
 pub enum Bytes {}
+
+impl Sealed for Bytes {}
 
 impl Type for Bytes {
     type View<'a> = &'a [u8];

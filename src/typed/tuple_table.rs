@@ -72,7 +72,7 @@ impl<'a, E: AsRef<[usize]>> Spans<'a, E> {
 
     /// Checks one field and its entry.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn check<T: Type>(&self, index: usize, depth: u32) -> bool {
+    pub(super) fn check<T: Type>(&self, index: usize, depth: u32) -> bool {
         let Some(bytes) = self.field(index) else { return false };
         if const { matches!(T::HINT, Hint::BoolList) } {
             return depth > 0 && scan::ends_in_bools(&self.content[..self.end(index)], bytes.len());
@@ -84,7 +84,7 @@ impl<'a, E: AsRef<[usize]>> Spans<'a, E> {
     ///
     /// A presence byte is ASCII, so it does not break the run.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn check_text(&self, first: usize, last: usize) -> bool {
+    pub(super) fn check_text(&self, first: usize, last: usize) -> bool {
         let start = self.start(first);
         let ordered = (first..last + 1).fold(true, |ok, at| ok & (self.start(at) <= self.end(at)));
         let cuts = self.ends.as_ref()[first..last].iter().map(|end| end - start);
@@ -94,7 +94,7 @@ impl<'a, E: AsRef<[usize]>> Spans<'a, E> {
 
     /// Checks the presence byte of a `string?` in a run of text.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn check_presence(&self, index: usize) -> bool {
+    pub(super) fn check_presence(&self, index: usize) -> bool {
         self.field(index).and_then(rules::optional).is_some()
     }
 }

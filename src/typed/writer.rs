@@ -18,23 +18,20 @@ pub struct Writer<'a> {
     pub(super) spill: &'a mut Vec<u32>,
 }
 
-/// Enters a level that needs `needed` levels in all; returns what is left inside.
-///
-/// # Errors
-/// Fails if `depth` is less.
+/// Enters a level, and returns how many are left inside it.
 #[inline]
-pub fn enter(depth: u32, needed: u32) -> Result<u32, Error> {
-    if depth < needed.max(1) {
-        return Err(Error::too_deep());
-    }
-    Ok(depth - 1)
+pub(super) fn enter(depth: u32) -> Result<u32, Error> {
+    depth.checked_sub(1).ok_or_else(Error::too_deep)
 }
 
-#[allow(clippy::missing_errors_doc, reason = "each fails when a limit or the buffer ends")]
 impl Writer<'_> {
     /// Starts a tuple with its `size` bytes of fixed-size fields; returns its start.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn begin(&mut self, size: usize, fill: impl FnOnce(&mut [u8])) -> Result<usize, Error> {
+    pub(super) fn begin(
+        &mut self,
+        size: usize,
+        fill: impl FnOnce(&mut [u8]),
+    ) -> Result<usize, Error> {
         let start = self.out.len();
         self.out.put_slot(size, fill)?;
         Ok(start)
@@ -42,7 +39,7 @@ impl Writer<'_> {
 
     /// Appends a variable field; returns its end.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn field<T: Type>(
+    pub(super) fn field<T: Type>(
         &mut self,
         name: &'static str,
         value: &(impl Encode<T> + ?Sized),
@@ -67,7 +64,7 @@ impl Writer<'_> {
 
     /// Appends the bytes of a view, which may be too deep for its new place.
     #[inline]
-    pub fn copy<T: Type>(&mut self, bytes: &[u8], depth: u32) -> Result<(), Error> {
+    pub(super) fn copy<T: Type>(&mut self, bytes: &[u8], depth: u32) -> Result<(), Error> {
         let fits = T::DEPTH <= depth && T::DEPTH != u32::MAX;
         if !fits && !T::check(bytes, depth) {
             return Err(Error::too_deep());

@@ -1,40 +1,15 @@
 //! Types of `std`, of other crates and of users, as scalars and as fields of derived types.
 
-use std::collections::BTreeMap;
 use std::error::Error as _;
 use std::num::NonZeroU32;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use chrono::{DateTime, NaiveDate, TimeDelta, Utc};
 use tuplewire::prelude::*;
-use tuplewire::{Convert, Date, Decimal, ErrorKind, Micros, Millis, Nanos, Schema, Timestamp};
+use tuplewire::{Date, Decimal, ErrorKind, Micros, Millis, Nanos, Schema, Timestamp};
 
+use crate::derived_types::converted::{Count, Fixed, Foreign, Own};
 use crate::support::{assert_fails, pack, to_json};
-
-type Cause = Box<dyn std::error::Error + Send + Sync>;
-
-#[derive(tuplewire::Message, Debug, PartialEq)]
-struct Foreign {
-    id: uuid::Uuid,
-    #[tuplewire(unit = "ms")]
-    system: SystemTime,
-    #[tuplewire(unit = "ms")]
-    took: Option<Duration>,
-    #[tuplewire(unit = "us")]
-    jiff_times: Vec<jiff::Timestamp>,
-    #[tuplewire(unit = "ms")]
-    jiff_spans: [jiff::SignedDuration; 1],
-    jiff_day: jiff::civil::Date,
-    #[tuplewire(unit = "ms")]
-    chrono_times: BTreeMap<u8, DateTime<Utc>>,
-    #[tuplewire(unit = "ms")]
-    chrono_span: TimeDelta,
-    chrono_day: NaiveDate,
-    #[tuplewire(scale = 2)]
-    price: rust_decimal::Decimal,
-    #[tuplewire(precision = 38, scale = 30)]
-    fine: rust_decimal::Decimal,
-}
 
 const JSON: &str = concat!(
     r#"{"id":"00000000-0000-0000-0000-000000000001","system":"1969-12-31T23:59:58.500Z","#,
@@ -122,52 +97,6 @@ fn a_valid_blob_that_the_rust_type_cannot_hold_is_refused() {
         assert_fails(Foreign::views(&blob), ErrorKind::Value, words);
         assert_fails(Foreign::unpack(&blob), ErrorKind::Value, words);
     }
-}
-
-enum NotZero {}
-
-impl Convert for NotZero {
-    type Value = NonZeroU32;
-    type Stored = u32;
-
-    fn to_stored(value: &NonZeroU32) -> Result<u32, Cause> {
-        if value.get() == 13 { Err("unlucky".into()) } else { Ok(value.get()) }
-    }
-
-    fn from_stored(stored: u32) -> Result<NonZeroU32, Cause> {
-        Ok(stored.try_into()?)
-    }
-}
-
-enum Letter {}
-
-impl Convert for Letter {
-    type Value = char;
-    type Stored = String;
-
-    fn to_stored(value: &char) -> Result<String, Cause> {
-        Ok(value.to_string())
-    }
-
-    fn from_stored(stored: String) -> Result<char, Cause> {
-        Ok(stored.parse()?)
-    }
-}
-
-#[derive(tuplewire::Message, Debug, PartialEq)]
-struct Count(#[tuplewire(with = NotZero)] NonZeroU32);
-
-#[derive(tuplewire::Message, Debug, PartialEq)]
-struct Fixed {
-    count: Option<Count>,
-}
-
-#[derive(tuplewire::Message, Debug, PartialEq)]
-enum Own {
-    Count(Option<Count>),
-    All(Vec<Fixed>),
-    Letter(#[tuplewire(with = Letter)] char),
-    Between(String, #[tuplewire(with = Letter)] char, String),
 }
 
 #[test]

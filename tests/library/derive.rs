@@ -2,92 +2,15 @@
 
 #![forbid(unsafe_code)]
 
-use std::collections::{BTreeMap, HashMap};
-
 use test_dice::for_all;
 use test_fixtures::generated::kinds;
 use test_fixtures::with_header;
 use tuplewire::prelude::*;
-use tuplewire::{
-    Blob, Date, Decimal, Duration, ErrorKind, Limits, MigratingReader, Millis, Nanos, Schema,
-    Timestamp, Type, Uuid,
-};
+use tuplewire::{Blob, ErrorKind, Limits, MigratingReader, Schema, Type};
 
-use crate::release_1::release;
+use crate::derived_types::{assert_consistent, twins};
+use crate::release_2::release;
 use crate::support::{assert_fails, knowing, named, pack, to_json};
-
-/// The types of `kinds.tw`. None has `Clone`, `Debug` or `Default`.
-mod twins {
-    use super::*;
-
-    macro_rules! derived {
-        ($($item:item)*) => {$(
-            #[derive(tuplewire::Message)]
-            #[tuplewire(namespace = "kinds", rename_all = "snake_case")]
-            $item
-        )*};
-    }
-
-    type Row = Vec<f32>;
-
-    derived! {
-        pub struct Everything {
-            scalars: Scalars, texts: Texts, maps: Option<Box<Maps>>, flags: Vec<bool>,
-            numbers: Vec<u16>, maybe: Vec<Option<i32>>, points: Vec<Point>, grid: Vec<Row>,
-            corners: [Point; 2], digest: [u8; 40], shapes: Vec<Shape>,
-            #[tuplewire(bytes)] raw: Vec<Vec<u8>>,
-            nothing: Empty, last: Option<Point>,
-        }
-        pub struct Scalars {
-            a: bool, b: u8, c: u16, d: u32, e: u64, f: i8, g: i16, h: i32, i: i64, j: f32, k: f64,
-            id: Uuid, day: Date, at: Timestamp<Nanos>, took: Duration<Millis>,
-            small: Decimal<4, 2>, large: Decimal<38, 10>, colour: Colour, some_bool: Option<bool>,
-            some_id: Option<uuid::Uuid>, some_large: Option<Decimal<20, 0>>,
-            some_colour: Option<Colour>,
-        }
-        pub struct Texts {
-            a: String, b: Option<Box<str>>, c: Label, #[tuplewire(bytes)] raw: Option<Vec<u8>>,
-            d: String, all: Vec<Label>, some: Vec<Option<String>>,
-        }
-        pub struct Maps {
-            fixed: HashMap<i16, Point>, by_number: BTreeMap<Backwards, String>,
-            by_text: HashMap<Label, bool>,
-            #[tuplewire(bytes)] both: BTreeMap<String, Vec<Vec<u8>>>,
-        }
-        pub struct Point { x: i32, y: i32 }
-        pub struct Empty;
-        pub enum Colour { Red = 7, Green = 1, Blue }
-        pub enum Shape {
-            None, Dot(Point), Label(Option<String>), Radius(f64), Path(Vec<Point>),
-            Blob(#[tuplewire(bytes)] Vec<u8>),
-        }
-        pub struct Tree {
-            name: String, next: Option<Box<Self>>, children: Vec<Tree>,
-            by_name: HashMap<String, Self>,
-        }
-        pub enum Expr { Not(Box<Self>), Maybe(Option<Box<Expr>>), Both(Box<Pair>), Number(i64) }
-        pub struct Pair { left: Expr, right: Expr }
-    }
-
-    #[derive(tuplewire::Message, PartialEq, Eq, Hash)]
-    pub struct Label(String);
-
-    /// A key whose own order is not the format's.
-    #[derive(tuplewire::Message, PartialEq, Eq)]
-    pub struct Backwards(u64);
-
-    impl Ord for Backwards {
-        fn cmp(&self, other: &Self) -> std::cmp::Ordering {
-            other.0.cmp(&self.0)
-        }
-    }
-
-    impl PartialOrd for Backwards {
-        fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
-            Some(self.cmp(other))
-        }
-    }
-}
 
 fn assert_twins<D, G>()
 where
@@ -111,15 +34,7 @@ where
                 shown(derived.map(|view| format!("{view:?}"))),
                 shown(generated.map(|view| format!("{view:?}")))
             );
-            match (D::view(&bytes), D::unpack(&bytes)) {
-                (Ok(view), Ok(owned)) => {
-                    let packed = [view.pack(), owned.pack(), D::from(view).pack()];
-                    assert!(packed.into_iter().all(|blob| blob.unwrap() == bytes));
-                }
-                (view, owned) => {
-                    assert_eq!(view.unwrap_err().to_string(), owned.err().unwrap().to_string());
-                }
-            }
+            assert_eq!(assert_consistent::<D>(&bytes).is_ok(), G::view(&bytes).is_ok());
         }
     });
 }
@@ -207,7 +122,7 @@ fn enums_that_hold_each_other_defer_one_view() {
 }
 
 #[test]
-fn a_field_can_have_a_generated_type_of_either_release() {
+fn a_field_can_have_a_generated_type() {
     use example_messages::market::{Line, Order};
 
     #[derive(tuplewire::Message, Debug, Default, PartialEq)]
@@ -215,7 +130,7 @@ fn a_field_can_have_a_generated_type_of_either_release() {
     struct Mixed {
         order: Order,
         line: Option<Line>,
-        parcels: Vec<release::Parcel>,
+        parcels: Vec<release::Shipment>,
         fill: Option<test_fixtures::generated::annotated::Fee>,
     }
     let schema = Schema::of::<Mixed>().unwrap();
@@ -225,10 +140,10 @@ fn a_field_can_have_a_generated_type_of_either_release() {
     );
     assert!(schema.annotated().unwrap().contains("cents:i16=-3"));
 
-    let parcels = vec![release::Parcel { sender: "é".into(), ..Default::default() }];
+    let parcels = vec![release::Shipment { shipper: "é".into(), ..Default::default() }];
     let mixed = Mixed { parcels, ..Mixed::default() };
     let blob = mixed.pack().unwrap();
-    assert_eq!(Mixed::view(&blob).unwrap().parcels().get(0).unwrap().sender(), "é");
+    assert_eq!(Mixed::view(&blob).unwrap().parcels().get(0).unwrap().shipper(), "é");
     assert_eq!(Mixed::unpack(&blob).unwrap(), mixed);
 }
 

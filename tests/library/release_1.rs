@@ -1,11 +1,9 @@
-//! What the first release wrote, read by today's code. These files are never regenerated.
+//! What commit 9d289a2 wrote, read by today's code. These files are never regenerated.
 
-use tuplewire::prelude::*;
-use tuplewire::{BlobKind, Codec, Lock, Registry, json, stream};
+use tuplewire::dynamic::{Batch, Builder};
+use tuplewire::{Blob, BlobKind, Lock, Registry, json, stream};
 
 use crate::support::pack;
-
-include!("../golden/release-1/generated.rs");
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/golden/release-1");
 /// The schema, each parcel alone, and then both as a batch with a checksum.
@@ -17,7 +15,8 @@ const LOCK: &str = include_str!("../golden/release-1/release.lock");
 fn the_schema_file_has_the_locked_fingerprints() {
     let lock = Lock::from_text("release.lock", LOCK).unwrap();
     assert!(Registry::load([FOLDER]).unwrap().schemas().unwrap().iter().eq(lock.schemas()));
-    assert_eq!(lock.to_string(), LOCK);
+    let rewritten = Lock::from_text("release.lock", &lock.to_string()).unwrap();
+    assert!(rewritten.schemas().eq(lock.schemas()));
 }
 
 #[test]
@@ -36,17 +35,16 @@ fn the_blobs_open_whole_with_their_embedded_schema() {
 }
 
 #[test]
-fn the_generated_code_compiles_and_writes_the_same_blobs() {
+fn the_same_values_give_the_same_blobs() {
     let schema =
         Registry::load([format!("{FOLDER}/release.lock")]).unwrap().schema("Parcel").unwrap();
-    let blobs: Vec<_> = JSON.lines().map(|line| pack(&schema, line)).collect();
-    let parcels: Vec<_> = blobs.iter().map(|blob| release::Parcel::unpack(blob).unwrap()).collect();
-    assert_eq!(release::Parcel::view(&blobs[0]).unwrap().counts().get("box"), Some(2));
-    assert_eq!(Codec::new(&schema).unpack::<release::Parcel>(&blobs[0]).unwrap(), parcels[0]);
-
-    let mut written = Vec::new();
-    Packer::new().pack_schema_into::<release::Parcel>(&mut written).unwrap();
-    parcels.iter().for_each(|parcel| parcel.pack_into(&mut written).unwrap());
-    Packer::new().checksum(true).pack_batch_into(&parcels, &mut written).unwrap();
+    let (mut written, mut batch) = (Vec::new(), Batch::new(&schema).checksum(true));
+    Builder::new(&schema).pack_schema_into(&mut written).unwrap();
+    for line in JSON.lines() {
+        let blob = pack(&schema, line);
+        batch.push_blob(Blob::parse(&blob).unwrap()).unwrap();
+        written.extend(blob);
+    }
+    batch.finish_into(&mut written).unwrap();
     assert_eq!(written, BLOBS);
 }

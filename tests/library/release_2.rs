@@ -1,4 +1,4 @@
-//! What the second release wrote, read by today's code. These files are never regenerated.
+//! What commit 1e75764 wrote, read by today's code. These files are never regenerated.
 
 use tuplewire::prelude::*;
 use tuplewire::{Codec, Compatibility, Lock, MigratingReader, Registry, Schema};

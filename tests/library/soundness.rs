@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use example_messages::market::Line;
-use tuplewire::__private::{v1, v2};
+use tuplewire::__private::v2;
 use tuplewire::prelude::*;
 use tuplewire::{Fingerprint, Packed, PackedBatch, Type};
 
@@ -41,7 +41,7 @@ macro_rules! root {
             const CANONICAL: &'static str = "";
         }
 
-        impl v1::Decode<Self> for $type {
+        impl v2::Decode<Self> for $type {
             fn decode(_: <Self as Type>::View<'_>) -> Self {
                 Self
             }
@@ -53,13 +53,12 @@ macro_rules! root {
 fn reading_arbitrary_bytes_tests_each_string() {
     assert_eq!(Line::read(&line_with(b'a')[16..]).sku(), "a");
     assert_panics(|| Line::read(&line_with(BAD)[16..]).sku().len());
-    assert_panics(|| <Line as v1::Decode<Line>>::decode(Line::read(&line_with(BAD)[16..])));
+    assert_panics(|| <Line as v2::Decode<Line>>::decode(Line::read(&line_with(BAD)[16..])));
     assert_panics(|| String::read(&[BAD]));
     assert_panics(|| <Option<String>>::read(&[1, BAD]));
     assert_panics(|| <Vec<String>>::read(&[BAD, 1]).get(0));
     assert_panics(|| <Vec<String>>::read(&[BAD, 1]).iter().next_back());
     assert_panics(|| <BTreeMap<u8, String>>::read(&[0, BAD, 2]).get(0));
-    assert_panics(|| v1::lazy::<String>(&[BAD]).get());
 }
 
 #[test]
@@ -75,30 +74,6 @@ fn a_buffer_that_changes_is_tested_again() {
     let (one, batch) = (one.unwrap(), batch.unwrap());
     assert_panics(|| one.view().sku());
     assert_panics(|| batch.views().next().map(|line| line.sku()));
-}
-
-#[test]
-fn a_hand_written_type_that_accepts_anything_proves_nothing() {
-    struct Lax;
-    impl Type for Lax {
-        type View<'a> = &'a str;
-        const SIZE: Option<usize> = None;
-
-        fn check(_: &[u8], _: u32) -> bool {
-            true
-        }
-
-        fn read(bytes: &[u8]) -> &str {
-            String::read(bytes)
-        }
-
-        fn describe() -> v1::Description {
-            String::describe()
-        }
-    }
-    root!(Lax);
-    assert_eq!(Lax::view(&blob_of(b"a")).unwrap(), "a");
-    assert_panics(|| Lax::view(&blob_of(&[BAD])).map(str::len));
 }
 
 /// Declares a tuple of two fields by hand, and shows the check those that are listed.

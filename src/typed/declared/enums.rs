@@ -12,7 +12,7 @@ use crate::typed::describe::Description;
 use crate::typed::message::Message;
 use crate::typed::writer::{Writer, enter};
 use crate::typed::{Checked, Decode, Encode, Type, check_fixed};
-use crate::wire::{rules, validated};
+use crate::wire::{not_validated, rules, validated};
 
 /// The [`Declared::Kind`] of a [`Choice`].
 #[derive(Debug)]
@@ -140,14 +140,17 @@ struct Checker<'a> {
 impl<T> Visitor<T> for Checker<'_> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn visit<F: Type>(&mut self, slot: Slot<T, F>) {
-        self.valid = slot.spot.index == self.index && check_payload::<F>(self.payload, self.depth);
+        self.valid = slot.spot.index == self.index
+            // A payload is a level of its own.
+            && self.depth > 0
+            && F::check(self.payload, self.depth - 1);
     }
 }
 
-/// Checks a payload, which is a level of its own.
-#[cfg_attr(not(debug_assertions), inline(always))]
-pub fn check_payload<T: Type>(payload: &[u8], depth: u32) -> bool {
-    depth > 0 && T::check(payload, depth - 1)
+/// Stands for an index that validation has ruled out.
+#[inline]
+pub fn no_variant() -> ! {
+    not_validated()
 }
 
 impl<T: Variants> Checked<'_, T> {
@@ -190,33 +193,13 @@ impl<'a, T: Variants> Unchecked<'a, T> {
 
 #[allow(clippy::missing_errors_doc, reason = "each fails when a limit or the buffer ends")]
 impl Writer<'_> {
-    /// Appends a variant without a payload.
+    /// Appends a variant of `T` without a payload.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn bare(&mut self, index: usize, variants: usize) -> Result<(), Error> {
-        self.out.put_slot(rules::index_size(variants), |slot| put_index(slot, index))
-    }
-
-    /// Appends a variant and its payload.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn variant<T: Type>(
-        &mut self,
-        index: usize,
-        variants: usize,
-        name: &'static str,
-        payload: &(impl Encode<T> + ?Sized),
-        depth: u32,
-    ) -> Result<(), Error> {
-        self.bare(index, variants)?;
-        self.field(name, payload, enter(depth, 1)?).map(drop)
-    }
-
-    /// As `bare`, for a variant of `T`.
-    #[inline]
     pub fn bare_of<T: Variants>(&mut self, index: usize) -> Result<(), Error> {
-        self.bare(index, T::COUNT)
+        self.out.put_slot(rules::index_size(T::COUNT), |slot| put_index(slot, index))
     }
 
-    /// As `variant`, for a variant of `T`.
+    /// Appends a variant of `T` and its payload.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn variant_of<T: Variants, F: Type>(
         &mut self,
@@ -224,7 +207,8 @@ impl Writer<'_> {
         payload: &(impl Encode<F> + ?Sized),
         depth: u32,
     ) -> Result<(), Error> {
-        self.variant(index, T::COUNT, T::VARIANTS[index].name, payload, depth)
+        self.bare_of::<T>(index)?;
+        self.field(T::VARIANTS[index].name, payload, enter(depth)?).map(drop)
     }
 }
 

@@ -10,7 +10,7 @@ pub(crate) mod tuple_writer;
 use core::fmt::Debug;
 
 use super::describe::Description;
-use super::{Checked, Hint, Type, faults_of_each};
+use super::{Checked, Hint, Sealed, Type, faults_of_each};
 use crate::wire::{not_validated, scan};
 
 /// A type that leaves its [`Type`] to this crate.
@@ -46,6 +46,9 @@ pub trait Kind<T> {
     fn check(bytes: &[u8], depth: u32) -> bool;
     fn describe() -> Description;
 }
+
+#[diagnostic::do_not_recommend]
+impl<T: Declared> Sealed for T {}
 
 #[diagnostic::do_not_recommend]
 impl<T: Declared> Type for T {

@@ -77,13 +77,13 @@ impl<T: Tuple> Kind<T> for AsTuple {
 
 /// Reads the fixed-size field at `offset`.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn fixed<T: Type>(tuple: &[u8], offset: usize) -> T::View<'_> {
+pub(in crate::typed) fn fixed<T: Type>(tuple: &[u8], offset: usize) -> T::View<'_> {
     T::read(validated(tuple.get(offset..offset + size_of::<T>())))
 }
 
 /// Checks the fixed-size field at `offset`.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn faults<T: Type>(tuple: &[u8], offset: usize) -> u64 {
+fn faults<T: Type>(tuple: &[u8], offset: usize) -> u64 {
     tuple.get(offset..offset + size_of::<T>()).map_or(1, T::faults)
 }
 

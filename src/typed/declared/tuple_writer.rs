@@ -19,19 +19,13 @@ pub trait Sink {
     fn field<F: Type>(&mut self, spot: Spot<F>, value: &(impl Encode<F> + ?Sized));
 }
 
-/// Writes the fixed-size field at `offset`.
-#[cfg_attr(not(debug_assertions), inline(always))]
-pub fn put<T: Type>(tuple: &mut [u8], offset: usize, value: &(impl Encode<T> + ?Sized)) {
-    value.put(&mut tuple[offset..offset + size_of::<T>()]);
-}
-
 struct Fixed<'a>(&'a mut [u8]);
 
 impl Sink for Fixed<'_> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn field<F: Type>(&mut self, spot: Spot<F>, value: &(impl Encode<F> + ?Sized)) {
         if const { F::SIZE.is_some() } {
-            put(self.0, spot.at, value);
+            value.put(&mut self.0[spot.at..spot.at + size_of::<F>()]);
         }
     }
 }
@@ -125,7 +119,7 @@ fn encode_small<T: Tuple>(
     writer: &mut Writer<'_>,
     depth: u32,
 ) -> Result<(), Error> {
-    let depth = enter(depth, 1)?;
+    let depth = enter(depth)?;
     if T::REFINED {
         ensure_fields(value)?;
     }
