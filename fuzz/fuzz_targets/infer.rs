@@ -34,7 +34,9 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let names =
         |name: &str, step| Vec::from_iter(data.len().is_multiple_of(step).then(|| name.to_owned()));
     let options = import::InferOptions { tags: names("k", 2), maps: names("m", 3), retype: false };
-    let Ok(text) = import::infer("T", data, &options, None) else { return };
+    let Ok(import::Inferred { text, .. }) = import::infer("T", data, &options, None) else {
+        return;
+    };
     let schema = Registry::from_text(&text).unwrap().schema("T").unwrap();
     // Damaged UTF-16 is for `pack` to refuse; the schema only has to load.
     if str::from_utf8(data).is_err() || data.contains(&0) {

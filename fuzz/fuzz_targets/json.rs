@@ -26,6 +26,9 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
 
     let (value, mut again) = (schema.view(&blob).expect("a valid blob"), Vec::new());
     let printed = json::Printer::new().to_string(value).expect("a short text");
-    parser.pack_into(printed, &mut again).expect("the printer's own text");
+    parser
+        .time_unit(json::EpochUnit::Field)
+        .pack_into(printed, &mut again)
+        .expect("the printer's own text");
     assert!(again == blob);
 });

@@ -45,6 +45,9 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
 
     let printed = Printer::new().to_string(SCHEMA.view(&blob).expect("a valid blob")).unwrap();
     let mut again = Vec::new();
-    Parser::new(&SCHEMA).pack_into(printed, &mut again).expect("the printer's own text");
+    Parser::new(&SCHEMA)
+        .time_unit(EpochUnit::Field)
+        .pack_into(printed, &mut again)
+        .expect("the printer's own text");
     assert!(again == blob);
 });

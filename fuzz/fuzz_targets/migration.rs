@@ -45,7 +45,10 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let print = |value| json::Printer::new().to_string(value).expect("a short text");
     for (value, result) in values.zip(results) {
         let mut fresh = Vec::new();
-        json::Parser::new(new).pack_into(print(value), &mut fresh).expect("the old value fits");
+        json::Parser::new(new)
+            .time_unit(json::EpochUnit::Field)
+            .pack_into(print(value), &mut fresh)
+            .expect("the old value fits");
         assert_eq!(
             json::Printer::new().to_string(new.view(&fresh).expect("a valid blob")).ok(),
             Some(print(result))

@@ -18,7 +18,7 @@ pub fn named(text: &str, name: &str) -> Schema {
 
 pub fn try_pack(schema: &Schema, text: &str) -> Result<Vec<u8>, Error> {
     let mut blob = Vec::new();
-    json::Parser::new(schema).pack_into(text, &mut blob)?;
+    json::Parser::new(schema).time_unit(json::EpochUnit::Field).pack_into(text, &mut blob)?;
     Ok(blob)
 }
 
