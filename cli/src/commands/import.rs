@@ -9,7 +9,7 @@ use clap::{Args, ValueHint};
 
 use crate::failure::{Failure, Result, Status};
 use crate::feed::SkipArgs;
-use crate::import::{self, Files, InferError, InferOptions};
+use crate::import::{self, Files, InferError, InferOptions, Inferred};
 use crate::io::{Content, Output, refuse_overwrite};
 use crate::options::{InputArg, OutputArg};
 use crate::report;
@@ -139,12 +139,12 @@ impl Infer {
             let skip = self.skip.skip_bad.then_some(&mut skip as _);
             let inferred = import::infer(&self.name, &mut input, &options, skip);
             skipped.report();
-            let inferred = inferred.map_err(|error| match error {
+            let Inferred { text, warnings } = inferred.map_err(|error| match error {
                 InferError::Usage(message) => Failure::usage(message),
                 InferError::Samples(message) => Failure::data(message).within(input.name()),
             })?;
-            inferred.warnings.iter().for_each(report::warning);
-            Ok(output.write_all(inferred.text.as_bytes())?)
+            warnings.iter().for_each(report::warning);
+            Ok(output.write_all(text.as_bytes())?)
         })
     }
 }

@@ -16,7 +16,7 @@ mod streambase;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-pub use infer::{InferError, InferOptions, infer};
+pub use infer::{InferError, InferOptions, Inferred, infer};
 use model::Model;
 pub use names::drives_terminal;
 
