@@ -20,3 +20,19 @@ pub(crate) fn checked_name(what: &str, name: &str) -> Result<Arc<str>> {
         name.escape_debug().to_string()
     )))
 }
+
+/// Returns whether `topic` is in the namespace that the bus keeps for itself.
+pub(crate) fn is_reserved(topic: &str) -> bool {
+    topic.starts_with("tuplewire.")
+}
+
+/// Accepts the name of a topic that rows may be written to.
+pub(crate) fn writable_topic(what: &str, name: &str) -> Result<Arc<str>> {
+    let name = checked_name(what, name)?;
+    if is_reserved(&name) {
+        return Err(Error::config(format_args!(
+            "{what} name: `{name}` is reserved, like every name that starts with `tuplewire.`"
+        )));
+    }
+    Ok(name)
+}

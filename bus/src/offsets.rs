@@ -118,7 +118,7 @@ const OFFSETS: Table<u64> = Table {
     parse: |offset| u64::try_from(offset.parse::<i64>().ok()?).ok(),
 };
 
-/// Apart from the offsets, because the first release refuses any other line in their file.
+/// Apart from the offsets, because older programs refuse any other line in that file.
 const TOPIC_IDS: Table<String> = Table {
     suffix: ".ids",
     first_line: "tuplewire topic ids 1",
@@ -181,7 +181,13 @@ impl FileOffsetStore {
         for ((topic, group, partition), value) in entries {
             let _ = writeln!(text, "{topic} {group} {partition} {value}");
         }
-        self.replace(&self.path_with(table.suffix), &text).map_err(failed)
+        let path = self.path_with(table.suffix);
+        let is_new = path == self.path && !path.exists();
+        self.replace(&path, &text).map_err(failed)?;
+        if is_new {
+            tracing::info!("created the offset store {}", path.display());
+        }
+        Ok(())
     }
 
     fn replace(&self, path: &Path, text: &str) -> io::Result<()> {

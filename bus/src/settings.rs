@@ -3,11 +3,39 @@
 //! Any value may be a secret, so an error or a `Debug` text names keys and lines, never values.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::path::Path;
 use std::time::Duration;
 use std::{env, fmt, fs, io};
 
 use crate::error::{Error, Result};
+
+/// Returns whether the value of `key` is itself a secret.
+pub(crate) fn is_secret(key: &str) -> bool {
+    const ENDINGS: [&str; 7] =
+        ["password", "passphrase", "secret", "token", "nkey", ".pem", ".config"];
+    ENDINGS.iter().any(|ending| key.ends_with(ending)) && !key.ends_with("ca.pem")
+}
+
+/// Returns whether the value of `key` is a secret, or names a file that holds one.
+fn proves_identity(key: &str) -> bool {
+    const FILES: [&str; 6] =
+        ["credentials.file", "tls.key", "key.location", "keystore.location", "key.file", "keytab"];
+    is_secret(key) || FILES.iter().any(|ending| key.ends_with(ending))
+}
+
+/// Returns whether the environment's variable `name` sets a key of a broker. Any may be a secret.
+pub(crate) fn is_secret_variable(name: &OsStr) -> bool {
+    let name = name.to_string_lossy();
+    let sets_a_key =
+        |side| ["nats", "kafka"].iter().any(|bus| name.starts_with(&prefix(side, bus)));
+    [None, Some("FROM"), Some("TO")].into_iter().any(sets_a_key)
+}
+
+/// Returns the key that a variable sets, if its name starts with `prefix`.
+fn key_in(variable: &str, prefix: &str) -> Option<String> {
+    Some(variable.strip_prefix(prefix)?.to_lowercase().replace('_', "."))
+}
 
 /// Credentials, TLS files, retention and client properties for one [`Bus`](crate::Bus).
 ///
@@ -24,6 +52,8 @@ use crate::error::{Error, Result};
 pub struct Settings {
     values: BTreeMap<String, String>,
     from_env: bool,
+    /// The side of a bridge, whose own variables win over the general ones.
+    side: Option<&'static str>,
 }
 
 impl Settings {
@@ -88,25 +118,55 @@ impl Settings {
         self
     }
 
-    /// Returns the properties for the transport called `name`.
-    pub(crate) fn resolve(&self, name: &str) -> Properties {
-        let variables = env::vars_os()
-            .filter(|_| self.from_env)
-            .filter_map(|(key, value)| Some((key.into_string().ok()?, value.into_string().ok()?)));
-        self.resolve_from(name, variables)
+    /// Returns a copy that also reads the variables of one side of a bridge, `FROM` or `TO`.
+    pub(crate) fn for_side(&self, side: &'static str) -> Self {
+        Self { side: Some(side), ..self.clone() }
     }
 
-    fn resolve_from(
-        &self,
-        name: &str,
-        variables: impl Iterator<Item = (String, String)>,
-    ) -> Properties {
-        let prefix = format!("TUPLEWIRE_{}_", name.to_uppercase());
-        let inherited = variables.filter_map(|(key, value)| {
-            Some((key.strip_prefix(&prefix)?.to_lowercase().replace('_', "."), value))
-        });
-        Properties { left: inherited.chain(self.values.clone()).collect(), known: Vec::new() }
+    /// Returns the properties for the transport called `name`.
+    pub(crate) fn resolve(&self, name: &str) -> Properties {
+        self.resolve_from(name, &self.variables())
     }
+
+    /// Lists the general variables from which the transport called `name` would take an account.
+    pub(crate) fn general_secrets(&self, name: &str) -> Vec<String> {
+        let (variables, prefix) = (self.variables(), prefix(None, name));
+        let own = self.own_values(name, &variables);
+        let is_taken = |variable: &String| {
+            key_in(variable, &prefix)
+                .is_some_and(|key| proves_identity(&key) && !own.contains_key(&key))
+        };
+        variables.into_iter().map(|(variable, _)| variable).filter(is_taken).collect()
+    }
+
+    fn variables(&self) -> Vec<(String, String)> {
+        env::vars_os()
+            .filter(|_| self.from_env)
+            .filter_map(|(key, value)| Some((key.into_string().ok()?, value.into_string().ok()?)))
+            .collect()
+    }
+
+    /// Returns the values that are meant for this bus alone.
+    fn own_values(&self, name: &str, variables: &[(String, String)]) -> BTreeMap<String, String> {
+        let of_side = self.side.map(|side| values_in(variables, &prefix(Some(side), name)));
+        of_side.into_iter().flatten().chain(self.values.clone()).collect()
+    }
+
+    fn resolve_from(&self, name: &str, variables: &[(String, String)]) -> Properties {
+        let mut left = values_in(variables, &prefix(None, name));
+        left.extend(self.own_values(name, variables));
+        Properties { left, known: Vec::new() }
+    }
+}
+
+fn prefix(side: Option<&str>, transport: &str) -> String {
+    let side = side.map(|side| format!("{side}_")).unwrap_or_default();
+    format!("TUPLEWIRE_{side}{}_", transport.to_uppercase())
+}
+
+fn values_in(variables: &[(String, String)], prefix: &str) -> BTreeMap<String, String> {
+    let entry = |(name, value): &(String, String)| Some((key_in(name, prefix)?, value.clone()));
+    variables.iter().filter_map(entry).collect()
 }
 
 impl fmt::Debug for Settings {
@@ -175,7 +235,7 @@ mod tests {
             ("TUPLEWIRE_KAFKA_TLS", "true"),
         ];
         let variables = variables.map(|(key, value)| (key.to_owned(), value.to_owned()));
-        let found = settings.resolve_from("nats", variables.into_iter()).left;
+        let found = settings.resolve_from("nats", &variables).left;
         let found: Vec<_> = found.iter().map(|(key, value)| (&**key, &**value)).collect();
         assert_eq!(found, [("password", "a=b"), ("tls.ca", "ca.pem"), ("user", "app")]);
     }

@@ -22,7 +22,7 @@ use crate::catalog::Announcer;
 use crate::courier::Courier;
 use crate::error::{Error, Result};
 use crate::message::Message;
-use crate::name::checked_name;
+use crate::name::writable_topic;
 use crate::rows;
 use crate::threads::{HANG_UP, Task, after};
 
@@ -64,7 +64,7 @@ impl Bus {
     /// Starts publishing to `topic`, which is created if it is missing.
     ///
     /// # Errors
-    /// Fails if `topic` is not a valid name.
+    /// Fails if `topic` is not a valid name, or starts with `tuplewire.`.
     pub fn publisher(&self, topic: &str, options: PublisherOptions) -> Result<Publisher> {
         Publisher::start(self, topic, options)
     }
@@ -73,7 +73,7 @@ impl Bus {
 impl Publisher {
     fn start(bus: &Bus, topic: &str, options: PublisherOptions) -> Result<Self> {
         let outbox = Arc::new(Outbox::new(
-            checked_name("topic", topic)?,
+            writable_topic("topic", topic)?,
             options,
             Courier::new(bus, "publish"),
         ));

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::retention::{MILLISECONDS, Retention};
 use crate::error::{Error, ErrorKind, Result};
-use crate::settings::Properties;
+use crate::settings::{Properties, is_secret};
 
 /// Splits `HOST:PORT[,…]`. A refused address is not echoed, as it may hold a password.
 pub(super) fn hosts(list: &str) -> Result<Vec<String>> {
@@ -95,11 +95,8 @@ pub(super) struct Secrets(Vec<String>);
 
 impl Secrets {
     fn of(properties: &Properties) -> Self {
-        const MARKS: [&str; 7] =
-            ["password", "passphrase", "secret", "token", "nkey", ".pem", ".config"];
         let secret = |(key, value): (&String, &String)| {
-            (!value.is_empty() && MARKS.iter().any(|mark| key.ends_with(mark)))
-                .then(|| value.clone())
+            (!value.is_empty() && is_secret(key)).then(|| value.clone())
         };
         Self(properties.left.iter().filter_map(secret).collect())
     }

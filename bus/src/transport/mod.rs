@@ -3,9 +3,11 @@
 //! A transport tries once and classifies the failure. Retrying, ordering, tracking and deciding
 //! what to commit happen above it, once for all three.
 
+mod address;
 pub(crate) mod admin;
 #[cfg(any(feature = "nats", feature = "kafka"))]
 mod broker;
+mod creation;
 mod incarnation;
 #[cfg(feature = "kafka")]
 mod kafka;
@@ -18,7 +20,9 @@ mod start;
 use std::sync::{Arc, Once, OnceLock};
 use std::time::{Duration, SystemTime};
 
+pub(crate) use self::address::Address;
 use self::admin::{Admin, Offsets};
+pub(crate) use self::creation::{Creator, Purpose};
 use self::incarnation::{Incarnation, Witness};
 pub(crate) use self::start::consumer_at;
 use crate::error::{Error, Result};
@@ -29,37 +33,31 @@ use crate::settings::Settings;
 /// The topic on which publishers announce schemas. Retention spares it.
 pub(crate) const SCHEMA_TOPIC: &str = "tuplewire.schemas";
 
+/// The topic that records which groups have been placed. Retention spares it.
+pub(crate) const GROUPS_TOPIC: &str = "tuplewire.groups";
+
+/// Returns whether `topic` is one of the two above, which keep the last message of each key forever.
+pub(crate) fn is_internal(topic: &str) -> bool {
+    topic == SCHEMA_TOPIC || topic == GROUPS_TOPIC
+}
+
 pub(crate) fn open(address: &str, settings: &Settings) -> Result<Arc<dyn Transport>> {
-    match address.split_once("://") {
-        None if ends_in_a_port(address) || lacks_its_slashes(address) => Err(Error::config(
-            "bus address: expected `nats://` or `kafka://` before `HOST:PORT`, or `./` before a file of such a name",
-        )),
-        None => Ok(Arc::new(sqlite::Sqlite::open(address, settings.resolve("sqlite"))?)),
+    let address = Address::parse(address)?;
+    let properties = settings.resolve(address.transport());
+    match address {
+        Address::File(path) => Ok(Arc::new(sqlite::Sqlite::open(path, properties)?)),
         #[cfg(feature = "nats")]
-        Some(("nats", hosts)) => Ok(Arc::new(nats::Nats::new(hosts, settings.resolve("nats"))?)),
+        Address::Broker { scheme: "nats", hosts } => {
+            Ok(Arc::new(nats::Nats::new(hosts, properties)?))
+        }
         #[cfg(feature = "kafka")]
-        Some(("kafka", hosts)) => {
-            Ok(Arc::new(kafka::Kafka::new(hosts, settings.resolve("kafka"))?))
+        Address::Broker { scheme: "kafka", hosts } => {
+            Ok(Arc::new(kafka::Kafka::new(hosts, properties)?))
         }
-        Some((scheme, _)) if ["nats", "kafka"].contains(&scheme) => {
-            Err(Error::config(format_args!(
-                "this build has no `{scheme}://` transport; build it with `--features {scheme}`"
-            )))
-        }
-        Some((scheme, _)) => Err(Error::config(format_args!(
-            "bus address: expected a file, `nats://` or `kafka://`, found `{scheme}://`"
+        Address::Broker { scheme, .. } => Err(Error::config(format_args!(
+            "this build has no `{scheme}://` transport; build it with `--features {scheme}`"
         ))),
     }
-}
-
-fn lacks_its_slashes(address: &str) -> bool {
-    ["nats:", "kafka:"].iter().any(|scheme| address.starts_with(scheme))
-        && !std::path::Path::new(address).exists()
-}
-
-fn ends_in_a_port(address: &str) -> bool {
-    let port = address.rsplit_once(':').map(|(_, port)| port.parse::<u16>());
-    !address.contains(std::path::is_separator) && matches!(port, Some(Ok(_)))
 }
 
 /// Makes clients, which connect when they are first used and again after each failure.
@@ -71,6 +69,12 @@ pub(crate) trait Transport: Send + Sync {
     /// Returns a text that another bus returns too only if it reaches the very same topic, under
     /// whichever address. `None` if there is no such topic.
     fn locate(&self, topic: &str) -> Result<Option<String>>;
+
+    /// Describes a Kafka topic, for a new one to be modelled on. Other transports return `None`.
+    #[cfg(feature = "kafka")]
+    fn shape(&self, _topic: &str) -> Result<Option<kafka::Shape>> {
+        Ok(None)
+    }
 }
 
 /// A message on its way to a topic.
@@ -89,6 +93,11 @@ impl Outgoing {
 }
 
 pub(crate) trait Producer: Send {
+    /// Creates `topic` if it is missing, and returns whether it was. Nothing else creates topics.
+    fn ensure(&mut self, _topic: &str, _purpose: &Purpose) -> Result<bool> {
+        Ok(false)
+    }
+
     /// Stores a prefix of `batch`, in order, and adds its length to `stored`.
     ///
     /// An error is about the first message not stored. The next batch starts with that message,
@@ -239,6 +248,12 @@ pub(crate) trait Consumer: Send + Sync {
     /// Returns whether the broker takes an ack for each message instead of a position.
     fn acks_singly(&self) -> bool {
         false
+    }
+
+    /// Returns whether the topic still has a message once it is acked. It is known by the time
+    /// that the first message is read.
+    fn keeps_what_is_acked(&self) -> bool {
+        true
     }
 
     /// Stores progress and returns the positions that the broker now has, without those of

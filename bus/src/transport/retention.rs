@@ -31,9 +31,11 @@ impl Retention {
         Ok(Self { key, general, by_topic })
     }
 
-    /// Returns the limit for a new topic.
+    /// Returns the limit for a new topic, or `None` if nothing sets one.
     #[cfg(any(feature = "nats", feature = "kafka"))]
-    pub fn of(&self, topic: &str) -> Option<u64> {
-        self.by_topic.get(topic).copied().or(self.general).filter(|_| topic != super::SCHEMA_TOPIC)
+    pub fn of(&self, topic: &str, purpose: &super::Purpose) -> Option<u64> {
+        let general = if purpose.keeps_everything() { Some(0) } else { self.general };
+        let limit = self.by_topic.get(topic).copied().or(general);
+        if super::is_internal(topic) { Some(0) } else { limit }
     }
 }

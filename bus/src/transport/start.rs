@@ -98,6 +98,10 @@ impl Consumer for Placed {
         self.consumer.acks_singly()
     }
 
+    fn keeps_what_is_acked(&self) -> bool {
+        self.consumer.keeps_what_is_acked()
+    }
+
     fn commit(&self, progress: &Progress) -> Result<Vec<NextOffset>> {
         self.consumer.commit(progress)
     }

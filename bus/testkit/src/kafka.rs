@@ -1,6 +1,8 @@
 //! Apache Kafka in KRaft mode, as one node or three. It takes seconds to start, so a process's tests share it.
 
 use std::collections::BTreeMap;
+use std::io::{Read, Write};
+use std::net::TcpStream;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Condvar, LazyLock, Mutex};
@@ -8,7 +10,9 @@ use std::time::Duration;
 use std::{env, fs};
 
 use futures_executor::block_on;
-use rdkafka::admin::{AdminClient, AdminOptions, NewPartitions, NewTopic, TopicReplication};
+use rdkafka::admin::{
+    AdminClient, AdminOptions, NewPartitions, NewTopic, ResourceSpecifier, TopicReplication,
+};
 use rdkafka::client::DefaultClientContext;
 use rdkafka::config::FromClientConfig;
 use rdkafka::consumer::{BaseConsumer, Consumer};
@@ -17,7 +21,7 @@ use rdkafka::{ClientConfig, Message, Offset, TopicPartitionList};
 
 use crate::daemon::{Daemon, Port};
 use crate::site::Server;
-use crate::{PASSWORD, PATIENCE, Proxy, Secure, Stored, USER, certificates, eventually};
+use crate::{GUEST, PASSWORD, PATIENCE, Proxy, Secure, Stored, USER, certificates, eventually};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -143,7 +147,10 @@ listeners=PLAIN://{plain},SECURE://{secure},PROXIED://{proxied},CONTROLLER://{co
 advertised.listeners=PLAIN://{plain},SECURE://{secure},PROXIED://{proxy}
 listener.security.protocol.map=PLAIN:PLAINTEXT,SECURE:SASL_SSL,PROXIED:PLAINTEXT,CONTROLLER:PLAINTEXT
 listener.name.secure.sasl.enabled.mechanisms=PLAIN
-listener.name.secure.plain.sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required user_{USER}=\"{PASSWORD}\";
+listener.name.secure.plain.sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required user_{USER}=\"{PASSWORD}\" user_{GUEST}=\"{PASSWORD}\";
+authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer
+super.users=User:ANONYMOUS;User:{USER}
+allow.everyone.if.no.acl.found=true
 listener.name.secure.ssl.client.auth=required
 ssl.keystore.type=PEM
 ssl.keystore.location={folder}/server.both
@@ -235,6 +242,8 @@ impl Server for Kafka {
                 partition: message.partition().cast_unsigned(),
                 offset: message.offset().cast_unsigned(),
                 payload: message.payload().unwrap_or_default().to_vec(),
+                key: message.key().map(<[u8]>::to_vec),
+                is_tombstone: message.payload().is_none(),
             });
         }
         messages
@@ -329,13 +338,56 @@ impl Server for Kafka {
     }
 
     fn create_limited(&self, topic: &str, bytes: usize) {
-        let bytes = bytes.to_string();
-        let topic =
-            NewTopic::new(topic, 1, TopicReplication::Fixed(1)).set("max.message.bytes", &bytes);
-        block_on(self.admin().create_topics([&topic], &AdminOptions::new()))
-            .unwrap()
-            .remove(0)
-            .unwrap();
+        self.create_topic(topic, 1, &[("max.message.bytes", &bytes.to_string())]);
+    }
+
+    fn create_topic(&self, topic: &str, count: i32, settings: &[(&str, &str)]) {
+        let mut new = NewTopic::new(topic, count, TopicReplication::Fixed(-1));
+        new.config = settings.to_vec();
+        let results = block_on(self.admin().create_topics([&new], &AdminOptions::new()));
+        results.unwrap().remove(0).unwrap();
+        let client: BaseConsumer = self.client("ledger");
+        eventually("the topic exists", || partitions(&client, topic).count() > 0);
+    }
+
+    fn topic_settings(&self, topic: &str) -> BTreeMap<String, String> {
+        let (admin, resource) = (self.admin(), ResourceSpecifier::Topic(topic));
+        let results = block_on(admin.describe_configs([&resource], &AdminOptions::new()));
+        let entries = results.unwrap().remove(0).unwrap().entries.into_iter();
+        let count = partitions(&self.client("ledger"), topic).count();
+        let settings = entries.filter_map(|entry| Some((entry.name, entry.value?)));
+        settings.chain([("partitions".to_owned(), count.to_string())]).collect()
+    }
+
+    fn forget(&self, _: &str, group: &str) {
+        let admin = self.admin();
+        eventually("the group is deleted", || {
+            block_on(admin.delete_groups(&[group], &AdminOptions::new())).unwrap()[0].is_ok()
+        });
+    }
+
+    /// The client has no safe call for this, so the request is written by hand.
+    fn restrict_guest(&self) {
+        const CREATE_ACLS_VERSION_1: [u8; 4] = [0, 30, 0, 1];
+        const TOPIC: u8 = 2;
+        const CLUSTER: u8 = 4;
+        const LITERAL: u8 = 3;
+        const ALL_OPERATIONS_DENIED: [u8; 2] = [2, 2];
+        let text = |text: &str| [&[0, text.len().try_into().unwrap()], text.as_bytes()].concat();
+        for (kind, name) in [(CLUSTER, "kafka-cluster"), (TOPIC, "tuplewire.groups")] {
+            let header = [&CREATE_ACLS_VERSION_1[..], &[0; 4], &text("ledger")].concat();
+            let resource = [&[kind][..], &text(name), &[LITERAL]].concat();
+            let who = [text(&format!("User:{GUEST}")), text("*")].concat();
+            let one = 1_i32.to_be_bytes();
+            let request = [&header[..], &one, &resource, &who, &ALL_OPERATIONS_DENIED].concat();
+            let length = u32::try_from(request.len()).unwrap().to_be_bytes();
+            let mut socket = TcpStream::connect(self.cluster.nodes[0].ports[0].address()).unwrap();
+            socket.write_all(&[&length[..], &request].concat()).unwrap();
+            // Four numbers come before the error code.
+            let mut answer = [0; 18];
+            socket.read_exact(&mut answer).unwrap();
+            assert_eq!(answer[16..], [0, 0], "the broker refuses the rule");
+        }
     }
 }
 

@@ -20,7 +20,7 @@ use std::time::{Duration, Instant};
 
 pub use self::ledger::{Account, Ledger, Route};
 pub use self::proxy::Proxy;
-pub use self::site::{Kind, PASSWORD, Secure, Site, Stored, USER};
+pub use self::site::{GUEST, Kind, PASSWORD, Secure, Site, Stored, USER};
 
 /// How long a test waits for what must happen. It is generous, as a machine may be busy.
 pub const PATIENCE: Duration = Duration::from_secs(240);

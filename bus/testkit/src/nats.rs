@@ -95,8 +95,8 @@ impl Connection {
         self.send(format!("PUB $JS.API.{subject} {} {}\r\n{body}\r\n", self.1, body.len()));
     }
 
-    /// Returns the next message's reply subject, if it has one, and its payload.
-    fn receive(&mut self) -> Answer<(Option<String>, Vec<u8>)> {
+    /// Returns the next message's reply subject, if it has one, its headers and its payload.
+    fn receive(&mut self) -> Answer<(Option<String>, String, Vec<u8>)> {
         loop {
             let mut line = String::new();
             assert_ne!(self.0.read_line(&mut line)?, 0, "the server hung up");
@@ -109,7 +109,8 @@ impl Connection {
             };
             let mut bytes = vec![0; total.parse()?];
             self.0.read_exact(&mut bytes)?;
-            return Ok((reply.map(str::to_owned), bytes.split_off(headers.parse()?)));
+            let payload = bytes.split_off(headers.parse()?);
+            return Ok((reply.map(str::to_owned), String::from_utf8_lossy(&bytes).into(), payload));
         }
     }
 
@@ -120,7 +121,7 @@ impl Connection {
     }
 
     fn reply(&mut self) -> Answer<Option<Value>> {
-        let reply: Value = serde_json::from_slice(&self.receive()?.1)?;
+        let reply: Value = serde_json::from_slice(&self.receive()?.2)?;
         match &reply["error"] {
             Value::Null => Ok(Some(reply)),
             error if error["code"] == 404 => Ok(None),
@@ -144,14 +145,27 @@ impl Connection {
             let batch = (count - messages.len()).min(1000);
             self.publish(&format!("CONSUMER.MSG.NEXT.{consumer}"), &batch.to_string());
             for _ in 0..batch {
-                let (reply, payload) = self.receive()?;
+                let (reply, headers, payload) = self.receive()?;
                 let offset = reply.ok_or("no message")?.split('.').nth(5).unwrap().parse()?;
-                messages.push(Stored { partition: 0, offset, payload });
+                let header = |name| headers.lines().find_map(|line| line.strip_prefix(name));
+                let key = header("Tuplewire-Key:").map(|key| percent_decoded(key.trim()));
+                let is_tombstone = header("Tuplewire-Tombstone:").is_some();
+                messages.push(Stored { partition: 0, offset, payload, key, is_tombstone });
             }
         }
         self.request(&format!("CONSUMER.DELETE.{consumer}"), &Value::Null)?;
         Ok(messages)
     }
+}
+
+fn percent_decoded(text: &str) -> Vec<u8> {
+    let mut parts = text.split('%');
+    let mut bytes = Vec::from(parts.next().unwrap());
+    for part in parts {
+        bytes.push(u8::from_str_radix(&part[..2], 16).unwrap());
+        bytes.extend(part[2..].bytes());
+    }
+    bytes
 }
 
 fn undotted(name: &str) -> String {
@@ -232,6 +246,11 @@ impl Server for Nats {
 
     fn delete(&self, topic: &str) {
         self.jetstream(&format!("STREAM.DELETE.{}", undotted(topic)), &Value::Null);
+    }
+
+    fn forget(&self, topic: &str, group: &str) {
+        let subject = format!("CONSUMER.DELETE.{}.{}", undotted(topic), undotted(group));
+        self.jetstream(&subject, &Value::Null).unwrap();
     }
 
     fn purge(&self, topic: &str) {

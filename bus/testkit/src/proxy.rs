@@ -1,5 +1,6 @@
 //! A TCP relay that loses or alters answers.
 
+use std::collections::BTreeMap;
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
@@ -18,6 +19,8 @@ struct Shared {
     dropped: AtomicU64,
     rewrites: Mutex<Vec<(String, String)>>,
     rewritten: AtomicU64,
+    /// How often clients have said each watched text.
+    heard: Mutex<BTreeMap<String, usize>>,
 }
 
 impl Proxy {
@@ -55,6 +58,11 @@ impl Proxy {
         self.shared.rewritten.load(SeqCst)
     }
 
+    /// Returns how often clients have said `text` since the first call that asked for it.
+    pub fn heard(&self, text: &str) -> usize {
+        *self.shared.heard.lock().unwrap().entry(text.to_owned()).or_default()
+    }
+
     /// Returns how many answers were swallowed.
     pub fn dropped(&self) -> u64 {
         self.shared.dropped.load(SeqCst)
@@ -67,6 +75,9 @@ fn relay(client: TcpStream, server: TcpStream, shared: Arc<Shared>) {
         (client.try_clone().unwrap(), server.try_clone().unwrap(), doomed.clone(), shared.clone());
     thread::spawn(move || {
         copy(from, to, |bytes| {
+            for (text, count) in &mut *counts.heard.lock().unwrap() {
+                *count += bytes.windows(text.len()).filter(|said| *said == text.as_bytes()).count();
+            }
             let has_bait =
                 bytes.windows(Proxy::BAIT.len()).any(|window| window == Proxy::BAIT.as_bytes());
             let is_spared = marks.load(SeqCst) == 0;

@@ -14,6 +14,9 @@ pub const USER: &str = "app";
 /// Its password.
 pub const PASSWORD: &str = "correct-horse";
 
+/// A second account on Kafka's [`Secure`] listener, with the same password. See [`Site::restrict_guest`].
+pub const GUEST: &str = "guest";
+
 /// Which transport a [`Site`] runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -34,6 +37,10 @@ pub struct Stored {
     pub offset: u64,
     /// Its payload, which is empty for a tombstone.
     pub payload: Vec<u8>,
+    /// Its key.
+    pub key: Option<Vec<u8>>,
+    /// Whether it has no payload.
+    pub is_tombstone: bool,
 }
 
 /// A listener that wants TLS, a client certificate, [`USER`] and [`PASSWORD`].
@@ -86,6 +93,23 @@ pub(crate) trait Server: Send + Sync {
 
     fn set_partitions(&self, _topic: &str, _count: usize) {
         panic!("only Kafka has partitions")
+    }
+
+    fn create_topic(&self, _topic: &str, _partitions: i32, _settings: &[(&str, &str)]) {
+        panic!("only Kafka has such topics")
+    }
+
+    fn topic_settings(&self, _topic: &str) -> BTreeMap<String, String> {
+        panic!("only Kafka has such topics")
+    }
+
+    fn restrict_guest(&self) {
+        panic!("only Kafka has a guest")
+    }
+
+    /// Removes a group's positions, as the broker does when it forgets the group.
+    fn forget(&self, _topic: &str, _group: &str) {
+        panic!("only a broker forgets")
     }
 
     fn proxy(&mut self) -> (String, Arc<Proxy>) {
@@ -246,6 +270,26 @@ impl Site {
     /// Gives a Kafka topic `count` partitions in all.
     pub fn set_partitions(&self, topic: &str, count: usize) {
         self.server.set_partitions(topic, count);
+    }
+
+    /// Creates a Kafka topic.
+    pub fn create_topic(&self, topic: &str, partitions: i32, settings: &[(&str, &str)]) {
+        self.server.create_topic(topic, partitions, settings);
+    }
+
+    /// Returns the settings of a Kafka topic, and its number of `partitions`.
+    pub fn topic_settings(&self, topic: &str) -> BTreeMap<String, String> {
+        self.server.topic_settings(topic)
+    }
+
+    /// Forbids [`GUEST`] to describe the Kafka cluster, and to use the topic `tuplewire.groups`.
+    pub fn restrict_guest(&self) {
+        self.server.restrict_guest();
+    }
+
+    /// Removes a group's positions, as a broker does when it forgets an idle group.
+    pub fn forget(&self, topic: &str, group: &str) {
+        self.server.forget(topic, group);
     }
 
     /// Returns another address of the broker, and the proxy behind it.

@@ -46,11 +46,13 @@ impl Server for Sqlite {
     }
 
     fn dump(&self, topic: &str) -> Vec<Stored> {
-        let query = "SELECT offset, payload FROM messages JOIN topics ON topic = id WHERE name = ? ORDER BY offset";
+        let query = "SELECT offset, payload, key FROM messages JOIN topics ON topic = id WHERE name = ? ORDER BY offset";
         self.select(query, [topic], |row| Stored {
             partition: 0,
             offset: offset(row),
             payload: row.get_unwrap::<_, Option<_>>(1).unwrap_or_default(),
+            key: row.get_unwrap(2),
+            is_tombstone: row.get_unwrap::<_, Option<Vec<u8>>>(1).is_none(),
         })
     }
 

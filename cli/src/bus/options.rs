@@ -1,6 +1,5 @@
 //! The arguments that the bus commands share.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -38,34 +37,27 @@ impl BusArgs {
         open(&self.bus, self.settings.as_deref())
     }
 
-    /// Opens the bus to read or to look. Only a group creates a file, and none does so for a name that is
-    /// more likely a mistyped address.
+    /// Opens the bus to read or to look. Only a group creates a file.
     pub fn open_to_read(&self, has_group: bool) -> Result<Bus> {
-        let address = &self.bus;
-        if let (false, Err(error)) = (address.contains("://"), fs::metadata(address)) {
-            // Such an address is not echoed, as it may hold a password.
-            if address.split(std::path::is_separator).next().is_some_and(looks_like_a_host) {
-                return Err(Failure::usage(
-                    "bus address: there is no such file; expected `nats://` or `kafka://` before \
-                     `HOST:PORT`, or `./` before a file whose name has a colon",
-                ));
-            }
-            if !has_group {
-                return Err(Failure::io(format_args!("read {address}"), &error));
-            }
+        if has_group {
+            return self.open();
         }
-        self.open()
+        Ok(Bus::open_existing(&self.bus, &settings(self.settings.as_deref())?)?)
     }
 }
 
-/// Returns whether the start of a path has a colon that is not that of a drive.
-fn looks_like_a_host(start: &str) -> bool {
-    start.find(':').is_some_and(|at| at != 1 || !cfg!(windows))
+/// Reads a file of settings, if there is one, with the environment behind it.
+fn settings(file: Option<&Path>) -> Result<Settings> {
+    Ok(file.map(Settings::from_file).transpose()?.unwrap_or_default().with_env())
 }
 
-pub fn open(address: &str, settings: Option<&Path>) -> Result<Bus> {
-    let settings = settings.map(Settings::from_file).transpose()?.unwrap_or_default();
-    Ok(Bus::open_with(address, &settings.with_env())?)
+pub fn open(address: &str, file: Option<&Path>) -> Result<Bus> {
+    Ok(Bus::open_with(address, &settings(file)?)?)
+}
+
+/// Opens the source and the sink of a bridge, each from its address and its file of settings.
+pub fn open_pair(from: (&str, Option<&Path>), to: (&str, Option<&Path>)) -> Result<(Bus, Bus)> {
+    Ok(Bus::open_pair((from.0, &settings(from.1)?), (to.0, &settings(to.1)?))?)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -11,7 +11,7 @@ use super::assignment::{Client, Member, absolute, list};
 use super::consumer::{KafkaConsumer, serve_events};
 use super::errors::Watch;
 use super::native::{self, Event, Inquiry};
-use super::{Config, identity, topics};
+use super::{Config, Shape, identity, topics};
 use crate::error::{Error, Result};
 use crate::transport::Subscription;
 use crate::transport::admin::{Admin, Offsets, Spans, busy, millis_from};
@@ -29,6 +29,12 @@ impl KafkaAdmin {
     pub fn new(config: &Arc<Config>) -> Result<Self> {
         let client = KafkaConsumer::new(config.clone(), Subscription::glance("")).connect()?;
         Ok(Self { client, groups: None })
+    }
+
+    /// Describes a topic. If the account may not see its settings, only its partitions are known.
+    pub fn shape(&mut self, topic: &str) -> Result<Shape> {
+        let partitions = self.spans(topic)?.and_then(|spans| spans.len().try_into().ok());
+        Ok(Shape { partitions, ..topics::settings(self.watch(), topic)? })
     }
 
     fn watch(&self) -> &Watch {
@@ -153,7 +159,8 @@ impl Admin for KafkaAdmin {
     }
 
     fn create(&mut self, topic: &str) -> Result<()> {
-        topics::ensure(self.client.client(), self.watch(), topic)
+        topics::ensure(self.client.client(), self.watch(), topic, &crate::transport::Purpose::Rows)
+            .map(drop)
     }
 
     fn offsets_at(&mut self, topic: &str, spans: &Spans, time: SystemTime) -> Result<Offsets> {

@@ -122,7 +122,7 @@ impl KafkaConsumer {
         }
         if self.subscription.group.is_some() {
             if partitions.is_none() {
-                topics::ensure(client.client(), watch, topic)?;
+                topics::ensure(client.client(), watch, topic, &crate::transport::Purpose::Rows)?;
             }
             client.subscribe(&[topic]).map_err(|error| watch.classify(&error))?;
             return Ok(true);

@@ -11,12 +11,14 @@ mod native;
 mod producer;
 mod records;
 mod reports;
+mod shape;
 mod topics;
 
 use std::sync::Arc;
 
 use rdkafka::ClientConfig;
 
+pub(super) use self::shape::Shape;
 use super::admin::Admin;
 use super::broker::{self, Common};
 use super::{Consumer, Producer, Subscription, Transport};
@@ -166,5 +168,9 @@ impl Transport for Kafka {
 
     fn locate(&self, topic: &str) -> Result<Option<String>> {
         consumer::KafkaConsumer::new(self.0.clone(), Subscription::glance(topic)).locate()
+    }
+
+    fn shape(&self, topic: &str) -> Result<Option<Shape>> {
+        admin::KafkaAdmin::new(&self.0)?.shape(topic).map(Some)
     }
 }

@@ -17,7 +17,7 @@ use super::limits::Limits;
 use super::reports::Reports;
 use super::{Config, PRODUCER_DEFAULTS, PRODUCER_RULES, topics};
 use crate::error::{Error, ErrorKind, Result};
-use crate::transport::{Outgoing, Producer};
+use crate::transport::{Outgoing, Producer, Purpose};
 
 /// The client's default for `batch.size`.
 const LARGEST_BATCH: usize = 1_000_000;
@@ -69,7 +69,7 @@ impl KafkaProducer {
     fn meet(&mut self, topic: &Arc<str>) -> Result<()> {
         let client = self.connect()?;
         let watch = &client.context().watch;
-        topics::ensure(client.client(), watch, topic)?;
+        topics::ensure(client.client(), watch, topic, &Purpose::Rows)?;
         let limits = Limits::of(watch, topic)?;
         if limits.bytes < self.batch_bytes {
             (self.client, self.batch_bytes) = (None, limits.bytes.max(1));
@@ -165,6 +165,11 @@ fn record(item: &Outgoing, number: usize) -> BaseRecord<'_, [u8], [u8], usize> {
 }
 
 impl Producer for KafkaProducer {
+    fn ensure(&mut self, topic: &str, purpose: &Purpose) -> Result<bool> {
+        let client = self.connect()?;
+        topics::ensure(client.client(), &client.context().watch, topic, purpose)
+    }
+
     fn store(
         &mut self,
         batch: &[Outgoing],

@@ -3,14 +3,15 @@
 use std::time::{Duration, Instant};
 
 use rdkafka::ClientContext;
-use rdkafka::admin::{AdminClient, AdminOptions, NewTopic, TopicReplication};
+use rdkafka::admin::{AdminClient, AdminOptions, NewTopic, ResourceSpecifier, TopicReplication};
 use rdkafka::client::Client;
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 
 use super::errors::{Watch, kind_of};
+use super::shape::Shape;
 use crate::error::Result;
 use crate::threads::aside;
-use crate::transport::SCHEMA_TOPIC;
+use crate::transport::Purpose;
 
 /// Returns the topic's partitions, or `None` if there is no such topic.
 pub(super) fn partitions<C: ClientContext>(
@@ -29,16 +30,17 @@ pub(super) fn partitions<C: ClientContext>(
     }
 }
 
-/// Creates the topic if it is missing, and waits until `client` knows of it.
+/// Creates the topic if it is missing, and waits until `client` knows of it. Returns whether it did.
 pub(super) fn ensure<C: ClientContext>(
     client: &Client<C>,
     watch: &Watch,
     topic: &str,
-) -> Result<()> {
+    purpose: &Purpose,
+) -> Result<bool> {
     if partitions(client, watch, topic)?.is_some() {
-        return Ok(());
+        return Ok(false);
     }
-    create(watch, topic)?;
+    let is_new = create(watch, topic, &Shape::for_new(&watch.config, topic, purpose)?)?;
     let began = Instant::now();
     while partitions(client, watch, topic)?.is_none() {
         if began.elapsed() > watch.config.common.timeout {
@@ -46,7 +48,23 @@ pub(super) fn ensure<C: ClientContext>(
         }
         std::thread::sleep(Duration::from_millis(20));
     }
-    Ok(())
+    Ok(is_new)
+}
+
+/// Asks for a topic's settings. An account that may not see them gets none.
+pub(super) fn settings(watch: &Watch, topic: &str) -> Result<Shape> {
+    let (admin, options) = admin(watch)?;
+    let found = match wait(admin.describe_configs([&ResourceSpecifier::Topic(topic)], &options)) {
+        Err(error) if is_passing(&error) => return Err(watch.classify(&error)),
+        found => found.ok().and_then(|mut found| found.pop()?.ok()),
+    };
+    let entries = found.into_iter().flat_map(|found| found.entries);
+    let settings = entries.filter_map(|entry| Some((entry.name, entry.value?))).collect();
+    Ok(Shape { partitions: None, settings })
+}
+
+fn is_passing(error: &KafkaError) -> bool {
+    matches!(error, KafkaError::AdminOp(Code::OperationTimedOut | Code::BrokerTransportFailure))
 }
 
 pub(super) fn admin(watch: &Watch) -> Result<(AdminClient<Watch>, AdminOptions)> {
@@ -61,29 +79,23 @@ pub(super) fn wait<T: Send>(answer: impl Future<Output = T> + Send) -> T {
     aside(|| futures_executor::block_on(answer))
 }
 
-fn create(watch: &Watch, topic: &str) -> Result<()> {
+/// Returns `false` if another client has just created the topic.
+fn create(watch: &Watch, topic: &str, shape: &Shape) -> Result<bool> {
+    const BROKERS_CHOICE: i32 = -1;
     let config = &watch.config;
-    // -1 leaves a number to the broker, and as a retention means for good.
-    let or_default = |number: Option<u16>| number.map_or(-1, i32::from);
-    let replicas = TopicReplication::Fixed(or_default(config.common.replicas));
-    let retention = config
-        .common
-        .retention_ms
-        .of(topic)
-        .map(|ms| if ms == 0 { "-1".to_owned() } else { ms.to_string() });
-    let mut new = NewTopic::new(topic, or_default(config.partitions), replicas);
-    if topic == SCHEMA_TOPIC {
-        new.num_partitions = 1;
-        new = new.set("cleanup.policy", "compact");
-    } else if let Some(retention) = &retention {
-        new = new.set("retention.ms", retention);
+    let replicas =
+        TopicReplication::Fixed(config.common.replicas.map_or(BROKERS_CHOICE, i32::from));
+    let mut new = NewTopic::new(topic, shape.partitions.unwrap_or(BROKERS_CHOICE), replicas);
+    for (name, value) in &shape.settings {
+        new = new.set(name, value);
     }
     let (admin, options) = admin(watch)?;
     let results = wait(admin.create_topics([&new], &options));
     match results.map_err(|error| watch.classify(&error))?.pop() {
-        Some(Err((_, code))) if code != Code::TopicAlreadyExists => {
+        Some(Err((_, Code::TopicAlreadyExists))) => Ok(false),
+        Some(Err((_, code))) => {
             Err(config.error(kind_of(code), format_args!("cannot create topic `{topic}`: {code}")))
         }
-        _ => Ok(()),
+        _ => Ok(true),
     }
 }

@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 use std::iter::once;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant, SystemTime};
 
 use async_nats::Subject;
@@ -44,6 +45,7 @@ pub(super) struct NatsConsumer {
     acking: Mutex<()>,
     /// Locked before `held`. A message is done here before it leaves there.
     audit: Mutex<Audit>,
+    keeps_what_is_acked: AtomicBool,
 }
 
 #[derive(Clone)]
@@ -86,6 +88,7 @@ impl NatsConsumer {
             held: Mutex::default(),
             acking: Mutex::default(),
             audit: Mutex::default(),
+            keeps_what_is_acked: AtomicBool::new(false),
         }
     }
 
@@ -102,6 +105,7 @@ impl NatsConsumer {
         };
         let session = Session::new(Arc::new(member))?;
         let member = &session.member;
+        self.keeps_what_is_acked.store(member.stream.keeps_what_is_acked(), Ordering::Relaxed);
         if !puller.has_joined {
             inspect(member)?;
             puller.has_joined = true;
@@ -361,6 +365,10 @@ impl Consumer for NatsConsumer {
 
     fn acks_singly(&self) -> bool {
         true
+    }
+
+    fn keeps_what_is_acked(&self) -> bool {
+        self.keeps_what_is_acked.load(Ordering::Relaxed)
     }
 
     fn commit(&self, progress: &Progress) -> Result<Vec<NextOffset>> {

@@ -16,7 +16,7 @@ use super::link::Link;
 use super::stream::Stream;
 use super::{Config, headers};
 use crate::error::{Error, ErrorKind, Result};
-use crate::transport::{Outgoing, Producer};
+use crate::transport::{Outgoing, Producer, Purpose};
 
 /// Under the client's own bound on outstanding receipts, at which it would wait for us.
 const WINDOW: usize = 4096;
@@ -37,15 +37,18 @@ impl NatsProducer {
         Self { config, link: None, topics: HashMap::new(), name: None, serial: 0 }
     }
 
-    fn publish(&mut self, batch: &[Outgoing], stored: &mut usize) -> Result<()> {
+    /// Takes the link, or makes one. The caller puts it back if it is still of use.
+    fn take_link(&mut self) -> Result<Link> {
         // A connection lost while idle is no outage yet.
-        if self.link.take_if(|link| link.check().is_err_and(|error| error.is_outage())).is_some() {
-            self.topics.clear();
+        let is_lost = |link: &Link| link.check().is_err_and(|error| error.is_outage());
+        if let Some(link) = self.link.take().filter(|link| !is_lost(link)) {
+            return Ok(link);
         }
-        let link = match &mut self.link {
-            Some(link) => link,
-            empty => empty.insert(Link::for_writing(&self.config)?),
-        };
+        self.topics.clear();
+        Link::for_writing(&self.config)
+    }
+
+    fn publish(&mut self, link: &Link, batch: &[Outgoing], stored: &mut usize) -> Result<()> {
         for run in batch.chunk_by(|a, b| a.topic == b.topic) {
             if let Some(item) = run.first().filter(|item| !self.topics.contains_key(&item.topic)) {
                 let stream = Stream::find_or_create(link, &item.topic)?;
@@ -56,7 +59,6 @@ impl NatsProducer {
         let name = self.name.get_or_insert_with(|| {
             link.client.new_inbox().rsplit('.').next().unwrap_or_default().to_owned()
         });
-        let link = &*link;
         let has_limits = self.topics.values().any(Option::is_some);
         link.runtime.block_on(async {
             let mut receipts = VecDeque::new();
@@ -123,6 +125,13 @@ fn classify(link: &Link, error: &PublishError) -> Error {
 }
 
 impl Producer for NatsProducer {
+    fn ensure(&mut self, topic: &str, purpose: &Purpose) -> Result<bool> {
+        let link = self.take_link()?;
+        let is_new = Stream::ensure(&link, topic, purpose)?;
+        self.link = Some(link);
+        Ok(is_new)
+    }
+
     fn store(
         &mut self,
         batch: &[Outgoing],
@@ -130,17 +139,16 @@ impl Producer for NatsProducer {
         _: &mut dyn FnMut(Error) -> Result<()>,
     ) -> Result<()> {
         let mut confirmed = 0;
-        let result = self.publish(batch, &mut confirmed);
+        let link = self.take_link()?;
+        let result = self.publish(&link, batch, &mut confirmed);
         *stored += confirmed;
         self.serial += confirmed as u64;
         match &result {
             Ok(()) => {}
             Err(error) if error.kind() == ErrorKind::Refused => self.serial += 1,
-            Err(_) => {
-                self.link = None;
-                self.topics.clear();
-            }
+            Err(_) => return result,
         }
+        self.link = Some(link);
         result
     }
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::link::{Link, number, time_in};
 use super::undotted;
 use crate::error::{Error, ErrorKind, Result};
-use crate::transport::{Incarnation, SCHEMA_TOPIC};
+use crate::transport::{Incarnation, Purpose, SCHEMA_TOPIC};
 
 #[derive(Clone)]
 pub(super) struct Stream {
@@ -68,25 +68,33 @@ impl Stream {
     }
 
     pub fn find_or_create(link: &Link, topic: &str) -> Result<Self> {
-        if let Some(stream) = Self::find(link, topic)? {
-            return Ok(stream);
+        Self::ensure(link, topic, &Purpose::Rows)?;
+        Self::find(link, topic)?.ok_or_else(|| link.outage(crate::transport::creation::gone(topic)))
+    }
+
+    /// Creates a stream for `topic` unless one keeps it, and returns whether it did.
+    pub fn ensure(link: &Link, topic: &str, purpose: &Purpose) -> Result<bool> {
+        if Self::find(link, topic)?.is_some() {
+            return Ok(false);
         }
         let name = undotted(topic);
         if let Some(stream) = Self::called(link, &name, topic)? {
             let mut subjects = stream.config["subjects"].as_array().into_iter().flatten();
             if subjects.any(|pattern| covers(pattern.as_str().unwrap_or_default(), topic)) {
-                return Ok(stream);
+                return Ok(false);
             }
             return Err(stream.refusal(link, "subjects", &format!("to include `{topic}`")));
         }
         let config = json!({
             "subjects": [topic],
-            "max_age": link.config.common.retention_ms.of(topic).unwrap_or(0) * 1_000_000,
-            "max_msgs": link.config.retention_messages.of(topic).unwrap_or(0),
+            "max_age": link.config.common.retention_ms.of(topic, purpose).unwrap_or(0) * 1_000_000,
+            "max_msgs": link.config.retention_messages.of(topic, purpose).unwrap_or(0),
         });
-        Self::create(link, &name, 1, config)?;
-        Self::find(link, topic)?
-            .ok_or_else(|| link.outage(format_args!("the stream `{name}` is not there yet")))
+        Self::create(link, &name, 1, config).map(|()| true)
+    }
+
+    pub fn keeps_what_is_acked(&self) -> bool {
+        self.config["retention"] == "limits"
     }
 
     pub fn replicas(&self) -> u64 {

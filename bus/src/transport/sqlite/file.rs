@@ -85,7 +85,11 @@ impl BusFile {
         // Closing any descriptor of a file drops this process's SQLite locks on it, so SQLite alone
         // may open it. An absolute path is never taken for `:memory:` or a URI.
         let absolute = std::path::absolute(path).map_err(located)?;
+        let is_new = !absolute.exists();
         Connection::open(&absolute).map_err(|error| Error::new(ErrorKind::Io, error))?;
+        if is_new {
+            tracing::info!("created the bus file {path}");
+        }
         let file = Self {
             path: fs::canonicalize(&absolute).map_err(located)?,
             address: absolute,

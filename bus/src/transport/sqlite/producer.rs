@@ -10,7 +10,7 @@ use super::session::Session;
 use super::{headers, retention};
 use crate::error::{Error, ErrorKind, Result};
 use crate::transport::retention::Retention;
-use crate::transport::{Outgoing, Producer, Room, SCHEMA_TOPIC};
+use crate::transport::{Outgoing, Producer, Purpose, Room, is_internal};
 
 /// Under SQLite's limit for a row, so that one message cannot fail a whole transaction.
 const MAX_MESSAGE: usize = 512 << 20;
@@ -33,6 +33,19 @@ impl SqliteProducer {
 }
 
 impl Producer for SqliteProducer {
+    /// The general retention settings also reach topics that exist, so an exemption does too.
+    fn ensure(&mut self, topic: &str, purpose: &Purpose) -> Result<bool> {
+        self.session.run(|connection| {
+            let transaction = begin(connection)?;
+            let is_new = Topic::find(&transaction, topic)?.is_none();
+            Topic::find_or_create(&transaction, topic)?;
+            if purpose.keeps_everything() {
+                retention::exempt(&transaction, topic)?;
+            }
+            transaction.commit().sql().map(|()| is_new)
+        })
+    }
+
     fn store(
         &mut self,
         batch: &[Outgoing],
@@ -62,7 +75,7 @@ impl Producer for SqliteProducer {
         for Retention { key, general, .. } in self.unrecorded.drain(..) {
             if let Some(value @ 1..) = general {
                 tracing::warn!(
-                    "{}: `{key} = {value}` now holds for every topic of this file, dead letters too; \
+                    "{}: `{key} = {value}` now holds for every topic of this file but dead letters; \
                      `{key}.TOPIC` holds for one topic alone",
                     self.path.display()
                 );
@@ -96,7 +109,7 @@ fn append(transaction: &Transaction<'_>, run: &[Outgoing], now: i64) -> Result<(
             .sql()?;
         topic.next += 1;
     }
-    if &**name != SCHEMA_TOPIC {
+    if !is_internal(name) {
         retention::trim(transaction, name, &mut topic, now)?;
     }
     let update = "UPDATE topics SET first_offset = ?, next_offset = ? WHERE id = ?";

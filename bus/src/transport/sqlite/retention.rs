@@ -28,6 +28,13 @@ pub(super) fn record(transaction: &Transaction<'_>, retention: &Retention) -> Re
     Ok(())
 }
 
+/// Makes the general settings pass `topic` by. Settings that name it still hold.
+pub(super) fn exempt(transaction: &Transaction<'_>, topic: &str) -> Result<()> {
+    transaction.execute_batch(TOPIC_SETTINGS).sql()?;
+    let insert = "INSERT OR IGNORE INTO topic_settings VALUES (?1, ?2, 0), (?1, ?3, 0)";
+    transaction.execute(insert, [topic, MILLISECONDS, MESSAGES]).map(drop).sql()
+}
+
 /// Removes the oldest messages of the topic called `name`, as far as the file's settings ask.
 pub(super) fn trim(
     transaction: &Transaction<'_>,
