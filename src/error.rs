@@ -97,7 +97,8 @@ impl Error {
         self.0.line_and_column.map(|(line, _)| line)
     }
 
-    /// Returns the number of the JSON value or blob in its stream, counted from 1.
+    /// Returns the number of the JSON value or blob in its stream, counted from 1. Embedded schemas
+    /// are not counted.
     pub fn record(&self) -> Option<u64> {
         self.0.record
     }

@@ -24,7 +24,7 @@ use crate::error::{Error, fail};
 use crate::limits::Limits;
 use crate::typed::message::Message;
 use crate::typed::packer::{Pack, Packer};
-use crate::wire::blob::{Blob, HEADER_LEN, Header};
+use crate::wire::blob::{Blob, BlobKind, HEADER_LEN, Header};
 use crate::wire::read_buffer::ReadBuffer;
 
 /// Cuts a stream into blobs. It buffers its input, and never waits for more than the next blob.
@@ -34,10 +34,25 @@ pub struct Reader<R> {
     buffer: ReadBuffer,
     /// How much of the buffer has been handed out.
     used: usize,
-    /// The offsets of the last blob and the next, and the last one's number.
-    last: u64,
+    last: Position,
+    /// The offset of the next blob.
     next: u64,
-    number: u64,
+    /// How many blobs have been read, apart from embedded schemas.
+    records: u64,
+}
+
+/// Where a blob is in its stream.
+#[derive(Clone, Copy, Default)]
+struct Position {
+    offset: u64,
+    /// An embedded schema is no record.
+    record: Option<u64>,
+}
+
+impl Position {
+    fn locate(self, error: Error) -> Error {
+        self.record.into_iter().fold(error.shifted(self.offset), Error::in_record)
+    }
 }
 
 impl<R: Read> Reader<R> {
@@ -48,9 +63,9 @@ impl<R: Read> Reader<R> {
             limits: Limits::new(),
             buffer: ReadBuffer::default(),
             used: 0,
-            last: 0,
+            last: Position::default(),
             next: 0,
-            number: 0,
+            records: 0,
         }
     }
 
@@ -66,23 +81,25 @@ impl<R: Read> Reader<R> {
     /// Memory is allocated only for bytes that have arrived, whatever a header says.
     ///
     /// # Errors
-    /// As [`Blob::parse`], with the blob's number and an offset in the stream. A
+    /// As [`Blob::parse`], with the record's number and an offset in the stream. A
     /// stream that stops inside a blob is truncated. After a wrong checksum the
     /// next call reads the next blob; after any other error it tries the same one.
     pub fn next_blob(&mut self) -> Result<Option<Blob<'_>>, Error> {
-        let (start, number) = (self.next, self.number + 1);
-        let locate = move |error: Error| error.shifted(start).in_record(number);
-        if self.fill(HEADER_LEN as u64).map_err(locate)?.is_empty() {
+        let mut at = Position { offset: self.next, record: Some(self.records + 1) };
+        if self.fill(HEADER_LEN as u64).map_err(|error| at.locate(error))?.is_empty() {
             return Ok(None);
         }
-        let len = Header::parse(&self.buffer.data()[self.used..], self.limits)
-            .map_err(locate)?
-            .blob_len();
+        let header = Header::parse(&self.buffer.data()[self.used..], self.limits)
+            .map_err(|error| at.locate(error))?;
+        if header.kind == BlobKind::Schema {
+            at.record = None;
+        }
+        let (len, locate) = (header.blob_len(), move |error| at.locate(error));
         let arrived = self.fill(len).map_err(locate)?.len();
         let bytes = self.used..self.used + arrived;
         if arrived as u64 == len {
-            (self.used, self.last, self.next, self.number) =
-                (bytes.end, start, start + len, number);
+            (self.used, self.last, self.next) = (bytes.end, at, at.offset + len);
+            self.records += u64::from(at.record.is_some());
         }
         Blob::parse_with(&self.buffer.data()[bytes], self.limits).map(Some).map_err(locate)
     }
@@ -99,14 +116,14 @@ impl<R: Read> Reader<R> {
 
     /// Returns the offset in the stream of the last blob that was read.
     pub fn offset(&self) -> u64 {
-        self.last
+        self.last.offset
     }
 
-    /// Adds the last blob's number to an error about that blob, and makes its
-    /// offset count from the start of the stream.
+    /// Makes the offset of an error about the last blob count from the start of the stream, and adds
+    /// the blob's record number. Embedded schemas have none, and are not counted.
     #[must_use]
     pub fn locate(&self, error: Error) -> Error {
-        error.shifted(self.last).in_record(self.number)
+        self.last.locate(error)
     }
 }
 

@@ -26,9 +26,14 @@ fn claimed(rest: &[u8]) -> &[u8] {
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let mut reader = stream::Reader::new(Pieces(data, 1 + data.len() % 40));
     let (mut registry, mut rest) = (Registry::new(), data);
-    for number in 1.. {
+    let mut records = 0;
+    loop {
         let (offset, next) = ((data.len() - rest.len()) as u64, claimed(rest));
         rest = &rest[next.len()..];
+        // An embedded schema is no record, once its header has been accepted.
+        let is_schema = matches!(next.first_chunk::<16>(), Some(&[0xF7, b'T', 1, 2 | 0x82, .., a, b, c, d])
+            if u32::from_le_bytes([a, b, c, d]) <= 64 << 20);
+        records += u64::from(!is_schema);
         let blob = match reader.next_blob() {
             Ok(Some(blob)) => blob,
             Ok(None) => return assert!(next.is_empty()),
@@ -37,7 +42,8 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
                 assert!(!next.is_empty(), "the stream ended between two blobs: {error}");
                 let alone = Blob::parse(next).expect_err("the reader refused a whole blob");
                 assert_eq!((error.kind(), error.message()), (alone.kind(), alone.message()));
-                let place = (Some(number), Some(offset + alone.offset().unwrap_or(0)));
+                let place =
+                    ((!is_schema).then_some(records), Some(offset + alone.offset().unwrap_or(0)));
                 assert_eq!((error.record(), error.offset()), place);
                 match error.kind() {
                     ErrorKind::Checksum => continue,

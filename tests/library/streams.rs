@@ -85,6 +85,23 @@ fn a_reader_goes_on_after_a_wrong_checksum_and_places_errors_in_the_stream() {
 }
 
 #[test]
+fn embedded_schemas_are_not_counted_as_records() {
+    let mut writer = stream::Writer::new(Vec::new());
+    for qty in 1..=2 {
+        writer.write_schema::<Line>().unwrap();
+        writer.write(&line(qty)).unwrap();
+    }
+    let bytes = writer.into_inner();
+    let (mut reader, mut records) = (stream::Reader::new(bytes.as_slice()), Vec::new());
+    while reader.next_blob().unwrap().is_some() {
+        records.push(reader.locate(Line::view(b"").unwrap_err()).record());
+    }
+    assert_eq!(records, [None, Some(1), None, Some(2)]);
+    assert_eq!(read_all(&bytes[..20]).1.unwrap_err().record(), None);
+    assert_eq!(read_all(&bytes[..bytes.len() - 1]).1.unwrap_err().record(), Some(2));
+}
+
+#[test]
 fn a_failed_write_keeps_its_cause() {
     let error = stream::Writer::new(&mut [0; 4][..]).write(&line(1)).unwrap_err();
     let cause: &std::io::Error = std::error::Error::source(&error).unwrap().downcast_ref().unwrap();

@@ -274,7 +274,7 @@ fn a_fold_that_does_not_fit_or_a_foreign_payload_is_refused() {
     scratch.run(&FOLD.replace("payload=", "")).ends(2, &["as in `payload=Detail`"]);
     scratch
         .pipe(UNFOLD, scratch.orders("--embed-schema"))
-        .ends(3, &["record 2", "expected market.Routed@", "found market.Order@"]);
+        .ends(3, &["record 1", "expected market.Routed@", "found market.Order@"]);
 
     let routed = scratch.pipe(FOLD, scratch.orders("")).bytes();
     let payload = 1 + routed[1..].windows(4).position(|window| window == b"\xf7T\x01\0").unwrap();

@@ -75,7 +75,7 @@ fn a_migration_that_would_lose_data_or_has_no_sender_is_refused() {
     let migrate = "unpack -s v1.tw -t Event --migrate --ignore-unknown";
     scratch
         .pipe(migrate, pack(&scratch, "wide.tw", "--embed-schema"))
-        .ends(3, &["app.Event.id", "u64"]);
+        .ends(3, &["record 1, ", "app.Event.id", "u64"]);
     scratch.pipe(migrate, pack(&scratch, "wide.tw", "")).ends(3, &["schema mismatch"]);
     scratch.run("unpack -s v1.tw --ignore-unknown").ends(2, &["--migrate"]);
 }
