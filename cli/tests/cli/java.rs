@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fs;
 
-use crate::harness::{Run, Scratch, assert_has};
+use crate::harness::{Run, Scratch, assert_has, repository};
 
 fn generate(schema: &str, flags: &str) -> (Scratch, Run) {
     let scratch = Scratch::new();
@@ -95,6 +95,57 @@ fn two_versions_of_one_type_need_two_packages() {
     let scratch = Scratch::new();
     scratch.write("v/1.tw", "tuple T { a: u8 }").write("v/2.tw", "tuple T { a: u16 }");
     scratch.run("gen java -s v --package a -o out").ends(2, &["T@", "versions", "--package"]);
+}
+
+/// Generates `schema` into the package `a` of a folder that may hold classes already.
+fn add(scratch: &Scratch, schema: &str) -> Run {
+    scratch.write("s.tw", schema).run("gen java -s s.tw --package a -o out")
+}
+
+#[test]
+fn a_folder_is_never_left_with_classes_of_mixed_versions() {
+    let (old, new) = ("enum x.Currency { eur, usd }", "enum x.Currency { eur, gbp, usd }");
+    let order = "tuple y.z.Order { all: map<u8, list<x.Currency?>> }";
+    let refund = "tuple Refund { currency: x.Currency }";
+    let scratch = Scratch::new();
+    add(&scratch, &format!("{old} {order}")).bytes();
+    let before = scratch.text("out/a/x/Currency.java");
+
+    add(&scratch, &format!("{new} {refund}"))
+        .ends(2, &["Order.java", "x.Currency@", "together", "--package"]);
+    assert_eq!(scratch.text("out/a/x/Currency.java"), before);
+    assert!(!scratch.path("out/a/Refund.java").exists());
+
+    scratch.run("gen java -s s.tw --package b -o out").bytes();
+    add(&scratch, &format!("{old} {refund}")).bytes();
+    add(&scratch, &format!("{new} {order} {refund}")).bytes();
+    assert_has(&scratch.text("out/a/x/Currency.java"), &["GBP"]);
+}
+
+#[test]
+fn a_class_outside_the_package_counts_as_part_of_the_folder() {
+    let scratch = Scratch::new();
+    add(&scratch, "enum x.Currency { eur } tuple Order { currency: x.Currency }").bytes();
+    scratch.write("s.tw", "@was(x.Currency) enum Currency { eur }");
+    scratch.run("gen java -s s.tw --package a.x -o out").ends(2, &["Order.java"]);
+}
+
+#[test]
+fn the_class_of_another_type_is_replaced_only_if_that_was_renamed() {
+    let scratch = Scratch::new();
+    add(&scratch, "tuple page_view { n: u8 }").bytes();
+    add(&scratch, "tuple PageView { n: u8 }").ends(2, &["PageView.java", "`page_view`"]);
+    add(&scratch, "@was(page_view) tuple PageView { n: u8 }").bytes();
+}
+
+#[test]
+fn classes_for_another_runtime_are_generated_again_in_place() {
+    let (scratch, file) = (Scratch::new(), "golden/release/Shipment.java");
+    let golden = repository().join("tests/golden/release-2");
+    scratch.write(file, fs::read(golden.join("java").join(file)).unwrap());
+    scratch.write("s.tw", fs::read(golden.join("release.tw")).unwrap());
+    scratch.run("gen java -s s.tw --package golden -o .").bytes();
+    assert_has(&scratch.text(file), &["Generated.VERSION_2", "uses(golden.release.Scan.class"]);
 }
 
 #[test]

@@ -1,15 +1,16 @@
 //! One file in the making: its imports and constants, and what the classes of all types have.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
 use tuplewire::Schema;
 use tuplewire::dynamic::{MemberRef, TypeKind};
 
-use super::MARK;
+use super::folder::{MARK, Use};
 use super::names::{Names, TypeNames, nested_classes};
 use super::text::{html, indented, javadoc, literal, literals};
+use super::types::{innermost, member_types};
 
 /// What a simple name would mean in a class instead of an import: the constant that each has, and
 /// the class that an enum inherits since Java 12.
@@ -91,8 +92,13 @@ impl<'a> Class<'a> {
         let ty = self.schema.ty();
         let word = if matches!(ty.kind(), TypeKind::Tuple) { "tuple" } else { "enum" };
         let ours = format!("The {word} <code>{}</code>.", self.schema.name());
+        let (generated, fingerprint) = (self.runtime("Generated"), self.schema.fingerprint());
+        // The compiler shows the line of an error, and so this comment.
         format!(
-            "{}@{}(\"deprecation\")\npublic {kind} {} implements {} {{",
+            "{}@{generated}(fingerprint = 0x{fingerprint}L,
+            \tversion = {generated}.VERSION_2) // If this fails to compile, generate the class again.
+            @{}(\"deprecation\")
+            public {kind} {} implements {} {{",
             javadoc(ty.doc(), &ours, ty.is_deprecated()),
             self.lang("SuppressWarnings"),
             self.own.class,
@@ -123,6 +129,16 @@ impl<'a> Class<'a> {
             self.string(&names.join("\n")),
             self.string(&self.schema.canonical()),
         )
+    }
+
+    /// Returns the statements that check the class of each other type that a member mentions. Those
+    /// classes check the types that they use in turn, before any value can reach them.
+    pub fn checks(&self) -> String {
+        let others = member_types(self.schema.ty())
+            .map(innermost)
+            .filter(|ty| ty.name().is_some_and(|name| name != self.schema.name()));
+        let uses: BTreeSet<_> = others.map(|ty| Use::of(self.names.get(ty))).collect();
+        uses.iter().map(Use::statement).collect()
     }
 
     /// Returns the constant `TYPE`, which is made of `layout` and has views of the class `view`.

@@ -52,7 +52,7 @@ pub fn with_payloads(class: &Class<'_>) -> String {
         }),
         class.object_methods(
             &format!("return index_ == that.index_ && {objects}.equals(payload_, that.payload_);"),
-            &format!("return 31 * index_ + {objects}.hashCode(payload_);"),
+            "return CODEC$.hash(this);",
             "return CODEC$.describe(this);",
         ),
         format!(
@@ -120,7 +120,7 @@ fn codec(class: &Class<'_>) -> String {
         "private static final class Codec$ extends {}<{name}, View> {{
             Codec$() {{
                 super({});
-            }}
+                {}}}
 
             @{overrides}
             protected {}<?, ?>[] payloads() {{
@@ -149,6 +149,7 @@ fn codec(class: &Class<'_>) -> String {
         }}",
         class.runtime("UnionLayout"),
         class.identity(),
+        class.checks(),
         class.runtime("Layout"),
     )
 }

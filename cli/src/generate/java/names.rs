@@ -4,9 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use heck::{ToLowerCamelCase, ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
-use tuplewire::Schema;
 use tuplewire::codegen::naming::{ascii_words, in_case, member_identifiers, type_identifiers};
 use tuplewire::dynamic::{TypeKind, TypeRef};
+use tuplewire::{Fingerprint, Schema};
 
 use super::{has_payloads, refuse_all};
 use crate::failure::Result;
@@ -114,6 +114,7 @@ pub fn nested_classes(ty: TypeRef<'_>) -> &'static [&'static str] {
 pub struct TypeNames {
     pub package: String,
     pub class: String,
+    pub fingerprint: Fingerprint,
     /// The accessor of each field, or the constant of each variant.
     pub members: Vec<String>,
     /// In an enum with payloads, what follows `of` and `as` for each variant.
@@ -193,7 +194,8 @@ impl<'s> Namer<'s, '_> {
         let is_tuple = matches!(ty.kind(), TypeKind::Tuple);
         let members = self.members(schema, if is_tuple { accessor } else { constant });
         let suffixes = if has_payloads(ty) { self.members(schema, suffix) } else { Vec::new() };
-        let names = TypeNames { package, class, members, suffixes };
+        let names =
+            TypeNames { package, class, fingerprint: schema.fingerprint(), members, suffixes };
         self.claim(schema, &names);
         names
     }

@@ -165,10 +165,10 @@ impl Tuple<'_> {
         });
         let hashes = self.each(|Field { ty, name, .. }| {
             let hasher = match primitive(*ty) {
-                Some(_) => class.boxed(*ty, Role::Owned),
-                None => class.import("java.util.Objects"),
+                Some(_) => format!("{}.hashCode", class.boxed(*ty, Role::Owned)),
+                None => format!("{}.hash", class.layout(*ty)),
             };
-            format!("hash = 31 * hash + {hasher}.hashCode({name}_);\n")
+            format!("hash = 31 * hash + {hasher}({name}_);\n")
         });
         let values = self.each(|field| format!("{}_,\n", field.name));
         class.object_methods(
@@ -192,7 +192,7 @@ impl Tuple<'_> {
             "private static final class Codec$ extends {}<{name}, View> {{
                 Codec$() {{
                     super({},\n\t{}, {is_plain});
-                }}
+                    {}}}
 
                 @{overrides}
                 public void check(byte[] bytes, int from, int to, int depth) {{
@@ -219,6 +219,7 @@ impl Tuple<'_> {
             class.runtime("TupleLayout"),
             class.identity(),
             class.schema.ty().size().unwrap_or(0),
+            class.checks(),
             class.runtime("Out"),
         )
     }

@@ -37,6 +37,22 @@ pub fn packed(ty: TypeRef<'_>) -> Option<Primitive> {
     }
 }
 
+/// Returns the types of a tuple's fields, or of an enum's payloads.
+pub fn member_types(ty: TypeRef<'_>) -> impl Iterator<Item = TypeRef<'_>> {
+    ty.members().filter_map(|member| member.ty())
+}
+
+/// Returns the type inside any containers. A map's key is never a tuple or enum, so it is left out.
+pub fn innermost(ty: TypeRef<'_>) -> TypeRef<'_> {
+    match ty.kind() {
+        TypeKind::Optional(inner)
+        | TypeKind::List(inner)
+        | TypeKind::Array(inner, _)
+        | TypeKind::Map(_, inner) => innermost(inner),
+        _ => ty,
+    }
+}
+
 /// Remembers the tuples of which any bytes of the right size are a value.
 #[derive(Default)]
 pub struct PlainTypes(HashMap<String, bool>);
@@ -47,7 +63,7 @@ impl PlainTypes {
         match (ty.kind(), ty.name()) {
             _ if ty.size().is_none() => false,
             (TypeKind::Tuple, Some(name)) => self.0.get(name).copied().unwrap_or_else(|| {
-                let plain = ty.members().len() > 0 && ty.fields().all(|(_, ty)| self.has(ty));
+                let plain = ty.members().len() > 0 && member_types(ty).all(|ty| self.has(ty));
                 self.0.insert(name.into(), plain);
                 plain
             }),

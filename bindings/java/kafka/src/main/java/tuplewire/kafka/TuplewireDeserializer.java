@@ -3,6 +3,7 @@ package tuplewire.kafka;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import tuplewire.MessageType;
+import tuplewire.internal.v1.NotOneValue;
 
 /**
  * Unpacks blobs of one value. It refuses an envelope, which {@link TuplewireBatchDeserializer} reads.
@@ -22,6 +23,10 @@ public final class TuplewireDeserializer<T> extends BlobDeserializer<T, T> {
 
     @Override
     T read(MessageType<T, ?> reader, ByteBuffer blob) {
-        return reader.unpack(blob);
+        try {
+            return reader.unpack(blob);
+        } catch (NotOneValue refusal) {
+            throw refusal.withHint("`TuplewireBatchDeserializer` reads any message");
+        }
     }
 }

@@ -27,7 +27,7 @@ final class Generator {
         this.program = program;
         sources = folder.resolve("sources");
         classes = Files.createDirectories(folder.resolve("classes"));
-        scratch = folder.resolve("checked");
+        scratch = Files.createDirectories(folder.resolve("checked"));
     }
 
     private ProcessBuilder command(String file, String name, Path output) {
@@ -35,7 +35,9 @@ final class Generator {
     }
 
     boolean accepts(String file) throws IOException, InterruptedException {
-        int status = command(file, "checked", scratch).redirectError(ProcessBuilder.Redirect.DISCARD).start().waitFor();
+        // The classes of two schemas may be versions of each other, which one folder cannot hold.
+        Path empty = Files.createTempDirectory(scratch, "");
+        int status = command(file, "checked", empty).redirectError(ProcessBuilder.Redirect.DISCARD).start().waitFor();
         if (status != 0 && status != BAD_SCHEMA) {
             throw new IOException("the generator ended with status " + status + " on " + file);
         }

@@ -93,7 +93,9 @@ class KafkaTest {
         assertEquals(List.of(line("a"), line("b")), rows.deserialize("t", envelope));
         assertEquals(List.of(line("a")), rows.deserialize("t", line("a").pack()));
         assertNull(rows.deserialize("t", null));
-        cause("found a batch", () -> new TuplewireDeserializer<>(Line.TYPE).deserialize("t", envelope));
+        Deserializer<Line> one = new TuplewireDeserializer<>(Line.TYPE);
+        cause("found a batch; `TuplewireBatchDeserializer` reads", () -> one.deserialize("t", envelope));
+        cause("schema; `TuplewireBatchDeserializer` reads", () -> one.deserialize("t", Line.TYPE.packSchema()));
     }
 
     @Test

@@ -2,8 +2,8 @@ package tuplewire.tests;
 
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static tuplewire.tests.Samples.failsToLink;
 
-import golden.release.Shipment;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.file.Files;
@@ -11,12 +11,21 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import today.release.Shipment;
 import tuplewire.Limits;
 
-/** The classes that the second release generated keep working. They are never regenerated. */
+/** What the second release wrote, which is never regenerated. */
 class ReleaseTest {
     @Test
-    void itsClassesReadAndWriteItsBlobs() throws IOException {
+    void itsClassesSayToGenerateThemAgain() {
+        for (String name : List.of("Class", "Print", "Scan", "Seal", "Shipment", "Size")) {
+            String full = "golden.release." + name;
+            failsToLink(getClass().getClassLoader(), full, full, "generate it again with `tuplewire gen java`");
+        }
+    }
+
+    @Test
+    void todaysClassesReadAndWriteItsBlobs() throws IOException {
         byte[] batch = Files.readAllBytes(Path.of("../../../tests/golden/release-2/shipments.bin"));
         Shipment.View view = Shipment.views(batch).get(0);
         assertEquals("\u00c5se", view.shipper());

@@ -36,6 +36,12 @@ final class Samples {
                 .build();
     }
 
+    static void failsToLink(ClassLoader loader, String name, String... words) {
+        Executable initialise = () -> Class.forName(name, true, loader);
+        String message = assertThrows(IncompatibleClassChangeError.class, initialise).getMessage();
+        assertTrue(List.of(words).stream().allMatch(message::contains), message);
+    }
+
     static TuplewireException refused(String path, String words, Executable work) {
         TuplewireException refusal = assertThrows(TuplewireException.class, work);
         assertEquals(path, refusal.path());

@@ -202,7 +202,7 @@ final class BoundType<T, V> implements MessageType<T, V> {
         int kind = Frame.kind(bytes, from);
         if (kind != Frame.VALUE) {
             String found = kind == Frame.BATCH ? "a batch" : "an embedded schema";
-            throw Frame.refusal(-1, "expected one value, found " + found + "; `unpackBatch` and `views` read any blob");
+            throw new NotOneValue(found, "`unpackBatch` and `views` read any blob");
         }
         return end;
     }

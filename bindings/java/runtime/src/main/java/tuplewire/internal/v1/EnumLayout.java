@@ -34,6 +34,11 @@ public final class EnumLayout<T extends Enum<T>> extends VariantLayout<T, T> {
     }
 
     @Override
+    public int hash(T value) {
+        return names[value.ordinal()].hashCode();
+    }
+
+    @Override
     boolean isScalar() {
         return true;
     }

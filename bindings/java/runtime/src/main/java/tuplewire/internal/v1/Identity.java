@@ -10,6 +10,7 @@ public final class Identity {
 
     /** Takes the names of the members as lines, since a name has no control characters. */
     public Identity(Class<?> type, String name, long fingerprint, String names, String canonical) {
+        Linking.checkVersion(type);
         this.type = type;
         this.name = name;
         this.fingerprint = fingerprint;

@@ -64,6 +64,11 @@ public abstract class Layout<T, V> {
         return false;
     }
 
+    /** Returns an owned value's hash code. Unlike that of an enum of Java, every process gets the same. */
+    public int hash(T value) {
+        return value.hashCode();
+    }
+
     /** Appends an owned value's text. */
     void show(StringBuilder text, Object value) {
         text.append(value);

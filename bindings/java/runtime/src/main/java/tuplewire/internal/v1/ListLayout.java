@@ -105,6 +105,15 @@ final class ListLayout<T, V> extends Layout<List<T>, List<V>> {
     }
 
     @Override
+    public int hash(List<T> values) {
+        int hash = 1;
+        for (int index = 0; index < values.size(); index++) {
+            hash = 31 * hash + element.hash(values.get(index));
+        }
+        return hash;
+    }
+
+    @Override
     void show(StringBuilder text, Object value) {
         showAll(text, (List<?>) value, element);
     }

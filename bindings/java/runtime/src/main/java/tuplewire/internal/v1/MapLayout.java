@@ -175,6 +175,16 @@ final class MapLayout<K, T, V> extends Layout<Map<K, T>, Map<K, V>> {
     }
 
     @Override
+    public int hash(Map<K, T> given) {
+        Owned<K, T> map = (Owned<K, T>) given;
+        int hash = 0;
+        for (int index = 0; index < map.size(); index++) {
+            hash += key.hash(map.key(index)) ^ value.hash(map.value(index));
+        }
+        return hash;
+    }
+
+    @Override
     void show(StringBuilder text, Object given) {
         Owned<?, ?> map = (Owned<?, ?>) given;
         text.append('{');

@@ -7,7 +7,7 @@ import tuplewire.MessageType;
 /**
  * A tuple or an enum. Its fields or variants, the <em>members</em>, are known by their indexes.
  *
- * <p>Making one touches no other generated class, so classes can be initialised in any order and
+ * <p>Making one initialises no other generated class, so classes can be initialised in any order and
  * on any threads, however their types refer to each other.
  *
  * @param <T> the generated class
@@ -25,6 +25,11 @@ public abstract class NamedLayout<T, V> extends Layout<T, V> {
         fingerprint = identity.fingerprint;
         canonical = identity.canonical;
         names = identity.names;
+    }
+
+    /** Throws unless the class of a member's type has the version that this one was generated with. */
+    protected final void uses(Class<?> used, long expected) {
+        Linking.checkUse(type, used, expected);
     }
 
     /** Returns the type under the default limits. */

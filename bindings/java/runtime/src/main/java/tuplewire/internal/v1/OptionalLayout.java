@@ -64,6 +64,11 @@ final class OptionalLayout<T, V> extends Layout<T, V> {
     }
 
     @Override
+    public int hash(T value) {
+        return value == null ? 0 : inner.hash(value);
+    }
+
+    @Override
     void show(StringBuilder text, Object value) {
         if (value == null) {
             text.append("null");

@@ -81,6 +81,14 @@ public abstract class UnionLayout<T, V> extends VariantLayout<T, V> {
         }
     }
 
+    @Override
+    @SuppressWarnings("unchecked")
+    public final int hash(T value) {
+        int index = indexOf(value);
+        Layout<Object, ?> payload = (Layout<Object, ?>) payloads()[index];
+        return 31 * index + (payload == null ? 0 : payload.hash(payloadOf(value)));
+    }
+
     /** Returns the text of a value. */
     public final String describe(T value) {
         int index = indexOf(value);
