@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::bus::Bus;
 use crate::error::{Error, ErrorKind, Result};
 use crate::outage::Retry;
-use crate::transport::{Outgoing, Producer};
+use crate::transport::{Outgoing, Producer, Purpose};
 
 /// What became of part of a batch.
 pub(crate) enum Outcome {
@@ -22,7 +22,12 @@ pub(crate) struct Courier {
 impl Courier {
     /// `doing` completes the sentence "cannot …".
     pub fn new(bus: &Bus, doing: &'static str) -> Self {
-        Self { producer: bus.transport.producer(), retry: Retry::new(&bus.health, doing) }
+        Self::with_purpose(bus, doing, Purpose::Rows)
+    }
+
+    /// `purpose` decides the settings of a topic that has to be created.
+    pub fn with_purpose(bus: &Bus, doing: &'static str, purpose: Purpose) -> Self {
+        Self { producer: bus.producer(purpose), retry: Retry::new(&bus.health, doing) }
     }
 
     /// Stores `batch` in order, and tells `settled` of each part as soon as its fate is known.

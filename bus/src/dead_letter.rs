@@ -1,5 +1,6 @@
 //! The headers that say why a message was given up, and where it came from.
 
+use crate::error::{Error, ErrorKind, Result};
 use crate::message::Message;
 use crate::transport::Record;
 
@@ -10,9 +11,11 @@ const GROUP: &str = "tuplewire-dead-group";
 const PARTITION: &str = "tuplewire-dead-partition";
 const OFFSET: &str = "tuplewire-dead-offset";
 const ATTEMPTS: &str = "tuplewire-dead-attempts";
+/// Marks a letter that lacks its message. The value is the size of that message in bytes.
+const REFERENCE: &str = "tuplewire-dead-reference";
 
-/// Keeps a reason from making its message too large to store.
-const LONGEST_REASON: usize = 2048;
+/// Keeps a reason, or the key of a reference, from making a letter too large to store.
+const LONGEST_TEXT: usize = 2048;
 
 /// A message of a dead-letter topic, read as its reason and origin.
 ///
@@ -75,37 +78,79 @@ impl<'a> DeadLetter<'a> {
         self.attempts
     }
 
+    /// Returns whether the message was too large for the dead-letter topic. The letter then only
+    /// says where the message is, and has neither its payload nor its headers.
+    pub fn is_reference(&self) -> bool {
+        self.message.header(REFERENCE).is_some()
+    }
+
     /// Returns the message as it was read, to send it back.
-    pub fn to_original(&self) -> Message {
-        without_verdict(self.message)
+    ///
+    /// # Errors
+    /// Fails if the letter [is a reference](DeadLetter::is_reference).
+    pub fn to_original(&self) -> Result<Message> {
+        if self.is_reference() {
+            let text = format_args!(
+                "expected a whole dead letter, found only a reference to topic `{}`, partition {}, \
+                 offset {}",
+                self.topic.escape_debug(),
+                self.partition,
+                self.offset
+            );
+            return Err(Error::new(ErrorKind::Undeliverable, text));
+        }
+        let mut message = self.message.clone();
+        message.headers.retain(|(name, _)| !name.starts_with(PREFIX));
+        Ok(message)
     }
 }
 
-fn without_verdict(message: &Message) -> Message {
-    let mut message = message.clone();
-    message.headers.retain(|(name, _)| !name.starts_with(PREFIX));
-    message
+/// What a reader says about a message that it gives up.
+pub(crate) struct Cover<'a> {
+    pub topic: &'a str,
+    pub group: Option<&'a str>,
+    pub attempts: u32,
+    pub reason: &'a str,
 }
 
-/// Returns the record's message with the headers of a dead letter, in place of any earlier ones.
-pub(crate) fn compose(
-    record: &Record,
-    topic: &str,
-    group: Option<&str>,
-    attempts: u32,
-    reason: &str,
-) -> Message {
-    let end = (0..=LONGEST_REASON.min(reason.len()))
-        .rfind(|&end| reason.is_char_boundary(end))
-        .unwrap_or(0);
-    let message = without_verdict(&record.message)
-        .with_header(REASON, &reason[..end])
-        .with_header(TOPIC, topic)
-        .with_header(PARTITION, record.partition.to_string())
-        .with_header(OFFSET, record.offset.to_string())
-        .with_header(ATTEMPTS, attempts.to_string());
-    match group {
-        Some(group) => message.with_header(GROUP, group),
-        None => message,
+impl Cover<'_> {
+    /// Returns the record's message as a dead letter. If it is one already, it gets the new reason
+    /// and keeps its origin, so that it can still be sent back there.
+    pub fn letter(&self, record: &Record) -> Message {
+        let mut message = record.message.clone();
+        if DeadLetter::from_message(&message).is_some() {
+            message.headers.retain(|(name, _)| name != REASON && name != ATTEMPTS);
+            return self.with_verdict(message);
+        }
+        message.headers.retain(|(name, _)| !name.starts_with(PREFIX));
+        self.with_origin(self.with_verdict(message), record)
+    }
+
+    /// Returns a letter that only says where the record is.
+    pub fn reference(&self, record: &Record) -> Message {
+        let mut message =
+            Message::new([]).with_header(REFERENCE, record.message.size().to_string());
+        message.key = record.message.key.clone().filter(|key| key.len() <= LONGEST_TEXT);
+        self.with_origin(self.with_verdict(message), record)
+    }
+
+    fn with_verdict(&self, message: Message) -> Message {
+        let end = (0..=LONGEST_TEXT.min(self.reason.len()))
+            .rfind(|&end| self.reason.is_char_boundary(end))
+            .unwrap_or(0);
+        message
+            .with_header(REASON, &self.reason[..end])
+            .with_header(ATTEMPTS, self.attempts.to_string())
+    }
+
+    fn with_origin(&self, message: Message, record: &Record) -> Message {
+        let message = message
+            .with_header(TOPIC, self.topic)
+            .with_header(PARTITION, record.partition.to_string())
+            .with_header(OFFSET, record.offset.to_string());
+        match self.group {
+            Some(group) => message.with_header(GROUP, group),
+            None => message,
+        }
     }
 }

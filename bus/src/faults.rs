@@ -17,7 +17,7 @@ use crate::settings::Settings;
 use crate::subscriber::SubscriberOptions;
 use crate::transport::admin::Admin;
 use crate::transport::{
-    self, Consumer, Event, Outgoing, Producer, Progress, Room, Subscription, Transport,
+    self, Consumer, Event, Outgoing, Producer, Progress, Purpose, Room, Subscription, Transport,
 };
 
 #[derive(Default)]
@@ -55,6 +55,10 @@ impl Transport for Faulty<Arc<dyn Transport>> {
 }
 
 impl Producer for Faulty<Box<dyn Producer>> {
+    fn ensure(&mut self, topic: &str, purpose: &Purpose) -> Result<bool> {
+        self.0.ensure(topic, purpose)
+    }
+
     fn store(
         &mut self,
         batch: &[Outgoing],
@@ -67,8 +71,8 @@ impl Producer for Faulty<Box<dyn Producer>> {
         if take(&self.1.lost_receipts) {
             return self.0.store(batch, &mut 0, stalled).and(Err(Error::unavailable("no receipt")));
         }
-        let accepted =
-            batch.iter().take_while(|item| item.message.payload() != Some(b"refused")).count();
+        let is_refused = |item: &Outgoing| item.message.key() == Some(b"refused");
+        let accepted = batch.iter().take_while(|item| !is_refused(item)).count();
         self.0.store(&batch[..accepted], stored, stalled)?;
         if accepted == batch.len() {
             Ok(())
@@ -232,13 +236,13 @@ fn while_the_dead_letter_topic_is_down_nothing_passes_times_out_or_runs_out_of_a
 }
 
 #[test]
-fn a_message_that_the_dead_letter_topic_refuses_too_stops_the_pipeline() {
+fn a_dead_letter_that_is_refused_even_as_a_reference_stops_the_pipeline() {
     let rig = Rig::new();
     let publisher = Bus::open_with(rig.site.address(), &Settings::new())
         .unwrap()
         .publisher(&rig.route.source, PublisherOptions::new())
         .unwrap();
-    publisher.send(Message::new("refused")).unwrap();
+    publisher.send(Message::new("").with_key("refused")).unwrap();
     publisher.commit().unwrap();
     let source = rig.bus.subscriber(&rig.route.source, rig.member()).unwrap();
     let error = Pipeline::new(source, &rig.bus, &rig.route.sink).unwrap().run().unwrap_err();

@@ -1,9 +1,10 @@
 //! The stage that lets only sound blobs of known types through.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::time::Instant;
 
-use tuplewire::{Blob, BlobKind, Migrator, Schema};
+use tuplewire::{Blob, BlobKind, EffectKind, Fingerprint, Migrator, Schema};
 
 use crate::catalog::{Catalog, Patience};
 use crate::error::{Error, ErrorKind, Result};
@@ -24,6 +25,8 @@ pub struct Gate {
     validate: bool,
     /// Made for the first blob that may need it.
     migrator: Option<Migrator>,
+    /// The versions that have been migrated.
+    senders: HashSet<Fingerprint>,
 }
 
 impl Gate {
@@ -36,6 +39,7 @@ impl Gate {
             ignore_unknown: false,
             validate: true,
             migrator: None,
+            senders: HashSet::new(),
         }
     }
 
@@ -52,7 +56,8 @@ impl Gate {
 
     /// Sets whether other versions of an admitted name are migrated to the first one admitted.
     /// With no admitted type, each name that the catalog's schema files declare is migrated to that.
-    /// A name in a type's `@was` counts too.
+    /// A name in a type's `@was` counts too. A blob of an unknown type is rejected, since it may be
+    /// such a version.
     ///
     /// The gate logs a warning for each rename that nobody seems to have declared. When it is
     /// dropped, it logs how many unknown variants became an `@other` one.
@@ -62,7 +67,8 @@ impl Gate {
         self
     }
 
-    /// Sets whether a migration may drop the fields that the admitted type lacks.
+    /// Sets whether a migration may drop the fields that the admitted type lacks. The gate logs
+    /// each such field when it first drops it.
     #[must_use]
     pub fn ignore_unknown(mut self, ignore_unknown: bool) -> Self {
         self.ignore_unknown = ignore_unknown;
@@ -105,6 +111,13 @@ impl Gate {
         migrator.add(sender)?;
         let mut migrated = Vec::new();
         migrator.migrate_into(blob, &mut migrated)?;
+        if self.senders.insert(sender.fingerprint())
+            && let Some(plan) = migrator.plan(sender.fingerprint())?
+        {
+            for effect in plan.effects().iter().filter(|it| it.kind() == EffectKind::Dropped) {
+                rows::warn_of_dropped(format_args!("{} of {sender}", effect.path()));
+            }
+        }
         Ok(Some(migrated))
     }
 
@@ -128,10 +141,11 @@ impl Gate {
             }
             return Ok(true);
         }
-        if self.types.is_empty() && !self.migrate {
-            return Ok(true);
-        }
-        let sender = self.catalog.find(blob.fingerprint(), received, patient)?;
+        let sender = match self.types.first() {
+            Some(_) => self.catalog.find(blob.fingerprint(), received, patient)?,
+            None if self.migrate => Some(self.catalog.require(blob, received, patient)?),
+            None => None,
+        };
         if let (Some(sender), true) = (&sender, self.migrate) {
             if let Some(migrated) = self.migrated(sender, blob)? {
                 message.payload = Some(migrated.into());
@@ -153,6 +167,10 @@ impl Drop for Gate {
 }
 
 impl Stage for Gate {
+    fn keeps_keys(&self) -> bool {
+        true
+    }
+
     fn process(&mut self, mut input: Input, out: &Emitter) -> Result<()> {
         // This stage waits for nothing but the bus, and that is no fault of the message.
         input.handle.stop_clock();

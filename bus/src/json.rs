@@ -1,11 +1,12 @@
 //! The stages that join a system which speaks plain JSON.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
+use std::sync::atomic::Ordering::Relaxed;
 
 use tuplewire::json::{Parser, Printer, Tally};
-use tuplewire::{Fingerprint, Registry, Schema};
+use tuplewire::{Fingerprint, Schema};
 
 use crate::catalog::Catalog;
 use crate::error::{Error, ErrorKind, Result};
@@ -18,32 +19,61 @@ use crate::rows;
 /// its field and the reason. For the sink to announce the type, [`Catalog::add`] it to the catalog
 /// of [`Pipeline::catalog`](crate::Pipeline::catalog).
 ///
-/// It logs a warning for each time that seems to be in another unit. When it is dropped, it logs
-/// the fields and variants that the parser was told to pass over.
+/// It logs each doubtful time, and each unknown field when the parser first passes over it. When
+/// it is dropped, it logs how many fields and variants were passed over.
 pub struct FromJson {
     parser: Parser,
     skip_bad: bool,
     tally: Tally,
     /// How many of the tally's warnings have been logged.
     warned: usize,
+    /// The unknown fields that have been logged.
+    named: HashSet<String>,
     blob: Vec<u8>,
 }
 
 impl FromJson {
     /// Makes a stage that packs with the type and the options of `parser`.
     pub fn new(parser: Parser) -> Self {
-        Self { parser, skip_bad: false, tally: Tally::new(), warned: 0, blob: Vec::new() }
+        Self {
+            parser,
+            skip_bad: false,
+            tally: Tally::new(),
+            warned: 0,
+            named: HashSet::new(),
+            blob: Vec::new(),
+        }
     }
 
-    /// Sets whether a message that does not fit is only logged, and so is lost.
+    /// Sets whether a message that does not fit is only logged and
+    /// [counted](crate::Counts::skipped), and so is lost.
     #[must_use]
     pub fn skip_bad(mut self, skip_bad: bool) -> Self {
         self.skip_bad = skip_bad;
         self
     }
+
+    /// Logs what is new in the tally.
+    fn log_news(&mut self) {
+        for warning in self.tally.warnings().iter().skip(self.warned) {
+            tracing::warn!("{warning}");
+            self.warned += 1;
+        }
+        if self.tally.ignored_fields().count() > self.named.len() {
+            for (name, _) in self.tally.ignored_fields() {
+                if self.named.insert(name.to_owned()) {
+                    rows::warn_of_dropped(name.escape_debug());
+                }
+            }
+        }
+    }
 }
 
 impl Stage for FromJson {
+    fn keeps_keys(&self) -> bool {
+        true
+    }
+
     fn process(&mut self, mut input: Input, out: &Emitter) -> Result<()> {
         self.blob.clear();
         let pack = |text| self.parser.pack_tallied(text, &mut self.blob, &mut self.tally);
@@ -54,15 +84,16 @@ impl Stage for FromJson {
                 out.pass(input);
             }
             Some(Err(error)) if self.skip_bad => {
-                tracing::warn!("skipping a message of `{}`: {error}", out.tracker.topic);
+                // An attempt that has ended is not the last, and the next one reports the message.
+                if let Some(place) = input.handle.place() {
+                    tracing::warn!("skipping {place}: {error}");
+                    out.gauges.skipped.fetch_add(1, Relaxed);
+                }
                 input.ack();
             }
             Some(Err(error)) => input.reject(error),
         }
-        for warning in self.tally.warnings().iter().skip(self.warned) {
-            tracing::warn!("{warning}");
-            self.warned += 1;
-        }
+        self.log_news();
         Ok(())
     }
 }
@@ -93,11 +124,10 @@ impl fmt::Debug for FromJson {
 /// [`Pipeline::last_stage`](crate::Pipeline::last_stage), so that routed messages pass it too.
 ///
 /// Annotations decide the shape of the JSON, and a schema that is announced on a bus has none. So it
-/// logs a warning, once, for each type that the catalog did not have when this stage was made.
+/// rejects a type that is known only from the bus if the catalog's own schemas annotate that name,
+/// and otherwise logs a warning for it, once.
 pub struct ToJson {
     catalog: Catalog,
-    /// The schemas that did not come from a bus.
-    given: Registry,
     printer: Printer,
     schemas: HashMap<Fingerprint, Schema>,
 }
@@ -105,27 +135,25 @@ pub struct ToJson {
 impl ToJson {
     /// Makes a stage that prints with the options of `printer`, by the schemas of `catalog`.
     pub fn new(catalog: &Catalog, printer: Printer) -> Self {
-        let (given, printer) = (catalog.registry(), printer.max_len(rows::MOST_JSON));
-        Self { catalog: catalog.clone(), given, printer, schemas: HashMap::new() }
+        let printer = printer.max_len(rows::MOST_JSON);
+        Self { catalog: catalog.clone(), printer, schemas: HashMap::new() }
     }
 
     fn print(&mut self, input: &Input, out: &Emitter) -> Result<()> {
         let Some(blob) = rows::values_of(&input.message)? else { return Ok(()) };
         let schema = match self.schemas.entry(blob.fingerprint()) {
             Entry::Occupied(schema) => schema.into_mut(),
-            Entry::Vacant(place) => place.insert(match self.given.by_fingerprint(blob.fingerprint()) {
-                Ok(schema) => schema.check_json_shape().map(|()| schema)?,
-                Err(_) => {
-                    let schema = self.catalog.require(blob, input.received, &|_| !out.is_closed())?;
+            Entry::Vacant(place) => {
+                let sender = self.catalog.require(blob, input.received, &|_| !out.is_closed())?;
+                let schema = self.catalog.printable(&sender)?;
+                if !self.catalog.is_own(blob.fingerprint()) {
                     tracing::warn!(
-                        "`{}@{}` is known only from the bus, so its JSON is written without the \
-                         annotations that its schema file may have",
-                        schema.name(),
-                        schema.fingerprint()
+                        "`{schema}` is known only from the bus, so its JSON is written without the \
+                         annotations that its schema file may have"
                     );
-                    schema
                 }
-            }),
+                place.insert(schema)
+            }
         };
         for row in schema.views_blob(blob)? {
             let mut text = Vec::new();

@@ -23,6 +23,7 @@ mod router;
 mod rows;
 mod settings;
 mod signal;
+mod split;
 mod subscriber;
 mod threads;
 mod transport;
@@ -45,6 +46,7 @@ pub use self::place::Place;
 pub use self::publisher::{AsyncPublisher, PublishMode, Publisher, PublisherOptions, Receipt};
 pub use self::router::Router;
 pub use self::settings::Settings;
+pub use self::split::Split;
 pub use self::subscriber::{AsyncSubscriber, CommitMode, Delivery, Subscriber, SubscriberOptions};
 pub use self::typed::{
     AsyncTypedPublisher, AsyncTypedSubscriber, TypedDelivery, TypedPublisher, TypedSubscriber,

@@ -1,9 +1,10 @@
 //! The stage that filters rows, or chooses their topic, by one field.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use tuplewire::dynamic::Batch;
 use tuplewire::{Blob, Fingerprint, Path, Schema};
@@ -11,11 +12,11 @@ use tuplewire::{Blob, Fingerprint, Path, Schema};
 use crate::catalog::Catalog;
 use crate::error::{Error, ErrorKind, Result};
 use crate::message::Message;
-use crate::name::checked_name;
+use crate::name::writable_topic;
 use crate::pipeline::{Emitter, Input, Stage};
 use crate::rows;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Way {
     Onward,
     Nowhere,
@@ -28,19 +29,27 @@ enum Way {
 /// variant is its name, and `null` is a null or absent field. Of two rules for one value the later
 /// holds, and a row with no rule goes on to the next stage. An envelope whose rows go different
 /// ways is split. A type that does not pass [`Router::check`] is rejected.
+///
+/// A tombstone has no field to go by, and must reach the earlier rows of its key. So it goes both to
+/// the next stage and to every topic that a rule names, and so does a schema blob.
+///
+/// Dropped rows are [counted](crate::Counts::filtered). If every row was dropped, the router logs a
+/// warning when it is dropped itself.
 pub struct Router {
     catalog: Catalog,
     path: String,
     rules: Vec<(String, Way)>,
     otherwise: Way,
     resolved: HashMap<Fingerprint, Resolved>,
+    dropped_rows: u64,
+    has_kept_a_row: bool,
 }
 
 /// The rules as they apply to one type.
 struct Resolved {
     schema: Schema,
     path: Path,
-    /// By [`rows::text`].
+    /// By [`rows::comparable`].
     ways: HashMap<String, Way>,
     if_null: Option<Way>,
 }
@@ -51,7 +60,7 @@ impl Resolved {
         let (mut ways, mut if_null) = (HashMap::new(), None);
         for (value, way) in rules {
             let place = || format!("the value `{value}` for `{path}` of {}", schema.name());
-            let text = rows::text_of_spelling(schema, path.ty(), value);
+            let text = rows::comparable_spelling(schema, &path, value);
             let earlier = match text.map_err(|error| error.at(place()))? {
                 Some(text) => ways.insert(text, way.clone()),
                 None => if_null.replace(way.clone()),
@@ -80,6 +89,8 @@ impl Router {
             rules: Vec::new(),
             otherwise: Way::Onward,
             resolved: HashMap::new(),
+            dropped_rows: 0,
+            has_kept_a_row: false,
         }
     }
 
@@ -109,7 +120,7 @@ impl Router {
     /// # Errors
     /// Fails if `topic` is not a valid name, or if `value` has another topic already.
     pub fn route(mut self, value: impl Into<String>, topic: &str) -> Result<Self> {
-        let (value, way) = (value.into(), Way::Topic(checked_name("topic", topic)?));
+        let (value, way) = (value.into(), Way::Topic(writable_topic("topic", topic)?));
         let earlier = self.rules.iter().rfind(|rule| rule.0 == value).map(|rule| &rule.1);
         refuse_second_topic(earlier, &way)
             .map_err(|error| error.at(format_args!("the value `{value}`")))?;
@@ -125,10 +136,17 @@ impl Router {
         Resolved::new(schema, &self.path, &self.rules).map(drop)
     }
 
+    fn every_way(&self) -> impl Iterator<Item = Way> {
+        let ways = self.rules.iter().map(|(_, way)| way.clone()).chain([Way::Onward]);
+        ways.filter(|way| *way != Way::Nowhere).collect::<BTreeSet<_>>().into_iter()
+    }
+
     /// Returns the messages that `input` becomes, each with its way.
     fn sort(&mut self, input: &Input, out: &Emitter) -> Result<Vec<(Way, Message)>> {
         let whole = |way: &Way| Ok(vec![(way.clone(), input.message.clone())]);
-        let Some(blob) = rows::values_of(&input.message)? else { return whole(&Way::Onward) };
+        let Some(blob) = rows::values_of(&input.message)? else {
+            return Ok(self.every_way().map(|way| (way, input.message.clone())).collect());
+        };
         let resolved = match self.resolved.entry(blob.fingerprint()) {
             Entry::Occupied(resolved) => resolved.into_mut(),
             Entry::Vacant(place) => {
@@ -139,11 +157,17 @@ impl Router {
         };
         let mut ways = Vec::new();
         for value in resolved.path.get_each(blob)? {
-            let way = match rows::text(value?)? {
+            let way = match rows::comparable(value?)? {
                 Some(text) => resolved.ways.get(&*text),
                 None => resolved.if_null.as_ref(),
             };
             ways.push(way.unwrap_or(&self.otherwise));
+        }
+        let dropped = ways.iter().filter(|way| ***way == Way::Nowhere).count();
+        self.has_kept_a_row |= dropped < ways.len();
+        if dropped > 0 {
+            self.dropped_rows += dropped as u64;
+            out.gauges.filtered.fetch_add(dropped as u64, Relaxed);
         }
         match ways.split_first() {
             None => whole(&self.otherwise),
@@ -175,7 +199,20 @@ fn split(
         .collect()
 }
 
+impl Drop for Router {
+    fn drop(&mut self) {
+        if self.dropped_rows > 0 && !self.has_kept_a_row {
+            let (path, count) = (&self.path, self.dropped_rows);
+            tracing::warn!("the filter on `{path}` matched no row, and passed over {count}");
+        }
+    }
+}
+
 impl Stage for Router {
+    fn keeps_keys(&self) -> bool {
+        true
+    }
+
     fn process(&mut self, input: Input, out: &Emitter) -> Result<()> {
         // This stage waits for nothing but the bus, and that is no fault of the message.
         input.handle.stop_clock();

@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
-use tuplewire::dynamic::{Batch, Builder, Data, TypeKind, TypeRef, Value};
+use tuplewire::dynamic::{Batch, Builder, Data, TypeKind, Value};
 use tuplewire::json::{Parser, Printer};
-use tuplewire::{Blob, BlobKind, Registry, Schema};
+use tuplewire::{Blob, BlobKind, Path, Registry, Schema};
 
 use crate::error::{Error, Result};
 use crate::message::Message;
@@ -37,14 +37,26 @@ pub(crate) fn text<'a>(value: Option<Value<'a, 'a>>) -> Result<Option<Cow<'a, st
     }))
 }
 
-/// Returns the [`text`] of the value that a rule spells, for a field of `schema` whose type is `ty`.
-pub(crate) fn text_of_spelling(
+/// Returns a field's [`text`] for a rule to compare, in which the two zeros of a float are one.
+pub(crate) fn comparable<'a>(value: Option<Value<'a, 'a>>) -> Result<Option<Cow<'a, str>>> {
+    match value.map(|value| value.get()) {
+        Some(Data::F32(0.0) | Data::F64(0.0)) => Ok(Some("0".into())),
+        _ => text(value),
+    }
+}
+
+/// Returns the [`comparable`] text of the value that a rule spells, for the field at `path`.
+pub(crate) fn comparable_spelling(
     schema: &Schema,
-    ty: TypeRef<'_>,
+    path: &Path,
     spelling: &str,
 ) -> Result<Option<String>> {
+    let ty = path.ty();
     if spelling == "null" {
-        return Ok(None);
+        let is_text = matches!(ty.kind(), TypeKind::String | TypeKind::Enum);
+        let advice = if is_text { "; the text `null` goes in double quotes" } else { "" };
+        let never = format_args!("expected a value of {ty}, as the field is never null{advice}");
+        return if path.may_be_null() { Ok(None) } else { Err(Error::config(never)) };
     }
     let ty = if let TypeKind::Optional(inner) = ty.kind() { inner } else { ty };
     let read = |ty: &dyn Display| read_as(schema, ty, spelling);
@@ -68,16 +80,22 @@ pub(crate) fn text_of_spelling(
 /// Reads JSON, or the inside of a JSON string, as the one field of a tuple made for that.
 fn read_as(schema: &Schema, ty: &dyn Display, json: &str) -> Result<Option<String>> {
     const HOLDER: &str = "tuplewire.bus.Rule";
-    let declarations = format!("{}\ntuple {HOLDER} {{ value: {ty} }}", schema.canonical());
+    // With the annotations, which decide how the field's own value is printed for the comparison.
+    let known = schema.annotated().unwrap_or_else(|_| schema.canonical());
+    let declarations = format!("{known}\ntuple {HOLDER} {{ value: {ty} }}");
     let holder = Registry::from_text(&declarations).map_err(Error::config)?.schema(HOLDER)?;
     let mut blob = Vec::new();
     let mut pack = |quote| {
         Parser::new(&holder).pack_into(format!("{{\"value\":{quote}{json}{quote}}}"), &mut blob)
     };
-    pack("")
-        .or_else(|_| pack("\""))
-        .map_err(|_| Error::config(format_args!("expected a value of {ty}")))?;
-    Ok(text(holder.view(&blob)?.field("value"))?.map(Cow::into_owned))
+    pack("").or_else(|_| pack("\"")).map_err(|error| {
+        Error::config(format_args!("expected a value of {ty}: {}", error.message()))
+    })?;
+    Ok(comparable(holder.view(&blob)?.field("value"))?.map(Cow::into_owned))
+}
+
+pub(crate) fn warn_of_dropped(field: impl Display) {
+    tracing::warn!("dropping the unknown field {field}");
 }
 
 pub(crate) fn warn_of_others(count: u64) {

@@ -5,13 +5,24 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use crate::error::Result;
+use crate::outage::Health;
 use crate::subscriber::Subscriber;
 
+/// What the stages and the sink tell of their work.
+#[derive(Default)]
+pub(crate) struct Gauges {
+    pub sent: AtomicU64,
+    pub filtered: AtomicU64,
+    pub skipped: AtomicU64,
+    /// The outages of all workers. They stop no clock, as no other stage waits for them.
+    pub workers: Arc<Health>,
+}
+
 /// A handle to a [`Pipeline`](crate::Pipeline), for any thread, before, during and after its run.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Control {
     pub(super) source: Arc<Subscriber>,
-    pub(super) sent: Arc<AtomicU64>,
+    pub(super) gauges: Arc<Gauges>,
     pub(super) stopping: Arc<AtomicBool>,
 }
 
@@ -35,7 +46,9 @@ impl Control {
         let tally = self.source.tracker.tally();
         Counts {
             received: tally.received,
-            sent: self.sent.load(Ordering::Relaxed),
+            sent: self.gauges.sent.load(Ordering::Relaxed),
+            filtered: self.gauges.filtered.load(Ordering::Relaxed),
+            skipped: self.gauges.skipped.load(Ordering::Relaxed),
             replayed: tally.replayed,
             dead: tally.dead,
             dropped: tally.dropped,
@@ -48,6 +61,34 @@ impl Control {
     pub fn lag(&self) -> Option<u64> {
         self.source.lag()
     }
+
+    /// Asks the source how far the group's position is from the end, which is the lag that
+    /// [`Bus::groups`](crate::Bus::groups) gives. Unlike [`Control::lag`], it counts what this
+    /// pipeline has read and not finished.
+    pub fn group_lag(&self) -> Option<u64> {
+        Some(self.lag()? + self.source.tracker.read_ahead())
+    }
+
+    /// Returns whether the pipeline has stopped reading, or has been asked to.
+    pub fn is_stopping(&self) -> bool {
+        self.stopping.load(Ordering::Relaxed) || self.source.tracker.is_stopping()
+    }
+
+    /// Returns whether a [`Worker`](crate::Worker) is waiting out an outage that it has reported.
+    pub fn is_worker_down(&self) -> bool {
+        self.gauges.workers.is_down()
+    }
+
+    /// Returns how many tries, by all workers together, have met an outage.
+    pub fn worker_retries(&self) -> u64 {
+        self.gauges.workers.retries()
+    }
+}
+
+impl fmt::Debug for Control {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Control").field("source", &self.source).finish_non_exhaustive()
+    }
 }
 
 /// How many messages a pipeline has moved. An envelope of many rows is one message.
@@ -58,6 +99,8 @@ pub struct Counts {
     replayed: u64,
     dead: u64,
     dropped: u64,
+    filtered: u64,
+    skipped: u64,
     pending: u64,
 }
 
@@ -87,22 +130,34 @@ impl Counts {
         self.dropped
     }
 
+    /// Returns the rows that a [`Router`](crate::Router) dropped. Each row of an envelope counts.
+    pub fn filtered(&self) -> u64 {
+        self.filtered
+    }
+
+    /// Returns the messages that [`FromJson::skip_bad`](crate::FromJson::skip_bad) dropped.
+    pub fn skipped(&self) -> u64 {
+        self.skipped
+    }
+
     /// Returns the messages that are read and not done. After a run, those that it left.
     pub fn pending(&self) -> u64 {
         self.pending
     }
 }
 
-/// Shows `in=… out=… replayed=… dead=… pending=…`, and `dropped=…` if any were.
+/// Shows `in=… out=… replayed=… dead=… pending=…`, and each other count unless it is 0.
 impl fmt::Display for Counts {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { received, sent, replayed, dead, dropped, pending } = self;
+        let Self { received, sent, replayed, dead, dropped, filtered, skipped, pending } = *self;
         write!(
             formatter,
             "in={received} out={sent} replayed={replayed} dead={dead} pending={pending}"
         )?;
-        if *dropped > 0 {
-            write!(formatter, " dropped={dropped}")?;
+        for (name, count) in [("dropped", dropped), ("filtered", filtered), ("skipped", skipped)] {
+            if count > 0 {
+                write!(formatter, " {name}={count}")?;
+            }
         }
         Ok(())
     }

@@ -40,6 +40,14 @@ impl Idleness {
     }
 }
 
+/// Why reading ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum End {
+    Idle,
+    /// A stop was asked for, or there was an error.
+    Early,
+}
+
 /// The calling thread's part: from the source into the first queue.
 pub(super) struct Intake<'a> {
     pub control: &'a Control,
@@ -53,8 +61,8 @@ impl Intake<'_> {
         !stopping.load(Ordering::Relaxed) && source.tracker.error().is_none()
     }
 
-    /// Returns whether messages may move, or `false` if the run ends before the source has shown itself.
-    pub fn rule_out(&self, suspicion: &Suspicion, until_idle: Option<Duration>) -> bool {
+    /// Returns `None` once messages may move, unless the run ends before the source has shown itself.
+    pub fn rule_out(&self, suspicion: &Suspicion, until_idle: Option<Duration>) -> Option<End> {
         let source = &self.control.source;
         let (mut idleness, mut due) = (Idleness::new(until_idle), Instant::now());
         while self.goes_on() {
@@ -62,26 +70,27 @@ impl Intake<'_> {
             let is_over = idleness.has_lasted(source, has_messages);
             if has_messages || is_over || Instant::now() >= due {
                 match suspicion.look() {
-                    Ok(_) if is_over => return false,
+                    Ok(_) if is_over => return Some(End::Idle),
                     Ok(Look::NoSource) => due = after(LOOK_AGAIN),
-                    Ok(Look::Cleared | Look::NoSink) => return true,
+                    Ok(Look::Cleared | Look::NoSink) => return None,
                     Err(error) => source.tracker.abort(error),
                 }
             }
             std::thread::sleep(BEAT);
         }
-        false
+        Some(End::Early)
     }
 
-    pub fn run(&self, until_idle: Option<Duration>) {
+    pub fn run(&self, until_idle: Option<Duration>) -> End {
         let source = &self.control.source;
         let mut idleness = Idleness::new(until_idle);
         while self.goes_on() {
             let is_busy = self.step() || source.tracker.tally().pending > 0;
             if idleness.has_lasted(source, is_busy) {
-                return;
+                return End::Idle;
             }
         }
+        End::Early
     }
 
     /// Moves what is ready, and returns whether there was any.

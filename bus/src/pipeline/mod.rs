@@ -16,7 +16,7 @@ use parking_lot::Mutex;
 
 pub use self::batching::{BatchMode, Batching};
 pub use self::control::{Control, Counts};
-use self::intake::Intake;
+use self::intake::{End, Intake};
 use self::loops::Suspicion;
 use self::runner::Runner;
 use self::sink::Sink;
@@ -26,10 +26,11 @@ use crate::bus::Bus;
 use crate::catalog::{Catalog, Relay};
 use crate::courier::Courier;
 use crate::error::{Error, ErrorKind, Result};
-use crate::name::checked_name;
+use crate::name::writable_topic;
 use crate::queue::Queue;
 use crate::subscriber::Subscriber;
 use crate::threads::{HANG_UP, Task, after};
+use crate::transport::Purpose;
 
 /// How long the stages get to end, a worker process to exit for instance, once all is settled.
 const WIND_DOWN: Duration = Duration::from_secs(5);
@@ -62,13 +63,13 @@ impl Pipeline {
         loops::refuse_plain(&source, sink, topic)?;
         source.tracker.depend_on(sink.health.clone());
         Ok(Self {
-            sink_topic: checked_name("topic", topic)?,
+            sink_topic: writable_topic("topic", topic)?,
             sink_bus: sink.clone(),
             topics: vec![topic.to_owned()],
             catalog: Catalog::new(&source.bus),
             control: Control {
                 source: Arc::new(source),
-                sent: Arc::default(),
+                gauges: Arc::default(),
                 stopping: Arc::default(),
             },
             steps: Vec::new(),
@@ -84,7 +85,7 @@ impl Pipeline {
     }
 
     /// Adds a step whose `instances` work in parallel, each on batches of its own. Messages
-    /// with one key go to one instance, and so stay in order but for replays. Others do not.
+    /// with one key go to one instance, and so stay in order. Others do not.
     pub fn stages<S: Stage + 'static>(
         mut self,
         batching: Batching,
@@ -124,7 +125,8 @@ impl Pipeline {
         self
     }
 
-    /// Stops once nothing has been pending or left to read for `idle`.
+    /// Stops once nothing has been pending or left to read for `idle`. If it is stopped earlier,
+    /// with messages left, the run fails.
     pub fn until_idle(mut self, idle: Duration) -> Self {
         self.until_idle = Some(idle);
         self
@@ -155,9 +157,10 @@ impl Pipeline {
             until_idle,
             keep_time,
         } = self;
-        topics
-            .iter()
-            .try_for_each(|topic| loops::refuse_plain(&control.source, &sink_bus, topic))?;
+        for topic in &topics {
+            writable_topic("topic", topic)?;
+            loops::refuse_plain(&control.source, &sink_bus, topic)?;
+        }
         let routed_to = steps.len();
         steps.extend(last_stage.map(|stage| (Batching::default(), vec![stage])));
         let tracker = &control.source.tracker;
@@ -169,25 +172,32 @@ impl Pipeline {
         let queues: Vec<_> = readers.map(shared).collect();
         let overtime = Arc::new(Mutex::new(Instant::now()));
         let suspicion = Arc::new(Suspicion::of(&control.source, &sink_bus, &topics));
+        let purpose = Purpose::Sink {
+            source: control.source.bus.transport.clone(),
+            topic: tracker.topic.clone(),
+            keeps_keys: steps.iter().flat_map(|(_, stages)| stages).all(|it| it.keeps_keys()),
+        };
         let sink = Sink {
             suspicion: suspicion.clone(),
-            courier: Courier::new(&sink_bus, "write to the sink"),
+            courier: Courier::with_purpose(&sink_bus, "write to the sink", purpose),
             relay: Relay::new(catalog, &sink_bus),
             topic: sink_topic,
             keep_time,
             items: queues[steps.len()].clone(),
             tracker: tracker.clone(),
-            sent: control.sent.clone(),
+            gauges: control.gauges.clone(),
         };
         let mut tasks = Vec::new();
         let sink = start(steps, sink, &queues, routed_to, &overtime, &mut tasks)
             .map_err(|error| tracker.abort(error));
         let intake = Intake { control: &control, queues: &queues };
-        if intake.rule_out(&suspicion, until_idle) {
-            intake.run(until_idle);
-        } else {
-            tracker.drain();
-        }
+        let end = match intake.rule_out(&suspicion, until_idle) {
+            None => intake.run(until_idle),
+            Some(end) => {
+                tracker.drain();
+                end
+            }
+        };
         let deadline = after(tracker.options.shutdown_timeout);
         let left = intake.drain(deadline);
         control.source.remember_lag();
@@ -206,8 +216,22 @@ impl Pipeline {
             );
             return Err(Error::new(ErrorKind::Deadline, text));
         }
+        if until_idle.is_some() && end == End::Early {
+            refuse_unfinished(&control)?;
+        }
         Ok(control.counts())
     }
+}
+
+/// Fails unless a run that was to go on until it was idle has left nothing to do.
+fn refuse_unfinished(control: &Control) -> Result<()> {
+    let left = match control.lag().map(|lag| lag + control.counts().pending()) {
+        Some(0) => return Ok(()),
+        Some(count) => count.to_string(),
+        None => "an unknown number".to_owned(),
+    };
+    let text = format_args!("stopped before the end of the topic; messages left to do: {left}");
+    Err(Error::new(ErrorKind::Deadline, text))
 }
 
 /// Adds the stages' threads to `tasks`, and returns the sink's. What is routed to another topic
@@ -230,6 +254,7 @@ fn start(
                 exit: queues[routed_to.max(step + 1)].clone(),
                 topic: None,
                 tracker: sink.tracker.clone(),
+                gauges: sink.gauges.clone(),
                 overtime: overtime.clone(),
             };
             let runner = Runner { stage, batching, inputs: queues[step].clone(), number, out };

@@ -1,8 +1,9 @@
 //! The end of a pipeline: an output is acked by its receipt, and by nothing else.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::Ordering;
 
+use super::control::Gauges;
 use super::loops::Suspicion;
 use super::stage::Item;
 use crate::catalog::Relay;
@@ -19,7 +20,7 @@ pub(super) struct Sink {
     pub keep_time: bool,
     pub items: Arc<Queue<Item>>,
     pub tracker: Arc<Tracker>,
-    pub sent: Arc<AtomicU64>,
+    pub gauges: Arc<Gauges>,
 }
 
 impl Sink {
@@ -49,7 +50,7 @@ impl Sink {
                 self.courier.deliver(&batch, patient, |outcome| {
                     match outcome {
                         Outcome::Stored(range) => {
-                            self.sent.fetch_add(range.len() as u64, Ordering::Relaxed);
+                            self.gauges.sent.fetch_add(range.len() as u64, Ordering::Relaxed);
                             handles.by_ref().take(range.len()).for_each(|handle| handle.ack());
                         }
                         Outcome::Refused(_, error) => {

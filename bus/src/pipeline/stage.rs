@@ -7,11 +7,12 @@ use std::time::{Instant, SystemTime};
 use parking_lot::Mutex;
 
 use super::Batching;
+use super::control::Gauges;
 use crate::error::{Error, ErrorKind, Result};
 use crate::message::Message;
-use crate::name::checked_name;
+use crate::name::writable_topic;
 use crate::queue::Queue;
-use crate::subscriber::{Handle, Tracker, Verdict};
+use crate::subscriber::{Handle, Tracker, Verdict, fail_postponed_drops};
 
 /// One step of a [`Pipeline`](crate::Pipeline). Each instance runs on a thread of its own.
 ///
@@ -19,11 +20,20 @@ use crate::subscriber::{Handle, Tracker, Verdict};
 /// and settle it later, on any thread. A panic fails the inputs that the call held, and the stage
 /// goes on. An `Err` is for what no message is to blame for: it stops the pipeline.
 ///
+/// Each key stays in order, through replays too, if the stage settles the inputs of a key in the
+/// order in which it got them.
+///
 /// A closure `FnMut(Input, &Emitter) -> Result<()>` is a stage.
 pub trait Stage: Send {
     /// Prepares for the first message.
     fn start(&mut self, _batching: Batching) -> Result<()> {
         Ok(())
+    }
+
+    /// Says whether each input gives a topic at most one output, under the input's key. A Kafka
+    /// sink that has to be created is compacted like its source only if every stage says so.
+    fn keeps_keys(&self) -> bool {
+        false
     }
 
     /// Takes one message.
@@ -152,6 +162,7 @@ pub struct Emitter {
     /// The topic of the input that the last stage is at work on.
     pub(super) topic: Option<Arc<str>>,
     pub(crate) tracker: Arc<Tracker>,
+    pub(crate) gauges: Arc<Gauges>,
     /// Until when a stage has asked to be waited for, once the pipeline has ended.
     pub(crate) overtime: Arc<Mutex<Instant>>,
 }
@@ -181,15 +192,15 @@ impl Emitter {
         anchors: impl IntoIterator<Item = &'a Input>,
         message: Message,
     ) -> Result<()> {
-        let topic = Some(checked_name("topic", topic)?);
-        self.exit.extend([Item { input: anchored(anchors, message)?, topic }]);
+        let topic = Some(writable_topic("topic", topic)?);
+        put(&self.exit, Item { input: anchored(anchors, message)?, topic });
         Ok(())
     }
 
     /// Passes `input` on unchanged, which also settles it for this stage.
     pub fn pass(&self, input: Input) {
         input.handle.stop_clock();
-        self.next.extend([Item { input, topic: self.topic.clone() }]);
+        put(&self.next, Item { input, topic: self.topic.clone() });
     }
 
     /// Waits while too many outputs wait for the next stage or for the sink.
@@ -202,6 +213,11 @@ impl Emitter {
     pub(crate) fn is_closed(&self) -> bool {
         self.exit.is_closed()
     }
+}
+
+fn put(queue: &Queue<Item>, item: Item) {
+    fail_postponed_drops();
+    queue.extend([item]);
 }
 
 fn anchored<'a>(anchors: impl IntoIterator<Item = &'a Input>, message: Message) -> Result<Input> {

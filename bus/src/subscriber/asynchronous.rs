@@ -9,7 +9,9 @@ use std::time::Instant;
 use event_listener::EventListener;
 use futures_core::Stream;
 
-use super::{CommitMode, Delivery, Subscriber, SubscriberOptions};
+use super::blocking::Subscriber;
+use super::delivery::Delivery;
+use super::options::{CommitMode, SubscriberOptions};
 use crate::blocking::Helper;
 use crate::bus::Bus;
 use crate::error::Result;

@@ -6,8 +6,8 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 
-use super::CommitMode;
-use super::phase::Phase;
+use super::options::CommitMode;
+use super::state::Phase;
 use super::tracker::Tracker;
 use crate::error::{Error, ErrorKind, Result};
 use crate::offsets::NextOffset;

@@ -1,11 +1,10 @@
 //! What becomes of an attempt that fails: a replay, a dead letter, or the end of reading.
 
-use super::shared::SharedRecord;
-use super::state::{State, Ticket};
-use super::tracker::Tracker;
+use super::slots::Ticket;
+use super::state::State;
+use super::tracker::{Burial, Tracker};
 use crate::error::{Error, ErrorKind};
 use crate::threads::after;
-use crate::transport::Record;
 
 /// What a holder asks for when it does not ack.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -13,16 +12,8 @@ pub(crate) enum Verdict {
     Retry,
     /// Another attempt would end alike.
     Reject,
-    /// Leave it for the next run.
+    /// Leave it for the next run, with the later messages of its key.
     Abandon,
-}
-
-/// A message on its way to the dead-letter topic.
-pub(super) struct Burial {
-    pub ticket: Ticket,
-    pub record: SharedRecord,
-    pub attempts: u32,
-    pub reason: Error,
 }
 
 impl Tracker {
@@ -38,27 +29,23 @@ impl Tracker {
     ) {
         let is_outage = self.is_outage();
         let mut state = self.state.lock();
-        tickets.sort_by_cached_key(|&ticket| state.slot(ticket).map(|slot| slot.serial));
+        tickets.sort_by_cached_key(|&ticket| state.slots.get(ticket).map(|slot| slot.serial));
+        let mut replays = Vec::new();
         for ticket in tickets {
-            state.stamps += 1;
-            let next = Ticket { stamp: state.stamps, ..ticket };
-            let Some(slot) = state.slot(ticket) else { continue };
-            slot.stamp = next.stamp;
+            let Some((next, slot)) = state.slots.end_attempt(ticket) else { continue };
             let suspects = suspects.min(slot.batch_limit);
             if verdict == Verdict::Abandon {
-                state.remove(next);
-                state.tally.left += 1;
+                state.tally.left += state.slots.remove_with_rest_of_key(next);
             } else if !self.options.tracking && (verdict == Verdict::Retry || suspects > 1) {
                 tracing::warn!(
                     "dropping {}, as tracking is off: {reason}",
                     self.place(&slot.record)
                 );
-                state.remove(next);
+                state.slots.remove(next);
                 state.tally.dropped += 1;
             } else if suspects > 1 {
                 slot.batch_limit = suspects / 2;
-                state.ready.push_back(next);
-                state.tally.replayed += 1;
+                replays.push((next, None));
             } else {
                 // What fails during an outage may be failing because of it.
                 slot.failures += u32::from(verdict == Verdict::Reject || !is_outage);
@@ -66,18 +53,23 @@ impl Tracker {
                     self.give_up(&mut state, next, reason);
                 } else {
                     tracing::debug!("replaying {}: {reason}", self.place(&slot.record));
-                    let due = after(self.options.retry_delay.saturating_mul(slot.failures.max(1)));
-                    state.delayed.push((due, next));
-                    state.tally.replayed += 1;
+                    let delay = self.options.retry_delay.saturating_mul(slot.failures.max(1));
+                    replays.push((next, Some(after(delay))));
                 }
             }
+        }
+        // Last, because a replay ends the attempts at the later messages of its key.
+        state.tally.replayed += replays.len() as u64;
+        for (ticket, due) in replays {
+            state.slots.replay(ticket, due);
         }
         self.readable.notify_all();
         self.announce_removal(state);
     }
 
     fn give_up(&self, state: &mut State, ticket: Ticket, reason: &Error) {
-        let Some(slot) = state.slot(ticket) else { return };
+        let Some(slot) = state.slots.get(ticket) else { return };
+        slot.is_given_up = true;
         let (record, serial, attempts) = (slot.record.clone(), slot.serial, slot.failures);
         if self.options.dead_letter.is_some() {
             state.burying += 1;
@@ -95,17 +87,5 @@ impl Tracker {
                 Error::new(kind, reason).at(format_args!("stopped at {}", self.place(&record))),
             );
         }
-    }
-
-    pub(super) fn place(&self, record: &Record) -> String {
-        format!("topic `{}`, partition {}, offset {}", self.topic, record.partition, record.offset)
-    }
-
-    /// Takes the receipt for a dead letter.
-    pub(super) fn buried(&self, ticket: Ticket) {
-        self.state.lock().tally.dead += 1;
-        self.finish(ticket);
-        self.state.lock().burying -= 1;
-        self.stepped.notify_all();
     }
 }

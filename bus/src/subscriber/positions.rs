@@ -103,6 +103,12 @@ impl Positions {
         }
     }
 
+    /// Returns how many offsets were read from each partition's position on, if there are positions.
+    pub fn read_ahead(&self) -> Option<u64> {
+        let Self::Prefixes(windows) = self else { return None };
+        Some(windows.values().map(|window| window.end - window.position()).sum())
+    }
+
     pub fn is_due(&self) -> bool {
         match self {
             Self::Off => false,

@@ -5,18 +5,18 @@ use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use super::failure::Burial;
-use super::phase::Phase;
+use super::options::{CommitMode, SubscriberOptions};
 use super::positions::Positions;
 use super::shared::{Arrival, SharedRecord, gather};
-use super::state::{State, Tally, Ticket};
-use super::{CommitMode, SubscriberOptions};
-use crate::error::Result;
+use super::slots::Ticket;
+use super::state::{Phase, State, Tally};
+use super::timeouts::Loan;
+use crate::error::{Error, Result};
 use crate::outage::Health;
 use crate::queue::Queue;
 use crate::signal::Signal;
 use crate::threads::after;
-use crate::transport::{Event, Room};
+use crate::transport::{Event, Record, Room};
 
 /// A message that is handed out. Whoever takes it must finish or fail its ticket.
 pub(crate) struct Issued {
@@ -24,6 +24,14 @@ pub(crate) struct Issued {
     pub attempt: u32,
     pub(super) ticket: Ticket,
     pub(super) batch_limit: usize,
+}
+
+/// A message on its way to the dead-letter topic.
+pub(super) struct Burial {
+    pub ticket: Ticket,
+    pub record: SharedRecord,
+    pub attempts: u32,
+    pub reason: Error,
 }
 
 /// What a subscriber's threads and its caller share.
@@ -78,7 +86,7 @@ impl Tracker {
         }
         Room {
             count: self.options.max_pending.saturating_sub(state.slots.len()),
-            bytes: self.options.max_pending_bytes.saturating_sub(state.bytes),
+            bytes: self.options.max_pending_bytes.saturating_sub(state.slots.bytes()),
         }
     }
 
@@ -91,7 +99,7 @@ impl Tracker {
     /// Returns whether nothing more can be handed out until something is finished.
     pub fn is_saturated(&self) -> bool {
         let state = self.state.lock();
-        state.ready.is_empty() && self.room(&state).is_full()
+        !state.slots.has_ready() && self.room(&state).is_full()
     }
 
     /// Takes what one poll brought.
@@ -102,7 +110,10 @@ impl Tracker {
             let is_reading = state.phase == Phase::Reading;
             match *arrival {
                 Arrival::Records(ref chunk) if is_reading => {
-                    chunk.records().for_each(|record| state.insert(record))
+                    for record in chunk.records() {
+                        state.positions.read(&record);
+                        state.slots.insert(record);
+                    }
                 }
                 Arrival::Other(Event::Passed(next)) if is_reading => {
                     state.positions.pass(next);
@@ -113,13 +124,13 @@ impl Tracker {
                 Arrival::Other(Event::Revoked(partition)) => {
                     state.positions.revoke(partition);
                     state.uncommitted.iter_mut().for_each(|runs| runs.revoke(partition));
-                    state.forget(|slot| slot.record.partition == partition);
+                    state.slots.remove_if(|slot| slot.record.partition == partition);
                 }
                 Arrival::Records(_) | Arrival::Other(Event::Record(_) | Event::Passed(_)) => {}
             }
         }
         state.polls += 1;
-        if !state.ready.is_empty() {
+        if state.slots.has_ready() {
             self.readable.notify_all();
         }
         self.stepped.notify_all();
@@ -131,7 +142,7 @@ impl Tracker {
     /// stopped, it fails as soon as nothing is ready.
     pub fn issue(&self, wait: Duration, held: bool) -> Result<Option<Issued>> {
         let mut state = self.state.lock();
-        let has_news = !state.ready.is_empty() || (held && state.error.is_some());
+        let has_news = state.slots.has_ready() || (held && state.error.is_some());
         if !has_news && !wait.is_zero() && !self.needs_reader(&state) {
             self.readable.wait_until(&mut state, after(wait));
         }
@@ -139,8 +150,7 @@ impl Tracker {
     }
 
     pub(super) fn issue_from(&self, state: &mut State, held: bool) -> Result<Option<Issued>> {
-        while let Some(ticket) = state.ready.pop_front() {
-            let Some(slot) = state.slot(ticket) else { continue };
+        if let Some((ticket, slot)) = state.slots.next_ready() {
             let (record, attempt) = (slot.record.clone(), slot.failures + 1);
             let batch_limit = slot.batch_limit;
             if !std::mem::replace(&mut slot.was_issued, true) {
@@ -151,7 +161,8 @@ impl Tracker {
                 self.progressed.notify_all();
             }
             if held {
-                state.time_reader(ticket, self.options.message_timeout);
+                let timeout = self.options.message_timeout;
+                state.timeouts.lend(Loan::Reader(ticket), timeout, &state.slots);
             }
             return Ok(Some(Issued { record, attempt, ticket, batch_limit }));
         }
@@ -167,13 +178,18 @@ impl Tracker {
     }
 
     pub(super) fn is_live(&self, ticket: Ticket) -> bool {
-        self.state.lock().slot(ticket).is_some()
+        self.state.lock().slots.is_live(ticket)
     }
 
     /// Takes the end of an attempt whose whole tree was acked.
     pub(super) fn finish(&self, ticket: Ticket) {
         let mut state = self.state.lock();
-        let Some(slot) = state.remove(ticket) else { return };
+        let had_ready = state.slots.has_ready();
+        let Some(slot) = state.slots.remove(ticket) else { return };
+        // Later messages of its key may have waited for it.
+        if !had_ready && state.slots.has_ready() {
+            self.readable.notify_all();
+        }
         if self.options.tracking {
             state.count_as_done(&slot.record);
         }
@@ -201,9 +217,14 @@ impl Tracker {
         Tally { pending: state.slots.len() as u64, ..state.tally }
     }
 
-    /// Returns whether a message waits to be handed out, now or after a delay.
-    pub(super) fn has_waiting(&self) -> bool {
+    /// Returns how far reading has gone past the oldest unfinished message of each partition. A
+    /// broker that takes single acks has no such position, so there it counts the unfinished ones.
+    pub fn read_ahead(&self) -> u64 {
         let state = self.state.lock();
-        !state.ready.is_empty() || !state.delayed.is_empty()
+        state.positions.read_ahead().unwrap_or(state.slots.len() as u64 + state.tally.left)
+    }
+
+    pub(super) fn place(&self, record: &Record) -> String {
+        format!("topic `{}`, partition {}, offset {}", self.topic, record.partition, record.offset)
     }
 }

@@ -10,16 +10,17 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use super::failure::Verdict;
-use super::state::Ticket;
+use super::slots::Ticket;
+use super::timeouts::{Expire, Loan};
 use super::tracker::{Issued, Tracker};
 use crate::error::{Error, ErrorKind};
 
-pub(super) struct Node {
+struct Node {
     origin: Origin,
     /// The largest batch that this may be part of, which halves with each batch that fails.
     batch_limit: usize,
     /// When its holder runs out of time, on the tracker's clock; 0 if nobody holds it.
-    pub deadline: AtomicU64,
+    deadline: AtomicU64,
     /// How many inputs were handed over with it, any of which may be why it is never acked.
     peers: AtomicUsize,
 }
@@ -39,37 +40,45 @@ impl Node {
         })
     }
 
-    /// Fails every root of this node. `peers` says whether the other inputs share the blame.
-    pub fn fail(&self, verdict: Verdict, reason: &Error, with_peers: bool) {
-        self.deadline.store(0, Relaxed);
+    /// Returns the attempts that this stems from, and their tracker.
+    fn roots(&self) -> Option<(&Tracker, Vec<Ticket>)> {
         let (mut tracker, mut tickets) = (None, Vec::new());
         let (mut open, mut seen) = (vec![self], HashSet::new());
         while let Some(node) = open.pop() {
             match &node.origin {
                 Origin::Root(owner, ticket) => {
-                    tracker = Some(owner);
+                    tracker = Some(&**owner);
                     tickets.push(*ticket);
                 }
                 Origin::Anchored(anchors) => {
-                    open.extend(
-                        anchors
-                            .iter()
-                            .filter(|anchor| seen.insert(Arc::as_ptr(anchor)))
-                            .map(|anchor| &**anchor),
-                    );
+                    let unseen = anchors.iter().filter(|anchor| seen.insert(Arc::as_ptr(anchor)));
+                    open.extend(unseen.map(|anchor| &**anchor));
                 }
             }
         }
+        Some((tracker?, tickets))
+    }
+
+    /// Fails every root of this node. `with_peers` says whether the other inputs share the blame.
+    fn fail(&self, verdict: Verdict, reason: &Error, with_peers: bool) {
+        self.deadline.store(0, Relaxed);
+        let Some((tracker, tickets)) = self.roots() else { return };
         let suspects = tickets.len().max(if with_peers { self.peers.load(Relaxed) } else { 1 });
-        if let Some(tracker) = tracker {
-            tracker.fail(tickets, suspects, verdict, reason);
-        }
+        tracker.fail(tickets, suspects, verdict, reason);
     }
 
     fn is_live(&self) -> bool {
         match &self.origin {
             Origin::Root(tracker, ticket) => tracker.is_live(*ticket),
             Origin::Anchored(anchors) => anchors.iter().any(|anchor| anchor.is_live()),
+        }
+    }
+}
+
+impl Expire for Node {
+    fn expire(&self, deadline: u64, reason: &Error) {
+        if self.deadline.load(Relaxed) == deadline {
+            self.fail(Verdict::Retry, reason, true);
         }
     }
 }
@@ -119,7 +128,10 @@ impl Handle {
     /// Starts the message timeout, for a holder that was given `peers` inputs together.
     pub fn start_clock(&self, tracker: &Tracker, peers: usize) {
         self.node.peers.store(peers, Relaxed);
-        tracker.time_stage(&self.node);
+        let loan = Loan::Stage(Arc::<Node>::downgrade(&self.node));
+        let state = &mut *tracker.state.lock();
+        let deadline = state.timeouts.lend(loan, tracker.options.message_timeout, &state.slots);
+        self.node.deadline.store(deadline, Relaxed);
     }
 
     pub fn stop_clock(&self) {
@@ -128,6 +140,13 @@ impl Handle {
 
     pub fn batch_limit(&self) -> usize {
         self.node.batch_limit
+    }
+
+    /// Names the topic, partition and offset of a source message, unless its attempt has ended.
+    pub fn place(&self) -> Option<String> {
+        let (tracker, tickets) = self.node.roots()?;
+        let mut state = tracker.state.lock();
+        Some(tracker.place(&state.slots.get(*tickets.first()?)?.record))
     }
 
     /// Returns whether finishing this can still finish a message.
@@ -172,4 +191,11 @@ pub(crate) fn postponing_drops<T>(work: impl FnOnce() -> T) -> (T, Vec<Dropped>)
     let outer = POSTPONED.replace(Some(Vec::new()));
     let result = work();
     (result, POSTPONED.replace(outer).unwrap_or_default())
+}
+
+/// Fails the handles whose drops are postponed on this thread. A stage that emits has gone on from
+/// them, and its output must not pass an earlier message of its key that is to be replayed.
+pub(crate) fn fail_postponed_drops() {
+    let dropped = POSTPONED.try_with(|list| list.borrow_mut().as_mut().map(std::mem::take));
+    drop(dropped);
 }

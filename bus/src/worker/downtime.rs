@@ -1,6 +1,5 @@
 //! Waiting while something that a worker depends on is down.
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::process::GLANCE;
@@ -14,21 +13,20 @@ const SHORTEST_DELAY: Duration = Duration::from_millis(10);
 /// The delay grows to this many times the first.
 const MOST_STEPS: u32 = 10;
 
+#[derive(Default)]
 pub(super) struct Downtime {
-    /// It only logs: the worker's messages have no clock, and no other message is affected.
-    retry: Retry,
+    retry: Option<Retry>,
     failures: u32,
 }
 
 impl Downtime {
-    pub fn new() -> Self {
-        Self { retry: Retry::new(&Arc::default(), "use the worker"), failures: 0 }
-    }
-
     /// Waits before the next try. Returns `false` if there is to be none, as the pipeline stops.
     pub fn wait(&mut self, what: &str, out: &Emitter) -> bool {
         let (tracker, options) = (&out.tracker, &out.tracker.options);
-        self.retry.failed(&Error::unavailable(format_args!("it {what}")));
+        let new_retry = || Retry::new(&out.gauges.workers, "use the worker");
+        self.retry
+            .get_or_insert_with(new_retry)
+            .failed(&Error::unavailable(format_args!("it {what}")));
         self.failures = MOST_STEPS.min(self.failures + 1);
         let due = after(options.retry_delay.max(SHORTEST_DELAY).saturating_mul(self.failures));
         // With tracking off the messages are committed already, so leaving them would lose them.
@@ -41,8 +39,14 @@ impl Downtime {
         false
     }
 
+    /// Takes an answer, which shows that the outage is over.
     pub fn end(&mut self) {
-        self.failures = 0;
-        self.retry.succeeded();
+        self.retry.iter_mut().for_each(Retry::succeeded);
+        self.forget();
+    }
+
+    /// Stops counting as an outage, because no message waits for its end any more.
+    pub fn forget(&mut self) {
+        *self = Self::default();
     }
 }

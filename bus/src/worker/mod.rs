@@ -10,12 +10,14 @@ mod open_batch;
 mod process;
 mod program;
 mod protocol;
+mod times;
 
 use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::fmt;
 
 use bytes::Bytes;
+use tuplewire::json::EpochUnit;
 use tuplewire::{Blob, Schema};
 
 use self::answer::{LARGEST_ANSWER, Part, PartKind};
@@ -24,6 +26,7 @@ use self::open_batch::{OpenBatch, Unit};
 use self::process::Process;
 use self::program::{Program, Reply};
 use self::protocol::{Frames, Markers, Protocol};
+use self::times::LinePacker;
 use crate::catalog::Catalog;
 use crate::error::{Error, Result};
 use crate::pipeline::{BatchMode, Batching, Emitter, Input, Stage};
@@ -37,9 +40,14 @@ use crate::subscriber::Verdict;
 /// pipeline instead, and so does one that gives an answer which nobody asked for. After exit status
 /// 75 the batch is sent again, and no attempt is counted. Tombstones and schema blobs go past it
 /// unchanged.
+///
+/// An output has a checksum if a message that it came from had one. The program does not inherit
+/// the environment variables that hold a bus's credentials.
 pub struct Worker {
     program: Program,
     out_type: Option<Schema>,
+    time_unit: Option<EpochUnit>,
+    drop_keys: bool,
     batching: Batching,
     /// What is to join a batch next: a new message, or a batch that an outage has undone.
     waiting: VecDeque<Unit>,
@@ -75,13 +83,15 @@ impl Worker {
         Self {
             program: Program::new(command.into_iter().map(Into::into).collect(), protocol),
             out_type: None,
+            time_unit: None,
+            drop_keys: false,
             batching: Batching::default(),
             waiting: VecDeque::new(),
             open: OpenBatch::default(),
             open_type: None,
             batch_id: 0,
             unsent: Vec::new(),
-            downtime: Downtime::new(),
+            downtime: Downtime::default(),
             has_retired: false,
         }
     }
@@ -91,6 +101,23 @@ impl Worker {
     #[must_use]
     pub fn out_type(mut self, schema: &Schema) -> Self {
         self.out_type = Some(schema.clone());
+        self
+    }
+
+    /// Sets the unit of the times that the program's lines give as counts, as
+    /// [`Parser::time_unit`](tuplewire::json::Parser::time_unit) does.
+    #[must_use]
+    pub fn time_unit(mut self, unit: EpochUnit) -> Self {
+        self.time_unit = Some(unit);
+        self
+    }
+
+    /// Sets whether an output may come from messages whose keys differ, and so have no key. By
+    /// default that stops the pipeline. A later [`Split::key_path`](crate::Split::key_path) can
+    /// give such outputs keys again.
+    #[must_use]
+    pub fn drop_keys(mut self, drop_keys: bool) -> Self {
+        self.drop_keys = drop_keys;
         self
     }
 
@@ -115,9 +142,13 @@ impl Worker {
     }
 
     fn add_rows(&mut self, input: &Input, blob: Blob<'_>, out: &Emitter) -> Result<()> {
-        let unit =
-            |content| Unit { input: Input::anchored_to([input], input.message.clone()), content };
         let schema = self.program.protocol.schema_of(input, blob, out)?;
+        let unit = |content| Unit {
+            input: Input::anchored_to([input], input.message.clone()),
+            content,
+            schema: schema.clone(),
+            has_checksum: blob.has_checksum(),
+        };
         let contents = self.program.protocol.contents(input, blob, schema.as_ref())?;
         let fingerprint = |schema: &Option<Schema>| schema.as_ref().map(Schema::fingerprint);
         if self.out_type.is_none() && fingerprint(&self.open_type) != fingerprint(&schema) {
@@ -142,6 +173,9 @@ impl Worker {
             } else if let Some(unit) = self.waiting.pop_front() {
                 self.send(unit, out)?;
             } else {
+                if self.open.is_empty() {
+                    self.downtime.forget();
+                }
                 return Ok(());
             }
         }
@@ -173,6 +207,13 @@ impl Worker {
             Reply::More => Err("asked for more when it had to finish the batch".to_owned()),
             Reply::Done(parts) => {
                 self.downtime.end();
+                if !self.drop_keys && parts.iter().any(|part| self.open.drops_keys(part)) {
+                    return Err(Error::config(
+                        "the worker's outputs would lose their keys, as they come from a batch of \
+                         messages whose keys differ; `--key PATH` keys each output by a field, and \
+                         `--drop-keys` stores them without keys",
+                    ));
+                }
                 self.settle(parts, out)
             }
             Reply::Failure(what) => Err(what),
@@ -206,10 +247,9 @@ impl Worker {
     fn settle(&mut self, mut parts: Vec<Part>, out: &Emitter) -> Result<(), String> {
         let outputs = parts.iter_mut().filter(|part| part.kind == PartKind::Output);
         let (ty, mut packed) = (self.out_type.as_ref().or(self.open_type.as_ref()), 0);
+        let lines = LinePacker::new(self.time_unit, &self.open);
         for (part, number) in outputs.zip(1_u64..) {
-            self.program
-                .protocol
-                .decode(&mut part.content, ty)
+            self.decode(part, ty, &lines)
                 .map_err(|error| format!("gave a bad output {number}: {error}"))?;
             packed += part.content.len();
             if packed > LARGEST_ANSWER {
@@ -217,6 +257,14 @@ impl Worker {
             }
         }
         self.open.settle(parts, out)
+    }
+
+    fn decode(&self, output: &mut Part, ty: Option<&Schema>, lines: &LinePacker<'_>) -> Result<()> {
+        self.program.protocol.decode(&mut output.content, ty, lines)?;
+        if self.open.had_checksum(output) {
+            output.content = Blob::parse(&output.content)?.to_checksummed()?;
+        }
+        Ok(())
     }
 }
 

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use bytes::Bytes;
+use tuplewire::Schema;
 
 use super::answer::{Part, PartKind};
 use crate::error::{Error, ErrorKind};
@@ -18,18 +19,54 @@ const BOOKKEEPING: usize = 256;
 pub(super) struct Unit {
     pub input: Input,
     pub content: Bytes,
+    /// The type of a line.
+    pub schema: Option<Schema>,
+    pub has_checksum: bool,
+}
+
+impl Unit {
+    fn key(&self) -> Option<&[u8]> {
+        self.input.message.key()
+    }
 }
 
 #[derive(Default)]
 pub(super) struct OpenBatch {
     units: Vec<Unit>,
     bytes: usize,
+    /// Whether any unit has a checksum, and whether their keys differ.
+    has_checksum: bool,
+    mixes_keys: bool,
 }
 
 impl OpenBatch {
     pub fn push(&mut self, unit: Unit) {
         self.bytes += unit.content.len() + BOOKKEEPING;
+        self.has_checksum |= unit.has_checksum;
+        self.mixes_keys |= self.units.first().is_some_and(|first| first.key() != unit.key());
         self.units.push(unit);
+    }
+
+    pub fn units(&self) -> &[Unit] {
+        &self.units
+    }
+
+    fn named<'a>(&'a self, part: &'a Part) -> impl Iterator<Item = &'a Unit> {
+        part.anchors.iter().filter_map(|&anchor| self.units.get(anchor as usize))
+    }
+
+    /// Returns whether any message that `output` came from has a checksum.
+    pub fn had_checksum(&self, output: &Part) -> bool {
+        self.has_checksum
+            && (output.anchors.is_empty() || self.named(output).any(|unit| unit.has_checksum))
+    }
+
+    /// Returns whether `part` is an output of messages whose keys differ, and so has no key.
+    pub fn drops_keys(&self, part: &Part) -> bool {
+        let mut keys = self.named(part).map(Unit::key);
+        part.kind == PartKind::Output
+            && self.mixes_keys
+            && keys.next().is_none_or(|first| keys.any(|key| key != first))
     }
 
     pub fn len(&self) -> usize {

@@ -13,6 +13,7 @@ use super::process::{Ending, Process};
 use super::protocol::Protocol;
 use crate::error::{Error, ErrorKind, Result};
 use crate::pipeline::{BatchMode, Emitter};
+use crate::settings::is_secret_variable;
 use crate::threads::{HANG_UP, after};
 
 /// How long a worker that has never answered is watched for an exit that no message caused, beyond
@@ -69,6 +70,9 @@ impl Program {
             .split_first()
             .ok_or_else(|| Error::config("the worker's command is empty"))?;
         let mut command = Command::new(program);
+        for (name, _) in std::env::vars_os().filter(|(name, _)| is_secret_variable(name)) {
+            command.env_remove(name);
+        }
         command
             .args(arguments)
             .env("TUPLEWIRE_PROTOCOL", self.protocol.name())

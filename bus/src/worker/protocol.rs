@@ -1,9 +1,10 @@
 //! All that differs between the two protocols.
 
 use bytes::Bytes;
-use tuplewire::{Blob, Schema, json};
+use tuplewire::{Blob, Schema};
 
 use super::listener::Reader;
+use super::times::LinePacker;
 use super::{frames, markers};
 use crate::catalog::Catalog;
 use crate::error::{Error, Result};
@@ -50,7 +51,12 @@ pub(super) trait Protocol: Send + Sync {
     fn most_bytes(&self) -> usize;
 
     /// Turns an output into a checked blob.
-    fn decode(&self, output: &mut Vec<u8>, ty: Option<&Schema>) -> Result<()>;
+    fn decode(
+        &self,
+        output: &mut Vec<u8>,
+        ty: Option<&Schema>,
+        lines: &LinePacker<'_>,
+    ) -> Result<()>;
 }
 
 /// A row is a line of JSON, by the schemas of this catalog.
@@ -70,7 +76,8 @@ impl Protocol for Markers {
     }
 
     fn schema_of(&self, input: &Input, blob: Blob<'_>, out: &Emitter) -> Result<Option<Schema>> {
-        self.0.require(blob, input.received, &|_| !out.is_closed()).map(Some)
+        let sender = self.0.require(blob, input.received, &|_| !out.is_closed())?;
+        self.0.printable(&sender).map(Some)
     }
 
     fn contents<'a>(
@@ -103,9 +110,15 @@ impl Protocol for Markers {
         MOST_JSON
     }
 
-    fn decode(&self, output: &mut Vec<u8>, ty: Option<&Schema>) -> Result<()> {
+    fn decode(
+        &self,
+        output: &mut Vec<u8>,
+        ty: Option<&Schema>,
+        lines: &LinePacker<'_>,
+    ) -> Result<()> {
         let ty = ty.ok_or_else(|| Error::config("the outputs have no type"))?;
-        Ok(json::Parser::new(ty).pack_into(std::mem::take(output), output)?)
+        *output = lines.pack(output, ty)?;
+        Ok(())
     }
 }
 
@@ -152,7 +165,7 @@ impl Protocol for Frames {
         usize::MAX
     }
 
-    fn decode(&self, output: &mut Vec<u8>, ty: Option<&Schema>) -> Result<()> {
+    fn decode(&self, output: &mut Vec<u8>, ty: Option<&Schema>, _: &LinePacker<'_>) -> Result<()> {
         match ty {
             Some(schema) => _ = schema.views(output)?,
             None => _ = Blob::parse(output)?,

@@ -46,7 +46,7 @@ pub fn a_dead_letter_keeps_its_message_and_can_be_sent_back(site: &mut Site) {
     assert_eq!((letter.topic(), letter.group()), (&*route.source, Some(&*route.group)));
     assert_eq!((letter.partition(), letter.offset()), (0, site.first_offset()));
 
-    publish(&bus, letter.topic(), [letter.to_original()]);
+    publish(&bus, letter.topic(), [letter.to_original().unwrap()]);
     assert_eq!(take(&subscriber, 1), [original]);
     subscriber.close().unwrap();
     assert_eq!(site.committed(&route.source, &route.group), 2);

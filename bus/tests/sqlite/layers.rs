@@ -14,8 +14,23 @@ const ROWS: [&[&str]; 11] = [
     &["subscriber"],
     &["catalog"],
     &["pipeline", "publisher"],
-    &["gate", "json", "router", "worker"],
+    &["gate", "json", "router", "split", "worker"],
     &["faults", "typed"],
+];
+
+/// The same for the files of `subscriber`.
+const SUBSCRIBER_ROWS: [&[&str]; 11] = [
+    &["keys", "latency", "options", "positions", "shared"],
+    &["slots"],
+    &["timeouts"],
+    &["state"],
+    &["tracker"],
+    &["ending"],
+    &["committer", "failure", "polling"],
+    &["burial", "clock", "tree"],
+    &["delivery"],
+    &["blocking"],
+    &["asynchronous"],
 ];
 
 /// Returns each source file's path under `src`, and its code without comments.
@@ -34,10 +49,16 @@ fn sources() -> Vec<(PathBuf, String)> {
     found
 }
 
-fn row(module: &str) -> usize {
-    ROWS.iter()
+fn row(rows: &[&[&str]], module: &str) -> usize {
+    rows.iter()
         .position(|row| row.contains(&module))
         .unwrap_or_else(|| panic!("`{module}` is in no row"))
+}
+
+/// Returns the name that follows each `prefix` in `code`.
+fn names_after<'a>(code: &'a str, prefix: &'a str) -> impl Iterator<Item = &'a str> {
+    let name = |rest: &'a str| rest.split(|c: char| !c.is_alphanumeric() && c != '_').next();
+    code.split(prefix).skip(1).filter_map(name)
 }
 
 #[test]
@@ -45,13 +66,46 @@ fn imports_point_upwards() {
     let mut imports = 0;
     for (path, code) in sources().iter().filter(|(path, _)| path != Path::new("lib.rs")) {
         let own = Path::new(path.iter().next().unwrap()).file_stem().unwrap().to_str().unwrap();
-        for rest in code.split("crate::").skip(1) {
-            let other = rest.split(|c: char| !c.is_ascii_lowercase() && c != '_').next().unwrap();
-            assert!(other == own || row(other) < row(own), "{} imports `{other}`", path.display());
+        for other in names_after(code, "crate::") {
+            let is_above = row(&ROWS, other) < row(&ROWS, own);
+            assert!(other == own || is_above, "{} imports `{other}`", path.display());
             imports += 1;
         }
     }
     assert!(imports > 100);
+}
+
+/// Several files add methods to the tracker, and a call to one of those needs no import.
+#[test]
+fn the_files_of_the_subscriber_import_and_call_only_upwards() {
+    let mut files = Vec::new();
+    for (path, code) in sources() {
+        let name = path.file_stem().unwrap().to_str().unwrap().to_owned();
+        if path.starts_with("subscriber") && name != "mod" {
+            let code = code.split("#[cfg(test)]").next().unwrap().to_owned();
+            files.push((row(&SUBSCRIBER_ROWS, &name), name, code));
+        }
+    }
+    assert_eq!(files.len(), SUBSCRIBER_ROWS.concat().len());
+    let mut calls = 0;
+    for (own, name, code) in &files {
+        assert!(!code.contains("crate::subscriber"), "`{name}` imports through its parent");
+        for other in names_after(code, "super::") {
+            assert!(row(&SUBSCRIBER_ROWS, other) < *own, "`{name}` imports `{other}`");
+        }
+        let receiver = if code.contains("impl Tracker") { "self." } else { "tracker." };
+        for method in names_after(code, receiver) {
+            let defines = |code: &str| {
+                let methods = code.split_once("impl Tracker").map_or("", |(_, rest)| rest);
+                methods.contains(&format!("fn {method}("))
+            };
+            for (row, other, _) in files.iter().filter(|it| it.1 != *name && defines(&it.2)) {
+                assert!(row < own, "`{name}` calls `{method}` of `{other}`");
+                calls += 1;
+            }
+        }
+    }
+    assert!(calls > 20);
 }
 
 #[test]

@@ -208,7 +208,8 @@ fn outputs_keep_the_key_and_headers_that_their_anchors_share() {
         publish(&rig.bus, &rig.route.source, inputs.clone());
         rig.run(
             Batching::new(mode),
-            if is_framed { Worker::frames(SHIPPED) } else { rig.markers(SHIPPED) },
+            if is_framed { Worker::frames(SHIPPED) } else { rig.markers(SHIPPED) }
+                .drop_keys(expected[0].key().is_none()),
         );
         assert_eq!(look(&rig.bus, &rig.route.sink, 3), expected);
     }

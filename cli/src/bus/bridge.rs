@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, ValueHint};
-use tuplewire_bus::{Catalog, Control, DeadLetter, Emitter, Input, Pipeline, SubscriberOptions};
+use tuplewire_bus::{Catalog, Control, Pipeline, SubscriberOptions};
 
 use super::formats::FormatArgs;
 use super::metrics::Metrics;
-use super::options::{ReadArgs, open, positive_seconds, seconds};
+use super::options::{ReadArgs, open_pair, positive_seconds, seconds};
 use super::run::{BEAT, LogArgs, Stop};
+use super::send_back::SendBackArgs;
 use super::stages::StageArgs;
 use crate::failure::{Failure, Result};
 use crate::options::{SchemaArg, positive_size};
@@ -19,8 +20,8 @@ const DELIVERY: &str = "Delivery";
 
 /// Move messages from one topic to another, at least once
 ///
-/// On the way a message can be checked, migrated, filtered, given to a worker and routed, in that
-/// order. SIGINT and SIGTERM drain and commit; after any other end, run the same command again.
+/// On the way a message can be checked, migrated, filtered, given to a worker, split and routed, in
+/// that order. SIGINT and SIGTERM drain and commit; after any other end, run the same command again.
 #[derive(Args)]
 #[command(after_help = "Examples:
   tuplewire bridge --from bus.db --from-topic orders --to nats://localhost:4222 --to-topic orders --group up
@@ -57,13 +58,12 @@ pub struct Bridge {
     types: Vec<String>,
     #[command(flatten)]
     read: ReadArgs,
-    /// Forward dead letters as the messages that they were
-    #[arg(long)]
-    send_back: bool,
+    #[command(flatten)]
+    letters: SendBackArgs,
     /// Give each Kafka record the time of its source message; retention then runs on that time
     #[arg(long)]
     keep_time: bool,
-    /// Serve Prometheus text at /metrics on this address
+    /// Serve Prometheus text at /metrics, and /ready, on this address
     #[arg(long, value_name = "HOST:PORT")]
     metrics: Option<String>,
     /// How often the counts are logged
@@ -131,7 +131,8 @@ impl Bridge {
         let types =
             self.types.iter().map(|name| registry.schema(name)).collect::<Result<Vec<_>, _>>()?;
         let out_type = self.stages.out_type(&registry)?;
-        let from_json = self.formats.reader(&types, self.read.migrate)?;
+        let from_json =
+            self.formats.reader(&types, self.read.migrate, self.stages.worker_writes_json())?;
         let stop = self.log.start()?;
         if self.keep_time && !self.to.starts_with("kafka://") {
             tracing::warn!(
@@ -139,12 +140,15 @@ impl Bridge {
             );
         }
         let metrics = self.metrics.as_deref().map(Metrics::bind).transpose()?;
-        let source = open(&self.from, self.from_settings.as_deref())?;
-        let sink = open(&self.to, self.to_settings.as_deref())?;
+        let (source, sink) = open_pair(
+            (&self.from, self.from_settings.as_deref()),
+            (&self.to, self.to_settings.as_deref()),
+        )?;
         let catalog = Catalog::with_registry(&source, registry);
         let gate = self.read.gate(&catalog, &types)?.ignore_unknown(self.formats.ignore_unknown());
         let to_json = self.formats.writer(&catalog)?;
-        let stages = self.stages.build(&catalog, &types, out_type.as_ref())?;
+        let stages =
+            self.stages.build(&catalog, &types, out_type.as_ref(), self.formats.time_unit())?;
 
         let options = self.delivery.apply(self.read.options(Some(&self.group)));
         let options = metrics.iter().fold(options, |options, metrics| metrics.time(options));
@@ -153,11 +157,12 @@ impl Bridge {
                 .catalog(&catalog)
                 .keep_time(self.keep_time);
         pipeline = self.stages.topics().fold(pipeline, Pipeline::routes_to);
-        if self.send_back {
-            pipeline = pipeline.stage(send_back);
-        }
+        pipeline = self.letters.stage(&self.to_topic).into_iter().fold(pipeline, Pipeline::stage);
+        // A dead letter may hold anything, and goes back as it is unless a check is asked for.
+        let is_unchecked = self.letters.send_back && types.is_empty() && !self.read.migrate;
         pipeline = match from_json {
             Some(from_json) => pipeline.stage(from_json),
+            None if is_unchecked => pipeline,
             None => pipeline.stage(gate),
         };
         pipeline = to_json.into_iter().fold(stages.add_to(pipeline), Pipeline::last_stage);
@@ -170,16 +175,6 @@ impl Bridge {
         let outcome = pipeline.run();
         report(&control);
         outcome.map(drop).map_err(|error| self.read.explain(error))
-    }
-}
-
-fn send_back(input: Input, out: &Emitter) -> tuplewire_bus::Result<()> {
-    match DeadLetter::from_message(input.message()).map(|letter| letter.to_original()) {
-        Some(original) => out.emit([&input], original).map(|()| input.ack()),
-        None => {
-            input.reject("expected a dead letter, found another message");
-            Ok(())
-        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use clap::{Args, ValueEnum};
 use tuplewire::Schema;
+use tuplewire::json::EpochUnit;
 use tuplewire_bus::{Catalog, FromJson, ToJson};
 
 use crate::failure::{Failure, Result};
@@ -44,18 +45,30 @@ impl FormatArgs {
         self.parse.ignore_unknown
     }
 
+    pub fn time_unit(&self) -> Option<EpochUnit> {
+        self.parse.time_unit
+    }
+
     /// Returns the stage that packs the source's JSON, if it has JSON.
-    pub fn reader(&self, types: &[Schema], migrates: bool) -> Result<Option<FromJson>> {
+    pub fn reader(
+        &self,
+        types: &[Schema],
+        migrates: bool,
+        worker_writes_json: bool,
+    ) -> Result<Option<FromJson>> {
         if self.in_format == Format::Blob {
             let ParseArgs { ignore_unknown, zone, ignore_case, time_unit, avro_json } = &self.parse;
             refuse_any(
                 "--migrate or --in-format json",
                 &[("--ignore-unknown", *ignore_unknown && !migrates)],
             )?;
+            refuse_any(
+                "--in-format json, or a worker that writes JSON",
+                &[("--time-unit", time_unit.is_some() && !worker_writes_json)],
+            )?;
             let given = [
                 ("--zone", zone.is_some()),
                 ("--ignore-case", *ignore_case),
-                ("--time-unit", time_unit.is_some()),
                 ("--avro-json", *avro_json),
                 ("--checksum", self.checksum),
                 ("--skip-bad", self.skip_bad),

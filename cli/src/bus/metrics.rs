@@ -1,4 +1,4 @@
-//! A bridge's figures for Prometheus.
+//! A bridge's figures for Prometheus, and whether it is ready.
 
 use std::convert::Infallible;
 use std::net::TcpListener;
@@ -34,7 +34,8 @@ pub struct Metrics {
 /// What a scrape reads.
 struct Sources {
     control: Control,
-    sides: [(&'static str, Bus); 2],
+    source: Bus,
+    sink: Bus,
     latency: Histogram,
     lag: Gauge,
 }
@@ -59,11 +60,11 @@ impl Metrics {
 
     /// Serves from other threads, until the process ends.
     pub fn serve(self, control: &Control, source: &Bus, sink: &Bus) -> Result {
-        let help = "Messages that are not read yet, or not committed by another member; NaN while unknown.";
+        let help = "Messages from the group's position to the end; NaN while unknown.";
         let lag = Gauge::new("lag_messages", help).map_err(Failure::data)?;
         lag.set(f64::NAN);
-        let sides = [("source", source.clone()), ("sink", sink.clone())];
-        let sources = Sources { control: control.clone(), sides, latency: self.latency, lag };
+        let (control, source, sink) = (control.clone(), source.clone(), sink.clone());
+        let sources = Sources { control, source, sink, latency: self.latency, lag };
         start(self.listener, Arc::new(sources))
             .map_err(|error| Failure::io("serve metrics", &error))
     }
@@ -77,7 +78,7 @@ fn start(listener: TcpListener, sources: Arc<Sources>) -> std::io::Result<()> {
     let asked = sources.clone();
     std::thread::Builder::new().spawn(move || {
         loop {
-            asked.lag.set(asked.control.lag().map_or(f64::NAN, |lag| lag as f64));
+            asked.lag.set(asked.control.group_lag().map_or(f64::NAN, |lag| lag as f64));
             std::thread::sleep(LAG_EVERY);
         }
     })?;
@@ -107,15 +108,38 @@ async fn accept(listener: tokio::net::TcpListener, sources: Arc<Sources>) {
 
 impl Sources {
     fn answer(&self, path: &str) -> Response<String> {
-        let (status, text) = match (path == "/metrics").then(|| self.text()) {
-            Some(Ok(text)) => (StatusCode::OK, text),
-            Some(Err(error)) => (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()),
-            None => (StatusCode::NOT_FOUND, "the metrics are at /metrics\n".to_owned()),
+        let (status, text) = match path {
+            "/metrics" => match self.text() {
+                Ok(text) => (StatusCode::OK, text),
+                Err(error) => (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()),
+            },
+            "/ready" => match self.why_not_ready() {
+                None => (StatusCode::OK, "ready\n".to_owned()),
+                Some(why) => (StatusCode::SERVICE_UNAVAILABLE, format!("not ready: {why}\n")),
+            },
+            _ => (StatusCode::NOT_FOUND, "expected /metrics or /ready\n".to_owned()),
         };
         let mut response = Response::new(text);
         *response.status_mut() = status;
         response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(TEXT_FORMAT));
         response
+    }
+
+    /// Returns the name of each side, whether it is down, and its retries.
+    fn sides(&self) -> [(&'static str, bool, u64); 3] {
+        [
+            ("source", self.source.is_down(), self.source.retries()),
+            ("sink", self.sink.is_down(), self.sink.retries()),
+            ("worker", self.control.is_worker_down(), self.control.worker_retries()),
+        ]
+    }
+
+    fn why_not_ready(&self) -> Option<String> {
+        match self.sides().into_iter().find(|&(_, is_down, _)| is_down) {
+            _ if self.control.is_stopping() => Some("the bridge is stopping".to_owned()),
+            Some((side, ..)) => Some(format!("the {side} is down")),
+            None => self.lag.get().is_nan().then(|| "the bridge is joining its group".to_owned()),
+        }
     }
 
     fn text(&self) -> prometheus::Result<String> {
@@ -131,6 +155,8 @@ impl Sources {
             ("replayed_messages_total", "Further attempts at messages.", counts.replayed()),
             ("dead_messages_total", "Dead letters that are stored.", counts.dead()),
             ("dropped_messages_total", "Messages that failed with tracking off.", counts.dropped()),
+            ("filtered_rows_total", "Rows that a filter dropped.", counts.filtered()),
+            ("skipped_messages_total", "Messages that --skip-bad dropped.", counts.skipped()),
         ] {
             let counter = IntCounter::new(name, help)?;
             counter.inc_by(count);
@@ -142,9 +168,9 @@ impl Sources {
             IntCounterVec::new(Opts::new("retries_total", "Tries that met an outage."), &["side"])?;
         let outage =
             IntGaugeVec::new(Opts::new("outage", "1 while an outage is waited out."), &["side"])?;
-        for (side, bus) in &self.sides {
-            retries.get_metric_with_label_values(&[side])?.inc_by(bus.retries());
-            outage.get_metric_with_label_values(&[side])?.set(bus.is_down().into());
+        for (side, is_down, count) in self.sides() {
+            retries.get_metric_with_label_values(&[side])?.inc_by(count);
+            outage.get_metric_with_label_values(&[side])?.set(is_down.into());
         }
         registry.register(Box::new(pending))?;
         registry.register(Box::new(retries))?;

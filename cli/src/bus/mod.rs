@@ -2,12 +2,15 @@
 
 mod bridge;
 mod formats;
+mod lines;
+mod meta;
 mod metrics;
 mod only;
 mod operate;
 mod options;
 mod publish;
 mod run;
+mod send_back;
 mod stages;
 mod subscribe;
 mod table;

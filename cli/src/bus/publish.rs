@@ -10,6 +10,7 @@ use clap::Args;
 use tuplewire::{BlobKind, Limits, Registry, Schema, json};
 use tuplewire_bus::{Message, PublishMode, Publisher, PublisherOptions};
 
+use super::lines::LineArgs;
 use super::options::{TopicArgs, positive_seconds, seconds};
 use super::run::{BEAT, LogArgs, Stop};
 use crate::blobs;
@@ -22,13 +23,14 @@ use crate::options::{ExpectArgs, InputArg};
 /// How long the rows already read get to be stored after a signal.
 const LAST_COMMIT: Duration = Duration::from_secs(5);
 
-/// Publish rows to a topic: JSON with -t, else blobs
+/// Publish rows to a topic: JSON with -t, any lines with --payloads, else blobs
 ///
 /// Exits with 0 only when every row is stored, and otherwise says how many are.
 #[derive(Args)]
 #[command(after_help = "Examples:
   tuplewire pub --bus bus.db --topic orders -s schemas -t market.Order orders.jsonl
-  tuplewire pub --bus nats://localhost:4222 --topic orders -s schemas --key customer.region orders.bin")]
+  tuplewire pub --bus nats://localhost:4222 --topic orders -s schemas --key customer.region orders.bin
+  tuplewire pub --bus bus.db --topic orders.json --payloads orders.jsonl")]
 #[command(mut_arg("name", |arg| arg.help("Read JSON of this type: a full or short name, or NAME@FINGERPRINT")))]
 #[command(mut_arg("skip_bad", |arg| arg.requires("name")))]
 pub struct Pub {
@@ -41,6 +43,8 @@ pub struct Pub {
     /// Key each row by this field
     #[arg(long, value_name = "PATH")]
     key: Option<String>,
+    #[command(flatten)]
+    lines: LineArgs,
     /// Add this header to every message; repeatable
     #[arg(long, value_name = "NAME=VALUE", value_parser = header)]
     header: Vec<(String, String)>,
@@ -154,11 +158,19 @@ struct Sender {
 
 impl Sender {
     fn run(self, registry: Registry, json: Option<(Schema, json::Parser)>) -> Result {
-        let content = if json.is_some() { Content::Text } else { Content::Blobs };
+        let lines = &self.command.lines;
+        let content = match json {
+            Some(_) => Content::Text,
+            None if lines.payloads => Content::Lines,
+            None => Content::Blobs,
+        };
         let sent = Output::with(None, Content::Text, |unused| {
             let input = self.command.input.open(content, unused)?;
             match json {
                 Some((schema, parser)) => self.send_json(input, &schema, &parser),
+                None if lines.payloads => lines.for_each(input, |message| {
+                    Ok(self.publisher.send(self.with_headers(message)?)?)
+                }),
                 None => self.send_blobs(input, registry),
             }
         });
@@ -170,21 +182,22 @@ impl Sender {
         sent.and(committed.map_err(Failure::from))
     }
 
-    fn message(&self, blob: &[u8]) -> Result<Message> {
+    /// Also fails once a signal has come.
+    fn with_headers(&self, message: Message) -> Result<Message> {
         if self.stop.is_wanted() {
             return Err(stopped());
         }
         let add = |message: Message, (name, value): &(String, String)| {
             message.with_header(name, &**value)
         };
-        Ok(self.command.header.iter().fold(Message::new(blob), add))
+        Ok(self.command.header.iter().fold(message, add))
     }
 
     fn send_json(&self, input: Input, schema: &Schema, parser: &json::Parser) -> Result {
         Feed::with(input, (parser, &self.command.skip), |feed| {
             let mut blob = Vec::new();
             while feed.next(&mut blob)? {
-                self.publisher.send_rows(schema, self.message(&blob)?)?;
+                self.publisher.send_rows(schema, self.with_headers(Message::new(&*blob))?)?;
             }
             Ok(())
         })
@@ -193,7 +206,8 @@ impl Sender {
     fn send_blobs(&self, input: Input, mut registry: Registry) -> Result {
         let needs_schema = self.command.key.is_some() || self.command.batch.is_some();
         blobs::for_each(input, Limits::new(), &mut registry, |blob, registry| {
-            let message = self.message(blob.as_bytes()).map_err(blobs::Stop::Other)?;
+            let message =
+                self.with_headers(Message::new(blob.as_bytes())).map_err(blobs::Stop::Other)?;
             let sent = match registry.schema_of(blob) {
                 Ok(schema) if blob.kind() == BlobKind::Schema => self.publisher.announce(&schema),
                 Ok(schema) => {

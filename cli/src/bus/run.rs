@@ -35,22 +35,26 @@ impl Stop {
     }
 }
 
+/// Starts the log on standard error.
+pub fn log(level: Level) {
+    // Only our own lines: nothing hides secrets in those of a client library.
+    let ours = Targets::new().with_target("tuplewire", level);
+    let lines = tracing_subscriber::fmt::layer()
+        .with_writer(std::io::stderr)
+        .with_target(false)
+        .log_internal_errors(false);
+    tracing_subscriber::registry().with(lines).with(ours).init();
+}
+
 impl LogArgs {
-    /// Starts the log on standard error, and takes over the two signals.
+    /// Starts the log, and takes over the two signals.
     pub fn start(&self) -> Result<Stop> {
         let level = match (self.quiet, self.verbose) {
             (true, _) => Level::WARN,
             (_, true) => Level::DEBUG,
             _ => Level::INFO,
         };
-        // Only our own lines: nothing hides secrets in those of a client library.
-        let ours = Targets::new().with_target("tuplewire", level);
-        let lines = tracing_subscriber::fmt::layer()
-            .with_writer(std::io::stderr)
-            .with_target(false)
-            .log_internal_errors(false);
-        tracing_subscriber::registry().with(lines).with(ours).init();
-
+        log(level);
         let stop = Arc::new(AtomicBool::new(false));
         for signal in [SIGINT, SIGTERM] {
             signal_hook::flag::register_conditional_shutdown(

@@ -1,4 +1,4 @@
-//! The arguments that put stages in a bridge: filters, a worker and routes.
+//! The arguments that put stages in a bridge: filters, a worker, splitting and routes.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -6,8 +6,9 @@ use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum, value_parser};
+use tuplewire::json::EpochUnit;
 use tuplewire::{Registry, Schema};
-use tuplewire_bus::{BatchMode, Batching, Catalog, Pipeline, Router, Worker};
+use tuplewire_bus::{BatchMode, Batching, Catalog, Pipeline, Router, Split, Worker};
 
 use super::options::seconds;
 use crate::failure::{Failure, Result};
@@ -52,6 +53,9 @@ pub struct StageArgs {
     /// Send the rows with this value to another topic than --to-topic; repeatable
     #[arg(long, value_name = "VALUE=TOPIC", value_parser = route, requires = "route_by", help_heading = ROUTING)]
     route: Vec<(String, String)>,
+    /// Give each row of an envelope a message of its own
+    #[arg(long, help_heading = ROUTING)]
+    split: bool,
     /// Who ends a batch [default: single, or supervisor with --batch-size]
     #[arg(long, value_name = "MODE", requires = "worker", help_heading = WORKER)]
     batch_mode: Option<Mode>,
@@ -67,6 +71,12 @@ pub struct StageArgs {
     /// The type of the worker's outputs [default: that of its inputs]
     #[arg(long, value_name = "NAME", requires_all = ["worker", "schemas"], help_heading = WORKER)]
     out_type: Option<String>,
+    /// Key each of the worker's outputs by this field
+    #[arg(long, value_name = "PATH", requires = "worker", help_heading = WORKER)]
+    key: Option<String>,
+    /// Store the outputs of a batch without keys if its messages have different ones
+    #[arg(long, requires = "worker", conflicts_with = "key", help_heading = WORKER)]
+    drop_keys: bool,
     /// How to talk to the worker
     #[arg(long, default_value = "markers", requires = "worker", help_heading = WORKER)]
     protocol: Protocol,
@@ -108,12 +118,17 @@ pub struct Stages {
     filters: Vec<Router>,
     workers: Vec<Worker>,
     batching: Batching,
+    split: Option<Split>,
     router: Option<Router>,
 }
 
 impl StageArgs {
     pub fn topics(&self) -> impl Iterator<Item = &String> {
         self.route.iter().map(|(_, topic)| topic)
+    }
+
+    pub fn worker_writes_json(&self) -> bool {
+        !self.worker.is_empty() && matches!(self.protocol, Protocol::Markers)
     }
 
     pub fn out_type(&self, registry: &Registry) -> Result<Option<Schema>> {
@@ -125,7 +140,9 @@ impl StageArgs {
         catalog: &Catalog,
         types: &[Schema],
         out_type: Option<&Schema>,
+        time_unit: Option<EpochUnit>,
     ) -> Result<Stages> {
+        let out_types = out_type.map_or(types, std::slice::from_ref);
         let checked = |flag: &str, router: Router, types: &[Schema]| {
             let fits = types.iter().try_for_each(|schema| router.check(schema));
             fits.map(|()| router).map_err(|error| Failure::from(error).within(flag))
@@ -150,14 +167,16 @@ impl StageArgs {
             let add =
                 |router: Router, (value, topic): &(String, String)| router.route(value, topic);
             let router = self.route.iter().try_fold(Router::new(catalog, path), add)?;
-            checked("--route", router, out_type.map_or(types, std::slice::from_ref))
+            checked("--route", router, out_types)
         };
         let worker = |_| {
             let worker = match self.protocol {
                 Protocol::Markers => Worker::markers(&self.worker, catalog),
                 Protocol::Frames => Worker::frames(&self.worker),
             };
-            out_type.into_iter().fold(worker, Worker::out_type)
+            let worker = out_type.into_iter().fold(worker, Worker::out_type);
+            let worker = time_unit.into_iter().fold(worker, Worker::time_unit);
+            worker.drop_keys(self.drop_keys || self.key.is_some())
         };
         Ok(Stages {
             filters,
@@ -165,8 +184,17 @@ impl StageArgs {
                 .map(worker)
                 .collect(),
             batching: self.batching(),
+            split: self.split(catalog, out_types)?,
             router: self.route_by.as_deref().map(routes).transpose()?,
         })
+    }
+
+    fn split(&self, catalog: &Catalog, types: &[Schema]) -> Result<Option<Split>> {
+        let Some(key) = &self.key else { return Ok(self.split.then(|| Split::new(catalog))) };
+        for schema in types {
+            schema.path(key).map_err(|error| Failure::usage(error).within("--key"))?;
+        }
+        Ok(Some(Split::new(catalog).key_path(key)))
     }
 
     fn batching(&self) -> Batching {
@@ -188,6 +216,7 @@ impl Stages {
         if !self.workers.is_empty() {
             pipeline = pipeline.stages(self.batching, self.workers);
         }
+        pipeline = self.split.into_iter().fold(pipeline, Pipeline::stage);
         self.router.into_iter().fold(pipeline, Pipeline::stage)
     }
 }

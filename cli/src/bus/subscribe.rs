@@ -1,7 +1,8 @@
 //! `tuplewire sub`.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::io::Write;
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use clap::Args;
@@ -11,7 +12,7 @@ use super::only::Only;
 use super::options::{Commit, ReadArgs, TopicArgs};
 use super::run::{BEAT, LogArgs, Stop};
 use super::view::{Form, Shown, View};
-use crate::failure::Result;
+use crate::failure::{Failure, Result, Status};
 use crate::io::{Content, Output};
 use crate::json::PrintArgs;
 use crate::options::ExpectArgs;
@@ -27,7 +28,8 @@ const IDLE_CHECK: Duration = Duration::from_millis(100);
 #[command(after_help = "Examples:
   tuplewire sub --bus bus.db --topic orders --count 10
   tuplewire sub --bus bus.db --topic orders --group billing -s schemas -t market.Order --migrate
-  tuplewire sub --bus bus.db --topic orders.dead --dead-letters --until-idle 0")]
+  tuplewire sub --bus bus.db --topic orders.dead --dead-letters --until-idle 0
+  tuplewire sub --bus bus.db --topic orders.json --payloads --meta --count 10")]
 pub struct Sub {
     #[command(flatten)]
     topic: TopicArgs,
@@ -47,6 +49,9 @@ pub struct Sub {
     /// Write the blobs themselves; with --dead-letters, each payload as it is, unchecked
     #[arg(long, conflicts_with_all = ["meta", "pretty", "quote_64"])]
     raw: bool,
+    /// Print each message's payload as it is, on a line, whatever it holds
+    #[arg(long, conflicts_with_all = ["raw", "dead_letters", "only", "schemas", "pretty", "quote_64"])]
+    payloads: bool,
     /// With --raw, write each type's schema before its first blob, so that no files are needed
     #[arg(long, requires = "raw", conflicts_with = "dead_letters")]
     embed_schema: bool,
@@ -56,7 +61,7 @@ pub struct Sub {
     /// Report each bad message, ack it and go on
     #[arg(long, conflicts_with = "dead_letter")]
     skip_bad: bool,
-    /// Wrap each row with its partition, offset, key, headers, time and type
+    /// Wrap each row or payload with its partition, offset, key, headers and time
     #[arg(long, conflicts_with = "dead_letters")]
     meta: bool,
     /// Print each dead letter's reason and origin, and its rows if they can be read
@@ -76,6 +81,8 @@ impl Sub {
         let bus = self.topic.bus.open_to_read(self.group.is_some())?;
         let catalog = Catalog::with_registry(&bus, registry);
         let form = match (self.raw, self.meta, self.dead_letters) {
+            (_, true, _) if self.payloads => Form::MetaPayloads,
+            _ if self.payloads => Form::Payloads,
             (true, _, true) => Form::RawDeadLetters,
             (true, _, _) => Form::Raw,
             (_, true, _) => Form::Meta,
@@ -98,19 +105,39 @@ impl Sub {
         };
         // A slow reader of the output is no fault of a message.
         let options = self.read.options(self.group.as_deref()).message_timeout(Duration::MAX);
-        Output::with(None, if self.raw { Content::Blobs } else { Content::Text }, |output| {
+        let (mut written, mut closed_well) = (Written::default(), Ok(()));
+        let content = if self.raw { Content::Blobs } else { Content::Text };
+        let outcome = Output::with(None, content, |output| {
             let subscriber = bus.subscriber(&self.topic.topic, options)?;
-            let copied = self.copy(&subscriber, &mut view, &stop, output);
+            let copied = self.copy(&subscriber, &mut view, &stop, &mut written, output);
             view.only.iter().for_each(Only::report);
-            let closed = subscriber.close();
+            written.unflushed.clear();
+            let is_cut_short = stop.is_wanted()
+                && view.left > 0
+                && self.read.until_idle.is_some()
+                && !subscriber.is_caught_up();
+            closed_well = subscriber.close();
             let met_mismatch = copied?;
-            closed.map_err(|error| match error.kind() {
+            closed_well.clone().map_err(|error| match error.kind() {
                 ErrorKind::Undeliverable if met_mismatch => {
                     self.read.explain(Error::new(ErrorKind::Mismatch, error))
                 }
                 _ => self.read.explain(error),
-            })
-        })
+            })?;
+            match is_cut_short {
+                true => Err(Failure::data("stopped before the end of the topic")),
+                false => Ok(()),
+            }
+        });
+        match (outcome, &self.group) {
+            // A closed pipe is no failure for a reader that leaves no trace.
+            (Err(Failure { status: Status::Done, .. }), Some(group))
+                if self.read.commit != Commit::None =>
+            {
+                Err(closed_well.map_or_else(Failure::from, |()| written.closed_pipe(group)))
+            }
+            (outcome, _) => outcome,
+        }
     }
 
     /// Copies until it is told to stop. If the subscriber fails, closing it gives the error.
@@ -120,22 +147,23 @@ impl Sub {
         subscriber: &Subscriber,
         view: &mut View,
         stop: &Stop,
+        written: &mut Written,
         output: &mut Output,
     ) -> Result<bool> {
         let mut met_mismatch = false;
         let most = if self.read.commit == Commit::Sync { 1 } else { UNFLUSHED };
-        let mut written = Vec::new();
         let (mut idle_since, mut checked) = (None, Instant::now());
         while view.left > 0 && !stop.is_wanted() {
             let Ok(delivery) =
-                subscriber.recv(if written.is_empty() { BEAT } else { Duration::ZERO })
+                subscriber.recv(if written.unflushed.is_empty() { BEAT } else { Duration::ZERO })
             else {
                 break;
             };
             if let Some(delivery) = delivery {
                 idle_since = None;
+                written.note(&delivery);
                 match view.show(&delivery, output)? {
-                    Shown::Whole => written.push(delivery),
+                    Shown::Whole => written.unflushed.push(delivery),
                     Shown::Partly => break,
                     Shown::Refused(error) if self.skip_bad => {
                         let (partition, offset) = (delivery.partition(), delivery.offset());
@@ -143,20 +171,20 @@ impl Sub {
                         tracing::warn!(
                             "skipping topic `{topic}`, partition {partition}, offset {offset}: {error}"
                         );
-                        written.push(delivery);
+                        written.unflushed.push(delivery);
                     }
                     Shown::Refused(error) => {
-                        settle(&mut written, output)?;
+                        written.settle(output)?;
                         met_mismatch |=
                             self.read.dead_letter.is_none() && error.kind() == ErrorKind::Mismatch;
                         delivery.reject(error);
                     }
                 }
-                if written.len() >= most {
-                    settle(&mut written, output)?;
+                if written.unflushed.len() >= most {
+                    written.settle(output)?;
                 }
-            } else if !written.is_empty() {
-                settle(&mut written, output)?;
+            } else if !written.unflushed.is_empty() {
+                written.settle(output)?;
             } else if let Some(idle) =
                 self.read.until_idle.filter(|_| checked.elapsed() >= IDLE_CHECK)
             {
@@ -168,13 +196,50 @@ impl Sub {
                 }
             }
         }
-        settle(&mut written, output).map(|()| met_mismatch)
+        written.settle(output).map(|()| met_mismatch)
     }
 }
 
-/// Acks messages once their lines have left this process.
-fn settle(written: &mut Vec<Delivery>, output: &mut Output) -> Result {
-    output.flush()?;
-    written.drain(..).for_each(Delivery::ack);
-    Ok(())
+/// The messages that have been written.
+#[derive(Default)]
+struct Written {
+    unflushed: Vec<Delivery>,
+    /// The offsets that this run has acked in each partition that it has read.
+    acked: BTreeMap<u32, Range<u64>>,
+}
+
+impl Written {
+    fn note(&mut self, delivery: &Delivery) {
+        self.acked.entry(delivery.partition()).or_insert(delivery.offset()..delivery.offset());
+    }
+
+    /// Acks messages once their lines have left this process.
+    fn settle(&mut self, output: &mut Output) -> Result {
+        output.flush()?;
+        for delivery in self.unflushed.drain(..) {
+            if let Some(acked) = self.acked.get_mut(&delivery.partition()) {
+                acked.end = acked.end.max(delivery.offset().saturating_add(1));
+            }
+            delivery.ack();
+        }
+        Ok(())
+    }
+
+    /// Nothing tells how much of what went into a pipe was read before it was closed.
+    fn closed_pipe(&self, group: &str) -> Failure {
+        let (mut positions, mut starts) = (Vec::new(), Vec::new());
+        for (partition, acked) in &self.acked {
+            positions.push(format!("offset {} of partition {partition}", acked.end));
+            starts.push(format!("{partition}:{}", acked.start));
+        }
+        Failure::data(format_args!(
+            "standard output was closed; group `{group}` is now at {}, and may have passed rows that \
+             nobody read",
+            positions.join(", ")
+        ))
+        .hint(format_args!(
+            "`tuplewire bus seek --to {}` goes back to where this run began; --count reads only a few rows",
+            starts.join(",")
+        ))
+    }
 }

@@ -1,17 +1,19 @@
 //! How `sub` shows a message.
 
 use std::collections::HashSet;
-use std::io::{self, Write};
+use std::io::Write;
 
-use serde_json::{Value, json};
+use serde_json::json;
 use tuplewire::dynamic::{Builder, Items};
 use tuplewire::json::Printer;
-use tuplewire::{Blob, BlobKind, Fingerprint, Nanos, Schema, Timestamp};
+use tuplewire::{Blob, BlobKind, Fingerprint, Schema};
 use tuplewire_bus::{Catalog, DeadLetter, Delivery, Error, ErrorKind, Gate, Message};
 
+use super::meta;
 use super::only::Only;
 use crate::failure::Result;
 use crate::io::Output;
+use crate::report::Escaped;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Form {
@@ -21,6 +23,9 @@ pub enum Form {
     DeadLetters,
     /// The payload of each dead letter, which need not be a blob.
     RawDeadLetters,
+    /// Each payload on a line, whatever it holds.
+    Payloads,
+    MetaPayloads,
 }
 
 pub enum Shown {
@@ -45,9 +50,15 @@ pub struct View {
 
 impl View {
     pub fn show(&mut self, delivery: &Delivery, output: &mut Output) -> Result<Shown> {
-        if self.form == Form::RawDeadLetters {
-            return self.raw_dead_letter(delivery.message(), output);
+        match self.form {
+            Form::RawDeadLetters => self.raw_dead_letter(delivery.message(), output),
+            Form::Payloads => self.payload(delivery.message(), output).map(|()| Shown::Whole),
+            Form::MetaPayloads => self.meta_payload(delivery, output).map(|()| Shown::Whole),
+            Form::Rows | Form::Raw | Form::Meta | Form::DeadLetters => self.blob(delivery, output),
         }
+    }
+
+    fn blob(&mut self, delivery: &Delivery, output: &mut Output) -> Result<Shown> {
         let opened = self.open(delivery.message());
         let rows = match &opened {
             Ok(Some((message, Some(schema)))) if self.form != Form::Raw => {
@@ -111,9 +122,10 @@ impl View {
             .filter(|blob| blob.kind() != BlobKind::Schema)
             .map(|_| self.catalog.schema_of_message(&message))
             .transpose()?;
-        if let Some(schema) = schema.as_ref().filter(|_| self.form != Form::Raw) {
-            schema.check_json_shape()?;
-        }
+        let schema = match schema {
+            Some(schema) if self.form != Form::Raw => Some(self.catalog.printable(&schema)?),
+            other => other,
+        };
         Ok(Some((message, schema)))
     }
 
@@ -132,11 +144,37 @@ impl View {
         Ok(())
     }
 
-    fn raw_dead_letter(&mut self, message: &Message, output: &mut Output) -> Result<Shown> {
-        if DeadLetter::from_message(message).is_none() {
-            return Ok(no_dead_letter());
+    fn payload(&mut self, message: &Message, output: &mut Output) -> Result {
+        let Some(payload) = message.payload() else { return Ok(()) };
+        if output.is_terminal() {
+            write!(output, "{}", Escaped(&String::from_utf8_lossy(payload)))?;
+        } else {
+            output.write_all(payload)?;
         }
-        self.raw(message, None, output).map(|()| Shown::Whole)
+        self.left -= 1;
+        Ok(output.write_all(b"\n")?)
+    }
+
+    fn meta_payload(&mut self, delivery: &Delivery, output: &mut Output) -> Result {
+        meta::open_delivery(delivery, output)?;
+        writeln!(output, "\"payload\":{}}}", json!(delivery.message().payload().map(meta::text)))?;
+        self.left -= 1;
+        Ok(())
+    }
+
+    fn raw_dead_letter(&mut self, message: &Message, output: &mut Output) -> Result<Shown> {
+        let original = match DeadLetter::from_message(message).map(|letter| letter.to_original()) {
+            None => return Ok(no_dead_letter()),
+            Some(Err(error)) => return Ok(Shown::Refused(error)),
+            Some(Ok(original)) => original,
+        };
+        self.raw(&original, None, output)?;
+        // A blob says where it ends, and is never UTF-8.
+        let text = original.payload().and_then(|payload| str::from_utf8(payload).ok());
+        if text.is_some_and(|text| !text.ends_with('\n')) {
+            output.write_all(b"\n")?;
+        }
+        Ok(Shown::Whole)
     }
 
     fn dead_letter(
@@ -148,20 +186,17 @@ impl View {
         let Some(letter) = DeadLetter::from_message(delivery.message()) else {
             return Ok(no_dead_letter());
         };
-        let fields = [
-            ("reason", json!(letter.reason())),
-            ("topic", json!(letter.topic())),
-            ("group", json!(letter.group())),
-            ("partition", json!(letter.partition())),
-            ("offset", json!(letter.offset())),
-            ("attempts", json!(letter.attempts())),
-            ("key", json!(delivery.message().key().map(text))),
-        ];
-        open_object(fields, "rows", output)?;
-        match rows {
-            None => output.write_all(b"null")?,
-            Some(rows) => {
-                output.write_all(b"[")?;
+        meta::open_letter(letter, delivery.message(), output)?;
+        let no_blob = delivery.message().payload().filter(|payload| Blob::parse(payload).is_err());
+        match (rows, no_blob) {
+            _ if letter.is_reference() => output.write_all(b"\"reference\":true,\"rows\":null")?,
+            (None, None) => output.write_all(b"\"rows\":null")?,
+            (None, Some(payload)) => match meta::as_json_line(payload) {
+                Some(row) => output.write_all(&[b"\"rows\":[", &row[..], b"]"].concat())?,
+                None => write!(output, "\"payload\":{},\"rows\":null", meta::text(payload))?,
+            },
+            (Some(rows), _) => {
+                output.write_all(b"\"rows\":[")?;
                 for (index, row) in rows.enumerate() {
                     output.write_all(if index == 0 { b"" } else { b"," })?;
                     self.printer.write(row, output)?;
@@ -179,36 +214,8 @@ fn no_dead_letter() -> Shown {
     Shown::Refused(Error::new(ErrorKind::Corrupt, "expected a dead letter, found another message"))
 }
 
-fn write_origin(
-    delivery: &Delivery,
-    schema: Option<&Schema>,
-    output: &mut Output,
-) -> io::Result<()> {
-    let message = delivery.message();
-    let time = delivery.time().and_then(|time| Timestamp::<Nanos>::try_from(time).ok());
-    let fields = [
-        ("partition", json!(delivery.partition())),
-        ("offset", json!(delivery.offset())),
-        ("key", json!(message.key().map(text))),
-        ("headers", message.headers().map(|(name, value)| json!([name, text(value)])).collect()),
-        ("time", json!(time.map(|time| time.to_string()))),
-        ("type", json!(schema.map(Schema::name))),
-    ];
-    open_object(fields, "row", output)
-}
-
-/// Writes an object up to the value of its `last` field, which the caller streams.
-fn open_object<const N: usize>(
-    fields: [(&str, Value); N],
-    last: &str,
-    output: &mut Output,
-) -> io::Result<()> {
-    output.write_all(b"{")?;
-    fields.iter().try_for_each(|(name, value)| write!(output, "\"{name}\":{value},"))?;
-    write!(output, "\"{last}\":")
-}
-
-/// Returns a string if `bytes` are UTF-8, and otherwise an array of numbers.
-fn text(bytes: &[u8]) -> Value {
-    str::from_utf8(bytes).map_or_else(|_| json!(bytes), |text| json!(text))
+/// Writes the object of `--meta` up to the value of its row.
+fn write_origin(delivery: &Delivery, schema: Option<&Schema>, output: &mut Output) -> Result {
+    meta::open_delivery(delivery, output)?;
+    Ok(write!(output, "\"type\":{},\"row\":", json!(schema.map(Schema::name)))?)
 }

@@ -68,6 +68,7 @@ fn explain_terminal(content: Content) -> Result {
                 .hint("name a file, or pipe them in"));
         }
         Content::Text => report::note("reading JSON from the terminal; end it with Ctrl-D"),
+        Content::Lines => report::note("reading lines from the terminal; end them with Ctrl-D"),
     }
     Ok(())
 }

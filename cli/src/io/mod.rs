@@ -17,6 +17,8 @@ pub enum Content {
     Blobs,
     /// JSON coming in; JSON or any other text going out.
     Text,
+    /// Lines of any bytes, coming in.
+    Lines,
 }
 
 /// The size of the input's and the output's buffer.

@@ -5,6 +5,7 @@ use std::io::{BufReader, Read};
 use super::Content;
 use crate::failure::Failure;
 
+const BLOB: &[u8] = b"\xf7T";
 const DECOMPRESS: &str = "decompress it first";
 
 /// Signatures that start neither JSON nor a blob: the bytes, the name and what to do.
@@ -32,15 +33,22 @@ const FOREIGN: [(&[u8], &str, &str); 9] = [
 ///
 /// What is merely damaged is left to the library, which says where.
 pub fn refusal(start: &[u8], expected: Content) -> Option<Failure> {
-    let foreign = FOREIGN.iter().find(|(magic, ..)| start.starts_with(magic));
+    let could_be_a_line = |magic: &[u8]| magic.iter().all(u8::is_ascii_graphic);
+    let foreign = FOREIGN.iter().find(|(magic, ..)| {
+        start.starts_with(magic) && !(expected == Content::Lines && could_be_a_line(magic))
+    });
     let (found, hint) =
         foreign.map(|&(_, found, hint)| (found, hint)).or_else(|| match expected {
             Content::Blobs => instead_of_blobs(start),
             Content::Text => instead_of_json(start),
+            Content::Lines => start
+                .starts_with(BLOB)
+                .then_some(("tuplewire blobs", "without `--payloads`, `pub` reads blobs")),
         })?;
     let expected = match expected {
         Content::Blobs => "tuplewire blobs",
         Content::Text => "JSON",
+        Content::Lines => "lines",
     };
     Some(Failure::data(format_args!("byte 0: expected {expected}, found {found}")).hint(hint))
 }
@@ -71,7 +79,7 @@ fn instead_of_blobs(start: &[u8]) -> Finding {
 }
 
 fn instead_of_json(start: &[u8]) -> Finding {
-    if start.starts_with(b"\xf7T") {
+    if start.starts_with(BLOB) {
         return Some(("tuplewire blobs", "`tuplewire unpack` turns blobs into JSON"));
     }
     schema_file(&first_characters(start))

@@ -168,7 +168,7 @@ fn a_dead_letter_that_is_no_blob_can_be_taken_out_as_it_is() {
     publisher.send(Message::new("not a blob")).and_then(|()| publisher.commit()).unwrap();
     run(&site, &format!("{BRIDGE} --to-topic out --group g --dead-letter dead"), 0, &["dead=1"]);
     run(&site, "sub --bus BUS --topic dead --raw", 1, &["with --dead-letters"]);
-    assert_eq!(read(&site, "dead", "--raw --dead-letters"), "not a blob");
+    assert_eq!(read(&site, "dead", "--raw --dead-letters"), "not a blob\n");
     run(&site, "sub --bus BUS --topic in --raw --dead-letters", 1, &["expected a dead letter"]);
 }
 
@@ -180,8 +180,7 @@ fn retention_for_a_whole_file_is_warned_of_and_that_for_one_topic_is_not() {
         let mut publisher =
             Process::start(&site, "pub --bus BUS --topic in -s row.tw -t Row --settings keep");
         publisher.feed(rows(0..5)).ends(0, &[]);
-        let warnings =
-            publisher.log().matches("every topic of this file, dead letters too").count();
+        let warnings = publisher.log().matches("every topic of this file").count();
         assert_eq!((warnings, read(&site, "in", "")), (warns.into(), rows(3..5)));
     }
 }

@@ -50,7 +50,7 @@ pub fn json_becomes_blobs_and_json_again_and_a_misfit_is_set_aside(site: &mut Si
     let letters = messages(site, &dead);
     let letters: Vec<_> =
         letters.iter().map(|letter| DeadLetter::from_message(letter).unwrap()).collect();
-    assert!(letters.iter().map(DeadLetter::to_original).eq(misfits));
+    assert!(letters.iter().map(|letter| letter.to_original().unwrap()).eq(misfits));
     assert!(letters[0].reason().contains("Sale.id"), "{}", letters[0].reason());
 
     let mut printing = Process::start(

@@ -69,7 +69,7 @@ pub fn no_confirmed_row_is_lost_whoever_is_killed(site: &mut Site) {
         let protocol = pick(&["markers", "frames"]);
         let flags =
             format!("--batch-mode {mode} --batch-size 16 --commit {commit} --protocol {protocol}");
-        bridge(site, &route, &format!("{flags} --max-pending 64 -- python3 {WORKER:?}"))
+        bridge(site, &route, &format!("{flags} --key id --max-pending 64 -- python3 {WORKER:?}"))
     };
 
     let mut bridge = start_bridge(site, &mut random);

@@ -1,19 +1,9 @@
 //! How a subscriber comes to its end: by a stop, by an error, or by being closed.
 
 use super::positions::Positions;
-use super::state::{Finished, State};
+use super::state::{Finished, Phase, State};
 use super::tracker::Tracker;
 use crate::error::{Error, ErrorKind};
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Phase {
-    Reading,
-    /// No more is read, and what is out may finish.
-    Draining,
-    /// The last commit is due.
-    Closing,
-    Closed,
-}
 
 impl Tracker {
     pub(super) fn stop(&self, state: &mut State, error: Error) {

@@ -1,26 +1,29 @@
-//! The schema topic: announcing schemas, and looking fingerprints up.
+//! Looking fingerprints up, in a reader's own schemas and on the schema topic.
 //!
 //! A schema is confirmed on the schema topic before the first of its blobs is sent. So a reader
 //! that holds a blob, and then reads the schema topic to its end, has that blob's schema if it
 //! was ever announced.
 
-use std::collections::{HashMap, HashSet};
+mod announcer;
+mod shapes;
+
+use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use tuplewire::{Blob, BlobKind, Fingerprint, Registry, Schema};
+use tuplewire::{Blob, Fingerprint, Registry, Schema};
 
+pub(crate) use self::announcer::{Announcer, Relay};
+use self::shapes::Shapes;
 use crate::bus::Bus;
-use crate::courier::Courier;
 use crate::error::{Error, ErrorKind, Result};
 use crate::message::Message;
-use crate::rows;
 use crate::subscriber::{Subscriber, SubscriberOptions};
-use crate::transport::{Outgoing, SCHEMA_TOPIC};
+use crate::transport::SCHEMA_TOPIC;
 
-/// How many unknown fingerprints a catalog warns of. Any sender can make up more.
+/// How many unknown fingerprints are warned of. Any sender can make up more.
 const MOST_WARNINGS: usize = 16;
 
 /// Says whether to go on waiting, given how long an outage has lasted.
@@ -33,6 +36,7 @@ pub struct Catalog(Arc<Shared>);
 struct Shared {
     bus: Bus,
     registry: Mutex<Registry>,
+    shapes: Mutex<Shapes>,
     reader: Mutex<Reader>,
 }
 
@@ -57,9 +61,17 @@ impl Catalog {
     pub fn with_registry(bus: &Bus, registry: Registry) -> Self {
         Self(Arc::new(Shared {
             bus: bus.clone(),
+            shapes: Mutex::new(Shapes::new(registry.clone())),
             registry: Mutex::new(registry),
             reader: Mutex::default(),
         }))
+    }
+
+    /// Makes a catalog that has read the schema topic once, and keeps no connection open.
+    fn snapshot(bus: &Bus, patient: Patience<'_>) -> Result<Self> {
+        let catalog = Self::new(bus);
+        catalog.refresh(&mut Reader::default(), patient)?;
+        Ok(catalog)
     }
 
     /// Returns the schema of `blob`. If it has to ask the bus, it waits out an outage.
@@ -82,6 +94,21 @@ impl Catalog {
     pub fn schema_of_message(&self, message: &Message) -> Result<Schema> {
         let blob = Blob::parse(message.payload().unwrap_or_default())?;
         self.require(blob, message.received(), &|_| true)
+    }
+
+    /// Returns the schema with which to write the rows of `sender` as JSON.
+    ///
+    /// # Errors
+    /// Fails with [`ErrorKind::Mismatch`] if `sender` is known only from the bus, and so lacks
+    /// annotations by which the catalog's own schemas shape that JSON.
+    #[doc(hidden)] // For the program, which depends on an exact version.
+    pub fn printable(&self, sender: &Schema) -> Result<Schema> {
+        self.0.shapes.lock().printable(sender)
+    }
+
+    /// Returns whether a schema was given to the catalog, and not only found on the bus.
+    pub(crate) fn is_own(&self, fingerprint: Fingerprint) -> bool {
+        self.0.shapes.lock().is_own(fingerprint)
     }
 
     /// Returns the schema of a blob that had arrived by the time `received`.
@@ -124,25 +151,28 @@ impl Catalog {
         }
         let mut reader = self.0.reader.lock();
         if reader.denial.is_none() && reader.current_at.is_none_or(|time| time < received) {
-            let mut result = self.catch_up(&mut reader, patient);
-            if let Err(error) = &result
-                && matches!(error.kind(), ErrorKind::Overtaken | ErrorKind::Replaced)
-            {
-                tracing::warn!("schemas were removed from `{SCHEMA_TOPIC}`; reading what is left");
-                reader.subscriber = None;
-                result = self.catch_up(&mut reader, patient);
-            }
-            match result {
-                Err(error) if error.kind() == ErrorKind::Denied => {
-                    tracing::warn!(
-                        "cannot read `{SCHEMA_TOPIC}`, so its schemas are unknown: {error}"
-                    );
-                    *reader = Reader { denial: Some(error), ..Reader::default() };
-                }
-                result => result?,
-            }
+            self.refresh(&mut reader, patient)?;
         }
         Ok(self.known(fingerprint))
+    }
+
+    fn refresh(&self, reader: &mut Reader, patient: Patience<'_>) -> Result<()> {
+        let mut result = self.catch_up(reader, patient);
+        if let Err(error) = &result
+            && matches!(error.kind(), ErrorKind::Overtaken | ErrorKind::Replaced)
+        {
+            tracing::warn!("schemas were removed from `{SCHEMA_TOPIC}`; reading what is left");
+            reader.subscriber = None;
+            result = self.catch_up(reader, patient);
+        }
+        match result {
+            Err(error) if error.kind() == ErrorKind::Denied => {
+                tracing::warn!("cannot read `{SCHEMA_TOPIC}`, so its schemas are unknown: {error}");
+                *reader = Reader { denial: Some(error), ..Reader::default() };
+                Ok(())
+            }
+            result => result,
+        }
     }
 
     /// Looks a fingerprint up without asking the bus.
@@ -197,7 +227,7 @@ impl Catalog {
     /// Fails if the catalog has another schema with its fingerprint.
     pub fn add(&self, schema: &Schema) -> Result<()> {
         self.0.registry.lock().add(schema)?;
-        Ok(())
+        self.0.shapes.lock().add(schema)
     }
 
     /// Adds to a mismatch the sender's type and the fields that differ, as far as they are known.
@@ -209,74 +239,5 @@ impl Catalog {
 impl fmt::Debug for Catalog {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_tuple("Catalog").field(&self.0.bus).finish()
-    }
-}
-
-/// Puts each schema on one bus's schema topic, once.
-pub(crate) struct Announcer {
-    bus: Bus,
-    announced: HashSet<Fingerprint>,
-}
-
-impl Announcer {
-    pub fn new(bus: &Bus) -> Self {
-        Self { bus: bus.clone(), announced: HashSet::new() }
-    }
-
-    pub fn announce(&mut self, schema: &Schema, patient: Patience<'_>) -> Result<()> {
-        let fingerprint = schema.fingerprint();
-        if self.announced.contains(&fingerprint) {
-            return Ok(());
-        }
-        if Catalog::new(&self.bus).find(fingerprint, Instant::now(), patient)?.is_none() {
-            let message =
-                Message::new(rows::schema_blob(schema)?).with_key(fingerprint.to_string());
-            let item = Outgoing::new(SCHEMA_TOPIC.into(), message);
-            match Courier::new(&self.bus, "announce a schema").deliver_one(item, patient) {
-                // Readers with the schema's file lose nothing.
-                Err(error) if error.kind() == ErrorKind::Refused => {
-                    tracing::warn!("cannot announce `{}`: {error}", schema.name());
-                }
-                result => result?,
-            }
-        }
-        self.announced.insert(fingerprint);
-        Ok(())
-    }
-}
-
-/// Announces on a sink's bus the schemas of what a pipeline writes there.
-pub(crate) struct Relay {
-    catalog: Catalog,
-    announcer: Announcer,
-    /// The fingerprints that nobody had announced, and when that was found.
-    unknown: HashMap<Fingerprint, Instant>,
-}
-
-impl Relay {
-    const LOOK_AGAIN: Duration = Duration::from_secs(10);
-
-    pub fn new(catalog: Catalog, sink: &Bus) -> Self {
-        Self { catalog, announcer: Announcer::new(sink), unknown: HashMap::new() }
-    }
-
-    pub fn announce(&mut self, batch: &[Outgoing], patient: Patience<'_>) -> Result<()> {
-        let now = Instant::now();
-        self.unknown.retain(|_, since| now - *since < Self::LOOK_AGAIN);
-        let blobs = batch.iter().filter_map(|item| Blob::parse(item.message.payload()?).ok());
-        for fingerprint in
-            blobs.filter(|blob| blob.kind() != BlobKind::Schema).map(|blob| blob.fingerprint())
-        {
-            if self.announcer.announced.contains(&fingerprint)
-                || self.unknown.contains_key(&fingerprint)
-            {
-                continue;
-            }
-            match self.catalog.find(fingerprint, now, patient)? {
-                Some(schema) => self.announcer.announce(&schema, patient)?,
-                None => _ = self.unknown.insert(fingerprint, now),
-            }
-        }
-        Ok(())
     }
 }

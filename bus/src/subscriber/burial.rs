@@ -1,0 +1,97 @@
+//! The thread that writes dead letters. Each finishes its message only with its receipt.
+
+use std::sync::Arc;
+
+use super::state::Phase;
+use super::tracker::{Burial, Tracker};
+use crate::courier::{Courier, Outcome};
+use crate::dead_letter::Cover;
+use crate::error::{Error, ErrorKind, Result};
+use crate::message::Message;
+use crate::transport::{Consumer, Outgoing};
+
+pub(super) struct DeadLetterWriter {
+    pub tracker: Arc<Tracker>,
+    pub consumer: Arc<dyn Consumer>,
+    pub courier: Courier,
+    pub topic: Arc<str>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Form {
+    Whole,
+    /// Only says where the message is.
+    Reference,
+}
+
+impl DeadLetterWriter {
+    pub fn run(mut self) {
+        while let Some(burials) = self.tracker.burials.pop_all() {
+            let refused = self.write(burials.iter().collect(), Form::Whole);
+            if let Err(error) = refused.and_then(|refused| self.write(refused, Form::Reference)) {
+                return self.tracker.abort(error);
+            }
+        }
+    }
+
+    /// Returns the letters that were refused, if a reference can stand in for each.
+    fn write<'a>(&mut self, burials: Vec<&'a Burial>, form: Form) -> Result<Vec<&'a Burial>> {
+        let letter =
+            |burial: &&Burial| Outgoing::new(self.topic.clone(), self.letter(burial, form));
+        let letters: Vec<_> = burials.iter().map(letter).collect();
+        let (tracker, mut refused) = (&self.tracker, Vec::new());
+        let patient = |_| tracker.phase() < Phase::Closing;
+        self.courier.deliver(&letters, patient, |outcome| {
+            match outcome {
+                Outcome::Stored(range) => {
+                    burials[range].iter().for_each(|burial| finish(tracker, burial, form));
+                }
+                Outcome::Refused(index, _)
+                    if form == Form::Whole && self.consumer.keeps_what_is_acked() =>
+                {
+                    refused.push(burials[index]);
+                }
+                Outcome::Refused(index, error) => {
+                    let (place, reason) =
+                        (tracker.place(&burials[index].record), &burials[index].reason);
+                    let text = format_args!(
+                        "stopped at {place}: {reason}; the dead-letter topic refuses it too: {error}"
+                    );
+                    return Err(Error::new(ErrorKind::Undeliverable, text));
+                }
+            }
+            Ok(())
+        })?;
+        Ok(refused)
+    }
+
+    fn letter(&self, burial: &Burial, form: Form) -> Message {
+        let cover = Cover {
+            topic: &self.tracker.topic,
+            group: self.tracker.options.group.as_deref(),
+            attempts: burial.attempts,
+            reason: &burial.reason.to_string(),
+        };
+        match form {
+            Form::Whole => cover.letter(&burial.record),
+            Form::Reference => cover.reference(&burial.record),
+        }
+    }
+}
+
+/// Takes the receipt for a dead letter.
+fn finish(tracker: &Tracker, burial: &Burial, form: Form) {
+    let (place, reason) = (tracker.place(&burial.record), &burial.reason);
+    match form {
+        Form::Whole => tracing::warn!("dead-lettered {place}: {reason}"),
+        Form::Reference => tracing::warn!(
+            "dead-lettered {place}: {reason}; the dead-letter topic refuses the message itself, so \
+             the letter is only a reference, and the payload lasts only as long as `{}` keeps it",
+            tracker.topic
+        ),
+    }
+    tracker.state.lock().tally.dead += 1;
+    tracker.finish(burial.ticket);
+    tracker.state.lock().burying -= 1;
+    tracker.stepped.notify_all();
+}
