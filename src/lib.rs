@@ -35,6 +35,7 @@ extern crate alloc;
 
 mod error;
 mod fingerprint;
+mod guard;
 mod limits;
 mod name;
 mod precision;
@@ -165,6 +166,8 @@ macro_rules! include_schemas {
 /// For generated and derived code alone.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::__generated_for as generated_for;
+
     pub mod v2 {
         pub use alloc::boxed::Box;
         pub use alloc::collections::BTreeMap;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 /// A module imports only from rows above its own.
 const ROWS: [&[&str]; 7] = [
-    &["encoding", "fingerprint", "json_text", "limits", "name", "precision"],
+    &["encoding", "fingerprint", "guard", "json_text", "limits", "name", "precision"],
     &["error"],
     &["wire", "scalar"],
     &["typed", "schema"],
