@@ -1,7 +1,9 @@
-//! Runs `flatc` and `capnp`, which `scripts/bench` puts on the path.
+//! Generates the peers' code. `scripts/bench` puts `flatc` and `capnp` on the path.
 
 fn main() {
     println!("cargo::rerun-if-changed=schemas");
+    #[cfg(feature = "pure-rust")]
+    protocol_buffers();
     #[cfg(feature = "schema-compilers")]
     {
         let out = std::env::var("OUT_DIR").expect("Cargo sets OUT_DIR");
@@ -17,4 +19,27 @@ fn main() {
             .run()
             .expect("`capnp` is on the path and accepts the schema");
     }
+}
+
+#[cfg(feature = "pure-rust")]
+fn protocol_buffers() {
+    let out = std::path::PathBuf::from(std::env::var("OUT_DIR").expect("Cargo sets OUT_DIR"));
+    let mut compiler = protox::Compiler::new(["schemas"]).expect("the folder exists");
+    compiler.open_file("bench.proto").expect("the schema is valid");
+    prost_build::Config::new()
+        .btree_map(["."])
+        .compile_fds(compiler.file_descriptor_set())
+        .expect("prost accepts the schema");
+
+    let descriptors = out.join("bench.descriptors");
+    std::fs::write(&descriptors, compiler.encode_file_descriptor_set()).expect("OUT_DIR exists");
+    buffa_build::Config::new()
+        .descriptor_set(descriptors)
+        .files(&["bench.proto"])
+        .out_dir(out.join("buffa"))
+        .include_file("all.rs")
+        .preserve_unknown_fields(false)
+        .map_type(buffa_build::MapRepr::BTreeMap)
+        .compile()
+        .expect("buffa accepts the schema");
 }

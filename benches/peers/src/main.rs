@@ -11,6 +11,9 @@ mod results;
 
 use std::process::ExitCode;
 
+use bench_ours::JsonOrder;
+use bench_workloads::model::Order;
+
 use crate::measure::{Effort, Filter};
 use crate::results::Results;
 
@@ -73,5 +76,7 @@ fn time(arguments: &[String]) -> Result<(), String> {
     }
     let mut cases = bench_ours::cases();
     cases.extend(bench_others::cases());
+    cases.extend(bench_others::json::cases(bench_ours::json_texts));
+    cases.extend(bench_others::json::cases_of::<Order, JsonOrder>(bench_ours::json_texts));
     measure::run(cases, &filter, effort)
 }

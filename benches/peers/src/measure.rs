@@ -11,8 +11,6 @@ use crate::results::Row;
 const SAMPLE: Duration = Duration::from_millis(1);
 /// A pass that takes longer than this warms the caches by itself.
 const SLOW_PASS: Duration = Duration::from_millis(10);
-/// The libraries that see every message of a workload of huge messages.
-const SEE_EVERY_MESSAGE: [&str; 3] = ["tuplewire", "rkyv", "memcpy"];
 
 #[derive(Clone, Copy)]
 pub enum Effort {
@@ -29,20 +27,18 @@ struct Plan {
     sets: u64,
     /// Samples of each row on each set.
     rounds: usize,
-    /// Libraries outside [`SEE_EVERY_MESSAGE`] get one set in this many.
-    stride: u64,
 }
 
 impl Effort {
     fn plan(self, huge_messages: bool) -> Plan {
-        let (sets, rounds, stride) = match (self, huge_messages) {
-            (Self::Full, false) => (5, 9, 1),
-            (Self::Full, true) => (500, 1, 50),
-            (Self::Quick, false) => (1, 11, 1),
-            (Self::Quick, true) => (15, 1, 5),
-            (Self::Check | Self::Spin(_), _) => (1, 0, 1),
+        let (sets, rounds) = match (self, huge_messages) {
+            (Self::Full, false) => (5, 5),
+            (Self::Full, true) => (5, 3),
+            (Self::Quick, false) => (1, 7),
+            (Self::Quick, true) => (1, 3),
+            (Self::Check | Self::Spin(_), _) => (1, 0),
         };
-        Plan { sets, rounds, stride }
+        Plan { sets, rounds }
     }
 }
 
@@ -112,18 +108,14 @@ pub fn run(cases: Vec<Box<dyn Case>>, filter: &Filter, effort: Effort) -> Result
 fn measure(group: &mut [Entrant], effort: Effort) {
     let plan = effort.plan(group.iter().all(|entrant| entrant.case.messages() == 1));
     for set in 0..plan.sets {
-        let mut present: Vec<&mut Entrant> = group
-            .iter_mut()
-            .filter(|it| set % plan.stride == 0 || SEE_EVERY_MESSAGE.contains(&it.case.library()))
-            .collect();
-        for entrant in &mut present {
+        for entrant in &mut *group {
             entrant.bytes += entrant.case.load(set);
             entrant.messages += entrant.case.messages();
         }
-        let operations = present.iter().map(|entrant| entrant.series.len()).max().unwrap_or(0);
+        let operations = group.iter().map(|entrant| entrant.series.len()).max().unwrap_or(0);
         for _ in 0..plan.rounds {
             for index in 0..operations {
-                for entrant in &mut present {
+                for entrant in &mut *group {
                     if let Some(series) = entrant.series.get_mut(index) {
                         series.sample(&mut *entrant.case);
                     }

@@ -1,26 +1,70 @@
 //! A run as ratios of our times to those of peers, in Markdown. Ratios whose rows the run lacks
 //! are left out.
 
-use crate::results::{MAIN_WORKLOADS, Results, duration};
+use crate::results::{MAIN_WORKLOADS, Results, duration, geometric_mean};
 
-/// Operations whose times are added, and two libraries to compare over the main workloads.
-type Comparison = (&'static [&'static str], &'static str, &'static str);
+/// A library, and the operations whose times are added, with `+` between them.
+type Side = (&'static str, &'static str);
 
+/// What is timed, what it is compared with, and the two sides.
+type Comparison = (&'static str, &'static str, Side, Side);
+
+const RKYV_READ: Side = ("rkyv", "read");
+
+/// The same operations by two libraries.
+const fn same(
+    what: &'static str,
+    over: &'static str,
+    operations: &'static str,
+    [ours, peer]: [&'static str; 2],
+) -> Comparison {
+    (what, over, (ours, operations), (peer, operations))
+}
+
+const fn migration(what: &'static str, operation: &'static str) -> Comparison {
+    (what, "rkyv's plain read", ("tuplewire", operation), RKYV_READ)
+}
+
+const RKYV: [&str; 2] = ["tuplewire", "rkyv"];
+const DERIVED: [&str; 2] = ["tuplewire-derive", "tuplewire"];
+const SONIC: [&str; 2] = ["tuplewire", "sonic-rs"];
+// `scripts/bench --docs` adds these suffixes to the rows of its other two builds.
+const LTO: [&str; 2] = ["tuplewire+lto", "rkyv+lto"];
+const NATIVE: [&str; 2] = ["tuplewire+native", "sonic-rs+native"];
+
+#[rustfmt::skip]
 const COMPARISONS: &[Comparison] = &[
-    (&["pack"], "tuplewire", "rkyv"),
-    (&["validate"], "tuplewire", "rkyv"),
-    (&["read"], "tuplewire", "rkyv"),
-    (&["unpack"], "tuplewire", "rkyv"),
-    (&["pack"], "tuplewire-derive", "tuplewire"),
-    (&["validate"], "tuplewire-derive", "tuplewire"),
-    (&["read"], "tuplewire-derive", "tuplewire"),
-    (&["unpack"], "tuplewire-derive", "tuplewire"),
-    (&["pack", "read"], "tuplewire", "serde_json"),
-    (&["pack", "unpack"], "tuplewire-serde", "postcard"),
-    (&["validate"], "tuplewire-dynamic", "tuplewire"),
-    (&["from-json"], "tuplewire", "serde_json-value"),
-    (&["from-json"], "tuplewire", "serde_json-owned"),
-    (&["from-json"], "tuplewire", "serde_json-borrowed"),
+    same("Pack", "rkyv", "pack", RKYV),
+    same("Validate", "rkyv", "validate", RKYV),
+    same("Read all", "rkyv", "read", RKYV),
+    same("Unpack", "rkyv", "unpack", RKYV),
+    ("Unpack into a reused value", "rkyv's unpack", ("tuplewire", "unpack-into"), ("rkyv", "unpack")),
+    same("Pack and read all, with LTO", "rkyv, with LTO", "pack+read", LTO),
+    same("Pack and read all", "buffa", "pack+read", ["tuplewire", "buffa"]),
+    same("Pack and read all", "serde_json", "pack+read", ["tuplewire", "serde_json"]),
+    same("Derived types: pack and read all", "generated types", "pack+read", DERIVED),
+    same("Derived types: unpack", "generated types", "unpack", DERIVED),
+    same("Serde: pack and unpack", "postcard", "pack+unpack", ["tuplewire-serde", "postcard"]),
+    same("Run-time schema: validate", "rkyv", "validate", ["tuplewire-dynamic", "rkyv"]),
+    ("Run-time schema: read all through a visitor", "rkyv", ("tuplewire-dynamic", "visit"), RKYV_READ),
+    same("Run-time schema: read all through `Value::get`", "rkyv", "read", ["tuplewire-dynamic", "rkyv"]),
+    migration("Migrate a field added at the root, and read all", "migrate-root"),
+    migration("The same, added to a tuple in a list", "migrate-list"),
+    migration("The same, for a renamed field", "migrate-rename"),
+    migration("The same, for a widened number", "migrate-widen"),
+    migration("The same, for a new variant", "migrate-variant"),
+    migration("The same, from two senders in turn", "migrate-alternating"),
+    ("Migrate a field added at the root, and take a view", "buffa's view", ("tuplewire", "migrate-view"), ("buffa", "validate")),
+    same("Blob to JSON, with validation", "sonic-rs from structs", "to-json", SONIC),
+    same("JSON to blob, keys in schema order", "sonic-rs into structs", "from-json", SONIC),
+    same("The same, with sorted keys", "sonic-rs into structs", "from-json-sorted", SONIC),
+    same("The same, with spaces and escapes", "sonic-rs into structs", "from-json-escaped", SONIC),
+    same("JSON to blob, keys in schema order", "sonic-rs, borrowing", "from-json", ["tuplewire", "sonic-rs-borrowed"]),
+    same("JSON to blob, keys in schema order", "serde_json into structs", "from-json", ["tuplewire", "serde_json-owned"]),
+    same("JSON to blob, keys in schema order", "serde_json, borrowing", "from-json", ["tuplewire", "serde_json-borrowed"]),
+    same("JSON to blob, keys in schema order", "serde_json into `Value`", "from-json", ["tuplewire", "serde_json-value"]),
+    same("Blob to JSON, built for this CPU", "sonic-rs, built likewise", "to-json", NATIVE),
+    same("JSON to blob, built for this CPU", "sonic-rs, built likewise", "from-json", NATIVE),
 ];
 
 /// Two single rows to compare, each a workload, an operation and a library.
@@ -81,7 +125,7 @@ const PAIRS: &[Pair] = &[
 
 pub fn render(results: &Results<'_>) -> String {
     let mut text = format!(
-        "| Operation | Time of | Over | {} | Geometric mean |\n|---|---|---|{}--:|\n",
+        "| Time of | Over | {} | Geometric mean | Worst |\n|---|---|{}--:|--:|\n",
         MAIN_WORKLOADS.join(" | "),
         "--:|".repeat(MAIN_WORKLOADS.len()),
     );
@@ -91,18 +135,17 @@ pub fn render(results: &Results<'_>) -> String {
     text
 }
 
-fn line(results: &Results<'_>, &(operations, ours, peer): &Comparison) -> Option<String> {
-    let ratio = |workload: &&str| {
-        Some(results.time(workload, operations, ours)? / results.time(workload, operations, peer)?)
-    };
-    let ratios: Vec<f64> = MAIN_WORKLOADS.iter().map(ratio).collect::<Option<_>>()?;
-    let mean = ratios.iter().product::<f64>().powf(1.0 / ratios.len() as f64);
-    let ratios: Vec<_> = ratios.into_iter().map(figure).collect();
+/// A workload that lacks a row gets an empty cell, and the mean and the worst leave it out.
+fn line(results: &Results<'_>, &(what, over, ours, peer): &Comparison) -> Option<String> {
+    let time = |workload, (library, operations)| results.time(workload, operations, library);
+    let ratios = MAIN_WORKLOADS.map(|workload| Some(time(workload, ours)? / time(workload, peer)?));
+    let measured: Vec<f64> = ratios.into_iter().flatten().collect();
+    let worst = measured.iter().copied().reduce(f64::max)?;
     Some(format!(
-        "| {} | {ours} | {peer} | {} | **{}** |\n",
-        operations.join(" + "),
-        ratios.join(" | "),
-        figure(mean),
+        "| {what} | {over} | {} | **{}** | {} |\n",
+        ratios.map(|ratio| ratio.map(figure).unwrap_or_default()).join(" | "),
+        figure(geometric_mean(&measured)),
+        figure(worst),
     ))
 }
 

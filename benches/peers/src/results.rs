@@ -3,7 +3,8 @@
 use std::fmt;
 
 /// The workloads that the ratios average over.
-pub const MAIN_WORKLOADS: [&str; 6] = ["log", "player", "contacts", "order", "post", "grid"];
+pub const MAIN_WORKLOADS: [&str; 7] =
+    ["log", "player", "contacts", "order", "post", "grid", "quote"];
 
 /// One line: the median time and the mean size of a message.
 pub struct Row<'a> {
@@ -45,10 +46,14 @@ impl<'a> Results<'a> {
         self.0.iter().filter(move |row| row.workload == workload && row.operation == operation)
     }
 
-    /// The time that `library` takes for all of `operations`, if each was run.
-    pub fn time(&self, workload: &str, operations: &[&str], library: &str) -> Option<f64> {
-        operations.iter().map(|name| Some(self.get(workload, name, library)?.nanoseconds)).sum()
+    /// The time that `library` takes for `operations`, which have `+` between them, if each was run.
+    pub fn time(&self, workload: &str, operations: &str, library: &str) -> Option<f64> {
+        operations.split('+').map(|name| Some(self.get(workload, name, library)?.nanoseconds)).sum()
     }
+}
+
+pub fn geometric_mean(ratios: &[f64]) -> f64 {
+    ratios.iter().product::<f64>().powf(1.0 / ratios.len() as f64)
 }
 
 /// A time with three significant digits or so, and its unit.

@@ -125,58 +125,68 @@ struct Triangle {
 
 struct Mesh { triangles @0 :List(Triangle); }
 
-struct Post {
+struct Post { own @0 :Quoted; quoted @1 :Quoted; }
+
+struct Quoted {
   id @0 :Int64;
   created @1 :Int64;
-  text @2 :Text;
-  source @3 :Text;
-  lang @4 :Text;
-  truncated @5 :Bool;
-  replyToPost @6 :Int64; noReplyToPost @7 :Bool;
-  replyToUser @8 :Int64; noReplyToUser @9 :Bool;
-  replyToHandle @10 :Text;
-  authorId @11 :Int64;
-  authorName @12 :Text;
-  authorHandle @13 :Text;
-  authorLocation @14 :Text;
-  authorDescription @15 :Text;
-  authorUrl @16 :Text;
-  authorLocked @17 :Bool;
-  authorVerified @18 :Bool;
-  authorFollowers @19 :UInt32;
-  authorFollowing @20 :UInt32;
-  authorListed @21 :UInt32;
-  authorPosts @22 :UInt32;
-  authorCreated @23 :Int64;
-  authorUtcOffset @24 :Int32; noAuthorUtcOffset @25 :Bool;
-  authorTimeZone @26 :Text;
-  authorLang @27 :Text;
-  authorAvatar @28 :Text;
-  authorBanner @29 :Text;
-  authorPinned @30 :Int64; noAuthorPinned @31 :Bool;
-  themeBackground @32 :Text;
-  themeImage @33 :Text;
-  themeLinkColor @34 :Text;
-  themeTextColor @35 :Text;
-  themeTiled @36 :Bool;
-  authorFollowed @37 :Bool; noAuthorFollowed @38 :Bool;
-  authorMuted @39 :Bool; noAuthorMuted @40 :Bool;
-  latitude @41 :Float64; noLatitude @42 :Bool;
-  longitude @43 :Float64; noLongitude @44 :Bool;
-  place @45 :Place;
-  hashtags @46 :List(Hashtag);
-  links @47 :List(Link);
-  mentions @48 :List(Mention);
-  media @49 :Media;
-  quoted @50 :Quoted;
-  reposts @51 :UInt32;
-  likes @52 :UInt32;
-  replies @53 :UInt32; noReplies @54 :Bool;
-  impressions @55 :UInt32; noImpressions @56 :Bool;
-  liked @57 :Bool;
-  reposted @58 :Bool;
-  sensitive @59 :Bool; noSensitive @60 :Bool;
-  withheld @61 :Text;
+  date @2 :Text;
+  text @3 :Text;
+  source @4 :Text;
+  permalink @5 :Text;
+  lang @6 :Text;
+  truncated @7 :Bool;
+  replyToPost @8 :Int64; noReplyToPost @9 :Bool;
+  replyToUser @10 :Int64; noReplyToUser @11 :Bool;
+  replyToHandle @12 :Text;
+  authorId @13 :Int64;
+  authorName @14 :Text;
+  authorHandle @15 :Text;
+  authorLocation @16 :Text;
+  authorDescription @17 :Text;
+  authorUrl @18 :Text;
+  authorLinks @19 :List(Link);
+  authorBioLinks @20 :List(Link);
+  authorLocked @21 :Bool;
+  authorVerified @22 :Bool;
+  authorFollowers @23 :UInt32;
+  authorFollowing @24 :UInt32;
+  authorListed @25 :UInt32;
+  authorPosts @26 :UInt32;
+  authorJoined @27 :Text;
+  authorUtcOffset @28 :Int32; noAuthorUtcOffset @29 :Bool;
+  authorTimeZone @30 :Text;
+  authorLang @31 :Text;
+  authorAvatar @32 :Text;
+  authorSecureAvatar @33 :Text;
+  authorBanner @34 :Text;
+  authorPinned @35 :Int64; noAuthorPinned @36 :Bool;
+  themeBackground @37 :Text;
+  themeImage @38 :Text;
+  themeSecureImage @39 :Text;
+  themeLinkColor @40 :Text;
+  themeTextColor @41 :Text;
+  themeBorderColor @42 :Text;
+  themeFillColor @43 :Text;
+  themeTiled @44 :Bool;
+  authorFollowed @45 :Bool; noAuthorFollowed @46 :Bool;
+  authorMuted @47 :Bool; noAuthorMuted @48 :Bool;
+  latitude @49 :Float64; noLatitude @50 :Bool;
+  longitude @51 :Float64; noLongitude @52 :Bool;
+  place @53 :Place;
+  hashtags @54 :List(Hashtag);
+  symbols @55 :List(Hashtag);
+  links @56 :List(Link);
+  mentions @57 :List(Mention);
+  media @58 :Media;
+  reposts @59 :UInt32;
+  likes @60 :UInt32;
+  replies @61 :UInt32; noReplies @62 :Bool;
+  impressions @63 :UInt32; noImpressions @64 :Bool;
+  liked @65 :Bool;
+  reposted @66 :Bool;
+  sensitive @67 :Bool; noSensitive @68 :Bool;
+  withheld @69 :List(Text);
 }
 
 struct Place {
@@ -214,11 +224,9 @@ struct Media {
   height @4 :UInt16;
 }
 
-struct Quoted {
-  id @0 :Int64;
-  handle @1 :Text;
-  text @2 :Text;
-}
+struct Level { price @0 :Float64; size @1 :UInt32; side @2 :UInt8; }
+
+struct Quote { symbol @0 :Text; time @1 :Int64; levels @2 :List(Level); }
 
 # A list of optional numbers is a list of values beside a list of flags.
 struct Layer {

@@ -10,6 +10,8 @@ use bench_workloads::{Case, JsonForm, Library, Touch, Workload, case, for_each_w
 use wincode::config::Configuration;
 use wincode::{SchemaRead, SchemaWrite};
 
+use crate::json::serde_json as parse;
+
 pub fn add_cases(cases: &mut Vec<Box<dyn Case>>) {
     fn add<W: Workload + JsonForm>(cases: &mut Vec<Box<dyn Case>>)
     where
@@ -134,12 +136,6 @@ impl<W: Workload> Library<W> for Postcard {
 
 struct Json(Vec<u8>);
 
-/// One pass over the whole text is faster than `from_slice`, which checks string by string.
-#[inline]
-fn text(bytes: &[u8]) -> &str {
-    str::from_utf8(bytes).unwrap()
-}
-
 impl<W: JsonForm> Library<W> for Json {
     const NAME: &'static str = "serde_json";
     type Value = W::Owned;
@@ -157,16 +153,16 @@ impl<W: JsonForm> Library<W> for Json {
 
     #[inline]
     fn validate(&mut self, bytes: &[u8]) {
-        black_box(&serde_json::from_str::<W::Borrowed<'_>>(text(bytes)).unwrap());
+        black_box(&parse::<W::Borrowed<'_>>(bytes));
     }
 
     #[inline]
     fn read(&mut self, bytes: &[u8]) -> u64 {
-        serde_json::from_str::<W::Borrowed<'_>>(text(bytes)).unwrap().touch()
+        parse::<W::Borrowed<'_>>(bytes).touch()
     }
 
     #[inline]
     fn unpack(&mut self, bytes: &[u8]) -> W::Owned {
-        serde_json::from_str(text(bytes)).unwrap()
+        parse(bytes)
     }
 }

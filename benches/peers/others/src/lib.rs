@@ -8,8 +8,10 @@ mod capnp;
 mod derived;
 #[cfg(feature = "schema-compilers")]
 mod flatbuffers;
+#[cfg(feature = "json")]
+pub mod json;
 #[cfg(feature = "pure-rust")]
-mod prost;
+mod protobuf;
 mod rkyv;
 
 use bench_workloads::Case;
@@ -25,7 +27,7 @@ pub fn cases() -> Vec<Box<dyn Case>> {
     }
     #[cfg(feature = "pure-rust")]
     {
-        prost::add_cases(&mut cases);
+        protobuf::add_cases(&mut cases);
         derived::add_cases(&mut cases);
         avro::add_cases(&mut cases);
     }

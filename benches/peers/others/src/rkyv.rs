@@ -104,49 +104,10 @@ impl<T: Touch<Rkyv>> Touch<Rkyv> for ArchivedOption<T> {
     }
 }
 
-touch_tuples! {
-    Rkyv, fields;
-    ArchivedLog { address, identity, user, date, request, status, size }
-    ArchivedAddress { a, b, c, d }
-    ArchivedLogBatch { rows }
-    ArchivedPlayer {
-        id, name, mode, world, position, score, level, experience, health, food, seed, sleeping,
-        seen_credits, last_seen, spawn_world, spawn_forced, abilities, selected, portal, vehicle,
-        pet, inventory, chest, recipes, new_recipes,
-    }
-    ArchivedVector { x, y, z }
-    ArchivedAbilities { walk_speed, fly_speed, may_fly, flying, invulnerable, may_build }
-    ArchivedItem { count, slot, id }
-    ArchivedEntity { species, position, motion, air, on_ground, nickname }
-    ArchivedContacts { score, radius, contacts, terrain }
-    ArchivedContact {
-        id, damage, altitude, x, y, heading, speed, hull, player, target, depth, reloads, turrets,
-    }
-    ArchivedChunk { x, y, data }
-    ArchivedOrder { id, placed, side, limit, customer, lines, tags, source, revision }
-    ArchivedCustomer { id, name, region, email }
-    ArchivedLine { sku, qty, price }
-    ArchivedTick { sequence, time, bid, ask, bid_size, ask_size, instrument, venue, firm }
-    ArchivedMesh { triangles }
-    ArchivedTriangle { a, b, c, normal }
-    ArchivedPost {
-        id, created, text, source, lang, truncated, reply_to_post, reply_to_user, reply_to_handle,
-        author, latitude, longitude, place, entities, quoted, reposts, likes, replies, impressions,
-        liked, reposted, sensitive, withheld,
-    }
-    ArchivedAuthor {
-        id, name, handle, location, description, url, locked, verified, followers, following,
-        listed, posts, created, utc_offset, time_zone, lang, avatar, banner, pinned, theme,
-        followed, muted,
-    }
-    ArchivedTheme { background, image, link_color, text_color, tiled }
-    ArchivedPlace { name, country, district }
-    ArchivedEntities { hashtags, links, mentions, media }
-    ArchivedHashtag { text, start, stop }
-    ArchivedLink { url, expanded, start, stop }
-    ArchivedMention { id, name, handle, start, stop }
-    ArchivedMedia { id, url, caption, width, height }
-    ArchivedQuoted { id, handle, text }
-    ArchivedGrid { turn, layers }
-    ArchivedLayer { id, visible, tiles, heights, costs }
+macro_rules! touch_archived {
+    ($name:ident ($view:ident $archived:ident) $generics:tt $fields:tt) => {
+        touch_tuples! { Rkyv, fields; $archived $fields }
+    };
 }
+
+bench_workloads::for_each_tuple!(touch_archived);

@@ -216,68 +216,30 @@ mod way {
     }
 }
 
-macro_rules! tuples {
-    ($($name:ident { $($field:ident $(by $way:ident)?),* $(,)? })*) => { values! {$(
+macro_rules! tuple {
+    ($name:ident $names:tt $generics:tt { $($field:ident),* $(,)? }) => { values! {
         $name: |tuple, slot| slot.tuple(|slots| {
-            $(slots.with(stringify!($field), |slot| way!(build $($way)?)(&tuple.$field, slot))?;)*
+            $(slots.with(stringify!($field), |slot| way!(build $name.$field)(&tuple.$field, slot))?;)*
             Ok(())
         }), Data::Tuple(mut fields) => Self {
-            $($field: way!(extract $($way)?)(fields.next().unwrap().1)),*
+            $($field: way!(extract $name.$field)(fields.next().unwrap().1)),*
         };
-    )*} };
+    } };
 }
 
 macro_rules! way {
-    ($function:ident) => {
-        Root::$function
+    ($function:ident Chunk.data) => {
+        way::bytes::$function
     };
-    ($function:ident $way:ident) => {
-        way::$way::$function
+    ($function:ident Order.limit) => {
+        way::optional_price::$function
+    };
+    ($function:ident Line.price) => {
+        way::price::$function
+    };
+    ($function:ident $name:ident.$field:ident) => {
+        Root::$function
     };
 }
 
-tuples! {
-    Log { address, identity, user, date, request, status, size }
-    Address { a, b, c, d }
-    LogBatch { rows }
-    Player {
-        id, name, mode, world, position, score, level, experience, health, food, seed, sleeping,
-        seen_credits, last_seen, spawn_world, spawn_forced, abilities, selected, portal, vehicle,
-        pet, inventory, chest, recipes, new_recipes,
-    }
-    Vector { x, y, z }
-    Abilities { walk_speed, fly_speed, may_fly, flying, invulnerable, may_build }
-    Item { count, slot, id }
-    Entity { species, position, motion, air, on_ground, nickname }
-    Contacts { score, radius, contacts, terrain }
-    Contact {
-        id, damage, altitude, x, y, heading, speed, hull, player, target, depth, reloads, turrets,
-    }
-    Chunk { x, y, data by bytes }
-    Order { id, placed, side, limit by optional_price, customer, lines, tags, source, revision }
-    Customer { id, name, region, email }
-    Line { sku, qty, price by price }
-    Tick { sequence, time, bid, ask, bid_size, ask_size, instrument, venue, firm }
-    Mesh { triangles }
-    Triangle { a, b, c, normal }
-    Post {
-        id, created, text, source, lang, truncated, reply_to_post, reply_to_user, reply_to_handle,
-        author, latitude, longitude, place, entities, quoted, reposts, likes, replies, impressions,
-        liked, reposted, sensitive, withheld,
-    }
-    Author {
-        id, name, handle, location, description, url, locked, verified, followers, following,
-        listed, posts, created, utc_offset, time_zone, lang, avatar, banner, pinned, theme,
-        followed, muted,
-    }
-    Theme { background, image, link_color, text_color, tiled }
-    Place { name, country, district }
-    Entities { hashtags, links, mentions, media }
-    Hashtag { text, start, stop }
-    Link { url, expanded, start, stop }
-    Mention { id, name, handle, start, stop }
-    Media { id, url, caption, width, height }
-    Quoted { id, handle, text }
-    Grid { turn, layers }
-    Layer { id, visible, tiles, heights, costs }
-}
+bench_workloads::for_each_tuple!(tuple);

@@ -108,68 +108,23 @@ touch_as! {
     Uuid => |id| Touch::<Generated>::touch(&uuid::Uuid::from_bytes(id.to_bytes()));
 }
 
-/// Reads the views that are in scope, and makes `$way` the way to their owned types.
-macro_rules! read_by {
-    ($way:ty) => {
-        roots!($way: Log, Player, Contacts, Order, Post, Grid, Tick, Mesh, LogBatch);
-        touch_as! { Generated; Mode, Hull, Side, Tile => |variant| *variant as u64; }
-        touch_tuples! {
-            Generated, methods;
-            LogView<'_> { address, identity, user, date, request, status, size }
-            AddressView<'_> { a, b, c, d }
-            LogBatchView<'_> { rows }
-            PlayerView<'_> {
-                id, name, mode, world, position, score, level, experience, health, food, seed, sleeping,
-                seen_credits, last_seen, spawn_world, spawn_forced, abilities, selected, portal, vehicle,
-                pet, inventory, chest, recipes, new_recipes,
-            }
-            VectorView<'_> { x, y, z }
-            AbilitiesView<'_> { walk_speed, fly_speed, may_fly, flying, invulnerable, may_build }
-            ItemView<'_> { count, slot, id }
-            EntityView<'_> { species, position, motion, air, on_ground, nickname }
-            ContactsView<'_> { score, radius, contacts, terrain }
-            ContactView<'_> {
-                id, damage, altitude, x, y, heading, speed, hull, player, target, depth, reloads, turrets,
-            }
-            ChunkView<'_> { x, y, data }
-            OrderView<'_> { id, placed, side, limit, customer, lines, tags, source, revision }
-            CustomerView<'_> { id, name, region, email }
-            LineView<'_> { sku, qty, price }
-            TickView<'_> { sequence, time, bid, ask, bid_size, ask_size, instrument, venue, firm }
-            MeshView<'_> { triangles }
-            TriangleView<'_> { a, b, c, normal }
-            PostView<'_> {
-                id, created, text, source, lang, truncated, reply_to_post, reply_to_user, reply_to_handle,
-                author, latitude, longitude, place, entities, quoted, reposts, likes, replies, impressions,
-                liked, reposted, sensitive, withheld,
-            }
-            AuthorView<'_> {
-                id, name, handle, location, description, url, locked, verified, followers, following,
-                listed, posts, created, utc_offset, time_zone, lang, avatar, banner, pinned, theme,
-                followed, muted,
-            }
-            ThemeView<'_> { background, image, link_color, text_color, tiled }
-            PlaceView<'_> { name, country, district }
-            EntitiesView<'_> { hashtags, links, mentions, media }
-            HashtagView<'_> { text, start, stop }
-            LinkView<'_> { url, expanded, start, stop }
-            MentionView<'_> { id, name, handle, start, stop }
-            MediaView<'_> { id, url, caption, width, height }
-            QuotedView<'_> { id, handle, text }
-            GridView<'_> { turn, layers }
-            LayerView<'_> { id, visible, tiles, heights, costs }
-        }
+macro_rules! touch_view {
+    ($name:ident ($view:ident $archived:ident) $generics:tt $fields:tt) => {
+        touch_tuples! { Generated, methods; $view<'_> $fields }
     };
 }
 
-const _: () = {
-    use example_messages::bench::*;
-    use example_messages::common::CustomerView;
-    use example_messages::market::{LineView, Order, OrderView, Side};
-    read_by!(FromFiles);
-};
+/// Reads the views of `$module`, and makes `$way` the way to its owned types.
+macro_rules! read_by {
+    ($way:ty, $module:ident) => {
+        const _: () = {
+            use crate::$module::*;
+    roots!($way: Log, Player, Contacts, Order, Post, Grid, Quote, Tick, Mesh, LogBatch);
+            touch_as! { Generated; Mode, Hull, Side, Tile => |variant| *variant as u64; }
+            bench_workloads::for_each_tuple!(touch_view);
+        };
+    };
+}
 
-const _: () = {
-    use crate::derived::*;
-    read_by!(Derived);
-};
+read_by!(FromFiles, from_files);
+read_by!(Derived, derived);

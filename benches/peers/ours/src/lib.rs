@@ -3,18 +3,27 @@
 mod convert;
 mod derived;
 mod dynamic;
-mod from_json;
 mod generated;
+mod json;
 mod migrate;
 mod serde;
 mod tasks;
 
+/// The generated types of every namespace.
+mod from_files {
+    pub use example_messages::bench::*;
+    pub use example_messages::common::*;
+    pub use example_messages::market::*;
+}
+
 use std::sync::LazyLock;
 
-use bench_workloads::{Case, Workload, case, for_each_workload};
+use bench_workloads::{Case, Workload, case, for_each_main_workload, for_each_workload};
 use tuplewire::{Registry, Schema};
 
 use self::generated::{Derived, FromFiles, Generated};
+pub use self::json::texts as json_texts;
+pub use self::serde::Order as JsonOrder;
 pub use self::tasks::json_lines_and_blobs;
 
 /// The folder of the workloads' schemas.
@@ -35,10 +44,36 @@ pub fn cases() -> Vec<Box<dyn Case>> {
     }
     let mut cases = Vec::new();
     for_each_workload!(add(&mut cases));
-    from_json::add_cases(&mut cases);
+    json::add_cases(&mut cases);
     migrate::add_cases(&mut cases);
     tasks::add_cases(&mut cases);
     cases
+}
+
+/// A main workload, for the cases that need no Rust type of it.
+#[derive(Clone, Copy)]
+struct Source {
+    name: &'static str,
+    type_name: &'static str,
+    messages: u64,
+    /// Makes the set that has this number.
+    blobs: fn(u64) -> Vec<Vec<u8>>,
+}
+
+impl Source {
+    fn of<W: Workload + generated::Root>() -> Self {
+        let blobs = |set| tasks::blobs(&W::set(set));
+        Self { name: W::NAME, type_name: W::TYPE, messages: W::SET_LEN, blobs }
+    }
+
+    fn all() -> Vec<Self> {
+        fn add<W: Workload + generated::Root>(sources: &mut Vec<Source>) {
+            sources.push(Source::of::<W>());
+        }
+        let mut sources = Vec::new();
+        for_each_main_workload!(add(&mut sources));
+        sources
+    }
 }
 
 fn schema(name: &str) -> Schema {

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 use std::hint::black_box;
 
-use bench_workloads::{Library, Touch, Workload, model, touch_as, touch_tuples};
+use bench_workloads::{JsonStructs, Library, Text, Touch, Workload, model, touch_as, touch_tuples};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tuplewire::{Codec, Decimal, Micros, Schema, Timestamp, Uuid};
@@ -38,7 +38,7 @@ macro_rules! roots {
     )*};
 }
 
-roots!(Log, Player, Contacts, Post, Grid, Tick, Mesh, LogBatch);
+roots!(Log, Player, Contacts, Post, Grid, Quote, Tick, Mesh, LogBatch);
 
 pub struct Serde {
     codec: Codec,
@@ -83,14 +83,14 @@ impl<W: Root> Library<W> for Serde {
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
-pub struct Order<S: Ord> {
+pub struct Order<S = String, M = BTreeMap<S, S>> {
     id: u64,
     placed: Timestamp<Micros>,
     side: model::Side,
     limit: Option<Decimal<18, 4>>,
     customer: Customer<S>,
     lines: Vec<Line<S>>,
-    tags: BTreeMap<S, S>,
+    tags: M,
     source: S,
     revision: u16,
 }
@@ -136,7 +136,7 @@ impl Root for model::Order {
 
     #[inline]
     fn checksum(borrowed: &Order<&str>) -> u64 {
-        borrowed.touch()
+        Touch::<Serde>::touch(borrowed)
     }
 }
 
@@ -149,8 +149,19 @@ touch_as! {
 
 touch_tuples! {
     Serde, fields;
-    Order<&str> { id, placed, side, limit, customer, lines, tags, source, revision }
-    Order<String> { id, placed, side, limit, customer, lines, tags, source, revision }
+    [S, M] Order<S, M> { id, placed, side, limit, customer, lines, tags, source, revision }
     [S] Customer<S> { id, name, region, email }
     [S] Line<S> { sku, qty, price }
+}
+
+impl<S: Touch<Serde>> Touch for Order<S> {
+    fn touch(&self) -> u64 {
+        Touch::<Serde>::touch(self)
+    }
+}
+
+// The JSON of an order has decimals and a timestamp, which the model's integers cannot read.
+impl JsonStructs for Order {
+    type Owned = Self;
+    type Borrowed<'a> = Order<Text<'a>>;
 }

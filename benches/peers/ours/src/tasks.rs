@@ -2,7 +2,7 @@
 
 use std::hint::black_box;
 
-use bench_workloads::model::{Log, LogBatch, Mesh, Order, Player, Tick};
+use bench_workloads::model::{Log, LogBatch, Mesh, Order, Tick};
 use bench_workloads::task::{Run, each, task};
 use bench_workloads::{Case, Library, Workload};
 use tuplewire::dynamic::{Builder, Data, Slot, TupleSlots, Value};
@@ -31,8 +31,8 @@ pub fn to_json(schema: &Schema, blob: &[u8]) -> Vec<u8> {
 }
 
 /// Returns `messages` as JSON Lines and as a stream of blobs.
-pub fn json_lines_and_blobs(messages: &[Player]) -> (Vec<u8>, Vec<u8>) {
-    let (schema, blobs) = (schema(Player::TYPE), blobs(messages));
+pub fn json_lines_and_blobs<W: Workload + Root>(messages: &[W]) -> (Vec<u8>, Vec<u8>) {
+    let (schema, blobs) = (schema(W::TYPE), blobs(messages));
     let lines = blobs.iter().flat_map(|blob| [to_json(&schema, blob), b"\n".into()]);
     (lines.flatten().collect(), blobs.concat())
 }

@@ -232,6 +232,28 @@ fn price(random: &mut Random) -> i64 {
     random.within(1..=100_000_000) as i64
 }
 
+impl Workload for Quote {
+    const NAME: &'static str = "quote";
+    const TYPE: &'static str = "bench.Quote";
+    type Borrowed<'a> = Quote<&'a str>;
+    type BorrowedText<'a> = Quote<&'a str>;
+
+    fn generate(seed: u64) -> Self {
+        let random = &mut Random::new(seed);
+        let levels = if random.one_in(8) { 2..=5 } else { 1..=1 };
+        let letter = |random: &mut Random| char::from(random.within(65..=90) as u8);
+        Quote {
+            symbol: random.list(6..=8, letter).into_iter().collect(),
+            time: 1_770_000_000_000_000 + random.within(0..=1 << 44) as i64,
+            levels: random.list(levels, |random| Level {
+                side: random.pick(&Side::ALL),
+                price: random.within(100..=5_000_000) as f64 / 100.0,
+                size: random.skewed(100_000) as u32,
+            }),
+        }
+    }
+}
+
 impl Workload for Tick {
     const NAME: &'static str = "tick";
     const TYPE: &'static str = "bench.Tick";

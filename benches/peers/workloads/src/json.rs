@@ -1,4 +1,6 @@
-//! The messages as serde_json gets them, with bytes as base64.
+//! The messages as the JSON libraries get them, with bytes as base64.
+
+use std::borrow::Cow;
 
 use base64::Engine;
 use base64::display::Base64Display;
@@ -6,23 +8,41 @@ use base64::engine::general_purpose::STANDARD;
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::Touch;
 use crate::model::*;
-use crate::{Touch, Workload};
 
-/// A workload and the structs that stand for it in JSON.
-pub trait JsonForm {
-    type Owned: Serialize + DeserializeOwned + PartialEq + Touch;
+/// Parsing each of the three [`JsonTexts`], and then printing.
+pub const JSON_OPERATIONS: &[&str] =
+    &["from-json", "from-json-sorted", "from-json-escaped", "to-json"];
+
+/// A set of messages as compact JSON, then with sorted keys, and then with spaces and escapes.
+pub type JsonTexts = [Vec<Vec<u8>>; 3];
+
+/// The structs that stand for a workload in JSON.
+pub trait JsonStructs {
+    type Owned: Serialize + DeserializeOwned + PartialEq + Touch + 'static;
     /// The same with its strings borrowed.
     type Borrowed<'a>: Deserialize<'a> + Touch;
+}
+
+/// A workload that can be converted to its structs.
+pub trait JsonForm: JsonStructs {
     fn json_form(&self) -> Self::Owned;
 }
 
-macro_rules! without_bytes {
-    ($($name:ident),*) => {$(
-        impl JsonForm for $name {
-            type Owned = Self;
-            type Borrowed<'a> = <Self as Workload>::BorrowedText<'a>;
+/// A string that is borrowed from the JSON unless it has an escape, which `&str` would refuse.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(transparent)]
+pub struct Text<'a>(#[serde(borrow)] pub(crate) Cow<'a, str>);
 
+macro_rules! without_bytes {
+    ($($name:ident $(<$text:ident>)?),*) => {$(
+        impl JsonStructs for $name {
+            type Owned = Self;
+            type Borrowed<'a> = $name$(<$text<'a>>)?;
+        }
+
+        impl JsonForm for $name {
             fn json_form(&self) -> Self {
                 self.clone()
             }
@@ -30,12 +50,15 @@ macro_rules! without_bytes {
     )*};
 }
 
-without_bytes!(Log, Player, Order, Post, Grid, Tick, Mesh, LogBatch);
+without_bytes!(Log<Text>, Player<Text>, Order<Text>, Post<Text>, Quote<Text>, LogBatch<Text>);
+without_bytes!(Grid, Tick, Mesh);
 
-impl JsonForm for Contacts {
+impl JsonStructs for Contacts {
     type Owned = Contacts<Base64>;
     type Borrowed<'a> = Contacts<Base64>;
+}
 
+impl JsonForm for Contacts {
     fn json_form(&self) -> Contacts<Base64> {
         let Self { score, radius, contacts, terrain } = self.clone();
         let chunk = |Chunk { x, y, data }| Chunk { x, y, data: Base64(data) };
@@ -55,8 +78,8 @@ impl serde_bytes::Serialize for Base64 {
 
 impl<'de> serde_bytes::Deserialize<'de> for Base64 {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let text: &str = Deserialize::deserialize(deserializer)?;
-        STANDARD.decode(text).map(Self).map_err(Error::custom)
+        let Text(text) = Deserialize::deserialize(deserializer)?;
+        STANDARD.decode(text.as_bytes()).map(Self).map_err(Error::custom)
     }
 }
 

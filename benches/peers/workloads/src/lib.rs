@@ -3,6 +3,7 @@
 //! Nothing here depends on tuplewire.
 
 mod case;
+mod fields;
 mod generate;
 mod json;
 pub mod model;
@@ -12,12 +13,12 @@ mod touch;
 
 pub use case::{Case, Library, OPERATIONS, case};
 pub use generate::Workload;
-pub use json::{Base64, JsonForm};
+pub use json::{Base64, JSON_OPERATIONS, JsonForm, JsonStructs, JsonTexts, Text};
 pub use touch::{Touch, touch_all};
 
-/// Calls `$function::<W>($argument)` for every workload `W`, in the order of the tables.
+/// Calls `$function::<W>($argument)` for every main workload `W`, in the order of the tables.
 #[macro_export]
-macro_rules! for_each_workload {
+macro_rules! for_each_main_workload {
     ($function:ident($argument:expr)) => {{
         $function::<$crate::model::Log>($argument);
         $function::<$crate::model::Player>($argument);
@@ -25,6 +26,15 @@ macro_rules! for_each_workload {
         $function::<$crate::model::Order>($argument);
         $function::<$crate::model::Post>($argument);
         $function::<$crate::model::Grid>($argument);
+        $function::<$crate::model::Quote>($argument);
+    }};
+}
+
+/// Does the same for every workload.
+#[macro_export]
+macro_rules! for_each_workload {
+    ($function:ident($argument:expr)) => {{
+        $crate::for_each_main_workload!($function($argument));
         $function::<$crate::model::Tick>($argument);
         $function::<$crate::model::Mesh>($argument);
         $function::<$crate::model::LogBatch>($argument);

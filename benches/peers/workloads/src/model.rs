@@ -229,32 +229,6 @@ messages! {
         pub normal: Vector,
     }
 
-    pub struct Post<S = String> {
-        pub id: i64,
-        pub created: i64,
-        pub text: S,
-        pub source: S,
-        pub lang: S,
-        pub truncated: bool,
-        pub reply_to_post: Option<i64>,
-        pub reply_to_user: Option<i64>,
-        pub reply_to_handle: Option<S>,
-        pub author: Author<S>,
-        pub latitude: Option<f64>,
-        pub longitude: Option<f64>,
-        pub place: Option<Place<S>>,
-        pub entities: Entities<S>,
-        pub quoted: Option<Quoted<S>>,
-        pub reposts: u32,
-        pub likes: u32,
-        pub replies: Option<u32>,
-        pub impressions: Option<u32>,
-        pub liked: bool,
-        pub reposted: bool,
-        pub sensitive: Option<bool>,
-        pub withheld: Option<S>,
-    }
-
     pub struct Author<S = String> {
         pub id: i64,
         pub name: S,
@@ -262,17 +236,20 @@ messages! {
         pub location: Option<S>,
         pub description: Option<S>,
         pub url: Option<S>,
+        pub links: Vec<Link<S>>,
+        pub bio_links: Vec<Link<S>>,
         pub locked: bool,
         pub verified: bool,
         pub followers: u32,
         pub following: u32,
         pub listed: u32,
         pub posts: u32,
-        pub created: i64,
+        pub joined: S,
         pub utc_offset: Option<i32>,
         pub time_zone: Option<S>,
-        pub lang: Option<S>,
+        pub lang: S,
         pub avatar: S,
+        pub secure_avatar: S,
         pub banner: Option<S>,
         pub pinned: Option<i64>,
         pub theme: Theme<S>,
@@ -281,10 +258,13 @@ messages! {
     }
 
     pub struct Theme<S = String> {
-        pub background: Option<S>,
-        pub image: Option<S>,
-        pub link_color: Option<S>,
-        pub text_color: Option<S>,
+        pub background: S,
+        pub image: S,
+        pub secure_image: S,
+        pub link_color: S,
+        pub text_color: S,
+        pub border_color: S,
+        pub fill_color: S,
         pub tiled: bool,
     }
 
@@ -296,6 +276,7 @@ messages! {
 
     pub struct Entities<S = String> {
         pub hashtags: Vec<Hashtag<S>>,
+        pub symbols: Vec<Hashtag<S>>,
         pub links: Vec<Link<S>>,
         pub mentions: Vec<Mention<S>>,
         pub media: Option<Media<S>>,
@@ -330,10 +311,17 @@ messages! {
         pub height: u16,
     }
 
-    pub struct Quoted<S = String> {
-        pub id: i64,
-        pub handle: S,
-        pub text: S,
+    pub struct Quote<S = String> {
+        pub symbol: S,
+        pub time: i64,
+        pub levels: Vec<Level>,
+    }
+
+    #[derive(Copy)]
+    pub struct Level {
+        pub side: Side,
+        pub price: f64,
+        pub size: u32,
     }
 
     pub struct Grid {
@@ -361,6 +349,41 @@ messages! {
         Forest,
         Snow,
     }
+}
+
+/// Declares `Quoted` with these fields, and `Post` with one more.
+macro_rules! posts {
+    ($($fields:tt)*) => { messages! {
+        pub struct Quoted<S = String> { $($fields)* }
+        pub struct Post<S = String> { $($fields)* pub quoted: Option<Quoted<S>> }
+    } };
+}
+
+posts! {
+    pub id: i64,
+    pub created: i64,
+    pub date: S,
+    pub text: S,
+    pub source: S,
+    pub permalink: S,
+    pub lang: S,
+    pub truncated: bool,
+    pub reply_to_post: Option<i64>,
+    pub reply_to_user: Option<i64>,
+    pub reply_to_handle: Option<S>,
+    pub author: Author<S>,
+    pub latitude: Option<f64>,
+    pub longitude: Option<f64>,
+    pub place: Option<Place<S>>,
+    pub entities: Entities<S>,
+    pub reposts: u32,
+    pub likes: u32,
+    pub replies: Option<u32>,
+    pub impressions: Option<u32>,
+    pub liked: bool,
+    pub reposted: bool,
+    pub sensitive: Option<bool>,
+    pub withheld: Vec<S>,
 }
 
 impl Mode {

@@ -71,3 +71,16 @@ pub fn each(
     };
     (bytes, Box::new(run))
 }
+
+/// Joins what `prepare` returned for each of `operations`. The size is that of the first.
+pub fn by_operation(
+    operations: &'static [&'static str],
+    mut runs: Vec<(usize, Run)>,
+) -> (usize, Run) {
+    let bytes = runs[0].0;
+    let run = move |operation: &str| {
+        let index = operations.iter().position(|name| *name == operation);
+        (runs[index.expect("the case has this operation")].1)(operation);
+    };
+    (bytes, Box::new(run))
+}

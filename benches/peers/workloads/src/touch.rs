@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 
 use uuid::Uuid;
 
+use crate::Text;
 use crate::model::*;
 
 /// A value that can be added to the checksum.
@@ -83,6 +84,7 @@ touch_everywhere! {
     f32 => |value| value.to_bits().into();
     f64 => |value| value.to_bits();
     str, String => |text| Touch::<L>::touch(text.as_bytes());
+    Text<'_> => |text| Touch::<L>::touch(text.0.as_bytes());
     Uuid => |id| {
         let bits = u128::from_le_bytes(*id.as_bytes());
         (bits as u64).wrapping_add((bits >> 64) as u64)
@@ -143,49 +145,10 @@ impl<L> Touch<L> for u8 {
     }
 }
 
-touch_tuples! {
-    (), fields;
-    [S] Log<S> { address, identity, user, date, request, status, size }
-    Address { a, b, c, d }
-    [S] LogBatch<S> { rows }
-    [S] Player<S> {
-        id, name, mode, world, position, score, level, experience, health, food, seed, sleeping,
-        seen_credits, last_seen, spawn_world, spawn_forced, abilities, selected, portal, vehicle,
-        pet, inventory, chest, recipes, new_recipes,
-    }
-    Vector { x, y, z }
-    Abilities { walk_speed, fly_speed, may_fly, flying, invulnerable, may_build }
-    [S] Item<S> { count, slot, id }
-    [S] Entity<S> { species, position, motion, air, on_ground, nickname }
-    [B] Contacts<B> { score, radius, contacts, terrain }
-    Contact {
-        id, damage, altitude, x, y, heading, speed, hull, player, target, depth, reloads, turrets,
-    }
-    [B] Chunk<B> { x, y, data }
-    [S, M] Order<S, M> { id, placed, side, limit, customer, lines, tags, source, revision }
-    [S] Customer<S> { id, name, region, email }
-    [S] Line<S> { sku, qty, price }
-    Tick { sequence, time, bid, ask, bid_size, ask_size, instrument, venue, firm }
-    Mesh { triangles }
-    Triangle { a, b, c, normal }
-    [S] Post<S> {
-        id, created, text, source, lang, truncated, reply_to_post, reply_to_user, reply_to_handle,
-        author, latitude, longitude, place, entities, quoted, reposts, likes, replies, impressions,
-        liked, reposted, sensitive, withheld,
-    }
-    [S] Author<S> {
-        id, name, handle, location, description, url, locked, verified, followers, following,
-        listed, posts, created, utc_offset, time_zone, lang, avatar, banner, pinned, theme,
-        followed, muted,
-    }
-    [S] Theme<S> { background, image, link_color, text_color, tiled }
-    [S] Place<S> { name, country, district }
-    [S] Entities<S> { hashtags, links, mentions, media }
-    [S] Hashtag<S> { text, start, stop }
-    [S] Link<S> { url, expanded, start, stop }
-    [S] Mention<S> { id, name, handle, start, stop }
-    [S] Media<S> { id, url, caption, width, height }
-    [S] Quoted<S> { id, handle, text }
-    Grid { turn, layers }
-    Layer { id, visible, tiles, heights, costs }
+macro_rules! touch_model {
+    ($name:ident $names:tt [$($generic:ident),*] $fields:tt) => {
+        touch_tuples! { (), fields; [$($generic),*] $name<$($generic),*> $fields }
+    };
 }
+
+crate::for_each_tuple!(touch_model);

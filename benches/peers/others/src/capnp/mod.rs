@@ -83,6 +83,6 @@ macro_rules! roots {
 }
 
 roots! {
-    Log: log, Player: player, Contacts: contacts, Order: order, Post: post, Grid: grid, Tick: tick,
-    Mesh: mesh, LogBatch: log_batch
+    Log: log, Player: player, Contacts: contacts, Order: order, Post: post, Grid: grid,
+    Quote: quote, Tick: tick, Mesh: mesh, LogBatch: log_batch
 }

@@ -201,106 +201,109 @@ pub fn mesh(mesh: &Mesh, out: cp::mesh::Builder<'_>) {
     });
 }
 
+/// Writes the fields that a `Post` and a `Quoted` share.
+macro_rules! shared_fields {
+    ($post:expr, $out:expr) => {
+        let (post, mut out) = ($post, $out);
+        out.set_id(post.id);
+        out.set_created(post.created);
+        out.set_date(&post.date);
+        out.set_text(&post.text);
+        out.set_source(&post.source);
+        out.set_permalink(&post.permalink);
+        out.set_lang(&post.lang);
+        out.set_truncated(post.truncated);
+        out.set_no_reply_to_post(post.reply_to_post.is_none());
+        out.set_reply_to_post(post.reply_to_post.unwrap_or_default());
+        out.set_no_reply_to_user(post.reply_to_user.is_none());
+        out.set_reply_to_user(post.reply_to_user.unwrap_or_default());
+        if let Some(value) = &post.reply_to_handle {
+            out.set_reply_to_handle(value);
+        }
+        out.set_author_id(post.author.id);
+        out.set_author_name(&post.author.name);
+        out.set_author_handle(&post.author.handle);
+        if let Some(value) = &post.author.location {
+            out.set_author_location(value);
+        }
+        if let Some(value) = &post.author.description {
+            out.set_author_description(value);
+        }
+        if let Some(value) = &post.author.url {
+            out.set_author_url(value);
+        }
+        let list = &post.author.links;
+        fill(list, out.reborrow().init_author_links(list.len() as u32), link);
+        let list = &post.author.bio_links;
+        fill(list, out.reborrow().init_author_bio_links(list.len() as u32), link);
+        out.set_author_locked(post.author.locked);
+        out.set_author_verified(post.author.verified);
+        out.set_author_followers(post.author.followers);
+        out.set_author_following(post.author.following);
+        out.set_author_listed(post.author.listed);
+        out.set_author_posts(post.author.posts);
+        out.set_author_joined(&post.author.joined);
+        out.set_no_author_utc_offset(post.author.utc_offset.is_none());
+        out.set_author_utc_offset(post.author.utc_offset.unwrap_or_default());
+        if let Some(value) = &post.author.time_zone {
+            out.set_author_time_zone(value);
+        }
+        out.set_author_lang(&post.author.lang);
+        out.set_author_avatar(&post.author.avatar);
+        out.set_author_secure_avatar(&post.author.secure_avatar);
+        if let Some(value) = &post.author.banner {
+            out.set_author_banner(value);
+        }
+        out.set_no_author_pinned(post.author.pinned.is_none());
+        out.set_author_pinned(post.author.pinned.unwrap_or_default());
+        out.set_theme_background(&post.author.theme.background);
+        out.set_theme_image(&post.author.theme.image);
+        out.set_theme_secure_image(&post.author.theme.secure_image);
+        out.set_theme_link_color(&post.author.theme.link_color);
+        out.set_theme_text_color(&post.author.theme.text_color);
+        out.set_theme_border_color(&post.author.theme.border_color);
+        out.set_theme_fill_color(&post.author.theme.fill_color);
+        out.set_theme_tiled(post.author.theme.tiled);
+        out.set_no_author_followed(post.author.followed.is_none());
+        out.set_author_followed(post.author.followed.unwrap_or_default());
+        out.set_no_author_muted(post.author.muted.is_none());
+        out.set_author_muted(post.author.muted.unwrap_or_default());
+        out.set_no_latitude(post.latitude.is_none());
+        out.set_latitude(post.latitude.unwrap_or_default());
+        out.set_no_longitude(post.longitude.is_none());
+        out.set_longitude(post.longitude.unwrap_or_default());
+        if let Some(value) = &post.place {
+            place(value, out.reborrow().init_place());
+        }
+        let list = &post.entities.hashtags;
+        fill(list, out.reborrow().init_hashtags(list.len() as u32), hashtag);
+        let list = &post.entities.symbols;
+        fill(list, out.reborrow().init_symbols(list.len() as u32), hashtag);
+        let list = &post.entities.links;
+        fill(list, out.reborrow().init_links(list.len() as u32), link);
+        let list = &post.entities.mentions;
+        fill(list, out.reborrow().init_mentions(list.len() as u32), mention);
+        if let Some(value) = &post.entities.media {
+            media(value, out.reborrow().init_media());
+        }
+        out.set_reposts(post.reposts);
+        out.set_likes(post.likes);
+        out.set_no_replies(post.replies.is_none());
+        out.set_replies(post.replies.unwrap_or_default());
+        out.set_no_impressions(post.impressions.is_none());
+        out.set_impressions(post.impressions.unwrap_or_default());
+        out.set_liked(post.liked);
+        out.set_reposted(post.reposted);
+        out.set_no_sensitive(post.sensitive.is_none());
+        out.set_sensitive(post.sensitive.unwrap_or_default());
+        fill_texts(&post.withheld, out.reborrow().init_withheld(post.withheld.len() as u32));
+    };
+}
+
 pub fn post(post: &Post, mut out: cp::post::Builder<'_>) {
-    out.set_id(post.id);
-    out.set_created(post.created);
-    out.set_text(&post.text);
-    out.set_source(&post.source);
-    out.set_lang(&post.lang);
-    out.set_truncated(post.truncated);
-    out.set_no_reply_to_post(post.reply_to_post.is_none());
-    out.set_reply_to_post(post.reply_to_post.unwrap_or_default());
-    out.set_no_reply_to_user(post.reply_to_user.is_none());
-    out.set_reply_to_user(post.reply_to_user.unwrap_or_default());
-    if let Some(value) = &post.reply_to_handle {
-        out.set_reply_to_handle(value);
-    }
-    out.set_author_id(post.author.id);
-    out.set_author_name(&post.author.name);
-    out.set_author_handle(&post.author.handle);
-    if let Some(value) = &post.author.location {
-        out.set_author_location(value);
-    }
-    if let Some(value) = &post.author.description {
-        out.set_author_description(value);
-    }
-    if let Some(value) = &post.author.url {
-        out.set_author_url(value);
-    }
-    out.set_author_locked(post.author.locked);
-    out.set_author_verified(post.author.verified);
-    out.set_author_followers(post.author.followers);
-    out.set_author_following(post.author.following);
-    out.set_author_listed(post.author.listed);
-    out.set_author_posts(post.author.posts);
-    out.set_author_created(post.author.created);
-    out.set_no_author_utc_offset(post.author.utc_offset.is_none());
-    out.set_author_utc_offset(post.author.utc_offset.unwrap_or_default());
-    if let Some(value) = &post.author.time_zone {
-        out.set_author_time_zone(value);
-    }
-    if let Some(value) = &post.author.lang {
-        out.set_author_lang(value);
-    }
-    out.set_author_avatar(&post.author.avatar);
-    if let Some(value) = &post.author.banner {
-        out.set_author_banner(value);
-    }
-    out.set_no_author_pinned(post.author.pinned.is_none());
-    out.set_author_pinned(post.author.pinned.unwrap_or_default());
-    if let Some(value) = &post.author.theme.background {
-        out.set_theme_background(value);
-    }
-    if let Some(value) = &post.author.theme.image {
-        out.set_theme_image(value);
-    }
-    if let Some(value) = &post.author.theme.link_color {
-        out.set_theme_link_color(value);
-    }
-    if let Some(value) = &post.author.theme.text_color {
-        out.set_theme_text_color(value);
-    }
-    out.set_theme_tiled(post.author.theme.tiled);
-    out.set_no_author_followed(post.author.followed.is_none());
-    out.set_author_followed(post.author.followed.unwrap_or_default());
-    out.set_no_author_muted(post.author.muted.is_none());
-    out.set_author_muted(post.author.muted.unwrap_or_default());
-    out.set_no_latitude(post.latitude.is_none());
-    out.set_latitude(post.latitude.unwrap_or_default());
-    out.set_no_longitude(post.longitude.is_none());
-    out.set_longitude(post.longitude.unwrap_or_default());
-    if let Some(value) = &post.place {
-        place(value, out.reborrow().init_place());
-    }
-    fill(
-        &post.entities.hashtags,
-        out.reborrow().init_hashtags(post.entities.hashtags.len() as u32),
-        hashtag,
-    );
-    fill(&post.entities.links, out.reborrow().init_links(post.entities.links.len() as u32), link);
-    fill(
-        &post.entities.mentions,
-        out.reborrow().init_mentions(post.entities.mentions.len() as u32),
-        mention,
-    );
-    if let Some(value) = &post.entities.media {
-        media(value, out.reborrow().init_media());
-    }
-    if let Some(value) = &post.quoted {
-        quoted(value, out.reborrow().init_quoted());
-    }
-    out.set_reposts(post.reposts);
-    out.set_likes(post.likes);
-    out.set_no_replies(post.replies.is_none());
-    out.set_replies(post.replies.unwrap_or_default());
-    out.set_no_impressions(post.impressions.is_none());
-    out.set_impressions(post.impressions.unwrap_or_default());
-    out.set_liked(post.liked);
-    out.set_reposted(post.reposted);
-    out.set_no_sensitive(post.sensitive.is_none());
-    out.set_sensitive(post.sensitive.unwrap_or_default());
-    if let Some(value) = &post.withheld {
-        out.set_withheld(value);
+    shared_fields!(post, out.reborrow().init_own());
+    if let Some(quoted) = &post.quoted {
+        shared_fields!(quoted, out.init_quoted());
     }
 }
 
@@ -351,10 +354,14 @@ fn media(media: &Media, mut out: cp::media::Builder<'_>) {
 }
 
 #[inline]
-fn quoted(quoted: &Quoted, mut out: cp::quoted::Builder<'_>) {
-    out.set_id(quoted.id);
-    out.set_handle(&quoted.handle);
-    out.set_text(&quoted.text);
+pub fn quote(quote: &Quote, mut out: cp::quote::Builder<'_>) {
+    out.set_symbol(&quote.symbol);
+    out.set_time(quote.time);
+    fill(&quote.levels, out.init_levels(quote.levels.len() as u32), |level, mut out| {
+        out.set_price(level.price);
+        out.set_size(level.size);
+        out.set_side(level.side as u8);
+    });
 }
 
 #[inline]

@@ -57,32 +57,29 @@ touch_as! {
         get_customer_low, get_name, get_region, get_lines, get_tags, get_source, get_revision;
         order.has_email().then(|| order.get_email())
     );
-    cp::post::Reader<'_> => |post| sum!(
-        post: get_id, get_created, get_text, get_source, get_lang, get_truncated,
-        get_no_reply_to_post, get_reply_to_post, get_no_reply_to_user, get_reply_to_user,
-        get_author_id, get_author_name, get_author_handle, get_author_locked, get_author_verified,
-        get_author_followers, get_author_following, get_author_listed, get_author_posts,
-        get_author_created, get_no_author_utc_offset, get_author_utc_offset, get_author_avatar,
-        get_no_author_pinned, get_author_pinned, get_theme_tiled, get_no_author_followed,
+    cp::post::Reader<'_> => |post| sum!(post: get_own; post.has_quoted().then(|| post.get_quoted()));
+    cp::quoted::Reader<'_> => |post| sum!(
+        post: get_id, get_created, get_date, get_text, get_source, get_permalink, get_lang,
+        get_truncated, get_no_reply_to_post, get_reply_to_post, get_no_reply_to_user,
+        get_reply_to_user, get_author_id, get_author_name, get_author_handle, get_author_links,
+        get_author_bio_links, get_author_locked, get_author_verified, get_author_followers,
+        get_author_following, get_author_listed, get_author_posts, get_author_joined,
+        get_no_author_utc_offset, get_author_utc_offset, get_author_lang, get_author_avatar,
+        get_author_secure_avatar, get_no_author_pinned, get_author_pinned, get_theme_background,
+        get_theme_image, get_theme_secure_image, get_theme_link_color, get_theme_text_color,
+        get_theme_border_color, get_theme_fill_color, get_theme_tiled, get_no_author_followed,
         get_author_followed, get_no_author_muted, get_author_muted, get_no_latitude, get_latitude,
-        get_no_longitude, get_longitude, get_hashtags, get_links, get_mentions, get_reposts,
-        get_likes, get_no_replies, get_replies, get_no_impressions, get_impressions, get_liked,
-        get_reposted, get_no_sensitive, get_sensitive;
+        get_no_longitude, get_longitude, get_hashtags, get_symbols, get_links, get_mentions,
+        get_reposts, get_likes, get_no_replies, get_replies, get_no_impressions, get_impressions,
+        get_liked, get_reposted, get_no_sensitive, get_sensitive, get_withheld;
         post.has_reply_to_handle().then(|| post.get_reply_to_handle()),
         post.has_author_location().then(|| post.get_author_location()),
         post.has_author_description().then(|| post.get_author_description()),
         post.has_author_url().then(|| post.get_author_url()),
         post.has_author_time_zone().then(|| post.get_author_time_zone()),
-        post.has_author_lang().then(|| post.get_author_lang()),
         post.has_author_banner().then(|| post.get_author_banner()),
-        post.has_theme_background().then(|| post.get_theme_background()),
-        post.has_theme_image().then(|| post.get_theme_image()),
-        post.has_theme_link_color().then(|| post.get_theme_link_color()),
-        post.has_theme_text_color().then(|| post.get_theme_text_color()),
         post.has_place().then(|| post.get_place()),
-        post.has_media().then(|| post.get_media()),
-        post.has_quoted().then(|| post.get_quoted()),
-        post.has_withheld().then(|| post.get_withheld())
+        post.has_media().then(|| post.get_media())
     );
     cp::place::Reader<'_> => |place| sum!(
         place: get_name, get_country;
@@ -101,9 +98,6 @@ touch_as! {
     cp::media::Reader<'_> => |media| sum!(
         media: get_id, get_url, get_width, get_height;
         media.has_caption().then(|| media.get_caption())
-    );
-    cp::quoted::Reader<'_> => |quoted| sum!(
-        quoted: get_id, get_handle, get_text
     );
     primitive_list::Reader<'_, u8> => |list| touch_all::<Capnp, _>(list.as_slice().unwrap().iter());
     // The flags beside these count their length.
@@ -136,6 +130,8 @@ touch_tuples! {
         get_ax, get_ay, get_az, get_bx, get_by, get_bz, get_cx, get_cy, get_cz, get_nx, get_ny,
         get_nz,
     }
+    cp::quote::Reader<'_> { get_symbol, get_time, get_levels }
+    cp::level::Reader<'_> { get_price, get_size, get_side }
     cp::grid::Reader<'_> { get_turn, get_layers }
     cp::layer::Reader<'_> {
         get_id, get_visible, get_tiles, get_heights, get_no_heights, get_costs, get_no_costs,

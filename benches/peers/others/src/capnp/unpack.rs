@@ -186,74 +186,86 @@ pub fn mesh(mesh: cp::mesh::Reader<'_>) -> Mesh {
     Mesh { triangles }
 }
 
-pub fn post(post: cp::post::Reader<'_>) -> Post {
-    Post {
-        id: post.get_id(),
-        created: post.get_created(),
-        text: string(post.get_text()),
-        source: string(post.get_source()),
-        lang: string(post.get_lang()),
-        truncated: post.get_truncated(),
-        reply_to_post: (!post.get_no_reply_to_post()).then_some(post.get_reply_to_post()),
-        reply_to_user: (!post.get_no_reply_to_user()).then_some(post.get_reply_to_user()),
-        reply_to_handle: post.has_reply_to_handle().then(|| string(post.get_reply_to_handle())),
-        author: Author {
-            id: post.get_author_id(),
-            name: string(post.get_author_name()),
-            handle: string(post.get_author_handle()),
-            location: post.has_author_location().then(|| string(post.get_author_location())),
-            description: post
-                .has_author_description()
-                .then(|| string(post.get_author_description())),
-            url: post.has_author_url().then(|| string(post.get_author_url())),
-            locked: post.get_author_locked(),
-            verified: post.get_author_verified(),
-            followers: post.get_author_followers(),
-            following: post.get_author_following(),
-            listed: post.get_author_listed(),
-            posts: post.get_author_posts(),
-            created: post.get_author_created(),
-            utc_offset: (!post.get_no_author_utc_offset()).then_some(post.get_author_utc_offset()),
-            time_zone: post.has_author_time_zone().then(|| string(post.get_author_time_zone())),
-            lang: post.has_author_lang().then(|| string(post.get_author_lang())),
-            avatar: string(post.get_author_avatar()),
-            banner: post.has_author_banner().then(|| string(post.get_author_banner())),
-            pinned: (!post.get_no_author_pinned()).then_some(post.get_author_pinned()),
-            theme: Theme {
-                background: post
-                    .has_theme_background()
-                    .then(|| string(post.get_theme_background())),
-                image: post.has_theme_image().then(|| string(post.get_theme_image())),
-                link_color: post
-                    .has_theme_link_color()
-                    .then(|| string(post.get_theme_link_color())),
-                text_color: post
-                    .has_theme_text_color()
-                    .then(|| string(post.get_theme_text_color())),
-                tiled: post.get_theme_tiled(),
+/// Makes a `Quoted`, or a `Post` if it is given the field that only a post has.
+macro_rules! post {
+    ($name:ident { $($quoted:ident)? }, $reader:expr) => {{
+        let post = $reader.unwrap();
+        $name {
+            id: post.get_id(),
+            created: post.get_created(),
+            date: string(post.get_date()),
+            text: string(post.get_text()),
+            source: string(post.get_source()),
+            permalink: string(post.get_permalink()),
+            lang: string(post.get_lang()),
+            truncated: post.get_truncated(),
+            reply_to_post: (!post.get_no_reply_to_post()).then_some(post.get_reply_to_post()),
+            reply_to_user: (!post.get_no_reply_to_user()).then_some(post.get_reply_to_user()),
+            reply_to_handle: post.has_reply_to_handle().then(|| string(post.get_reply_to_handle())),
+            author: Author {
+                id: post.get_author_id(),
+                name: string(post.get_author_name()),
+                handle: string(post.get_author_handle()),
+                location: post.has_author_location().then(|| string(post.get_author_location())),
+                description: post.has_author_description()
+                    .then(|| string(post.get_author_description())),
+                url: post.has_author_url().then(|| string(post.get_author_url())),
+                links: list(post.get_author_links(), link),
+                bio_links: list(post.get_author_bio_links(), link),
+                locked: post.get_author_locked(),
+                verified: post.get_author_verified(),
+                followers: post.get_author_followers(),
+                following: post.get_author_following(),
+                listed: post.get_author_listed(),
+                posts: post.get_author_posts(),
+                joined: string(post.get_author_joined()),
+                utc_offset: (!post.get_no_author_utc_offset())
+                    .then_some(post.get_author_utc_offset()),
+                time_zone: post.has_author_time_zone().then(|| string(post.get_author_time_zone())),
+                lang: string(post.get_author_lang()),
+                avatar: string(post.get_author_avatar()),
+                secure_avatar: string(post.get_author_secure_avatar()),
+                banner: post.has_author_banner().then(|| string(post.get_author_banner())),
+                pinned: (!post.get_no_author_pinned()).then_some(post.get_author_pinned()),
+                theme: Theme {
+                    background: string(post.get_theme_background()),
+                    image: string(post.get_theme_image()),
+                    secure_image: string(post.get_theme_secure_image()),
+                    link_color: string(post.get_theme_link_color()),
+                    text_color: string(post.get_theme_text_color()),
+                    border_color: string(post.get_theme_border_color()),
+                    fill_color: string(post.get_theme_fill_color()),
+                    tiled: post.get_theme_tiled(),
+                },
+                followed: (!post.get_no_author_followed()).then_some(post.get_author_followed()),
+                muted: (!post.get_no_author_muted()).then_some(post.get_author_muted()),
             },
-            followed: (!post.get_no_author_followed()).then_some(post.get_author_followed()),
-            muted: (!post.get_no_author_muted()).then_some(post.get_author_muted()),
-        },
-        latitude: (!post.get_no_latitude()).then_some(post.get_latitude()),
-        longitude: (!post.get_no_longitude()).then_some(post.get_longitude()),
-        place: post.has_place().then(|| place(post.get_place().unwrap())),
-        entities: Entities {
-            hashtags: list(post.get_hashtags(), hashtag),
-            links: list(post.get_links(), link),
-            mentions: list(post.get_mentions(), mention),
-            media: post.has_media().then(|| media(post.get_media().unwrap())),
-        },
-        quoted: post.has_quoted().then(|| quoted(post.get_quoted().unwrap())),
-        reposts: post.get_reposts(),
-        likes: post.get_likes(),
-        replies: (!post.get_no_replies()).then_some(post.get_replies()),
-        impressions: (!post.get_no_impressions()).then_some(post.get_impressions()),
-        liked: post.get_liked(),
-        reposted: post.get_reposted(),
-        sensitive: (!post.get_no_sensitive()).then_some(post.get_sensitive()),
-        withheld: post.has_withheld().then(|| string(post.get_withheld())),
-    }
+            latitude: (!post.get_no_latitude()).then_some(post.get_latitude()),
+            longitude: (!post.get_no_longitude()).then_some(post.get_longitude()),
+            place: post.has_place().then(|| place(post.get_place().unwrap())),
+            entities: Entities {
+                hashtags: list(post.get_hashtags(), hashtag),
+                symbols: list(post.get_symbols(), hashtag),
+                links: list(post.get_links(), link),
+                mentions: list(post.get_mentions(), mention),
+                media: post.has_media().then(|| media(post.get_media().unwrap())),
+            },
+            reposts: post.get_reposts(),
+            likes: post.get_likes(),
+            replies: (!post.get_no_replies()).then_some(post.get_replies()),
+            impressions: (!post.get_no_impressions()).then_some(post.get_impressions()),
+            liked: post.get_liked(),
+            reposted: post.get_reposted(),
+            sensitive: (!post.get_no_sensitive()).then_some(post.get_sensitive()),
+            withheld: strings(post.get_withheld()),
+            $($quoted)?
+        }
+    }};
+}
+
+pub fn post(post: cp::post::Reader<'_>) -> Post {
+    let quoted = post.has_quoted().then(|| post!(Quoted {}, post.get_quoted()));
+    post!(Post { quoted }, post.get_own())
 }
 
 #[inline]
@@ -307,11 +319,15 @@ fn media(media: cp::media::Reader<'_>) -> Media {
 }
 
 #[inline]
-fn quoted(quoted: cp::quoted::Reader<'_>) -> Quoted {
-    Quoted {
-        id: quoted.get_id(),
-        handle: string(quoted.get_handle()),
-        text: string(quoted.get_text()),
+pub fn quote(quote: cp::quote::Reader<'_>) -> Quote {
+    Quote {
+        symbol: string(quote.get_symbol()),
+        time: quote.get_time(),
+        levels: list(quote.get_levels(), |level| Level {
+            side: Side::ALL[usize::from(level.get_side())],
+            price: level.get_price(),
+            size: level.get_size(),
+        }),
     }
 }
 

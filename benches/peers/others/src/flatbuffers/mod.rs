@@ -1,5 +1,30 @@
 //! FlatBuffers with its verifier, and a reused builder.
 
+/// Calls `$callback!(struct_or_table FlatType => Name { fields })` for a tuple of the model.
+macro_rules! with_flat_type {
+    ($callback:ident Address $names:tt $generics:tt $fields:tt) => {
+        $callback!(struct fb::Address => Address $fields);
+    };
+    ($callback:ident Vector $names:tt $generics:tt $fields:tt) => {
+        $callback!(struct fb::Vector => Vector $fields);
+    };
+    ($callback:ident Abilities $names:tt $generics:tt $fields:tt) => {
+        $callback!(struct fb::Abilities => Abilities $fields);
+    };
+    ($callback:ident Triangle $names:tt $generics:tt $fields:tt) => {
+        $callback!(struct fb::Triangle => Triangle $fields);
+    };
+    ($callback:ident Level $names:tt $generics:tt $fields:tt) => {
+        $callback!(struct fb::Level => Level $fields);
+    };
+    ($callback:ident Tick $names:tt $generics:tt $fields:tt) => {
+        $callback!(struct fb::Prices => Tick $fields);
+    };
+    ($callback:ident $name:ident $names:tt $generics:tt $fields:tt) => {
+        $callback!(table fb::$name<'_> => $name $fields);
+    };
+}
+
 mod pack;
 mod unpack;
 
@@ -66,7 +91,7 @@ macro_rules! roots {
     )*};
 }
 
-roots!(Log, Player, Contacts, Order, Post, Grid, Tick, Mesh, LogBatch);
+roots!(Log, Player, Contacts, Order, Post, Grid, Quote, Tick, Mesh, LogBatch);
 
 impl<'a, T: Follow<'a, Inner: Touch<Flat>> + 'a> Touch<Flat> for Vector<'a, ForwardsUOffset<T>> {
     #[inline]
@@ -78,59 +103,26 @@ impl<'a, T: Follow<'a, Inner: Touch<Flat>> + 'a> Touch<Flat> for Vector<'a, Forw
 bench_workloads::touch_as! {
     Flat;
     Vector<'_, bool>, Vector<'_, u16>, Vector<'_, fb::Triangle>, Vector<'_, fb::Tile>,
-    Vector<'_, fb::Height>, Vector<'_, fb::Cost> => |list| touch_all::<Flat, _>(list.iter());
+    Vector<'_, fb::Height>, Vector<'_, fb::Cost>, Vector<'_, fb::Level>
+        => |list| touch_all::<Flat, _>(list.iter());
     fb::Tile => |tile| tile.0.into();
     Vector<'_, u8> => |bytes| Touch::<Flat>::touch(bytes.bytes());
 }
 
 touch_tuples! {
     Flat, methods;
-    fb::Log<'_> { address, identity, user, date, request, status, size }
-    fb::Address { a, b, c, d }
-    fb::LogBatch<'_> { rows }
-    fb::Player<'_> {
-        id, name, mode, world, position, score, level, experience, health, food, seed, sleeping,
-        seen_credits, last_seen, spawn_world, spawn_forced, abilities, selected, portal, vehicle,
-        pet, inventory, chest, recipes, new_recipes,
-    }
-    fb::Vector { x, y, z }
-    fb::Abilities { walk_speed, fly_speed, may_fly, flying, invulnerable, may_build }
-    fb::Item<'_> { count, slot, id }
-    fb::Entity<'_> { species, position, motion, air, on_ground, nickname }
-    fb::Contacts<'_> { score, radius, contacts, terrain }
-    fb::Contact<'_> {
-        id, damage, altitude, x, y, heading, speed, hull, player, target, depth, reloads, turrets,
-    }
-    fb::Chunk<'_> { x, y, data }
-    fb::Order<'_> { id, placed, side, limit, customer, lines, tags, source, revision }
-    fb::Customer<'_> { id, name, region, email }
     fb::Uuid { low, high }
-    fb::Line<'_> { sku, qty, price }
     fb::Tag<'_> { key, value }
-    fb::Tick<'_> { quote }
-    fb::Quote { sequence, time, bid, ask, bid_size, ask_size, instrument, venue, firm }
-    fb::Mesh<'_> { triangles }
-    fb::Triangle { a, b, c, normal }
-    fb::Post<'_> {
-        id, created, text, source, lang, truncated, reply_to_post, reply_to_user, reply_to_handle,
-        author, latitude, longitude, place, entities, quoted, reposts, likes, replies, impressions,
-        liked, reposted, sensitive, withheld,
-    }
-    fb::Author<'_> {
-        id, name, handle, location, description, url, locked, verified, followers, following,
-        listed, posts, created, utc_offset, time_zone, lang, avatar, banner, pinned, theme,
-        followed, muted,
-    }
-    fb::Theme<'_> { background, image, link_color, text_color, tiled }
-    fb::Place<'_> { name, country, district }
-    fb::Entities<'_> { hashtags, links, mentions, media }
-    fb::Hashtag<'_> { text, start, stop }
-    fb::Link<'_> { url, expanded, start, stop }
-    fb::Mention<'_> { id, name, handle, start, stop }
-    fb::Media<'_> { id, url, caption, width, height }
-    fb::Quoted<'_> { id, handle, text }
-    fb::Grid<'_> { turn, layers }
-    fb::Layer<'_> { id, visible, tiles, heights, costs }
+    fb::Tick<'_> { prices }
     fb::Height { value, absent }
     fb::Cost { value, absent }
 }
+
+macro_rules! touch_tuple {
+    ($kind:ident $flat:path => $name:ident $fields:tt) => {
+        touch_tuples! { Flat, methods; $flat $fields }
+    };
+    ($($tuple:tt)*) => { with_flat_type!(touch_tuple $($tuple)*); };
+}
+
+bench_workloads::for_each_tuple!(touch_tuple);

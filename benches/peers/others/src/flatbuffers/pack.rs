@@ -83,12 +83,6 @@ tables! {
         status: log.status,
         size: log.size,
     };
-    LogBatch => LogBatch(batch, builder) fb::LogBatchArgs { rows: Some(builder.list(&batch.rows)) };
-    Item => Item(item, builder) fb::ItemArgs {
-        count: item.count,
-        slot: item.slot,
-        id: Some(item.id.pack(builder)),
-    };
     Entity => Entity(entity, builder) fb::EntityArgs {
         species: Some(entity.species.pack(builder)),
         position: Some(&vector(&entity.position)),
@@ -151,22 +145,11 @@ tables! {
         y: chunk.y,
         data: Some(builder.flat.create_vector(&chunk.data)),
     };
-    Contacts => Contacts(update, builder) fb::ContactsArgs {
-        score: update.score,
-        radius: update.radius,
-        contacts: Some(builder.list(&update.contacts)),
-        terrain: Some(builder.list(&update.terrain)),
-    };
     Customer => Customer(customer, builder) fb::CustomerArgs {
         id: Some(&fb::Uuid(*customer.id.as_bytes())),
         name: Some(customer.name.pack(builder)),
         region: Some(customer.region.pack(builder)),
         email: customer.email.as_ref().map(|email| email.pack(builder)),
-    };
-    Line => Line(line, builder) fb::LineArgs {
-        sku: Some(line.sku.pack(builder)),
-        qty: line.qty,
-        price: line.price,
     };
     (&String, &String) => Tag(tag, builder) fb::TagArgs {
         key: Some(tag.0.pack(builder)),
@@ -184,7 +167,7 @@ tables! {
         revision: order.revision,
     };
     Tick => Tick(tick, builder) fb::TickArgs {
-        quote: Some(&fb::Quote::new(
+        prices: Some(&fb::Prices::new(
             tick.sequence,
             tick.time,
             tick.bid,
@@ -202,102 +185,12 @@ tables! {
             fb::Triangle::new(&a, &b, &c, &normal)
         }))),
     };
-    Quoted => Quoted(quoted, builder) fb::QuotedArgs {
-        id: quoted.id,
-        handle: Some(quoted.handle.pack(builder)),
-        text: Some(quoted.text.pack(builder)),
-    };
-    Media => Media(media, builder) fb::MediaArgs {
-        id: media.id,
-        url: Some(media.url.pack(builder)),
-        caption: media.caption.as_ref().map(|it| it.pack(builder)),
-        width: media.width,
-        height: media.height,
-    };
-    Mention => Mention(mention, builder) fb::MentionArgs {
-        id: mention.id,
-        name: Some(mention.name.pack(builder)),
-        handle: Some(mention.handle.pack(builder)),
-        start: mention.start,
-        stop: mention.stop,
-    };
-    Link => Link(link, builder) fb::LinkArgs {
-        url: Some(link.url.pack(builder)),
-        expanded: link.expanded.as_ref().map(|it| it.pack(builder)),
-        start: link.start,
-        stop: link.stop,
-    };
-    Hashtag => Hashtag(hashtag, builder) fb::HashtagArgs {
-        text: Some(hashtag.text.pack(builder)),
-        start: hashtag.start,
-        stop: hashtag.stop,
-    };
-    Entities => Entities(entities, builder) fb::EntitiesArgs {
-        hashtags: Some(builder.list(&entities.hashtags)),
-        links: Some(builder.list(&entities.links)),
-        mentions: Some(builder.list(&entities.mentions)),
-        media: entities.media.as_ref().map(|it| it.pack(builder)),
-    };
-    Place => Place(place, builder) fb::PlaceArgs {
-        name: Some(place.name.pack(builder)),
-        country: Some(place.country.pack(builder)),
-        district: place.district.as_ref().map(|it| it.pack(builder)),
-    };
-    Theme => Theme(theme, builder) fb::ThemeArgs {
-        background: theme.background.as_ref().map(|it| it.pack(builder)),
-        image: theme.image.as_ref().map(|it| it.pack(builder)),
-        link_color: theme.link_color.as_ref().map(|it| it.pack(builder)),
-        text_color: theme.text_color.as_ref().map(|it| it.pack(builder)),
-        tiled: theme.tiled,
-    };
-    Author => Author(author, builder) fb::AuthorArgs {
-        id: author.id,
-        name: Some(author.name.pack(builder)),
-        handle: Some(author.handle.pack(builder)),
-        location: author.location.as_ref().map(|it| it.pack(builder)),
-        description: author.description.as_ref().map(|it| it.pack(builder)),
-        url: author.url.as_ref().map(|it| it.pack(builder)),
-        locked: author.locked,
-        verified: author.verified,
-        followers: author.followers,
-        following: author.following,
-        listed: author.listed,
-        posts: author.posts,
-        created: author.created,
-        utc_offset: author.utc_offset,
-        time_zone: author.time_zone.as_ref().map(|it| it.pack(builder)),
-        lang: author.lang.as_ref().map(|it| it.pack(builder)),
-        avatar: Some(author.avatar.pack(builder)),
-        banner: author.banner.as_ref().map(|it| it.pack(builder)),
-        pinned: author.pinned,
-        theme: Some(author.theme.pack(builder)),
-        followed: author.followed,
-        muted: author.muted,
-    };
-    Post => Post(post, builder) fb::PostArgs {
-        id: post.id,
-        created: post.created,
-        text: Some(post.text.pack(builder)),
-        source: Some(post.source.pack(builder)),
-        lang: Some(post.lang.pack(builder)),
-        truncated: post.truncated,
-        reply_to_post: post.reply_to_post,
-        reply_to_user: post.reply_to_user,
-        reply_to_handle: post.reply_to_handle.as_ref().map(|it| it.pack(builder)),
-        author: Some(post.author.pack(builder)),
-        latitude: post.latitude,
-        longitude: post.longitude,
-        place: post.place.as_ref().map(|it| it.pack(builder)),
-        entities: Some(post.entities.pack(builder)),
-        quoted: post.quoted.as_ref().map(|it| it.pack(builder)),
-        reposts: post.reposts,
-        likes: post.likes,
-        replies: post.replies,
-        impressions: post.impressions,
-        liked: post.liked,
-        reposted: post.reposted,
-        sensitive: post.sensitive,
-        withheld: post.withheld.as_ref().map(|it| it.pack(builder)),
+    Quote => Quote(quote, builder) fb::QuoteArgs {
+        symbol: Some(quote.symbol.pack(builder)),
+        time: quote.time,
+        levels: Some(builder.flat.create_vector_from_iter(quote.levels.iter().map(|level| {
+            fb::Level::new(level.price, level.size, level.side as u8)
+        }))),
     };
     Layer => Layer(layer, builder) fb::LayerArgs {
         id: layer.id,
@@ -312,8 +205,82 @@ tables! {
             fb::Cost::new(cost.unwrap_or_default(), cost.is_none())
         }))),
     };
-    Grid => Grid(grid, builder) fb::GridArgs {
-        turn: grid.turn,
-        layers: Some(builder.list(&grid.layers)),
-    };
 }
+
+/// A field as its table's arguments take it.
+trait Argument {
+    type Flat;
+    fn argument(&self, builder: &mut Builder) -> Self::Flat;
+}
+
+macro_rules! scalars {
+    ($($type:ty),*) => { scalars!(@ $($type, Option<$type>),*); };
+    (@ $($type:ty),*) => {$(
+        impl Argument for $type {
+            type Flat = Self;
+
+            #[inline]
+            fn argument(&self, _: &mut Builder) -> Self {
+                *self
+            }
+        }
+    )*};
+}
+
+scalars!(bool, i8, u8, u16, i32, u32, i64, f32, f64);
+
+impl<T: Pack> Argument for T {
+    type Flat = Option<WIPOffset<T::Flat>>;
+
+    #[inline]
+    fn argument(&self, builder: &mut Builder) -> Self::Flat {
+        Some(self.pack(builder))
+    }
+}
+
+impl<T: Pack> Argument for Option<T> {
+    type Flat = Option<WIPOffset<T::Flat>>;
+
+    #[inline]
+    fn argument(&self, builder: &mut Builder) -> Self::Flat {
+        self.as_ref().map(|value| value.pack(builder))
+    }
+}
+
+impl<T: Pack> Argument for Vec<T> {
+    type Flat = Option<List<T::Flat>>;
+
+    #[inline]
+    fn argument(&self, builder: &mut Builder) -> Self::Flat {
+        Some(builder.list(self))
+    }
+}
+
+/// Implements [`Pack`] for the tables that hold no struct, enum or list of scalars.
+macro_rules! plain_table {
+    (LogBatch $names:tt $generics:tt $fields:tt) => { plain_table!(@ LogBatch LogBatchArgs $fields); };
+    (Item $names:tt $generics:tt $fields:tt) => { plain_table!(@ Item ItemArgs $fields); };
+    (Contacts $names:tt $generics:tt $fields:tt) => { plain_table!(@ Contacts ContactsArgs $fields); };
+    (Line $names:tt $generics:tt $fields:tt) => { plain_table!(@ Line LineArgs $fields); };
+    (Grid $names:tt $generics:tt $fields:tt) => { plain_table!(@ Grid GridArgs $fields); };
+    (Post $names:tt $generics:tt $fields:tt) => { plain_table!(@ Post PostArgs $fields); };
+    (Quoted $names:tt $generics:tt $fields:tt) => { plain_table!(@ Quoted QuotedArgs $fields); };
+    (Author $names:tt $generics:tt $fields:tt) => { plain_table!(@ Author AuthorArgs $fields); };
+    (Theme $names:tt $generics:tt $fields:tt) => { plain_table!(@ Theme ThemeArgs $fields); };
+    (Place $names:tt $generics:tt $fields:tt) => { plain_table!(@ Place PlaceArgs $fields); };
+    (Entities $names:tt $generics:tt $fields:tt) => { plain_table!(@ Entities EntitiesArgs $fields); };
+    (Hashtag $names:tt $generics:tt $fields:tt) => { plain_table!(@ Hashtag HashtagArgs $fields); };
+    (Link $names:tt $generics:tt $fields:tt) => { plain_table!(@ Link LinkArgs $fields); };
+    (Mention $names:tt $generics:tt $fields:tt) => { plain_table!(@ Mention MentionArgs $fields); };
+    (Media $names:tt $generics:tt $fields:tt) => { plain_table!(@ Media MediaArgs $fields); };
+    (@ $name:ident $arguments:ident { $($field:ident),* $(,)? }) => {
+        tables! {
+            $name => $name(tuple, builder) fb::$arguments {
+                $($field: tuple.$field.argument(builder)),*
+            };
+        }
+    };
+    ($other:ident $($rest:tt)*) => {};
+}
+
+bench_workloads::for_each_tuple!(plain_table);

@@ -1,4 +1,4 @@
-//! The generator of `post`: wide, nested and sparse, with most of its prose beyond ASCII.
+//! The generator of `post`: wide, nested and sparse, with half of its text beyond ASCII.
 
 use std::ops::RangeInclusive;
 
@@ -34,7 +34,8 @@ const LANGUAGES: [&Language; 10] = [
 ];
 
 impl Language {
-    /// Words of this language with a few ASCII words and emoji among them, `bytes` long.
+    /// Words of this language with a few ASCII words and emoji among them, `bytes` long. Some
+    /// words end in a line break or a quotation mark, which JSON must escape.
     fn prose(&self, random: &mut Random, bytes: RangeInclusive<u64>) -> String {
         let len = random.within(bytes) as usize;
         let mut text = String::new();
@@ -49,7 +50,11 @@ impl Language {
                 let code = random.within((*range.start()).into()..=(*range.end()).into());
                 text.extend(char::from_u32(code as u32));
             }
-            text += self.space;
+            text += match random.within(1..=60) {
+                1..=2 => "\n",
+                3 => "\"",
+                _ => self.space,
+            };
         }
         while text.len() > len {
             text.pop();
@@ -59,21 +64,18 @@ impl Language {
     }
 }
 
-impl Workload for Post {
-    const NAME: &'static str = "post";
-    const TYPE: &'static str = "bench.Post";
-    type Borrowed<'a> = Post<&'a str>;
-    type BorrowedText<'a> = Post<&'a str>;
-
-    fn generate(seed: u64) -> Self {
-        let random = &mut Random::new(seed);
-        let language = random.pick(&LANGUAGES);
+/// Makes a `Quoted`, or a `Post` if it is given the field that only a post has.
+macro_rules! post {
+    ($name:ident { $($quoted:ident)? }, $random:ident, $language:ident) => {{
+        let (random, language) = (&mut *$random, $language);
         let (reply, located) = (random.one_in(4), random.one_in(20));
-        Post {
+        $name {
             id: id(random),
-            created: time(random),
-            text: language.prose(random, 5..=400),
-            source: url(random, 10..=70),
+            created: random.within(1_200_000_000_000..=1_770_000_000_000) as i64,
+            date: date(random),
+            text: language.prose(random, 160..=440),
+            source: format!("<a href=\"{}\">{}</a>", url(random, 10..=25), handle(random)),
+            permalink: url(random, 14..=15),
             lang: language.code.to_owned(),
             truncated: random.one_in(10),
             reply_to_post: reply.then(|| id(random)),
@@ -88,11 +90,6 @@ impl Workload for Post {
                 district: random.maybe(|random| language.prose(random, 5..=30)),
             }),
             entities: entities(random, language),
-            quoted: random.sometimes(4, |random| Quoted {
-                id: id(random),
-                handle: handle(random),
-                text: language.prose(random, 5..=400),
-            }),
             reposts: count(random),
             likes: count(random),
             replies: random.sometimes(3, count),
@@ -100,40 +97,61 @@ impl Workload for Post {
             liked: random.one_in(10),
             reposted: random.one_in(20),
             sensitive: random.sometimes(4, |random| random.one_in(10)),
-            withheld: random.sometimes(50, |random| random.text(5..=20)),
+            withheld: random.sometimes(50, |random| random.text(2..=2)).into_iter().collect(),
+            $($quoted)?
         }
+    }};
+}
+
+impl Workload for Post {
+    const NAME: &'static str = "post";
+    const TYPE: &'static str = "bench.Post";
+    type Borrowed<'a> = Post<&'a str>;
+    type BorrowedText<'a> = Post<&'a str>;
+
+    fn generate(seed: u64) -> Self {
+        let random = &mut Random::new(seed);
+        let language = random.pick(&LANGUAGES);
+        let quoted = (!random.one_in(4)).then(|| post!(Quoted {}, random, language));
+        post!(Post { quoted }, random, language)
     }
 }
 
 fn author(random: &mut Random, language: &Language) -> Author {
-    let (zoned, themed, known) = (random.one_in(4), random.one_in(4), random.one_in(8));
+    let (zoned, known) = (random.one_in(4), random.one_in(8));
     let color = |random: &mut Random| format!("{:06X}", random.bits() >> 40);
     Author {
         id: id(random),
         name: language.prose(random, 5..=40),
         handle: handle(random),
         location: random.maybe(|random| language.prose(random, 5..=40)),
-        description: (!random.one_in(5)).then(|| language.prose(random, 5..=400)),
+        description: (!random.one_in(10)).then(|| language.prose(random, 100..=500)),
         url: random.sometimes(4, |random| url(random, 10..=40)),
+        links: random.sometimes(4, link).into_iter().collect(),
+        bio_links: random.sometimes(10, link).into_iter().collect(),
         locked: random.one_in(20),
         verified: random.one_in(20),
         followers: count(random),
         following: count(random),
         listed: count(random),
         posts: count(random),
-        created: time(random),
+        joined: date(random),
         utc_offset: zoned.then(|| (random.within(0..=24) as i32 - 11) * 3600),
         time_zone: zoned.then(|| random.text(5..=26)),
-        lang: random.sometimes(4, |_| language.code.to_owned()),
-        avatar: url(random, 55..=90),
-        banner: random.maybe(|random| url(random, 45..=55)),
+        lang: language.code.to_owned(),
+        avatar: url(random, 30..=60),
+        secure_avatar: url(random, 30..=60),
+        banner: random.maybe(|random| url(random, 25..=45)),
         pinned: random.sometimes(5, id),
         theme: Theme {
-            background: themed.then(|| color(random)),
-            image: themed.then(|| url(random, 40..=90)),
-            link_color: themed.then(|| color(random)),
-            text_color: themed.then(|| color(random)),
-            tiled: themed && random.one_in(2),
+            background: color(random),
+            image: url(random, 20..=40),
+            secure_image: url(random, 20..=40),
+            link_color: color(random),
+            text_color: color(random),
+            border_color: color(random),
+            fill_color: color(random),
+            tiled: random.one_in(8),
         },
         followed: known.then(|| random.one_in(2)),
         muted: known.then(|| random.one_in(10)),
@@ -141,19 +159,15 @@ fn author(random: &mut Random, language: &Language) -> Author {
 }
 
 fn entities(random: &mut Random, language: &Language) -> Entities {
-    let offset = |random: &mut Random| random.within(0..=140) as u16;
+    let hashtag = |random: &mut Random| Hashtag {
+        text: language.prose(random, 5..=30),
+        start: offset(random),
+        stop: offset(random),
+    };
     Entities {
-        hashtags: few(random, |random| Hashtag {
-            text: language.prose(random, 5..=30),
-            start: offset(random),
-            stop: offset(random),
-        }),
-        links: few(random, |random| Link {
-            url: url(random, 14..=15),
-            expanded: random.maybe(|random| url(random, 15..=110)),
-            start: offset(random),
-            stop: offset(random),
-        }),
+        hashtags: few(random, hashtag),
+        symbols: random.sometimes(50, hashtag).into_iter().collect(),
+        links: few(random, link),
         mentions: few(random, |random| Mention {
             id: id(random),
             name: language.prose(random, 5..=40),
@@ -171,6 +185,20 @@ fn entities(random: &mut Random, language: &Language) -> Entities {
     }
 }
 
+fn link(random: &mut Random) -> Link {
+    Link {
+        url: url(random, 14..=15),
+        expanded: random.maybe(|random| url(random, 15..=70)),
+        start: offset(random),
+        stop: offset(random),
+    }
+}
+
+/// A position in a post's text.
+fn offset(random: &mut Random) -> u16 {
+    random.within(0..=140) as u16
+}
+
 /// A list that is empty in two cases of three.
 fn few<T>(random: &mut Random, make: impl FnMut(&mut Random) -> T) -> Vec<T> {
     random.sometimes(3, |random| random.list(1..=3, make)).unwrap_or_default()
@@ -180,9 +208,9 @@ fn id(random: &mut Random) -> i64 {
     (random.bits() >> 4) as i64
 }
 
-/// Milliseconds since 1970.
-fn time(random: &mut Random) -> i64 {
-    random.within(1_200_000_000_000..=1_770_000_000_000) as i64
+/// A date as text, in a form that only the sender knows.
+fn date(random: &mut Random) -> String {
+    random.text(24..=24)
 }
 
 fn count(random: &mut Random) -> u32 {

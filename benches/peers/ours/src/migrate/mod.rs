@@ -1,4 +1,6 @@
-//! `MigratingReader`, on blobs of an older version and of the current one.
+//! `MigratingReader`, on blobs of older versions and of the current one.
+
+mod changes;
 
 use std::hint::black_box;
 
@@ -17,6 +19,7 @@ use crate::tasks::{blobs, to_json};
 
 #[inline]
 pub fn add_cases(cases: &mut Vec<Box<dyn Case>>) {
+    changes::add_cases(cases);
     cases.push(older_version());
     cases.extend(current_version::<Order>());
     cases.extend(current_version::<Tick>());
