@@ -28,6 +28,8 @@ struct Plan {
     /// Topics whose name ends so cannot be written.
     down: Mutex<Option<&'static str>>,
     revoke: AtomicBool,
+    /// How many producers and consumers have been made.
+    clients: AtomicU32,
 }
 
 fn take(count: &AtomicU32) -> bool {
@@ -38,10 +40,12 @@ struct Faulty<T>(T, Arc<Plan>);
 
 impl Transport for Faulty<Arc<dyn Transport>> {
     fn producer(&self) -> Box<dyn Producer> {
+        self.1.clients.fetch_add(1, SeqCst);
         Box::new(Faulty(self.0.producer(), self.1.clone()))
     }
 
     fn consumer(&self, subscription: Subscription) -> Arc<dyn Consumer> {
+        self.1.clients.fetch_add(1, SeqCst);
         Arc::new(Faulty(self.0.consumer(subscription), self.1.clone()))
     }
 
@@ -157,6 +161,19 @@ fn what_has_no_receipt_is_sent_again() {
         .unwrap();
     let account = ledger.check_drained(&rig.site, &rig.site, &rig.route).unwrap();
     assert_eq!((account.delivered.len(), rig.plan.lost_receipts.load(SeqCst)), (50, 0));
+}
+
+#[test]
+fn announcing_many_types_takes_no_client_for_each() {
+    let rig = Rig::new();
+    let text: String = (0..30).map(|number| format!("tuple T{number} {{ n: u8 }}\n")).collect();
+    let schemas = tuplewire::Registry::from_text(&text).unwrap().schemas().unwrap();
+    for count in [10, 30] {
+        let publisher = rig.bus.publisher(&rig.route.source, PublisherOptions::new()).unwrap();
+        schemas[..count].iter().for_each(|schema| publisher.announce(schema).unwrap());
+        assert_eq!(rig.site.dump(transport::SCHEMA_TOPIC).len(), count);
+        assert!(rig.plan.clients.swap(0, SeqCst) < 10);
+    }
 }
 
 /// Records its saves, and fails the first.

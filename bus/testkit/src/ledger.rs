@@ -1,6 +1,6 @@
 //! Bookkeeping that trusts nothing but what the buses hold.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use crate::{Site, Stored};
 
@@ -31,7 +31,7 @@ impl Route {
 /// Where the rows of a drained pipeline are, each once and in the order of its first arrival.
 #[derive(Debug)]
 pub struct Account {
-    /// The rows of the sink.
+    /// The rows of the sink, and then those of each routed topic.
     pub delivered: Vec<String>,
     /// The rows of the dead-letter topic.
     pub dead: Vec<String>,
@@ -42,7 +42,11 @@ pub struct Ledger {
     offered: Vec<String>,
     confirmed: usize,
     rows_of: fn(&[u8]) -> Vec<String>,
+    routed: Vec<String>,
 }
+
+/// What a key has held, in order: its rows, and `None` for each tombstone.
+type History = Vec<Option<String>>;
 
 impl Ledger {
     /// Makes a ledger of distinct rows. `rows_of` lists those of one payload.
@@ -52,7 +56,14 @@ impl Ledger {
             offered.len(),
             "rows must be distinct"
         );
-        Self { offered, confirmed: 0, rows_of }
+        Self { offered, confirmed: 0, rows_of, routed: Vec::new() }
+    }
+
+    /// Adds a topic beside the sink, to which some rows go instead.
+    #[must_use]
+    pub fn routed_to(mut self, topic: &str) -> Self {
+        self.routed.push(topic.to_owned());
+        self
     }
 
     /// Returns the rows that are not confirmed yet.
@@ -103,6 +114,45 @@ impl Ledger {
         Ok(account)
     }
 
+    /// Checks each key of a drained pipeline, in the sink and in each routed topic. The key's rows
+    /// there, and all of its tombstones, must first arrive in the source's order and under that
+    /// key. Any of them may be repeated, but the last must come last.
+    ///
+    /// # Errors
+    /// Describes the first breach.
+    pub fn check_keys(&self, source: &Site, sink: &Site, route: &Route) -> Result<(), String> {
+        let published = self.histories(&source.dump(&route.source));
+        for topic in self.sink_topics(route) {
+            let stored = sink.dump(topic);
+            let is_here: HashSet<_> = self.rows(&stored).into_iter().collect();
+            let mut found = self.histories(&stored);
+            for (key, history) in &published {
+                let mut expected = history.clone();
+                expected.retain(|entry| entry.as_ref().is_none_or(|row| is_here.contains(row)));
+                compare(&expected, &found.remove(key).unwrap_or_default())
+                    .map_err(|breach| format!("{breach}, for the key `{key}` in `{topic}`"))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn histories(&self, messages: &[Stored]) -> BTreeMap<String, History> {
+        let mut histories = BTreeMap::<_, History>::new();
+        for message in messages {
+            let Some(key) = &message.key else { continue };
+            let history = histories.entry(key.escape_ascii().to_string()).or_default();
+            match message.is_tombstone {
+                true => history.push(None),
+                false => history.extend((self.rows_of)(&message.payload).into_iter().map(Some)),
+            }
+        }
+        histories
+    }
+
+    fn sink_topics<'a>(&'a self, route: &'a Route) -> impl Iterator<Item = &'a String> {
+        [&route.sink].into_iter().chain(&self.routed)
+    }
+
     /// Also returns the source messages at or past the positions.
     fn audit(
         &self,
@@ -112,10 +162,9 @@ impl Ledger {
     ) -> Result<(Account, Vec<Stored>), String> {
         // The positions first: whatever they pass must have been finished before they were read.
         let positions = source.positions(&route.source, &route.group);
-        let account = Account {
-            delivered: self.rows(&sink.dump(&route.sink)),
-            dead: self.rows(&source.dump(&route.dead)),
-        };
+        let stored: Vec<_> = self.sink_topics(route).flat_map(|topic| sink.dump(topic)).collect();
+        let account =
+            Account { delivered: self.rows(&stored), dead: self.rows(&source.dump(&route.dead)) };
         let arrived: HashSet<_> = account.delivered.iter().chain(&account.dead).collect();
         let offered: HashSet<_> = self.offered.iter().collect();
         if let Some(row) = arrived.difference(&offered).next() {
@@ -136,7 +185,31 @@ impl Ledger {
 
     fn rows(&self, messages: &[Stored]) -> Vec<String> {
         let mut seen = HashSet::new();
-        let rows = messages.iter().flat_map(|message| (self.rows_of)(&message.payload));
+        let with_rows = messages.iter().filter(|message| !message.is_tombstone);
+        let rows = with_rows.flat_map(|message| (self.rows_of)(&message.payload));
         rows.filter(|row| seen.insert(row.clone())).collect()
+    }
+}
+
+fn compare(expected: &History, found: &History) -> Result<(), String> {
+    let name =
+        |entry: &Option<String>| format!("{:.80}", entry.as_deref().unwrap_or("a tombstone"));
+    let mut arrived = 0;
+    for entry in found {
+        if expected.get(arrived) == Some(entry) {
+            arrived += 1;
+        } else if !expected[..arrived].contains(entry) {
+            let due = expected.get(arrived).map_or("nothing new".to_owned(), name);
+            return Err(format!("reordered: expected {due}, found {}", name(entry)));
+        }
+    }
+    if let Some(missing) = expected.get(arrived) {
+        return Err(format!("incomplete: {} is missing", name(missing)));
+    }
+    match expected.last().zip(found.last()).filter(|(last, found)| last != found) {
+        Some((last, found)) => {
+            Err(format!("stale: expected {} at the end, found {}", name(last), name(found)))
+        }
+        None => Ok(()),
     }
 }

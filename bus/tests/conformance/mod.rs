@@ -5,6 +5,7 @@ pub mod blobs;
 pub mod commits;
 pub mod faults;
 pub mod groups;
+pub mod keys;
 pub mod messages;
 pub mod operations;
 pub mod replacements;
@@ -18,7 +19,7 @@ pub mod upgrades;
 /// Runs the suite, and `more`, on each of the listed kinds of site.
 macro_rules! conformance {
     ($kinds:tt { $($more:tt)* }) => {
-        use conformance::{asynchronous, commits, faults, groups, messages, operations, replacements, replays, schemas, trees, typed, upgrades};
+        use conformance::{asynchronous, commits, faults, groups, keys, messages, operations, replacements, replays, schemas, trees, typed, upgrades};
 
         tuplewire_testkit::on_each!($kinds {
             messages::payloads_keys_headers_and_tombstones_cross_a_pipeline_unchanged,
@@ -38,6 +39,10 @@ macro_rules! conformance {
             replays::pending_messages_are_bounded_by_count_and_bytes,
             replays::one_pending_message_is_strict_order,
             replays::without_tracking_nothing_is_replayed,
+            keys::later_messages_of_a_key_wait_for_its_replay,
+            keys::messages_that_wait_for_their_key_count_as_pending,
+            keys::each_key_stays_in_order_through_stages_that_fail,
+            keys::the_ledger_catches_a_key_that_is_out_of_order_or_ends_wrongly,
             groups::a_member_that_joins_and_leaves_with_work_in_flight_loses_nothing,
             groups::a_stalled_member_keeps_its_messages_and_goes_on,
             groups::members_that_each_stop_early_keep_the_order,

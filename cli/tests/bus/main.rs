@@ -5,15 +5,22 @@
 
 mod commands;
 mod formats;
+mod health;
+mod keys;
 mod kills;
 mod operating;
+mod payloads;
 mod process;
 mod signals;
+mod stages;
 
 tuplewire_testkit::on_each!([sqlite] {
     kills::no_confirmed_row_is_lost_whoever_is_killed,
     kills::two_bridges_in_one_group_survive_each_other,
     kills::retention_that_takes_what_a_killed_bridge_held_is_loud,
+    keys::each_key_keeps_its_order_and_last_value_through_crashes_and_routes,
+    health::a_workers_outage_shows_in_the_metrics_the_lag_and_readiness,
+    health::rows_that_are_filtered_or_skipped_are_counted_and_named_at_once,
     formats::json_becomes_blobs_and_json_again_and_a_misfit_is_set_aside,
     formats::filters_workers_and_routes_work_on_json_and_envelopes_are_split,
     operating::a_group_is_listed_moved_overtaken_and_deleted,

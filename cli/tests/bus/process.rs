@@ -1,7 +1,8 @@
 //! Runs the real program in a site's scratch folder, with its output in files.
 
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{Read, Write};
+use std::net::TcpStream;
 use std::path::PathBuf;
 use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::LazyLock;
@@ -116,6 +117,25 @@ impl Process {
             condition(self)
         });
         self
+    }
+
+    /// Returns the whole answer of a bridge's metrics server.
+    pub fn get(&mut self, path: &str) -> String {
+        let log = self.wait_until("it listens", |bridge| bridge.log().contains("/metrics")).log();
+        let address = log.split_once("http://").unwrap().1.split_once('/').unwrap().0;
+        let (mut stream, mut answer) = (TcpStream::connect(address).unwrap(), String::new());
+        write!(stream, "GET {path} HTTP/1.0\r\n\r\n").unwrap();
+        stream.read_to_string(&mut answer).unwrap();
+        answer
+    }
+
+    /// Waits until a bridge's metrics have all of `lines`.
+    #[track_caller]
+    pub fn shows(&mut self, lines: &[&str]) {
+        eventually(&format!("the metrics have {lines:?}"), || {
+            let text = self.get("/metrics");
+            lines.iter().all(|line| text.contains(&format!("\ntuplewire_{line}\n")))
+        });
     }
 
     /// Waits for the end, and checks the status and that the log has each of `words`. Returns the

@@ -76,3 +76,46 @@ fn a_subscriber_commits_what_it_has_printed() {
     subscriber.wait_until("it commits", |_| site.committed("in", "g") == 3);
     assert_eq!(subscriber.signal(Signal::INT).ends(0, &[]), lines(&[0, 1, 2].map(row)));
 }
+
+#[test]
+fn a_run_until_idle_that_is_stopped_fails_only_if_work_is_left() {
+    let site = site_with_rows();
+    let line = format!("{BRIDGE} --until-idle 1000");
+    Process::start(&site, &format!("{line} -- sh -c 'exit 75'"))
+        .wait_until("it meets the outage", |bridge| bridge.log().contains("cannot use the worker"))
+        .signal(Signal::TERM)
+        .ends(1, &["stopped before the end", "left to do: 3"]);
+    Process::start(&site, &line)
+        .wait_until("all is done", |bridge| bridge.count("out") == 3)
+        .signal(Signal::TERM)
+        .ends(0, &[]);
+}
+
+/// Runs `script` with a topic of more rows than a pipe holds. Its function `sub` reads them.
+fn shell_over_many_rows(script: &str) -> (Site, Process) {
+    let site = Site::sqlite();
+    let rows: Vec<_> = (0..12_000).map(row).collect();
+    Process::start(&site, PUBLISH).feed(lines(&rows)).ends(0, &[]);
+    let (program, bus) = (env!("CARGO_BIN_EXE_tuplewire"), site.address());
+    let sub =
+        format!("sub() {{ exec {program:?} sub --bus {bus:?} --topic in --until-idle 0 \"$@\"; }}");
+    std::fs::write(site.path("script"), format!("set -o pipefail; {sub}; {script}")).unwrap();
+    let shell = Process::of("bash", &site, "script", &[]);
+    (site, shell)
+}
+
+#[test]
+fn a_closed_pipe_is_an_error_only_for_a_reader_that_moves_its_group() {
+    let script =
+        "sub | head -n 1 && sub --group g --commit none | head -n 1 && sub --group g | head -n 1";
+    let (site, mut shell) = shell_over_many_rows(script);
+    assert_eq!(shell.ends(1, &["seek --to 0:0"]), lines(&[0, 0, 0].map(row)));
+    let position = format!("`g` is now at offset {} of partition 0", site.committed("in", "g"));
+    assert!(shell.log().contains(&position), "{}", shell.log());
+}
+
+#[test]
+fn a_reader_until_idle_that_is_stopped_with_rows_left_fails() {
+    let script = "mkfifo out; sub > out & { read -r _; kill $!; cat > /dev/null; } < out; wait $!";
+    shell_over_many_rows(script).1.ends(1, &["stopped before the end"]);
+}
