@@ -7,9 +7,11 @@
 use std::sync::Arc;
 
 use arrow_array::ArrayRef;
-use arrow_buffer::{NullBuffer, NullBufferBuilder, OffsetBuffer};
+use arrow_buffer::NullBuffer;
 use arrow_schema::{ArrowError, Field, FieldRef};
 use tuplewire::dynamic::{Items, Value};
+
+use crate::buffers::{Grown, Validity};
 
 /// The largest size of one row. A batch is cut far below it, so together they fit an `i32`.
 pub(crate) const LARGEST_ROW: u64 = 1 << 30;
@@ -25,15 +27,18 @@ pub(crate) struct Cell<'a> {
 /// The buffers of one kind of array, except for its validity.
 pub(crate) trait Values: Send {
     /// Appends a value, and returns the size of its content.
-    fn push(&mut self, cell: Cell<'_>) -> u64;
+    fn push(&mut self, cell: Cell<'_>) -> Grown<u64>;
 
     /// Appends the elements of a list at once, if it has a way to.
-    fn push_packed(&mut self, _elements: &[u8]) -> bool {
-        false
+    fn push_packed(&mut self, _elements: &[u8]) -> Grown<bool> {
+        Ok(false)
     }
 
     /// Fills the slots of `count` nulls.
-    fn pad(&mut self, count: usize);
+    fn pad(&mut self, count: usize) -> Grown;
+
+    /// Keeps the first `len` values. This takes back what a failed call has appended.
+    fn truncate(&mut self, len: usize);
 
     /// Returns what `push` would, and appends nothing.
     fn content(&self, _cell: Cell<'_>) -> u64 {
@@ -49,7 +54,7 @@ pub(crate) struct Column {
     pub(crate) field: FieldRef,
     pub(crate) slot: u64,
     is_optional: bool,
-    nulls: NullBufferBuilder,
+    validity: Validity,
     values: Box<dyn Values>,
 }
 
@@ -61,8 +66,8 @@ impl Column {
         is_optional: bool,
         values: Box<dyn Values>,
     ) -> Self {
-        let nulls = NullBufferBuilder::new(0);
-        Self { field: Arc::new(field), slot: width + 1, is_optional, nulls, values }
+        let validity = Validity::default();
+        Self { field: Arc::new(field), slot: width + 1, is_optional, validity, values }
     }
 
     #[inline]
@@ -76,28 +81,33 @@ impl Column {
 
     /// Appends a value of the column's type, and returns the size of its content.
     #[inline]
-    pub(crate) fn push(&mut self, value: &Value<'_, '_>) -> u64 {
-        let Some(cell) = self.cell(value) else {
-            self.push_nulls(1);
-            return 0;
-        };
-        self.nulls.append_non_null();
+    pub(crate) fn push(&mut self, value: &Value<'_, '_>) -> Grown<u64> {
+        let Some(cell) = self.cell(value) else { return self.push_nulls(1).map(|()| 0) };
+        self.validity.push_valid(1)?;
         self.values.push(cell)
     }
 
     /// Appends the `elements` of a list, which `bytes` encode, and returns the size of their content.
     #[inline]
-    pub(crate) fn push_all(&mut self, elements: Items<'_, '_>, bytes: &[u8]) -> u64 {
-        if !self.is_optional && self.values.push_packed(bytes) {
-            self.nulls.append_n_non_nulls(elements.len());
-            return 0;
+    pub(crate) fn push_all(&mut self, elements: Items<'_, '_>, bytes: &[u8]) -> Grown<u64> {
+        if !self.is_optional && self.values.push_packed(bytes)? {
+            return self.validity.push_valid(elements.len()).map(|()| 0);
         }
-        elements.map(|element| self.push(&element)).sum()
+        let mut content = 0;
+        for element in elements {
+            content += self.push(&element)?;
+        }
+        Ok(content)
     }
 
-    pub(crate) fn push_nulls(&mut self, count: usize) {
-        self.nulls.append_n_nulls(count);
-        self.values.pad(count);
+    pub(crate) fn push_nulls(&mut self, count: usize) -> Grown {
+        self.validity.push_nulls(count)?;
+        self.values.pad(count)
+    }
+
+    pub(crate) fn truncate(&mut self, len: usize) {
+        self.validity.truncate(len);
+        self.values.truncate(len);
     }
 
     /// Returns what `push` would, and appends nothing.
@@ -106,42 +116,6 @@ impl Column {
     }
 
     pub(crate) fn finish(&mut self) -> Result<ArrayRef, ArrowError> {
-        self.values.finish(self.nulls.finish())
-    }
-}
-
-/// Takes `items`, and leaves room for as many, since the next batch is likely to be alike.
-pub(crate) fn take<T>(items: &mut Vec<T>) -> Vec<T> {
-    std::mem::replace(items, Vec::with_capacity(items.len()))
-}
-
-/// Where each string, list or map of a column ends.
-pub(crate) struct Offsets {
-    ends: Vec<i32>,
-    last: i32,
-}
-
-impl Offsets {
-    pub(crate) const WIDTH: u64 = 4;
-
-    pub(crate) fn new() -> Self {
-        Self { ends: vec![0], last: 0 }
-    }
-
-    #[inline]
-    pub(crate) fn push(&mut self, len: usize) {
-        self.last += len as i32;
-        self.ends.push(self.last);
-    }
-
-    pub(crate) fn pad(&mut self, count: usize) {
-        self.ends.resize(self.ends.len() + count, self.last);
-    }
-
-    pub(crate) fn finish(&mut self) -> OffsetBuffer<i32> {
-        let ends = take(&mut self.ends);
-        self.last = 0;
-        self.ends.push(0);
-        OffsetBuffer::new(ends.into())
+        self.values.finish(self.validity.finish())
     }
 }

@@ -91,7 +91,8 @@ impl Converter {
     ///
     /// # Errors
     /// Fails with [`ArrowError::InvalidArgumentError`] for a value of another type, and with
-    /// [`ArrowError::MemoryError`] for one that would take more than 1 GiB. Nothing is added then.
+    /// [`ArrowError::MemoryError`] for one that would take more than 1 GiB, or more memory than
+    /// there is. Nothing is added then.
     pub fn push(&mut self, value: Value<'_, '_>) -> Result<(), ArrowError> {
         self.admit(&value)?;
         self.add(&value)
@@ -104,7 +105,8 @@ impl Converter {
     ///
     /// # Errors
     /// Fails as `push` does, and with the [`cause`](crate::cause) that [`Schema::views_blob`]
-    /// gives. No row of the blob is added then.
+    /// gives. No row of the blob is added then, unless memory ran out: the rows before that one
+    /// stay.
     pub fn push_blob(&mut self, blob: Blob<'_>) -> Result<(), ArrowError> {
         let source = self.source.clone();
         let mut values = source.views_blob(blob).map_err(external)?;
@@ -167,13 +169,21 @@ impl Converter {
 
     #[inline]
     fn add(&mut self, value: &Value<'_, '_>) -> Result<(), ArrowError> {
-        self.size += self.plan.root.slot + self.plan.root.push(value);
+        let Ok(content) = self.plan.root.push(value) else { return Err(self.take_back()) };
+        self.size += self.plan.root.slot + content;
         self.rows += 1;
         if self.rows >= self.batch_rows || self.size >= FULL {
             let batch = self.cut()?;
             self.full.extend(batch);
         }
         Ok(())
+    }
+
+    /// Removes the part of a row for which memory ran out, and returns the error.
+    #[cold]
+    fn take_back(&mut self) -> ArrowError {
+        self.plan.root.truncate(self.rows);
+        ArrowError::MemoryError(format!("no memory for a value of {} in Arrow", self.source.name()))
     }
 }
 

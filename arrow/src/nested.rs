@@ -7,7 +7,8 @@ use arrow_buffer::NullBuffer;
 use arrow_schema::{ArrowError, FieldRef, Fields};
 use tuplewire::dynamic::{Data, Value};
 
-use crate::column::{Cell, Column, Offsets, Values};
+use crate::buffers::{Grown, Offsets};
+use crate::column::{Cell, Column, Values};
 
 /// Returns what a cell holds, which the plan says is of this kind.
 macro_rules! held {
@@ -42,13 +43,20 @@ impl Members {
 }
 
 impl Values for Members {
-    fn push(&mut self, cell: Cell<'_>) -> u64 {
-        let fields = self.columns.iter_mut().zip(held!(cell, Tuple));
-        fields.map(|(column, (_, field))| column.push(&field)).sum()
+    fn push(&mut self, cell: Cell<'_>) -> Grown<u64> {
+        let mut content = 0;
+        for (column, (_, field)) in self.columns.iter_mut().zip(held!(cell, Tuple)) {
+            content += column.push(&field)?;
+        }
+        Ok(content)
     }
 
-    fn pad(&mut self, count: usize) {
-        self.columns.iter_mut().for_each(|column| column.push_nulls(count));
+    fn pad(&mut self, count: usize) -> Grown {
+        self.columns.iter_mut().try_for_each(|column| column.push_nulls(count))
+    }
+
+    fn truncate(&mut self, len: usize) {
+        self.columns.iter_mut().for_each(|column| column.truncate(len));
     }
 
     fn content(&self, cell: Cell<'_>) -> u64 {
@@ -78,25 +86,30 @@ impl Choices {
 }
 
 impl Values for Choices {
-    fn push(&mut self, cell: Cell<'_>) -> u64 {
+    fn push(&mut self, cell: Cell<'_>) -> Grown<u64> {
         let (payload, mut content) = (self.payload(cell), 0);
         for (position, column) in self.members.columns.iter_mut().enumerate() {
             match &payload {
-                _ if position == 0 => content += column.push(cell.value),
-                Some((own, payload)) if *own == position => content += column.push(payload),
-                _ => column.push_nulls(1),
+                _ if position == 0 => content += column.push(cell.value)?,
+                Some((own, payload)) if *own == position => content += column.push(payload)?,
+                _ => column.push_nulls(1)?,
             }
         }
-        content
+        Ok(content)
     }
 
-    fn pad(&mut self, count: usize) {
-        self.members.pad(count);
+    fn pad(&mut self, count: usize) -> Grown {
+        self.members.pad(count)
+    }
+
+    fn truncate(&mut self, len: usize) {
+        self.members.truncate(len);
     }
 
     fn content(&self, cell: Cell<'_>) -> u64 {
-        let payload = self.payload(cell);
-        payload.map_or(0, |(position, payload)| self.members.columns[position].content(&payload))
+        let (columns, payload) = (&self.members.columns, self.payload(cell));
+        columns[0].content(cell.value)
+            + payload.map_or(0, |(position, payload)| columns[position].content(&payload))
     }
 
     fn finish(&mut self, nulls: Option<NullBuffer>) -> Result<ArrayRef, ArrowError> {
@@ -110,15 +123,19 @@ pub(crate) struct Lists {
 }
 
 impl Values for Lists {
-    fn push(&mut self, cell: Cell<'_>) -> u64 {
+    fn push(&mut self, cell: Cell<'_>) -> Grown<u64> {
         let elements = held!(cell, List);
         let len = elements.len();
-        self.offsets.push(len);
-        len as u64 * self.elements.slot + self.elements.push_all(elements, cell.bytes)
+        self.offsets.push(len)?;
+        Ok(len as u64 * self.elements.slot + self.elements.push_all(elements, cell.bytes)?)
     }
 
-    fn pad(&mut self, count: usize) {
-        self.offsets.pad(count);
+    fn pad(&mut self, count: usize) -> Grown {
+        self.offsets.pad(count)
+    }
+
+    fn truncate(&mut self, len: usize) {
+        self.elements.truncate(self.offsets.truncate(len));
     }
 
     fn content(&self, cell: Cell<'_>) -> u64 {
@@ -138,12 +155,16 @@ pub(crate) struct Arrays {
 }
 
 impl Values for Arrays {
-    fn push(&mut self, cell: Cell<'_>) -> u64 {
+    fn push(&mut self, cell: Cell<'_>) -> Grown<u64> {
         self.elements.push_all(held!(cell, List), cell.bytes)
     }
 
-    fn pad(&mut self, count: usize) {
-        self.elements.push_nulls(count * self.len);
+    fn pad(&mut self, count: usize) -> Grown {
+        self.elements.push_nulls(count * self.len)
+    }
+
+    fn truncate(&mut self, len: usize) {
+        self.elements.truncate(len * self.len);
     }
 
     fn finish(&mut self, nulls: Option<NullBuffer>) -> Result<ArrayRef, ArrowError> {
@@ -160,15 +181,23 @@ pub(crate) struct Maps {
 }
 
 impl Values for Maps {
-    fn push(&mut self, cell: Cell<'_>) -> u64 {
+    fn push(&mut self, cell: Cell<'_>) -> Grown<u64> {
         let [keys, values] = &mut self.entries.columns[..] else { unreachable!("no entries") };
         let (entries, slot) = (held!(cell, Map), keys.slot + values.slot);
-        self.offsets.push(entries.len());
-        entries.map(|(key, value)| slot + keys.push(&key) + values.push(&value)).sum()
+        self.offsets.push(entries.len())?;
+        let mut content = 0;
+        for (key, value) in entries {
+            content += slot + keys.push(&key)? + values.push(&value)?;
+        }
+        Ok(content)
     }
 
-    fn pad(&mut self, count: usize) {
-        self.offsets.pad(count);
+    fn pad(&mut self, count: usize) -> Grown {
+        self.offsets.pad(count)
+    }
+
+    fn truncate(&mut self, len: usize) {
+        self.entries.truncate(self.offsets.truncate(len));
     }
 
     fn content(&self, cell: Cell<'_>) -> u64 {

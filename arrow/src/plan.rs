@@ -5,15 +5,16 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use arrow_array::StringArray;
 use arrow_array::types::*;
-use arrow_array::{ArrayRef, StringArray};
 use arrow_schema::{ArrowError, DataType, Field};
 use tuplewire::dynamic::{TypeKind, TypeRef};
 use tuplewire::{Schema, TimeUnit};
 
-use crate::column::{Column, LARGEST_ROW, Offsets, Values};
+use crate::buffers::{Buffer, Offsets};
+use crate::column::{Column, LARGEST_ROW, Values};
 use crate::nested::{Arrays, Choices, Lists, Maps, Members};
-use crate::scalars::{Flags, Numbers, Strings, Uuids, Variants};
+use crate::scalars::{Flags, Numbers, Strings, Uuids, VariantNames, Variants};
 
 /// A column of a batch is at level 1. Arrow's C++ library, and so pyarrow, imports a few more.
 const MOST_LEVELS: usize = 60;
@@ -35,7 +36,7 @@ impl Plan {
     pub(crate) fn new(schema: &Schema) -> Result<Self, ArrowError> {
         let mut planner = Planner { growth: 1, ..Planner::default() };
         let name = if matches!(schema.ty().kind(), TypeKind::Enum) { VARIANT } else { "value" };
-        match planner.column(name, schema.ty(), Place { level: 0, is_nullable: false }) {
+        match planner.column(name, schema.ty(), Place::default()) {
             Ok(root) => Ok(Self { root, growth: planner.growth }),
             Err(why) => {
                 Err(ArrowError::SchemaError(format!("{} has no Arrow form: {why}", schema.name())))
@@ -48,12 +49,14 @@ impl Plan {
 type Planned<T> = Result<T, String>;
 
 /// Where a column stands.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Place {
     level: usize,
     /// Whether it or a parent can be null. The children of a null are null too, so that no
     /// reader that takes a struct apart finds a zero or an empty string that nobody sent.
     is_nullable: bool,
+    /// Whether it is inside a list, an array or a map, so that one row can have many of it.
+    is_repeated: bool,
 }
 
 impl Place {
@@ -63,7 +66,7 @@ impl Place {
 
     /// A null list or map has no elements, so its nulls do not reach them.
     fn element(self) -> Self {
-        Self { level: self.level + 1, is_nullable: false }
+        Self { level: self.level + 1, is_nullable: false, is_repeated: true }
     }
 }
 
@@ -72,7 +75,8 @@ struct Form(DataType, u64, Box<dyn Values>);
 
 /// What all the columns of one enum share.
 struct Enum {
-    names: ArrayRef,
+    names: Arc<StringArray>,
+    longest_name: u64,
     with_payload: Arc<[usize]>,
     variant_column: String,
 }
@@ -83,7 +87,7 @@ struct Planner<'s> {
     open: Vec<&'s str>,
     enums: HashMap<Option<&'s str>, Arc<Enum>>,
     columns: usize,
-    dictionaries: usize,
+    enum_columns: usize,
     growth: u64,
 }
 
@@ -133,10 +137,11 @@ impl<'s> Planner<'s> {
                 self.list(elements)
             }
             TypeKind::Array(element, len) => {
-                let before = self.dictionaries;
-                let elements = self.column("item", element, place.member())?;
+                let before = self.enum_columns;
+                let place = Place { is_repeated: true, ..place.member() };
+                let elements = self.column("item", element, place)?;
                 // DuckDB silently misreads a dictionary in a fixed-size list.
-                if self.dictionaries > before {
+                if self.enum_columns > before {
                     return Ok(self.list(elements));
                 }
                 let data_type = DataType::FixedSizeList(Arc::clone(&elements.field), len as i32);
@@ -156,7 +161,9 @@ impl<'s> Planner<'s> {
             // Parquet has no struct without fields, and a batch without columns has no rows.
             TypeKind::Tuple if ty.members().len() == 0 => flags(0),
             TypeKind::Tuple => {
-                let columns = ty.fields().map(|(name, ty)| self.column(name, ty, place.member()));
+                let columns = ty.members().filter_map(|field| {
+                    Some(self.column(field.name(), field.ty()?, place.member()))
+                });
                 let members = Members::new(columns.collect::<Planned<_>>()?);
                 Form(DataType::Struct(members.fields.clone()), members.width(), Box::new(members))
             }
@@ -174,16 +181,15 @@ impl<'s> Planner<'s> {
     fn enumeration(&mut self, ty: TypeRef<'s>, place: Place) -> Planned<Form> {
         let shared = self.enums.entry(ty.name()).or_insert_with(|| Arc::new(Enum::new(ty)));
         let shared = Arc::clone(shared);
-        self.dictionaries += 1;
-        let dictionary = DataType::Dictionary(DataType::Int32.into(), DataType::Utf8.into());
-        let variants = Box::new(Variants { names: Arc::clone(&shared.names), indexes: Vec::new() });
+        let variants = self.variants(&shared, place);
         if shared.with_payload.is_empty() {
-            return Ok(Form(dictionary, Variants::WIDTH, variants));
+            return Ok(variants);
         }
 
-        let field = Field::new(&shared.variant_column, dictionary, place.is_nullable);
+        let Form(data_type, width, variants) = variants;
+        let field = Field::new(&shared.variant_column, data_type, place.is_nullable);
         self.count(place.member())?;
-        let mut columns = vec![Column::new(field, Variants::WIDTH, false, variants)];
+        let mut columns = vec![Column::new(field, width, false, variants)];
         let place = Place { is_nullable: true, ..place.member() };
         for variant in shared.with_payload.iter().filter_map(|&index| ty.member_at(index)) {
             let column = variant.ty().map(|payload| self.column(variant.name(), payload, place));
@@ -193,6 +199,20 @@ impl<'s> Planner<'s> {
         let (data_type, width) = (DataType::Struct(members.fields.clone()), members.width());
         let with_payload = Arc::clone(&shared.with_payload);
         Ok(Form(data_type, width, Box::new(Choices { members, with_payload })))
+    }
+
+    /// Plans the column that says which variant each value is.
+    fn variants(&mut self, shared: &Enum, place: Place) -> Form {
+        self.enum_columns += 1;
+        let names = Arc::clone(&shared.names);
+        // DuckDB 1 keeps room for only 2,048 of a dictionary's nulls, and writes past it.
+        if place.is_repeated && place.is_nullable {
+            self.growth += shared.longest_name;
+            let names = VariantNames { names, strings: Strings::new() };
+            return Form(DataType::Utf8, Offsets::WIDTH, Box::new(names));
+        }
+        let dictionary = DataType::Dictionary(DataType::Int32.into(), DataType::Utf8.into());
+        Form(dictionary, Variants::WIDTH, Box::new(Variants { names, indexes: Buffer::default() }))
     }
 }
 
@@ -208,6 +228,7 @@ impl Enum {
         }
         Self {
             names: Arc::new(StringArray::from_iter_values(ty.members().map(|it| it.name()))),
+            longest_name: ty.members().map(|it| it.name().len() as u64).max().unwrap_or(0),
             with_payload: with_payload().map(|variant| variant.index()).collect(),
             variant_column,
         }
@@ -276,6 +297,7 @@ fn numbers<T: ArrowPrimitiveType, const N: usize>(
     data_type: DataType,
     decode: impl Fn([u8; N]) -> T::Native + Send + 'static,
 ) -> Form {
-    let numbers = Numbers::<T, N, _> { data_type: data_type.clone(), decode, numbers: Vec::new() };
+    let numbers =
+        Numbers::<T, N, _> { data_type: data_type.clone(), decode, numbers: Buffer::default() };
     Form(data_type, size_of::<T::Native>() as u64, Box::new(numbers))
 }

@@ -104,11 +104,12 @@ fn first_type(
     let mut embedded = None;
     while let Some(blob) = blobs.next_blob().map_err(external)? {
         if blob.kind() != BlobKind::Schema {
-            let first = senders.reader_of(blob.fingerprint()).and_then(|schema| {
-                let pending = senders.open(blob, &schema, limits)?;
-                Ok((schema, pending))
-            });
-            return first.map_err(|error| external(blobs.locate(error)));
+            let first =
+                senders.reader_of(blob.fingerprint()).map_err(external).and_then(|schema| {
+                    let pending = senders.open(blob, &schema, limits)?;
+                    Ok((schema, pending))
+                });
+            return first.map_err(|error| locate(blobs, error));
         }
         embedded.get_or_insert(blob.fingerprint());
         senders.learn(blob).map_err(|error| external(blobs.locate(error)))?;
@@ -163,19 +164,26 @@ impl Senders {
         blob: Blob<'_>,
         schema: &Schema,
         limits: Limits,
-    ) -> Result<Option<Pending>, Error> {
+    ) -> Result<Option<Pending>, ArrowError> {
         let mut bytes = Vec::new();
         match self {
-            _ if blob.kind() == BlobKind::Schema => return self.learn(blob).map(|()| None),
-            Self::Migrated(migrator) if blob.fingerprint() != schema.fingerprint() => {
-                migrator.migrate_into(blob, &mut bytes)?;
+            _ if blob.kind() == BlobKind::Schema => {
+                return self.learn(blob).map(|()| None).map_err(external);
             }
-            _ => bytes.extend_from_slice(blob.as_bytes()),
+            Self::Migrated(migrator) if blob.fingerprint() != schema.fingerprint() => {
+                migrator.migrate_into(blob, &mut bytes).map_err(external)?;
+            }
+            _ => {
+                let len = blob.as_bytes().len();
+                let no_memory = |_| ArrowError::MemoryError(format!("no memory for {len} bytes"));
+                bytes.try_reserve_exact(len).map_err(no_memory)?;
+                bytes.extend_from_slice(blob.as_bytes());
+            }
         }
         let pending = Pending::try_new((schema.clone(), bytes), |(schema, bytes)| {
             schema.views_blob(Blob::parse_with(bytes, limits)?)
         });
-        pending.map(Some).map_err(|error| self.explain(error, schema))
+        pending.map(Some).map_err(|error| external(self.explain(error, schema)))
     }
 
     #[cold]
@@ -206,6 +214,14 @@ enum State {
 }
 
 impl<R: Read> Reader<R> {
+    /// Returns how many variants a migration has turned into an `@other` one so far.
+    pub fn other_count(&self) -> u64 {
+        match &self.senders {
+            Senders::Refused(_) => 0,
+            Senders::Migrated(migrator) => migrator.other_count(),
+        }
+    }
+
     /// Returns the next full batch, or `None` at the end of the stream.
     fn fill(&mut self) -> Result<Option<RecordBatch>, ArrowError> {
         loop {
@@ -216,7 +232,7 @@ impl<R: Read> Reader<R> {
                 pending.with_dependent_mut(|_, values| Some(self.converter.push(values.next()?)))
             });
             if let Some(pushed) = pushed {
-                pushed.map_err(|error| self.locate(error))?;
+                pushed.map_err(|error| locate(&self.blobs, error))?;
                 continue;
             }
             self.pending = None;
@@ -225,27 +241,27 @@ impl<R: Read> Reader<R> {
             if blob.kind() == BlobKind::Value && blob.fingerprint() == self.schema.fingerprint() {
                 let value = self.schema.view_blob(blob).map_err(external);
                 let pushed = value.and_then(|value| self.converter.push(value));
-                pushed.map_err(|error| self.locate(error))?;
+                pushed.map_err(|error| locate(&self.blobs, error))?;
             } else {
                 let opened = self.senders.open(blob, &self.schema, self.limits);
-                self.pending = opened.map_err(|error| external(self.blobs.locate(error)))?;
+                self.pending = opened.map_err(|error| locate(&self.blobs, error))?;
             }
         }
     }
+}
 
-    /// Adds the place of the last blob to an error about it.
-    #[cold]
-    fn locate(&self, error: ArrowError) -> ArrowError {
-        match error {
-            ArrowError::ExternalError(cause) => match cause.downcast() {
-                Ok(error) => external(self.blobs.locate(*error)),
-                Err(other) => ArrowError::ExternalError(other),
-            },
-            ArrowError::MemoryError(message) => {
-                ArrowError::MemoryError(format!("byte {}: {message}", self.blobs.offset()))
-            }
-            other => other,
+/// Adds the place of the last blob to an error about it.
+#[cold]
+fn locate(blobs: &stream::Reader<impl Read>, error: ArrowError) -> ArrowError {
+    match error {
+        ArrowError::ExternalError(cause) => match cause.downcast() {
+            Ok(error) => external(blobs.locate(*error)),
+            Err(other) => ArrowError::ExternalError(other),
+        },
+        ArrowError::MemoryError(message) => {
+            ArrowError::MemoryError(format!("byte {}: {message}", blobs.offset()))
         }
+        other => other,
     }
 }
 

@@ -56,15 +56,17 @@ fn cell(ty: TypeRef<'_>, array: &dyn Array, at: usize) -> Model {
         TypeKind::Tuple => {
             let field =
                 |(name, ty): (&str, _)| (name.into(), cell(ty, &array.as_struct()[name], at));
-            Model::Tuple(ty.fields().map(field).collect())
+            Model::Tuple(typed_members(ty).map(field).collect())
         }
         TypeKind::Enum => {
             let members = array.as_struct_opt();
             let variants = members.map_or(array, |members| members.column(0));
-            let variants = variants.as_dictionary::<Int32Type>();
-            let name = variants.values().as_string::<i32>().value(variants.key(at).unwrap());
+            let name = match variants.as_dictionary_opt::<Int32Type>() {
+                Some(keys) => keys.values().as_string::<i32>().value(keys.key(at).unwrap()),
+                None => variants.as_string::<i32>().value(at),
+            };
             let mut payload = None;
-            for (variant, ty) in ty.variants().filter_map(|(name, ty)| Some((name, ty?))) {
+            for (variant, ty) in typed_members(ty) {
                 match &members.unwrap()[variant] {
                     column if variant == name => payload = Some(Box::new(cell(ty, column, at))),
                     column => assert_null(column, at),
@@ -74,6 +76,11 @@ fn cell(ty: TypeRef<'_>, array: &dyn Array, at: usize) -> Model {
         }
         _ => scalar(array, at),
     }
+}
+
+/// Returns the fields, or the variants that have a payload.
+fn typed_members(ty: TypeRef<'_>) -> impl Iterator<Item = (&str, TypeRef<'_>)> {
+    ty.members().filter_map(|member| Some((member.name(), member.ty()?)))
 }
 
 fn scalar(array: &dyn Array, at: usize) -> Model {

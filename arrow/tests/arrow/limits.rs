@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use arrow_schema::ArrowError;
 use test_dice::encode_list;
 use tuplewire::Blob;
+use tuplewire::dynamic::{Builder, Data, Slot};
 use tuplewire_arrow::{Converter, ReaderBuilder};
 
 use crate::{batch_of, pack, schema, with_header};
@@ -83,6 +84,26 @@ fn a_small_value_that_would_be_huge_is_refused_before_it_takes_memory() {
             error.contains(&format!("byte {}: a value of T would take", small.len())),
             "{error}"
         );
+    }
+}
+
+#[test]
+fn the_names_of_variants_count_towards_the_size_of_a_row() {
+    let name = "x".repeat(1000);
+    for declared in [name.clone(), format!("{name}, more: u8")] {
+        let schema = schema(&format!("tuple T {{ v: list<E?> }} enum E {{ {declared} }}"));
+        let one = pack(&schema, &format!(r#"{{"v": ["{name}"]}}"#));
+        let (value, mut blob) = (schema.view(&one).unwrap(), Vec::new());
+        let Data::List(mut items) = value.field("v").unwrap().get() else { panic!("no list") };
+        let item = items.next().unwrap();
+        let fill = |slot: Slot<'_, '_, '_>| {
+            slot.list(|slots| (0..1_100_000).try_for_each(|_| slots.with(|slot| slot.set(item))))
+        };
+        Builder::new(&schema)
+            .pack_into(&mut blob, |root| root.tuple(|t| t.with("v", fill)))
+            .unwrap();
+        let error = Converter::new(&schema).unwrap().push_blob(Blob::parse(&blob).unwrap());
+        assert!(error.unwrap_err().to_string().contains("a value of T would take 11"));
     }
 }
 

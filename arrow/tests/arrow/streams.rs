@@ -93,7 +93,7 @@ fn another_version_is_a_mismatch_that_says_what_differs() {
     let blobs = [value(&new, 1), embedded(&old), value(&old, 2), value(&new, 3)];
     for options in [ReaderBuilder::new().registry(registry()), ReaderBuilder::new().schema(&new)] {
         let message = assert_fails(options, &blobs, &[1], ErrorKind::Mismatch);
-        assert!(message.starts_with("record 3, ") && message.contains("found u8"), "{message}");
+        assert!(message.starts_with("record 2, ") && message.contains("found u8"), "{message}");
     }
 }
 

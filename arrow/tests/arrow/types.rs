@@ -34,7 +34,8 @@ fn columns(text: &str) -> String {
 
 #[test]
 fn each_type_has_the_form_that_the_manual_gives() {
-    let others = "enum E { a, b } enum P { a, b: u8, c: Q } tuple Q { x: i8 } tuple Unit {}";
+    let others = "enum E { a, b } enum P { a, b: u8, c: Q } tuple Q { x: i8 } tuple Unit {}
+                  enum R { e: E }";
     let forms = [
         ("bool", "Boolean"),
         ("u64?", "UInt64?"),
@@ -61,7 +62,14 @@ fn each_type_has_the_form_that_the_manual_gives() {
         ("array<f32,3>", "[item: Float32; 3]"),
         ("array<f32,3>?", "[item: Float32?; 3]?"),
         ("array<E,3>", "[item: dictionary]"),
-        ("map<u64,E?>", "map entries: {key: UInt64, value: dictionary?}"),
+        ("array<E?,3>", "[item: Utf8?]"),
+        ("E?", "dictionary?"),
+        ("list<E>?", "[item: dictionary]?"),
+        ("list<E?>", "[item: Utf8?]"),
+        ("list<P?>", "[item: {variant: Utf8?, b: UInt8?, c: {x: Int8?}?}?]"),
+        ("list<R>", "[item: {variant: dictionary, e: Utf8?}]"),
+        ("map<u64,E>", "map entries: {key: UInt64, value: dictionary}"),
+        ("map<u64,E?>", "map entries: {key: UInt64, value: Utf8?}"),
     ];
     for (ty, form) in forms {
         assert_eq!(columns(&format!("tuple T {{ v: {ty} }} {others}")), format!("v: {form}"));
