@@ -156,16 +156,6 @@ pub fn type_identifiers<'a, K: Eq + Hash>(
     tell_apart(&full_names.into_iter().enumerate().map(wanted).collect::<Vec<_>>(), spell, key)
 }
 
-/// Gives each of `names` an identifier as [`member_identifiers`] does.
-pub fn identifiers<'a>(
-    names: impl IntoIterator<Item = &'a str>,
-    spell: impl Fn(&str) -> String,
-) -> Vec<String> {
-    let wanted = |(owner, name)| Wanted { owner, name, full_name: name, renamed: None };
-    let names: Vec<_> = names.into_iter().enumerate().map(wanted).collect();
-    tell_apart(&names, |_, text| spell(text), |_, it| it.to_owned())
-}
-
 const PYTHON_KEYWORDS: &str = "False None True and as assert async await break class continue def \
     del elif else except finally for from global if import in is lambda nonlocal not or pass raise \
     return try while with yield";

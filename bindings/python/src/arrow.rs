@@ -3,8 +3,7 @@
 //! That library pulls the batches, on any thread and perhaps without the GIL. Only a Python file
 //! and a migration's warning take it.
 
-use std::io::{Cursor, Read};
-use std::iter::Peekable;
+use std::io::{Cursor, Read, Seek};
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -57,7 +56,12 @@ impl Source {
     fn open(&mut self) -> io::Result<Input> {
         match self {
             Self::Bytes(bytes) => Ok(Box::new(Cursor::new(SharedBytes(Arc::clone(bytes))))),
-            Self::Path(path) => Ok(Box::new(fs::File::open(path)?)),
+            Self::Path(path) => {
+                // On some systems, a path such as `/dev/stdin` shares its position.
+                let mut file = fs::File::open(path)?;
+                file.rewind()?;
+                Ok(Box::new(file))
+            }
             Self::Once(input) => input.take().ok_or_else(|| {
                 io::Error::other(
                     "a file object or a pipe can be read only once; give a path or bytes",
@@ -68,6 +72,7 @@ impl Source {
 }
 
 /// How each pass reads its source.
+#[derive(Clone)]
 struct Options {
     builder: ReaderBuilder,
     migrator: Option<Migrator>,
@@ -75,25 +80,36 @@ struct Options {
 
 /// One reading of the source, from its start.
 struct Pass {
-    schema: SchemaRef,
-    batches: Peekable<Reader<Input>>,
-    warnings: Receiver<String>,
+    batches: Reader<Input>,
+    /// A batch that was read, and is not yet given out.
+    ahead: Option<Result<RecordBatch, ArrowError>>,
+    renames: Receiver<String>,
+    has_warned_of_others: bool,
 }
 
 impl Pass {
     fn new(input: Input, options: &Options) -> Result<Self, ArrowError> {
-        let ((warn, warnings), mut builder) = (channel(), options.builder.clone());
+        let ((warn, renames), mut builder) = (channel(), options.builder.clone());
         if let Some(migrator) = options.migrator.clone() {
             builder =
                 builder.migrator(migrator.on_warning(move |it| drop(warn.send(it.to_string()))));
         }
-        let reader = builder.build(input)?;
-        Ok(Self { schema: reader.schema(), batches: reader.peekable(), warnings })
+        let batches = builder.build(input)?;
+        Ok(Self { batches, ahead: None, renames, has_warned_of_others: false })
+    }
+
+    fn read_ahead(&mut self) {
+        self.ahead = self.ahead.take().or_else(|| self.batches.next());
     }
 
     /// Gives the warnings so far to Python, whose filters may raise them.
-    fn warn(&self) -> PyResult<()> {
-        self.warnings.try_iter().try_for_each(|text| {
+    fn warn(&mut self) -> PyResult<()> {
+        const OTHERS: &str =
+            "the migration turned variants that the reader lacks into its `@other` variant";
+        let has_others = self.batches.other_count() > 0;
+        let others = (has_others && !self.has_warned_of_others).then(|| OTHERS.to_owned());
+        self.has_warned_of_others = has_others;
+        self.renames.try_iter().chain(others).try_for_each(|text| {
             Python::attach(|py| {
                 py.import("tuplewire._arrow")?.call_method1("warn", (text,)).map(drop)
             })
@@ -105,7 +121,8 @@ impl Pass {
 struct Shared {
     schema: SchemaRef,
     options: Options,
-    /// The source, and the pass that found the schema, until an export takes it.
+    /// The source, and the pass that found the schema, until an export takes it. A path has no
+    /// such pass, since its file may have changed by then.
     unread: Mutex<(Source, Option<Pass>)>,
 }
 
@@ -114,7 +131,7 @@ impl Shared {
         let (source, first) = &mut *self.unread.lock().unwrap_or_else(PoisonError::into_inner);
         let pass = first.take().map_or_else(|| Pass::new(source.open()?, &self.options), Ok)?;
         // The consumer lays the first schema over every batch, unchecked.
-        if pass.schema != self.schema {
+        if pass.batches.schema() != self.schema {
             return Err(ArrowError::SchemaError("the file now starts with another type".into()));
         }
         Ok(pass)
@@ -133,9 +150,9 @@ impl Export {
             Some(pass) => pass,
             none => none.insert(self.shared.start()?),
         };
-        pass.batches.peek();
+        pass.read_ahead();
         pass.warn().map_err(|raised| ArrowError::ExternalError(raised.into()))?;
-        pass.batches.next().transpose()
+        pass.ahead.take().transpose()
     }
 }
 
@@ -205,7 +222,7 @@ impl ArrowStream {
     }
 }
 
-/// Reads the first batch, so that a wrong file or type raises the package's own exception.
+/// Reads the first value at least, so that a wrong file or type raises the package's own exception.
 #[pyfunction]
 pub fn open_arrow(
     source: &Bound<'_, PyAny>,
@@ -226,13 +243,19 @@ pub fn open_arrow(
     let options = Options { builder: builder.registry(registry), migrator };
 
     let mut source = Source::new(source)?;
-    let input = source.open()?;
+    let (input, is_path) = (source.open()?, matches!(source, Source::Path(_)));
     let first = py.detach(|| {
-        let mut pass = Pass::new(input, &options)?;
-        pass.batches.next_if(Result::is_err).transpose().map(|_| pass)
+        let mut opening = options.clone();
+        if is_path {
+            opening.builder = opening.builder.batch_rows(1);
+        }
+        let mut pass = Pass::new(input, &opening)?;
+        pass.ahead = pass.batches.next().transpose()?.map(Ok);
+        Ok(pass)
     });
-    let first = first.map_err(|error| raised(py, error))?;
+    let mut first = first.map_err(|error| raised(py, error))?;
     first.warn()?;
-    let (schema, unread) = (Arc::clone(&first.schema), Mutex::new((source, Some(first))));
+    let schema = first.batches.schema();
+    let unread = Mutex::new((source, (!is_path).then_some(first)));
     Ok(ArrowStream(Arc::new(Shared { schema, options, unread })))
 }

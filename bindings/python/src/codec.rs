@@ -5,7 +5,7 @@ use std::ffi::CStr;
 use std::sync::OnceLock;
 
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict, PyString, PyTuple, PyType};
+use pyo3::types::{PyDict, PyString, PyTuple, PyType};
 use pyo3::{PyTraverseError, PyVisit, intern};
 use tuplewire::dynamic::{Batch, Builder, Value};
 use tuplewire::{Blob, json};
@@ -13,7 +13,7 @@ use tuplewire::{Blob, json};
 use crate::Object;
 use crate::decode::Decoder;
 use crate::encode::Encoder;
-use crate::error::OrRaise;
+use crate::error::{OrRaise, json_exception};
 use crate::input::Input;
 use crate::limits::{self, Limits};
 use crate::plan::{Node, Plan};
@@ -30,6 +30,8 @@ pub struct Codec {
     name: String,
     /// The type's own schema, and its builder with the default options.
     own: OnceLock<(tuplewire::Schema, Builder)>,
+    /// The type's schema, with the JSON shapes that it is printed in.
+    printable: OnceLock<tuplewire::Schema>,
     classes: Py<PyDict>,
     plan: OnceLock<Plan>,
 }
@@ -59,8 +61,13 @@ impl Codec {
     #[inline]
     fn own(&self) -> &(tuplewire::Schema, Builder) {
         self.own.get_or_init(|| {
-            let ty = self.root.types().find(|ty| ty.name() == Some(&self.name));
-            let schema = ty.and_then(|ty| ty.schema()).expect("the root declared this name");
+            // Only the root itself knows whether its annotations are unsettled.
+            let schema = if self.root.name() == self.name {
+                self.root.clone()
+            } else {
+                let ty = self.root.types().find(|ty| ty.name() == Some(&self.name));
+                ty.and_then(|ty| ty.schema()).expect("the root declared this name")
+            };
             (schema.clone(), Builder::new(&schema))
         })
     }
@@ -107,19 +114,22 @@ impl Codec {
 
     #[inline]
     fn to_bytes<'py>(&self, builder: &Builder, value: &Bound<'py, PyAny>) -> Object<'py> {
-        self.with_blob(builder, value, |blob| Ok(PyBytes::new(value.py(), blob).into_any()))
+        self.with_blob(builder, value, |blob| raw::bytes(value.py(), blob).map(Bound::into_any))
     }
 
-    /// Converts by way of a blob, so that a conversion accepts exactly what `pack` does.
+    /// Converts by way of a blob, so that a conversion accepts exactly what `pack` does. `schema`
+    /// reads that blob, and so decides the annotations.
     fn convert<R>(
         &self,
+        schema: &tuplewire::Schema,
         value: &Bound<'_, PyAny>,
         limits: Option<&Limits>,
         convert: impl FnOnce(Value<'_, '_>) -> PyResult<R>,
     ) -> PyResult<R> {
         let limits = limits::or_default(limits);
         self.with_blob(&self.builder(false, limits), value, |blob| {
-            convert(self.open(value.py(), blob, Some(limits))?)
+            let packed = Blob::parse_with(blob, limits).and_then(|blob| schema.view_blob(blob));
+            convert(packed.or_raise(value.py())?)
         })
     }
 
@@ -145,7 +155,14 @@ impl Codec {
     /// `classes` will have the class of each type that `root` reaches, by its full name.
     #[new]
     fn new(root: &Schema, name: String, classes: Py<PyDict>) -> Self {
-        Self { root: root.0.clone(), name, own: OnceLock::new(), classes, plan: OnceLock::new() }
+        Self {
+            root: root.0.clone(),
+            name,
+            own: OnceLock::new(),
+            printable: OnceLock::new(),
+            classes,
+            plan: OnceLock::new(),
+        }
     }
 
     #[getter(schema)]
@@ -194,7 +211,8 @@ impl Codec {
             }
         }
         with_buffer(|blob| {
-            batch.finish_into(blob).or_raise(py).map(|()| PyBytes::new(py, blob).into_any())
+            batch.finish_into(blob).or_raise(py)?;
+            raw::bytes(py, blob).map(Bound::into_any)
         })
     }
 
@@ -208,7 +226,8 @@ impl Codec {
     ) -> Object<'py> {
         let builder = self.builder(checksum, limits::or_default(limits));
         with_buffer(|blob| {
-            builder.pack_schema_into(blob).or_raise(py).map(|()| PyBytes::new(py, blob).into_any())
+            builder.pack_schema_into(blob).or_raise(py)?;
+            raw::bytes(py, blob).map(Bound::into_any)
         })
     }
 
@@ -255,48 +274,66 @@ impl Codec {
     /// Returns the value that dicts, lists and strings describe, with the schema's defaults.
     #[pyo3(name = "from_dict", signature = (value, /, *, limits = None))]
     fn read_dict<'py>(&self, value: &Bound<'py, PyAny>, limits: Option<&Limits>) -> Object<'py> {
-        self.convert(value, limits, |packed| self.decoder(value.py())?.value(Plan::ROOT, packed))
+        self.convert(self.schema(), value, limits, |packed| {
+            self.decoder(value.py())?.value(Plan::ROOT, packed)
+        })
     }
 
     fn to_dict<'py>(&self, value: &Bound<'py, PyAny>, limits: Option<&Limits>) -> Object<'py> {
         let decoder = Decoder::<true> { py: value.py(), plan: self.plan(value.py())? };
-        self.convert(value, limits, |value| decoder.value(Plan::ROOT, value))
+        self.convert(self.schema(), value, limits, |value| decoder.value(Plan::ROOT, value))
     }
 
     /// Returns the value that one JSON text holds.
-    #[pyo3(name = "from_json", signature = (text, /, *, ignore_unknown = false, limits = None))]
+    #[pyo3(name = "from_json", signature = (text, /, *, ignore_unknown = false, time_unit = None, limits = None))]
     fn read_json<'py>(
         &self,
         text: &Bound<'py, PyAny>,
         ignore_unknown: bool,
+        time_unit: Option<&str>,
         limits: Option<&Limits>,
     ) -> Object<'py> {
         let (py, limits) = (text.py(), limits::or_default(limits));
-        let parser = json::Parser::new(self.schema()).ignore_unknown(ignore_unknown).limits(limits);
+        let mut parser =
+            json::Parser::new(self.schema()).ignore_unknown(ignore_unknown).limits(limits);
+        if let Some(unit) = time_unit {
+            parser = parser.time_unit(unit.parse::<json::EpochUnit>().or_raise(py)?);
+        }
         let text = match text.cast::<PyString>() {
             // The parser then says where a lone surrogate is.
             Ok(text) => text.call_method1(intern!(py, "encode"), ("utf-8", "surrogatepass"))?,
             Err(_) => text.clone(),
         };
         with_buffer(|blob| {
-            parser.pack_into(Input::new(&text)?.bytes(), blob).or_raise(py)?;
+            let packed = parser.pack_into(Input::new(&text)?.bytes(), blob);
+            packed.map_err(|error| json_exception(py, error))?;
             self.decoder(py)?.value(Plan::ROOT, self.open(py, blob, Some(limits))?)
         })
     }
 
-    fn to_json(
+    fn to_json<'py>(
         &self,
-        value: &Bound<'_, PyAny>,
+        value: &Bound<'py, PyAny>,
         pretty: bool,
         limits: Option<&Limits>,
-    ) -> PyResult<String> {
-        let printer = json::Printer::new().pretty(pretty);
-        self.convert(value, limits, |packed| printer.to_string(packed).or_raise(value.py()))
+    ) -> PyResult<Bound<'py, PyString>> {
+        let (py, printer) = (value.py(), json::Printer::new().pretty(pretty));
+        let schema = match self.printable.get() {
+            Some(schema) => schema,
+            None => {
+                let schema = self.schema().printable().or_raise(py)?;
+                self.printable.get_or_init(|| schema)
+            }
+        };
+        self.convert(schema, value, limits, |packed| {
+            PyString::from_bytes(py, printer.to_string(packed).or_raise(py)?.as_bytes())
+        })
     }
 
     /// Returns a new object with the default of a field.
     fn default<'py>(&self, py: Python<'py>, index: usize) -> Object<'py> {
         let decoder = self.decoder(py)?;
+        decoder.plan.expect_defaults().or_raise(py)?;
         let default = self.schema().ty().member_at(index).and_then(|field| field.default());
         match (&decoder.plan.nodes[Plan::ROOT], default) {
             (Node::Tuple(tuple), Some(value)) => decoder.value(tuple.fields[index].node, value),

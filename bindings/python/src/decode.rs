@@ -1,11 +1,11 @@
 //! Validated values as Python objects. The nesting limit of validation bounds the recursion.
 
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyList, PyString};
+use pyo3::types::{PyBool, PyString};
 use tuplewire::dynamic::{Data, Entries, Fields, Items, Value, widen};
 
-use crate::Object;
 use crate::plan::{Enum, Form, Node, Plan, Tuple, no_python_type};
+use crate::{Object, raw};
 
 /// Makes owned objects. If `PLAIN`, tuples and enums become dicts and strings.
 #[derive(Clone, Copy)]
@@ -25,12 +25,12 @@ impl<'py, const PLAIN: bool> Decoder<'_, 'py, PLAIN> {
         Ok(match value.get() {
             Data::Null => py.None().into_bound(py),
             Data::Bool(value) => PyBool::new(py, value).to_owned().into_any(),
-            Data::Unsigned(value) => value.into_pyobject(py)?.into_any(),
-            Data::Signed(value) => value.into_pyobject(py)?.into_any(),
-            Data::F32(value) => PyFloat::new(py, widen(value)).into_any(),
-            Data::F64(value) => PyFloat::new(py, value).into_any(),
-            Data::String(text) => PyString::new(py, text).into_any(),
-            Data::Bytes(bytes) => PyBytes::new(py, bytes).into_any(),
+            Data::Unsigned(value) => raw::unsigned(py, value)?,
+            Data::Signed(value) => raw::signed(py, value)?,
+            Data::F32(value) => raw::float(py, widen(value))?,
+            Data::F64(value) => raw::float(py, value)?,
+            Data::String(text) => PyString::from_bytes(py, text.as_bytes())?.into_any(),
+            Data::Bytes(bytes) => raw::bytes(py, bytes)?.into_any(),
             Data::Uuid(uuid) => stdlib.uuid(py, uuid.to_bytes())?,
             Data::Date(date) => stdlib.date(py, date.days())?,
             Data::Timestamp(count, unit) => stdlib.timestamp(py, count, unit)?,
@@ -51,7 +51,7 @@ impl<'py, const PLAIN: bool> Decoder<'_, 'py, PLAIN> {
     #[inline(never)]
     fn tuple(self, tuple: &Tuple, mut values: Fields<'_, '_>) -> Object<'py> {
         if PLAIN {
-            let dict = PyDict::new(self.py);
+            let dict = raw::dict(self.py)?;
             for (field, (_, value)) in tuple.fields.iter().zip(values) {
                 dict.set_item(&field.key, self.value(field.node, value)?)?;
             }
@@ -67,13 +67,12 @@ impl<'py, const PLAIN: bool> Decoder<'_, 'py, PLAIN> {
 
     #[inline(never)]
     pub fn list(self, element: usize, items: Items<'_, '_>) -> Object<'py> {
-        let items = items.map(|value| Later(move || self.inline(element, value)));
-        PyList::new(self.py, items).map(Bound::into_any)
+        raw::list(self.py, items.map(|value| self.inline(element, value)))
     }
 
     #[inline(never)]
     fn map(self, keys: usize, values: usize, entries: Entries<'_, '_>) -> Object<'py> {
-        let dict = PyDict::new(self.py);
+        let dict = raw::dict(self.py)?;
         for (key, value) in entries {
             dict.set_item(self.value(keys, key)?, self.value(values, value)?)?;
         }
@@ -93,7 +92,7 @@ impl<'py, const PLAIN: bool> Decoder<'_, 'py, PLAIN> {
         let variant = &enumeration.variants[index];
         match (&variant.form, payload) {
             (Form::Payload(_, node), Some(payload)) if PLAIN => {
-                let dict = PyDict::new(self.py);
+                let dict = raw::dict(self.py)?;
                 dict.set_item(&variant.key, convert(*node, payload)?).map(|()| dict.into_any())
             }
             (Form::Payload(slots, node), Some(payload)) => {
@@ -104,19 +103,5 @@ impl<'py, const PLAIN: bool> Decoder<'_, 'py, PLAIN> {
             (Form::Bare(member), _) if !PLAIN => Ok(member.bind(self.py).clone()),
             _ => Ok(variant.key.bind(self.py).clone().into_any()),
         }
-    }
-}
-
-/// An element that is made when its list asks for it, so that the list is allocated once.
-pub struct Later<F>(pub F);
-
-impl<'py, F: FnOnce() -> Object<'py>> IntoPyObject<'py> for Later<F> {
-    type Target = PyAny;
-    type Output = Bound<'py, PyAny>;
-    type Error = PyErr;
-
-    #[inline(always)]
-    fn into_pyobject(self, _: Python<'py>) -> Object<'py> {
-        (self.0)()
     }
 }

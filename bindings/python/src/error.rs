@@ -30,6 +30,19 @@ pub fn exception(py: Python<'_>, error: Error) -> PyErr {
     made.map_or_else(|failure| failure, PyErr::from_value)
 }
 
+/// As `exception`, with a note if a keyword of `from_json` would settle the error.
+#[cold]
+pub fn json_exception(py: Python<'_>, error: Error) -> PyErr {
+    const HINT: &str =
+        r#"give `time_unit` as "s", "ms", "us" or "ns", or as "field" for each field's own unit"#;
+    let needs_unit = error.message().contains("the unit of the count");
+    let raised = exception(py, error);
+    match needs_unit {
+        true => raised.add_note(py, HINT).err().unwrap_or(raised),
+        false => raised,
+    }
+}
+
 /// Returns a new exception with what `amend` makes of the error behind `raised`, or `raised` itself
 /// if the library did not make it.
 pub fn amended<'py>(

@@ -10,6 +10,7 @@ use tuplewire::{Blob, Error};
 use crate::error::OrRaise;
 use crate::input::Input;
 use crate::limits::Limits;
+use crate::raw;
 use crate::schemas::{Registry, Schema};
 
 #[pyclass(frozen, module = "tuplewire._native")]
@@ -62,7 +63,7 @@ impl Migrator {
     ) -> PyResult<(Bound<'py, PyBytes>, Vec<String>)> {
         let (py, input) = (blob.py(), Input::new(blob)?);
         let (migrated, warnings) = self.run(py, input.blob(limits)?).or_raise(py)?;
-        Ok((PyBytes::new(py, &migrated), warnings))
+        Ok((raw::bytes(py, &migrated)?, warnings))
     }
 
     #[getter]

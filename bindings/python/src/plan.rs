@@ -7,7 +7,7 @@ use pyo3::types::{PyDict, PyString, PyType};
 use pyo3::{PyTraverseError, PyVisit, intern};
 use tuplewire::codegen::naming::python_members;
 use tuplewire::dynamic::{TypeKind, TypeRef};
-use tuplewire::{Schema, TimeUnit};
+use tuplewire::{Error, Schema, TimeUnit};
 
 use crate::raw::Slots;
 use crate::stdlib::Stdlib;
@@ -103,6 +103,8 @@ impl Enum {
 pub struct Plan {
     pub nodes: Box<[Node]>,
     pub stdlib: &'static Stdlib,
+    /// The schema, if it is unsettled which annotations hold.
+    unsettled: Option<Schema>,
 }
 
 impl Plan {
@@ -122,7 +124,13 @@ impl Plan {
             });
         }
         nodes.append(&mut planner.unnamed);
-        Ok(Self { nodes: nodes.into(), stdlib: Stdlib::get(classes.py())? })
+        let unsettled = schema.annotated().is_err().then(|| schema.clone());
+        Ok(Self { nodes: nodes.into(), stdlib: Stdlib::get(classes.py())?, unsettled })
+    }
+
+    /// Fails if it is unsettled what a field that is left out should hold.
+    pub fn expect_defaults(&self) -> Result<(), Error> {
+        self.unsettled.as_ref().map_or(Ok(()), |schema| schema.annotated().map(drop))
     }
 
     pub fn traverse(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
@@ -183,7 +191,8 @@ impl<'s> Planner<'s> {
     fn tuple(&mut self, ty: TypeRef<'s>, class: &Bound<'_, PyType>) -> PyResult<Tuple> {
         let py = class.py();
         let (indexes, mut fields) = (PyDict::new(py), Vec::new());
-        for ((name, ty), attribute) in ty.fields().zip(python_members(ty)) {
+        for (field, attribute) in ty.members().zip(python_members(ty)) {
+            let (name, ty) = (field.name(), field.ty().ok_or_else(|| no_python_type(ty))?);
             let [key, attribute] = [name, &attribute].map(|it| PyString::intern(py, it).unbind());
             indexes.set_item(&attribute, fields.len())?;
             fields.push(Field { key, attribute, node: self.node(ty)? });
@@ -197,7 +206,8 @@ impl<'s> Planner<'s> {
         let py = class.py();
         let value = [intern!(py, "value").clone().unbind()];
         let (mut variants, mut addresses) = (Vec::new(), Vec::new());
-        for ((name, payload), attribute) in ty.variants().zip(python_members(ty)) {
+        for (variant, attribute) in ty.members().zip(python_members(ty)) {
+            let (name, payload) = (variant.name(), variant.ty());
             let member = class.getattr(attribute)?;
             addresses.push((member.as_ptr().addr(), variants.len()));
             let form = match payload {

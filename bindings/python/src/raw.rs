@@ -9,17 +9,29 @@ use std::ptr::null_mut;
 
 use pyo3::exceptions::{PyRuntimeError, PyTypeError};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList, PyString, PyTuple, PyType};
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyBytes, PyDict, PyList, PyString, PyTuple, PyType};
 use pyo3::{PyTraverseError, PyVisit, ffi};
+
+use crate::Object;
+
+// This file counts references in an object's first word, and reads slots and lists with no lock.
+// Only CPython with the global lock allows that, and its objects start with a count and a class.
+// Without the lock, they start with the id of a thread and have a longer head.
+const _: () = assert!(
+    size_of::<ffi::PyObject>() == 2 * size_of::<usize>(),
+    "tuplewire needs CPython with the global lock, and does not support a free-threaded build"
+);
 
 /// Where the instances of one class keep some of their `__slots__`.
 ///
 /// Invariants:
-/// 1. `object.__new__` can make an instance of `class`, so zeroed memory is a valid one.
+/// 1. `class` and its bases were made by Python code, on `object`. So an instance holds nothing
+///    but pointers, zeroed memory is a valid one, and the cycle collector tracks it.
 /// 2. At each offset, an instance has an aligned pointer to an object that it owns, or null.
 ///
 /// CPython never changes a class's layout, and allows an assignment to `__class__` only between
-/// equal layouts. The stable ABI implies the global lock, so no other thread sees a slot change.
+/// equal layouts. The global lock keeps other threads from seeing a slot change.
 pub struct Slots {
     class: Py<PyType>,
     offsets: Box<[usize]>,
@@ -30,17 +42,24 @@ impl Slots {
     /// instance, and looks for it there.
     pub fn of(class: &Bound<'_, PyType>, names: &[Py<PyString>]) -> PyResult<Self> {
         let py = class.py();
-        let (object, of_types) = (py.get_type::<PyAny>(), py.get_type::<PyType>());
+        let no_slots =
+            || PyTypeError::new_err("expected a plain Python class with a slot for each field");
+        let reference = Reference::get(py)?;
+        if !reference.is_plain(class)? {
+            return Err(no_slots());
+        }
+        let object = py.get_type::<PyAny>();
         let probe = object.call_method1("__new__", (class,))?;
         let marks = names.iter().map(|name| {
+            let descriptor = class.getattr(name)?;
+            if !descriptor.get_type().is(&reference.slot_descriptor) {
+                return Err(no_slots());
+            }
             let mark = object.call0()?;
-            object.call_method1("__setattr__", (&probe, name, &mark)).map(|_| mark)
+            descriptor.call_method1("__set__", (&probe, &mark)).map(|_| mark)
         });
         let marks = marks.collect::<PyResult<Vec<_>>>()?;
-        // A metaclass could answer for `class.__basicsize__`.
-        let size = of_types.getattr("__dict__")?.get_item("__basicsize__")?;
-        let size: usize = size.call_method1("__get__", (class,))?.extract()?;
-        let no_slots = || PyTypeError::new_err("expected a class with a slot for each field");
+        let size: usize = type_attribute(class, "__basicsize__")?.extract()?;
         if !probe.get_type().is(class) {
             return Err(no_slots());
         }
@@ -67,7 +86,8 @@ impl Slots {
         let object = unsafe { ffi::PyType_GenericAlloc(self.class.as_ptr().cast(), 0) };
         // SAFETY: that call returns a new reference, or null with an exception set.
         let object = unsafe { Bound::from_owned_ptr_or_err(py, object) }?;
-        Ok(Instance { offsets: &self.offsets, object })
+        // SAFETY: the object is new, and the collector tracks its class (invariant 1).
+        Ok(Instance { offsets: &self.offsets, object: unsafe { Unfinished::new(object) } })
     }
 
     /// Returns `object` if it is of this very class. A subclass could have replaced a field.
@@ -80,6 +100,50 @@ impl Slots {
     pub fn traverse(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
         visit.call(&self.class)
     }
+}
+
+/// What a class with a slot looks like if Python code made it.
+struct Reference {
+    traversal: usize,
+    slot_descriptor: Py<PyType>,
+}
+
+impl Reference {
+    fn get(py: Python<'_>) -> PyResult<&'static Self> {
+        static REFERENCE: PyOnceLock<Reference> = PyOnceLock::new();
+        REFERENCE.get_or_try_init(py, || {
+            let body = PyDict::new(py);
+            body.set_item("__slots__", ("slot",))?;
+            let class = py.get_type::<PyType>().call1(("Reference", (), body))?;
+            let class = class.cast_into::<PyType>()?;
+            let slot_descriptor = class.getattr("slot")?.get_type().unbind();
+            Ok(Self { traversal: traversal(&class), slot_descriptor })
+        })
+    }
+
+    /// Tells whether Python code made `class` and each base that adds to its layout. All such
+    /// classes share one function that shows their pointers to the collector.
+    fn is_plain(&self, class: &Bound<'_, PyType>) -> PyResult<bool> {
+        let mut class = class.clone();
+        while traversal(&class) == self.traversal {
+            class = type_attribute(&class, "__base__")?.cast_into()?;
+            if class.is(class.py().get_type::<PyAny>()) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+fn traversal(class: &Bound<'_, PyType>) -> usize {
+    // SAFETY: it needs a class and the number of a slot.
+    unsafe { ffi::PyType_GetSlot(class.as_type_ptr(), ffi::Py_tp_traverse) }.addr()
+}
+
+/// Returns an attribute that all classes have, whatever a metaclass would answer for it.
+fn type_attribute<'py>(class: &Bound<'py, PyType>, name: &str) -> Object<'py> {
+    let descriptor = class.py().get_type::<PyType>().getattr("__dict__")?.get_item(name)?;
+    descriptor.call_method1("__get__", (class,))
 }
 
 #[inline]
@@ -150,25 +214,94 @@ impl Drop for Held<'_> {
     }
 }
 
+/// A new object that the cycle collector does not know yet. Python code can run while it is
+/// filled, and `gc.get_objects` would hand it to that code with null pointers in it.
+struct Unfinished<'py>(Bound<'py, PyAny>);
+
+impl<'py> Unfinished<'py> {
+    /// # Safety
+    /// `object` must be a list or an instance of a Python class, with no other reference to it.
+    /// Both kinds can be freed while they are not tracked.
+    #[inline]
+    unsafe fn new(object: Bound<'py, PyAny>) -> Self {
+        // SAFETY: it needs an object of a class that the collector tracks, as both kinds are.
+        unsafe { ffi::PyObject_GC_UnTrack(object.as_ptr().cast()) };
+        Self(object)
+    }
+
+    #[inline]
+    fn finish(self) -> Bound<'py, PyAny> {
+        // SAFETY: it must not be tracked yet. `new` saw to that, and no other code has had it.
+        unsafe { ffi::PyObject_GC_Track(self.0.as_ptr().cast()) };
+        self.0
+    }
+}
+
 /// An object to fill, which has the layout that `offsets` was measured on.
 pub struct Instance<'a, 'py> {
     offsets: &'a [usize],
-    object: Bound<'py, PyAny>,
+    object: Unfinished<'py>,
 }
 
 impl<'py> Instance<'_, 'py> {
     #[inline]
     pub fn set(&self, index: usize, value: Bound<'py, PyAny>) {
         // SAFETY: as in `Opened::get`. The slot takes over the reference that `value` held.
-        let old = unsafe { slot(&self.object, self.offsets[index]).replace(value.into_ptr()) };
+        let old = unsafe { slot(&self.object.0, self.offsets[index]).replace(value.into_ptr()) };
         // SAFETY: `old` is null, or the reference that the slot has just given up.
-        drop(unsafe { Bound::from_owned_ptr_or_opt(self.object.py(), old) });
+        drop(unsafe { Bound::from_owned_ptr_or_opt(self.object.0.py(), old) });
     }
 
     #[inline]
     pub fn into_any(self) -> Bound<'py, PyAny> {
-        self.object
+        self.object.finish()
     }
+}
+
+/// Returns a list of `items`, which may run Python code as they are made. `PyList::new` would
+/// let that code see the list.
+#[inline(always)]
+pub fn list<'py>(
+    py: Python<'py>,
+    mut items: impl ExactSizeIterator<Item = Object<'py>>,
+) -> Object<'py> {
+    let len = items.len().try_into()?;
+    // SAFETY: the thread is attached.
+    let list = unsafe { ffi::PyList_New(len) };
+    // SAFETY: that call returns a new reference, or null with an exception set.
+    let list = unsafe { Bound::from_owned_ptr_or_err(py, list) }?;
+    // SAFETY: it is a new list.
+    let list = unsafe { Unfinished::new(list) };
+    for index in 0..len {
+        let item = items.next().expect("the iterator gave its length")?;
+        // SAFETY: it needs a list and an index inside it, and takes over the item's reference.
+        unsafe { ffi::PyList_SetItem(list.0.as_ptr(), index, item.into_ptr()) };
+    }
+    Ok(list.finish())
+}
+
+/// Defines functions that make an object, and raise `MemoryError` where those of PyO3 panic.
+macro_rules! constructors {
+    ($(fn $name:ident($($value:ident: $ty:ty)?) -> $class:ty = $call:expr;)*) => {$(
+        #[inline]
+        pub fn $name<'py>(py: Python<'py>, $($value: $ty)?) -> PyResult<Bound<'py, $class>> {
+            // SAFETY: the thread is attached, and a pointer comes with the length of its slice.
+            let object = unsafe { $call };
+            // SAFETY: each call returns a new reference, or null with an exception set.
+            let object = unsafe { Bound::from_owned_ptr_or_err(py, object) }?;
+            // SAFETY: each call makes an object of the class that is named beside it.
+            Ok(unsafe { object.cast_into_unchecked() })
+        }
+    )*};
+}
+
+constructors! {
+    fn unsigned(value: u64) -> PyAny = ffi::PyLong_FromUnsignedLongLong(value);
+    fn signed(value: i64) -> PyAny = ffi::PyLong_FromLongLong(value);
+    fn float(value: f64) -> PyAny = ffi::PyFloat_FromDouble(value);
+    fn dict() -> PyDict = ffi::PyDict_New();
+    fn bytes(value: &[u8]) -> PyBytes =
+        ffi::PyBytes_FromStringAndSize(value.as_ptr().cast(), value.len().cast_signed());
 }
 
 /// Returns the elements of `list`, as far as it goes when each is asked for.

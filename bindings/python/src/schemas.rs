@@ -1,15 +1,22 @@
 //! The library's registry and schemas, from which `_classes.py` makes classes.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use tuplewire::codegen::naming::python_members;
+use tuplewire::codegen::naming::{pickled_python_members, python_members};
 use tuplewire::dynamic::{TypeKind, TypeRef};
 
 use crate::error::{OrRaise, amended};
 use crate::input::Input;
 use crate::limits::Limits;
+use crate::{Object, raw};
+
+/// Returns a list of values that need no more than conversion.
+fn list<'py>(py: Python<'py>, values: Vec<impl IntoPyObject<'py>>) -> Object<'py> {
+    raw::list(py, values.into_iter().map(|value| value.into_bound_py_any(py)))
+}
 
 #[pyclass(frozen, module = "tuplewire._native")]
 pub struct Schema(pub tuplewire::Schema);
@@ -34,31 +41,53 @@ impl Schema {
         self.0.annotated().or_raise(py)
     }
 
+    /// Returns this version with one set of annotations, even if its registry has several.
+    fn edition(&self) -> Self {
+        Self(self.0.ty().schema().unwrap_or_else(|| self.0.clone()))
+    }
+
     /// Returns the name and the hash of the annotated text of this type, and then of each that it
     /// reaches. It computes no fingerprint, as those of a chain of types take quadratic time.
-    fn editions(&self) -> Vec<(&str, [u8; 32])> {
-        self.0.types().filter_map(|ty| Some((ty.name()?, ty.annotated_hash()?))).collect()
+    fn editions<'py>(&self, py: Python<'py>) -> Object<'py> {
+        list(py, self.0.types().filter_map(|ty| Some((ty.name()?, ty.annotated_hash()?))).collect())
     }
 
     /// Describes those of the types that it reaches which have these names.
-    fn declarations(&self, names: HashSet<String>) -> Vec<Declaration> {
+    fn declarations<'py>(&self, py: Python<'py>, names: HashSet<String>) -> Object<'py> {
         let wanted = self.0.types().filter(|ty| ty.name().is_some_and(|it| names.contains(it)));
-        wanted.map(Declaration::of).collect()
+        list(py, wanted.map(Declaration::of).collect())
     }
 }
 
-#[pyclass(frozen, get_all, module = "tuplewire._native")]
+#[pyclass(frozen, module = "tuplewire._native")]
 pub struct Declaration {
+    #[pyo3(get)]
     name: String,
+    #[pyo3(get)]
     doc: Option<String>,
+    #[pyo3(get)]
     is_enum: bool,
-    /// The name, the Python name and the kind of each field or variant.
+    /// Each Python name that the second release gave a member, with the one that it has now, if
+    /// they differ.
+    #[pyo3(get)]
+    renamed: HashMap<String, String>,
     members: Vec<(String, String, &'static str)>,
+}
+
+#[pymethods]
+impl Declaration {
+    /// The name, the Python name and the kind of each field or variant.
+    #[getter]
+    fn members<'py>(&self, py: Python<'py>) -> Object<'py> {
+        list(py, self.members.clone())
+    }
 }
 
 impl Declaration {
     fn of(ty: TypeRef<'_>) -> Self {
-        let members = ty.members().zip(python_members(ty)).map(|(member, attribute)| {
+        let attributes = python_members(ty);
+        let renamed = pickled_python_members(ty).into_iter().zip(attributes.clone());
+        let members = ty.members().zip(attributes).map(|(member, attribute)| {
             let kind = match member.ty().map(|ty| ty.kind()) {
                 None => "bare",
                 Some(_) if member.default().is_some() => "default",
@@ -71,6 +100,7 @@ impl Declaration {
             name: ty.name().unwrap_or_default().into(),
             doc: ty.doc().map(String::from),
             is_enum: matches!(ty.kind(), TypeKind::Enum),
+            renamed: renamed.filter(|(former, current)| former != current).collect(),
             members: members.collect(),
         }
     }
@@ -97,9 +127,9 @@ impl Registry {
         found.map(Schema).or_raise(this.py())
     }
 
-    fn schemas(this: &Bound<'_, Self>) -> PyResult<Vec<Schema>> {
+    fn schemas<'py>(this: &Bound<'py, Self>) -> Object<'py> {
         let found = this.borrow().0.schemas();
-        Ok(found.or_raise(this.py())?.into_iter().map(Schema).collect())
+        list(this.py(), found.or_raise(this.py())?.into_iter().map(Schema).collect())
     }
 
     fn by_fingerprint(this: &Bound<'_, Self>, fingerprint: &str) -> PyResult<Schema> {

@@ -5,11 +5,11 @@ use jiff::{SignedDuration, civil};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyBytes, PyString, PyType};
+use pyo3::types::{PyString, PyType};
 use tuplewire::TimeUnit;
 
 use crate::Object;
-use crate::raw::Slots;
+use crate::raw::{self, Slots};
 
 const NANOS_A_SECOND: i64 = 1_000_000_000;
 const SECONDS_A_DAY: i64 = 86_400;
@@ -65,8 +65,9 @@ impl Stdlib {
     }
 
     pub fn uuid<'py>(&self, py: Python<'py>, bytes: [u8; 16]) -> Object<'py> {
-        let uuid = self.uuid.allocate(py)?;
-        uuid.set(0, u128::from_be_bytes(bytes).into_pyobject(py)?.into_any());
+        let (uuid, number) = (self.uuid.allocate(py)?, u128::from_be_bytes(bytes));
+        let high = raw::unsigned(py, (number >> u64::BITS) as u64)?;
+        uuid.set(0, high.lshift(u64::BITS)?.bitor(raw::unsigned(py, number as u64)?)?);
         uuid.set(1, self.unknown_safety.bind(py).clone());
         Ok(uuid.into_any())
     }
@@ -92,8 +93,8 @@ impl Stdlib {
 
     pub fn date<'py>(&self, py: Python<'py>, days: i32) -> Object<'py> {
         match civil_time(i64::from(days) * SECONDS_A_DAY) {
-            Some(time) => self.date.bind(py).call1((PyBytes::new(py, &state(time, 0)[..4]),)),
-            None => self.out_of_range.bind(py).call1(("date", days)),
+            Some(time) => self.date.bind(py).call1((raw::bytes(py, &state(time, 0)[..4])?,)),
+            None => self.distant(py, "date", days.into()),
         }
     }
 
@@ -105,16 +106,16 @@ impl Stdlib {
     pub fn timestamp<'py>(&self, py: Python<'py>, count: i64, unit: TimeUnit) -> Object<'py> {
         let (seconds, micros, nanos) = split(count, unit);
         let Some(time) = civil_time(seconds) else {
-            return self.out_of_range.bind(py).call1((format!("timestamp<{unit}>"), count));
+            return self.distant(py, &format!("timestamp<{unit}>"), count);
         };
-        let arguments = (PyBytes::new(py, &state(time, micros)), &self.utc);
+        let arguments = (raw::bytes(py, &state(time, micros))?, &self.utc);
         if unit != TimeUnit::Nanos {
             return self.datetime.bind(py).call1(arguments);
         }
         let class = self.nano_datetime.bind(py);
         let new = self.datetime.bind(py).getattr(intern!(py, "__new__"))?;
         let time = new.call1((class, arguments.0, arguments.1))?;
-        time.setattr(intern!(py, "_nanosecond"), nanos).map(|()| time)
+        time.setattr(intern!(py, "_nanosecond"), raw::signed(py, nanos.into())?).map(|()| time)
     }
 
     /// Returns `None` for a datetime that has no zone.
@@ -137,14 +138,23 @@ impl Stdlib {
         let (days, seconds) =
             (seconds.div_euclid(SECONDS_A_DAY), seconds.rem_euclid(SECONDS_A_DAY));
         if days.abs() > MOST_DAYS {
-            return self.out_of_range.bind(py).call1((format!("duration<{unit}>"), count));
+            return self.distant(py, &format!("duration<{unit}>"), count);
         }
+        let (days, seconds) = (raw::signed(py, days)?, raw::signed(py, seconds)?);
+        let micros = raw::signed(py, micros.into())?;
         if unit != TimeUnit::Nanos {
             return self.timedelta.bind(py).call1((days, seconds, micros));
         }
         let new = self.timedelta.bind(py).getattr(intern!(py, "__new__"))?;
         let span = new.call1((&self.nano_timedelta, days, seconds, micros))?;
-        span.setattr(intern!(py, "_nanoseconds"), nanos).map(|()| span)
+        span.setattr(intern!(py, "_nanoseconds"), raw::signed(py, nanos.into())?).map(|()| span)
+    }
+
+    /// Returns the `OutOfRange` for a time of the type `ty`.
+    #[cold]
+    fn distant<'py>(&self, py: Python<'py>, ty: &str, count: i64) -> Object<'py> {
+        let ty = PyString::from_bytes(py, ty.as_bytes())?;
+        self.out_of_range.bind(py).call1((ty, raw::signed(py, count)?))
     }
 
     /// Returns the length of a `timedelta`.

@@ -1,30 +1,52 @@
 //! The blobs of a Python file.
 
 use std::io::{self, Read};
+use std::sync::Arc;
 
-use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::exceptions::{PyBlockingIOError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyString};
+use pyo3::{PyTraverseError, PyVisit, intern};
 use tuplewire::stream::Reader;
 
 use crate::error::{OrRaise, amended};
 use crate::input::Input;
 use crate::limits::{self, Limits};
+use crate::raw;
 
 /// A binary file object. What it raises comes back from [`exception`](crate::error::exception).
+#[derive(Clone)]
 pub struct File {
-    read: Py<PyAny>,
+    object: Arc<Py<PyAny>>,
+    is_buffered: bool,
 }
 
 impl File {
     pub fn new(file: &Bound<'_, PyAny>) -> PyResult<Self> {
-        // On a pipe or a socket, `read` would wait for more than the next blob.
-        let read = file.getattr_opt("read1")?.map_or_else(|| file.getattr("read"), Ok)?;
-        Ok(Self { read: read.unbind() })
+        Ok(Self { object: Arc::new(file.clone().unbind()), is_buffered: file.hasattr("read1")? })
     }
 
     fn fill(&self, py: Python<'_>, buffer: &mut [u8]) -> PyResult<usize> {
-        let chunk = self.read.bind(py).call1((buffer.len(),))?;
+        // On a pipe or a socket, `read` would wait for more than the next blob.
+        if self.is_buffered {
+            let count = self.fill_by(intern!(py, "read1"), buffer)?;
+            if count > 0 {
+                return Ok(count);
+            }
+        }
+        // `read1` also gives nothing if it would have to wait. Only `read` tells that from the end.
+        let wanted = if self.is_buffered { buffer.len().min(1) } else { buffer.len() };
+        self.fill_by(intern!(py, "read"), &mut buffer[..wanted])
+    }
+
+    fn fill_by(&self, method: &Bound<'_, PyString>, buffer: &mut [u8]) -> PyResult<usize> {
+        let chunk = self.object.bind(method.py()).call_method1(method, (buffer.len(),))?;
+        if chunk.is_none() {
+            return Err(PyBlockingIOError::new_err(
+                "the file is non-blocking, and has neither more bytes nor ended; make it blocking, \
+                 as with `os.set_blocking`",
+            ));
+        }
         if chunk.is_instance_of::<PyString>() {
             return Err(PyTypeError::new_err(
                 "expected a file opened with \"rb\", found a text file",
@@ -46,13 +68,18 @@ impl Read for File {
 }
 
 #[pyclass(module = "tuplewire._native")]
-pub struct Stream(Reader<File>);
+pub struct Stream {
+    blobs: Reader<File>,
+    /// The file that `blobs` reads. The two share one reference to its object.
+    file: File,
+}
 
 #[pymethods]
 impl Stream {
     #[new]
     fn new(file: &Bound<'_, PyAny>, limits: Option<&Limits>) -> PyResult<Self> {
-        Ok(Self(Reader::new(File::new(file)?).limits(limits::or_default(limits))))
+        let file = File::new(file)?;
+        Ok(Self { blobs: Reader::new(file.clone()).limits(limits::or_default(limits)), file })
     }
 
     fn __iter__(this: PyRef<'_, Self>) -> PyRef<'_, Self> {
@@ -60,11 +87,15 @@ impl Stream {
     }
 
     fn __next__<'py>(&mut self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyBytes>>> {
-        Ok(self.0.next_blob().or_raise(py)?.map(|blob| PyBytes::new(py, blob.as_bytes())))
+        self.blobs.next_blob().or_raise(py)?.map(|blob| raw::bytes(py, blob.as_bytes())).transpose()
     }
 
     /// Returns an exception about the last blob again, with its place in the stream.
     fn locate<'py>(&self, raised: Bound<'py, PyAny>) -> Bound<'py, PyAny> {
-        amended(raised, |error| self.0.locate(error))
+        amended(raised, |error| self.blobs.locate(error))
+    }
+
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        visit.call(&*self.file.object)
     }
 }

@@ -3,17 +3,17 @@
 use std::cmp::Ordering;
 
 use pyo3::exceptions::{PyIndexError, PyKeyError};
-use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use pyo3::types::{PyList, PySlice, PyString};
+use pyo3::types::{PySlice, PyString};
+use pyo3::{PyTraverseError, PyVisit, intern};
 use tuplewire::dynamic::{Data, Entries, Items, OwnedValue, Value};
 
-use crate::Object;
 use crate::codec::Codec;
-use crate::decode::{Decoder, Later};
+use crate::decode::Decoder;
 use crate::input::Input;
 use crate::plan::{Node, Plan, no_python_type};
+use crate::{Object, raw};
 
 /// A validated blob, which its views keep alive.
 pub struct Source {
@@ -74,8 +74,7 @@ impl Source {
         node: usize,
         values: impl ExactSizeIterator<Item = Value<'s, 'b>>,
     ) -> Object<'py> {
-        let views = values.map(|value| Later(move || self.show(py, node, value)));
-        PyList::new(py, views).map(Bound::into_any)
+        raw::list(py, values.map(|value| self.show(py, node, value)))
     }
 }
 
@@ -145,6 +144,10 @@ impl View {
     fn unpack<'py>(&self, py: Python<'py>) -> Object<'py> {
         self.0.unpack(py)
     }
+
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        visit.call(&self.0.source().codec)
+    }
 }
 
 /// A list or an array that is read in place.
@@ -182,12 +185,16 @@ impl ListView {
         };
         let slice = slice.indices(len)?;
         let picked = (0..slice.slicelength.cast_signed()).map(|n| slice.start + n * slice.step);
-        PyList::new(py, picked.map(|index| Later(move || at(index)))).map(Bound::into_any)
+        raw::list(py, picked.map(at))
     }
 
     /// Returns an owned copy of the list.
     fn unpack<'py>(&self, py: Python<'py>) -> Object<'py> {
         self.0.unpack(py)
+    }
+
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        visit.call(&self.0.source().codec)
     }
 }
 
@@ -244,5 +251,9 @@ impl MapView {
     /// Returns an owned copy of the map.
     fn unpack<'py>(&self, py: Python<'py>) -> Object<'py> {
         self.0.unpack(py)
+    }
+
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        visit.call(&self.0.source().codec)
     }
 }

@@ -4,6 +4,7 @@ import gc
 import io
 import json
 import os
+import subprocess
 import sys
 import threading
 import uuid
@@ -59,6 +60,8 @@ def test_orders_become_a_frame_a_table_and_a_query(market, orders, tmp_path):
     assert duckdb.sql(query).fetchall() == [("Harbour Books", "web", 2), ("東京文具", "phone", 0)]
 
 
+# The nanoseconds of the finest timestamp that the installed DuckDB holds.
+DUCKDB_TICK = 1000 if duckdb.__version__.startswith("1.") else 1
 UUID = "00112233-4455-6677-8899-aabbccddeeff"
 VALUES = {
     "bool": [True, False],
@@ -71,7 +74,7 @@ VALUES = {
     "uuid": [UUID],
     "date": ["0001-01-01", "9999-12-31"],
     "timestamp<ms>": ["1969-12-31T23:59:59.999Z"],
-    "timestamp<ns>": [1_700_000_000_000_000_001, -1],
+    "timestamp<ns>": [1_700_000_000_000_000_000 + DUCKDB_TICK, -DUCKDB_TICK],
     "duration<us>": [-1, 2**50],
     "decimal<18,4>": ["-99999999999999.9999", "0.0001"],
     "decimal<38,9>": ["9" * 29 + "." + "9" * 9],
@@ -131,7 +134,8 @@ def test_every_library_sees_the_same_values_wherever_a_type_stands(ty):
     ]
     # DuckDB takes 2,048 rows at a time, and then reads from an offset into a batch.
     repeats = 2100 // len(values) + 1
-    blob = cls["T"].pack_batch([cls["T"].from_json(json.dumps(it)) for it in values] * repeats)
+    parsed = [cls["T"].from_json(json.dumps(it), time_unit="field") for it in values]
+    blob = cls["T"].pack_batch(parsed * repeats)
     rows = tuplewire.read_arrow(blob + blob, cls)
     expected = pyarrow.table(tuplewire.read_arrow(blob + blob, cls, batch_rows=3001))
     expected.validate(full=True)
@@ -139,6 +143,12 @@ def test_every_library_sees_the_same_values_wherever_a_type_stands(ty):
     for table in by_polars(rows), by_duckdb(rows):
         for name in expected.column_names:
             assert plain(table[name]) == plain(expected[name]), name
+
+
+def test_only_duckdb_1_cuts_a_timestamp_to_microseconds(holder):
+    cls = holder("timestamp<ns>")
+    blob = cls(v=tuplewire.NanoDatetime.from_nanoseconds(1999)).pack()
+    assert plain(by_duckdb(tuplewire.read_arrow(blob, cls))["v"]) == [1999 - 1999 % DUCKDB_TICK]
 
 
 @each_library
@@ -186,6 +196,46 @@ def test_paths_and_bytes_can_be_read_again(load, tmp_path, monkeypatch):
     (tmp_path / "rows.bin").write_bytes(SCHEMAS["U"](n=1).pack())
     with pytest.raises(Exception, match="the file now starts with another type"):
         load(streams[0])
+
+
+@each_library
+@pytest.mark.parametrize("count", [2, 100_000])
+def test_the_first_use_reads_a_path_as_it_is_by_then(load, tmp_path, count):
+    (path := tmp_path / "rows.bin").write_bytes(blobs(1) * count)
+    rewritten = tuplewire.read_arrow(path, NEW)
+    path.write_bytes(blobs(2) * count)
+    assert numbers(load(rewritten)) == [2] * count
+
+    extended = tuplewire.read_arrow(path, NEW)
+    with path.open("ab") as file:
+        file.write(blobs(3))
+    assert numbers(load(extended)) == [2] * count + [3]
+
+
+@pytest.mark.parametrize(
+    ("ty", "value", "shown"),
+    [
+        ("list<E?>", ["a", None], None),
+        ("array<E?, 2>", [None, "b"], None),
+        ("map<u8, E?>", {1: "a", 2: None}, None),
+        ("list<P?>", [{"e": "b"}, None], None),
+        ("list<V>", [{"e": "b"}, "x"], [{"variant": "e", "e": "b"}, {"variant": "x", "e": None}]),
+        ("list<E>?", ["a", "b"], None),
+        ("list<P>", [{"e": "a"}, {"e": "b"}], None),
+    ],
+)
+def test_duckdb_reads_thousands_of_enums_and_nulls_in_lists(ty, value, shown):
+    """A fault here corrupts the heap, so it gets a process of its own."""
+    text = f"tuple T {{ v: {ty} }} enum E {{ a, b }} tuple P {{ e: E }} enum V {{ e: E, x }}"
+    repeat = (lambda items: items * 9) if "list" in ty else (lambda items: items)
+    code = f"""if True:
+        import duckdb, tuplewire
+        T = tuplewire.loads({text!r})["T"]
+        rows = tuplewire.read_arrow(T.pack_batch([T(v={repeat(value)})] * 5000), T)
+        expected = {repeat(shown or value)}
+        assert duckdb.sql("select v from rows").fetchall() == [(expected,)] * 5000
+    """
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 @each_library
@@ -245,6 +295,30 @@ def test_a_migration_drops_a_field_only_on_request_and_warns_of_a_rename():
         pyarrow.table(late)
 
 
+def test_a_variant_that_becomes_the_other_one_is_warned_of_once_for_each_use():
+    old = tuplewire.loads("enum S { a, b: u64 } tuple T { s: S }")
+    new = tuplewire.loads("enum S { a, @other u } tuple T { s: S }")["T"]
+    known, lost = old["T"](s="a").pack(), old["T"](s={"b": 5}).pack()
+    options = {"migrate": True, "batch_rows": 1}
+    assert pyarrow.table(tuplewire.read_arrow(known, old, new, **options)).num_rows == 1
+    with pytest.warns(tuplewire.MigrationWarning, match="@other"):
+        tuplewire.read_arrow(lost, old, new, **options)
+    rows = tuplewire.read_arrow(known + lost * 2, old, new, **options)
+    with pytest.warns(tuplewire.MigrationWarning, match="@other") as warned:
+        assert pyarrow.table(rows)["s"].to_pylist() == ["a", "u", "u"]
+    assert len(warned) == 1
+
+
+@each_library
+def test_a_non_blocking_pipe_that_has_not_ended_fails_the_load(load):
+    out, into = os.pipe()
+    os.set_blocking(out, False)
+    with os.fdopen(out, "rb") as pipe, os.fdopen(into, "wb", buffering=0) as writer:
+        writer.write(blobs(1))
+        with pytest.raises(Exception, match="non-blocking"):
+            load(tuplewire.read_arrow(pipe, NEW))
+
+
 def test_what_is_wrong_from_the_start_raises_at_once(tmp_path):
     tree = tuplewire.loads("tuple Tree { children: list<Tree> }")["Tree"]
     huge = tuplewire.loads("tuple T { v: list<array<u8, 16000000>?> }")["T"]
@@ -290,6 +364,26 @@ def test_a_later_error_fails_the_whole_load(load):
         rows = tuplewire.read_arrow(source, SCHEMAS)
         with pytest.raises(Exception, match=words):
             load(rows)
+
+
+def test_the_rows_before_one_that_outgrows_memory_come_whole():
+    code = """if True:
+        import pathlib, resource, pyarrow, pytest, tuplewire
+        T = tuplewire.loads('''enum E { a, b: u8 } tuple T { on: bool?, s: string, e: list<E?>,
+            m: map<u8, uuid?>, big: list<array<f64, 1000000>?>, last: u8 }''')["T"]
+        small = T(on=False, s="kept", e=["a"], m={1: None}, big=[], last=1).pack()
+        huge = T(s="lost", e=[None, {"b": 2}], m={2: None}, big=[None] * 100, last=2).pack()
+        expected = pyarrow.table(tuplewire.read_arrow(small * 3, T))
+        used = int(pathlib.Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (used + (200 << 20), resource.RLIM_INFINITY))
+        batches = pyarrow.RecordBatchReader.from_stream(tuplewire.read_arrow(small * 3 + huge, T))
+        first = next(batches)
+        first.validate(full=True)
+        assert first.to_pylist() == expected.to_pylist()
+        with pytest.raises(pyarrow.ArrowInvalid, match=f"byte {len(small) * 3}: no memory"):
+            next(batches)
+    """
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_a_stream_lets_go_of_its_source():

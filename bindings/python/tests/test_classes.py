@@ -90,12 +90,30 @@ def test_names_that_python_lacks_get_a_spelling():
                         _id: u8, _x_: u8, "é": u8, "+1": u8, "-1": u8, "):\\"#": u8, userId: u8 }
               enum E { None, name, _a_, "x-y", mro }"""
     schemas = tuplewire.loads(text)
-    spelt = "from_ a_u20_b a_b _1st typename__ pack_ self _id x__ ue9 plus_1 minus_1"
+    spelt = "from_ a_u20_b a_b_plain _1st typename__ pack_ self _id x__ ue9 plus_1 minus_1"
     spelt += " u29_u3a_u22_u23 userId"
     value = schemas["T"](**dict.fromkeys(spelt.split(), 1))
     assert list(value.to_dict())[:2] == ["from", "a b"]
     assert schemas["T"].view(value.pack()).pack_ == 1
     assert [member.name for member in schemas["E"]] == ["None_", "name_", "a__", "x_y", "mro_"]
+
+
+def test_a_name_that_two_members_would_share_is_given_to_neither():
+    schemas = tuplewire.loads("""tuple T { "content-type": u8, content_type: u8 }
+        enum E { "a-b", a_b } enum V { "a-b": u8, a_b }""")
+    value = schemas["T"](content_minus_type=1, content_type_plain=2)
+    assert value.to_dict() == {"content-type": 1, "content_type": 2}
+    for owner in value, schemas["T"].view(value.pack()):
+        assert not hasattr(owner, "content_type")
+    for cls in schemas["E"], schemas["V"]:
+        assert cls.a_b_plain.to_dict() == "a_b" and not hasattr(cls, "a_b")
+
+
+def test_classes_of_one_version_serve_each_other_whatever_they_call_a_field():
+    plain = tuplewire.loads("tuple T { a_b: u8 }")["T"]
+    marked = tuplewire.loads('@removed("a-b") tuple T { a_b: u8 }')["T"]
+    one, other = plain(a_b=1), marked(a_b_plain=1)
+    assert one == other and plain.pack_batch([other]) == marked.pack_batch([one])
 
 
 def test_objects_copy_and_pickle(market, orders):

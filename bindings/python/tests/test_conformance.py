@@ -16,5 +16,6 @@ def test_json_and_dicts_keep_every_vector(root):
         vector = json.loads(line)
         cls = tuplewire.loads(vector["schema"])[vector["type"]]
         for value in cls.unpack_batch(bytes.fromhex(vector["blob"])):
-            assert cls.from_json(value.to_json()).pack() == value.pack(), vector["name"]
+            parsed = cls.from_json(value.to_json(), time_unit="field")
+            assert parsed.pack() == value.pack(), vector["name"]
             assert cls.from_dict(value.to_dict()).pack() == value.pack(), vector["name"]

@@ -1,6 +1,7 @@
 """The module that `tuplewire gen python` writes."""
 
 import ast
+import re
 import runpy
 import subprocess
 import sys
@@ -20,13 +21,20 @@ tuple schemas {}
 enum value { value: Address, name, class: value, None: list<View>, Address: u8 }
 enum a.Id { x }
 enum b.Id { from, _y_ }
+enum A { x: open, Variant: Warning, is_y, y, z: list<Variant> }
+tuple open { a: u8, inside: range? }
+tuple range { outside: open?, warning: Warning }
+tuple Warning { again: list<filter> }
+enum filter { by: Warning, of: range? }
+tuple Variant {}
 '''
 
 USER = """
 from datetime import datetime
 from decimal import Decimal
-from typing import assert_type
+from typing import assert_never, assert_type
 
+import hostile
 import tuplewire
 from kinds import Scalars
 from messages import Event, Line, Order, Side
@@ -58,6 +66,37 @@ def use(blob: bytes) -> None:
     Side.by  # attr-defined
     Line(sku="a", qty=1)  # call-arg
     Line(sku="a", qty="1", price=Decimal(1))  # arg-type
+
+def every_variant(event: Event.Variant) -> int:
+    match event:
+        case Event.placed(order):
+            return order.id
+        case Event.cancelled(number):
+            return number
+        case Event.heartbeat:
+            return 0
+        case _:
+            assert_never(event)
+
+def one_is_missing(blob: bytes) -> None:
+    match event := Event.unpack(blob):
+        case Event.placed() | Event.cancelled():
+            pass
+        case _:
+            assert_never(event)  # arg-type
+
+def all_give_variants(blob: bytes, base: Event, a: hostile.A.Variant_) -> None:
+    migrator = tuplewire.Migrator(Event)
+    every_variant(Event.view(blob)), every_variant(Event.from_json(""))
+    every_variant(Event.heartbeat), every_variant(Event.cancelled(1))
+    assert_type(Event.unpack_batch(blob), list[Event.Variant])
+    assert_type(next(tuplewire.read(blob, Event)), Event.Variant)
+    assert_type(next(tuplewire.read_views(blob, migrator)), Event.Variant)
+    assert_type(migrator.unpack(blob), Event.Variant)
+    assert_type(migrator.views(blob), list[Event.Variant])
+    Event.pack_batch([base, Event.heartbeat, *Event.views(blob)])
+    if isinstance(a, hostile.A.x) and a.value.inside:
+        assert_type(a.value.inside.warning.again, list[hostile.filter.Variant])
 """
 
 
@@ -66,6 +105,37 @@ def test_a_module_needs_no_schema_files(program, root, market, orders, tmp_path)
     module = runpy.run_path(str(tmp_path / "messages.py"))
     assert module["Order"].unpack(orders[0]) == market["Order"].unpack(orders[0])
     assert module["schemas"]["market.Order"] is module["Order"]
+    assert isinstance(module["Event"].heartbeat, module["Event"].Variant)
+
+
+def generated(program, tmp_path, text):
+    (tmp_path / "s.tw").write_text(text)
+    return program("gen", "python", "-s", tmp_path / "s.tw").decode()
+
+
+def test_a_module_of_another_version_fails_as_it_is_loaded(program, tmp_path):
+    text = generated(program, tmp_path, "tuple T {}")
+    other, count = re.subn(r"(__name__,\s+)\d+", r"\g<1>999", text)
+    assert count == 1
+    with pytest.raises(ImportError, match=r"'messages' .* version 999.* generate it again"):
+        exec(other, {"__name__": "messages"})
+
+
+@pytest.mark.parametrize(
+    ("text", "classes"),
+    [
+        ("tuple E.Payload {} enum E.payload { a: E.Payload }", {"Payload", "payload"}),
+        ("tuple page_view {} tuple PageView {}", {"page_view", "PageView"}),
+        ("tuple class {} tuple class_ {}", None),
+        ("tuple a.b_c {} tuple a_b.c {} tuple x.b_c {} tuple x.c {}", None),
+        ("tuple X {} tuple a.X {}", None),
+    ],
+)
+def test_types_with_like_names_are_told_apart(program, tmp_path, text, classes):
+    exec(generated(program, tmp_path, text), module := {"__name__": "messages"})
+    names = set(module["__all__"]) - {"schemas"}
+    assert {module[name].NAME for name in names} == set(module["schemas"])
+    assert names == classes if classes else not names & {"class_", "a_b_c", "X"}
 
 
 def test_text_stays_text(program, tmp_path):
@@ -75,10 +145,10 @@ def test_text_stays_text(program, tmp_path):
     classes = [node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.ClassDef)]
     docs = {node.name: ast.get_docstring(node) for node in classes}
     assert docs["int"] == 'Ends """ early \\\nimport os \u202e \0'
-    module = {}
+    module = {"__name__": "hostile"}
     exec(text, module)
-    names = ["Address", "View", "a_Id", "b_Id", "int", "schemas_", "value", "schemas"]
-    assert module["__all__"] == names
+    names = "A Address Variant View Warning a_Id b_Id filter int open range schemas_ value schemas"
+    assert module["__all__"] == names.split()
     assert module["int"] is tuplewire.load(tmp_path / "hostile.tw")["int"]
 
 

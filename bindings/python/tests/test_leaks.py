@@ -2,6 +2,7 @@
 
 import collections
 import gc
+import io
 import itertools
 import sys
 import weakref
@@ -124,3 +125,23 @@ def test_the_classes_of_a_schema_are_freed():
     del loaded
     gc.collect()
     assert [cls() for cls in classes] == [None] * 3
+
+
+@pytest.mark.parametrize("part", [lambda it: it, lambda it: it.list, lambda it: it.map])
+def test_a_class_that_holds_its_own_view_is_freed(part):
+    cls = tuplewire.loads("tuple Holder { list: list<u8> = [], map: map<u8, u8> = {} }")["Holder"]
+    cls.EMPTY = part(cls.view(cls().pack()))
+    reference = weakref.ref(cls)
+    del cls
+    gc.collect()
+    assert reference() is None
+
+
+def test_a_file_that_holds_its_own_reader_is_freed():
+    file = io.BytesIO(count_blob * 2)
+    file.values = tuplewire.read(file, Count)
+    next(file.values)
+    reference = weakref.ref(file)
+    del file
+    gc.collect()
+    assert reference() is None

@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import pickle
 
 import pytest
 
@@ -37,13 +38,30 @@ def test_a_pipe_gives_each_blob_as_it_comes():
         assert next(tuplewire.read(pipe, Old)).px == 3
 
 
+@pytest.mark.parametrize("buffering", [-1, 0])
+@pytest.mark.parametrize("read", [tuplewire.read, tuplewire.read_views, tuplewire.read_blobs])
+def test_a_non_blocking_pipe_ends_only_when_its_writer_does(read, buffering):
+    out, into = os.pipe()
+    os.set_blocking(out, False)
+    types = [] if read is tuplewire.read_blobs else [Old]
+    with os.fdopen(out, "rb", buffering) as pipe:
+        with os.fdopen(into, "wb", buffering=0) as writer:
+            writer.write(BLOB)
+            values = read(pipe, *types)
+            next(values)
+            with pytest.raises(BlockingIOError, match="non-blocking"):
+                next(values)
+            writer.write(BLOB * 2)
+        assert len(list(read(pipe, *types))) == 2
+
+
 @pytest.mark.parametrize(
     ("tail", "kind", "message"),
     [
         (BLOB[:-1], "Truncated", "record 2, byte"),
         (BLOB[:-1] + b"\xff", "Corrupt", f"record 2, byte {2 * len(BLOB) - 1}: Fill.desk"),
         (MIGRATED.pack(), "Mismatch", "record 2, .*schema mismatch"),
-        (New.pack_schema(), "Mismatch", "(?s)record 2, .*currency"),
+        (New.pack_schema(), "Mismatch", "(?s)^byte .*currency"),
     ],
 )
 def test_a_fault_comes_after_the_values_before_it(tail, kind, message):
@@ -89,6 +107,50 @@ def test_a_migrator_reads_the_versions_of_a_lock_file(program, tmp_path):
     migrator = tuplewire.Migrator(New, tuplewire.load(tmp_path / "fills.lock"))
     assert migrator.unpack(BLOB) == migrator.view(BLOB) == migrator.unpack(MIGRATED.pack())
     assert migrator.migrate(BLOB) == MIGRATED.pack() and migrator.other_count == 3
+
+
+@pytest.fixture
+def released(program, tmp_path):
+    """Releases each text in turn, and returns the last with the lock file."""
+
+    def release(*texts):
+        schema, lock = tmp_path / "s.tw", tmp_path / "s.lock"
+        for text in texts:
+            schema.write_text(text)
+            program("schema", "check", "-s", schema, "--lock", lock, "--update")
+        return tuplewire.load(schema, lock)
+
+    return release
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "json"),
+    [("", "", '{"a":1,"b":2}'), ("@positional", "@positional", "[1,2]"), ("@positional", "", None)],
+)
+def test_a_version_that_was_locked_with_two_sets_of_annotations_is_read(
+    released, first, second, json
+):
+    text = first + " tuple T { a: u8, b: u8 }"
+    schemas = released(
+        text, second + " tuple T { a: u8, @deprecated b: u8 }", "@removed(b) tuple T { a: u8 }"
+    )
+    written = tuplewire.loads(text)["T"](a=1, b=2)
+    name, blob = f"T@{written.FINGERPRINT}", written.pack()
+    [value], [view] = tuplewire.read(blob, schemas), tuplewire.read_views(blob, schemas)
+    assert value == view == written == pickle.loads(pickle.dumps(value))
+    assert value.pack() == type(value)(a=1, b=2).pack() == blob
+    assert value.to_json() == view.to_json() == (json or '{"a":1,"b":2}')
+    assert name in schemas and dict(schemas)[name] is type(value)
+
+
+def test_no_default_is_guessed_for_such_a_version(released):
+    editions = [f"tuple T {{ a: u8, b: u8? = {default} }}" for default in (1, 2)]
+    schemas = released(*editions, "tuple T { a: u8, b: u8? = 2, c: u8? }")
+    cls = schemas.type_of(tuplewire.loads(editions[0])["T"](a=1).pack())
+    assert cls.from_json('{"a": 1, "b": 3}') == cls.from_dict({"a": 1, "b": 3}) == cls(a=1, b=3)
+    for make in lambda: cls(a=1), lambda: cls.from_dict({"a": 1}), lambda: cls.from_json('{"a":1}'):
+        with pytest.raises(tuplewire.Error, match="more than one set"):
+            make()
 
 
 def test_a_migrator_learns_senders_as_they_come():

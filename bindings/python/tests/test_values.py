@@ -2,6 +2,7 @@
 
 import array
 import copy
+import ctypes
 import decimal
 import pickle
 import re
@@ -14,6 +15,7 @@ from decimal import Decimal
 from fractions import Fraction
 from uuid import UUID
 
+import numpy
 import pytest
 
 import tuplewire
@@ -86,6 +88,8 @@ def test_a_value_comes_back_as_it_was(holder, ty, value):
         ("f64", 2**53, 2.0**53),
         ("f32", Fraction(1, 2), 0.5),
         ("bytes", bytearray(b"a"), b"a"),
+        ("bytes", numpy.array([1, 2], "u1"), b"\1\2"),
+        ("bytes", (ctypes.c_char * 2)(b"a", b"b"), b"ab"),
         ("uuid", str(ID), ID),
         ("decimal<9,2>", 3, Decimal("3.00")),
         ("decimal<9,2>", Decimal("1E+3"), Decimal("1000.00")),
@@ -132,6 +136,12 @@ def test_other_forms_of_the_same_value_are_taken(holder, ty, given, result):
         ("bytes", array.array("d", [1.5]), "found `array`"),
         ("timestamp<ms>", Distant(1972, 1, 1, tzinfo=UTC), "raised `OverflowError`"),
         ("bytes", 3, "found `int`"),
+        ("bytes", numpy.int64(3), "found `int64`"),
+        ("bytes", numpy.datetime64("2026-01-01"), "found `datetime64`"),
+        ("bytes", numpy.timedelta64(5, "ns"), "found `timedelta64`"),
+        ("bytes", numpy.array([True]), "found `ndarray`"),
+        ("bytes", memoryview(b"abcd").cast("B", [2, 2]), "of 2 dimensions, which is not flat"),
+        ("list<u8>", numpy.void(b"ab"), "found `void`"),
         ("decimal<4,2>", Decimal("0.001"), "T.v: expected decimal<4,2>"),
         ("decimal<4,2>", Decimal("100"), "T.v: expected decimal<4,2>"),
         ("decimal<4,2>", Decimal("NaN"), "T.v: expected"),
@@ -224,19 +234,3 @@ def test_a_value_may_run_code_while_it_is_packed(holder):
 
     with pytest.raises(KeyboardInterrupt):
         cls(v=[Meddler(interrupt)]).pack()
-
-
-def test_nanoseconds_survive_arithmetic():
-    time, one = (
-        NanoDatetime(2026, 3, 1, 12, tzinfo=UTC, nanosecond=999),
-        NanoTimedelta(nanoseconds=1),
-    )
-    assert NOON < time < time + one == NOON + timedelta(microseconds=1)
-    assert time != NOON and time - 999 * one == NOON and hash(time - 999 * one) == hash(NOON)
-    assert (time - NOON, NOON - time) == (999 * one, -999 * one)
-    assert timedelta(0) < one == abs(-one) and one and timedelta(1) - one + one == timedelta(1)
-    east = time.astimezone(timezone(timedelta(hours=1)))
-    assert east == time and str(east) == "2026-03-01 13:00:00.000000999+01:00"
-    assert time.replace(hour=1).nanosecond == (timedelta(1) + time).nanosecond == 999
-    assert NanoDatetime.from_nanoseconds(time.to_nanoseconds()) == time
-    assert str(one) == "0:00:00.000000001"

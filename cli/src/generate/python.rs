@@ -3,16 +3,21 @@
 //! The module holds its schemas as text, and the Python package makes its classes from that, as
 //! `tuplewire.load` does. The `class` statements are for type checkers and editors only.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use tuplewire::codegen::naming::{identifiers, python_identifier, python_members};
+use tuplewire::codegen::naming::{python_classes, python_members};
 use tuplewire::dynamic::{MemberRef, TypeKind, TypeRef};
 use tuplewire::{Registry, Schema, TimeUnit};
 
 use crate::failure::{Failure, Result};
 
+/// The package refuses a module of any other version. Its `_generated.py` has the same number.
+const VERSION: u32 = 2;
 /// What the module itself defines. Its other names are spelt `_like_this_`, as no type's is.
 const MODULE_NAMES: [&str; 2] = ["annotations", "schemas"];
+/// The attribute of an enum with payloads that stands for any one of its variants.
+const UNION: &str = "Variant";
 /// What a generated class defines, besides its members.
 const CLASS_NAMES: [&str; 3] = ["View", "name", "value"];
 const DEPRECATED: &str = "@_typing_extensions_.deprecated(\"The schema marks it `@deprecated`.\")";
@@ -27,6 +32,7 @@ from __future__ import annotations
 import typing as _typing_
 
 import tuplewire as _tuplewire_
+import tuplewire._generated as _generated_
 ";
 const IMPORTS: [&str; 6] =
     ["builtins", "collections.abc", "datetime", "decimal", "typing_extensions", "uuid"];
@@ -50,19 +56,56 @@ pub fn module(registry: &Registry) -> Result<String> {
     for import in IMPORTS {
         module.line(1, &format!("import {import} as _{}_", import.replace("collections.", "")));
     }
-    schemas.iter().for_each(|schema| module.class(schema.ty()));
+    for ty in parts_first(&schemas) {
+        module.class(ty);
+    }
     module.line(0, "");
-    for schema in &schemas {
-        let name = module.classes[schema.name()].clone();
-        if module.inner_names.contains(&name) {
-            module.line(1, &format!("_type_{name}_: _typing_.TypeAlias = {name}"));
-        }
+    for name in module.aliases.take() {
+        module.line(1, &format!("_type_{name}_: _typing_.TypeAlias = {name}"));
     }
     module.line(0, "else:");
-    for name in schemas.iter().map(Schema::name) {
-        module.line(1, &format!("{} = schemas[{}]", module.classes[name], quoted(name)));
+    for schema in &schemas {
+        let name = module.classes[schema.name()].clone();
+        module.line(1, &format!("{name} = schemas[{}]", quoted(schema.name())));
+        if let Some(union) = module.unions.get(schema.name()).cloned() {
+            module.line(1, &format!("{name}.{union} = {name}"));
+        }
     }
     Ok(module.text)
+}
+
+/// Returns the types, each after those that it holds, unless they hold each other.
+fn parts_first(schemas: &[Schema]) -> Vec<TypeRef<'_>> {
+    let (mut order, mut seen) = (Vec::new(), HashSet::new());
+    let mut pending: Vec<_> = schemas.iter().rev().map(|schema| (schema.ty(), false)).collect();
+    while let Some((ty, has_its_parts)) = pending.pop() {
+        match ty.kind() {
+            _ if has_its_parts => order.push(ty),
+            TypeKind::Optional(part)
+            | TypeKind::List(part)
+            | TypeKind::Array(part, _)
+            | TypeKind::Map(_, part) => pending.push((part, false)),
+            TypeKind::Tuple | TypeKind::Enum if seen.insert(ty.name()) => {
+                pending.push((ty, true));
+                pending.extend(ty.members().filter_map(|member| Some((member.ty()?, false))));
+            }
+            _ => {}
+        }
+    }
+    order
+}
+
+fn has_payloads(ty: TypeRef<'_>) -> bool {
+    matches!(ty.kind(), TypeKind::Enum) && ty.members().any(|variant| variant.ty().is_some())
+}
+
+/// Returns the name of the union of an enum's variants. A variant that has that name keeps it.
+fn union_name(ty: TypeRef<'_>) -> String {
+    let (variants, mut name) = (python_members(ty), String::from(UNION));
+    while variants.contains(&name) {
+        name.push('_');
+    }
+    name
 }
 
 /// Where a type's annotation stands.
@@ -84,17 +127,18 @@ struct Module<'s> {
     inner_names: HashSet<String>,
     /// Those and the classes, which hide Python's built-in names.
     all_names: HashSet<String>,
+    /// The name of the union of its variants, for each enum with payloads by its full name.
+    unions: BTreeMap<&'s str, String>,
+    /// The classes that are written so far.
+    declared: HashSet<String>,
+    /// The classes that an annotation has called by an alias.
+    aliases: RefCell<BTreeSet<String>>,
 }
 
 impl<'s> Module<'s> {
     fn new(schemas: &'s [Schema]) -> Result<Self> {
-        let last = |name: &'s str| name.rsplit('.').next().unwrap_or(name);
-        let mut uses = HashMap::<_, usize>::new();
-        schemas.iter().for_each(|schema| *uses.entry(last(schema.name())).or_default() += 1);
-        let names = schemas.iter().map(Schema::name);
-        let shortest =
-            names.clone().map(|name| if uses[last(name)] == 1 { last(name) } else { name });
-        let spelt = identifiers(shortest, |name| python_identifier(name, &MODULE_NAMES));
+        let names: Vec<_> = schemas.iter().map(Schema::name).collect();
+        let spelt = python_classes(&names, &MODULE_NAMES);
         expect_distinct(&spelt, "the module")?;
 
         let mut inner_names: HashSet<_> = CLASS_NAMES.map(String::from).into();
@@ -103,12 +147,19 @@ impl<'s> Module<'s> {
             expect_distinct(&members, schema.name())?;
             inner_names.extend(members);
         }
+        let with_payloads = schemas.iter().filter(|schema| has_payloads(schema.ty()));
+        let unions: BTreeMap<_, _> =
+            with_payloads.map(|schema| (schema.name(), union_name(schema.ty()))).collect();
+        inner_names.extend(unions.values().cloned());
         let all_names = inner_names.iter().chain(&spelt).cloned().collect();
         Ok(Self {
             text: String::new(),
-            classes: names.zip(spelt).collect(),
+            classes: names.into_iter().zip(spelt).collect(),
             inner_names,
             all_names,
+            unions,
+            declared: HashSet::new(),
+            aliases: RefCell::default(),
         })
     }
 
@@ -125,7 +176,7 @@ impl<'s> Module<'s> {
                 declared.extend(schema.types().filter_map(|ty| ty.name()));
             }
         }
-        self.line(0, "\nschemas = _tuplewire_.loads(");
+        self.line(0, &format!("\nschemas = _generated_.load(\n    __name__,\n    {VERSION},"));
         for declaration in declarations {
             self.line(1, &quoted(&(declaration + "\n")));
         }
@@ -138,20 +189,28 @@ impl<'s> Module<'s> {
     fn class(&mut self, ty: TypeRef<'_>) {
         let name = self.classes[ty.name().unwrap_or_default()].clone();
         let members: Vec<_> = ty.members().zip(python_members(ty)).collect();
-        let base = match ty.kind() {
-            TypeKind::Tuple => format!("Message[\"{name}.View\"]"),
-            _ if ty.size().is_some() => "Enum".into(),
-            _ => "Variant".into(),
+        let union = self.unions.get(ty.name().unwrap_or_default()).cloned();
+        let base = match (ty.kind(), &union) {
+            (TypeKind::Tuple, _) => format!("_tuplewire_.Message[\"{name}.View\"]"),
+            (_, Some(union)) => format!("_generated_.Variants[\"{name}.{union}\"]"),
+            (_, None) => "_tuplewire_.Enum".into(),
         };
+        self.declared.insert(name.clone());
         self.line(0, "");
         if ty.is_deprecated() {
             self.line(1, DEPRECATED);
         }
-        self.line(1, &format!("class {name}(_tuplewire_.{base}):"));
+        self.line(1, &format!("class {name}({base}):"));
         self.doc(2, ty.doc(), false);
-        match ty.kind() {
-            TypeKind::Tuple => self.tuple(ty, &members),
-            _ => members.iter().for_each(|(variant, name)| self.variant(ty, *variant, name)),
+        match (ty.kind(), &union) {
+            (TypeKind::Tuple, _) => self.tuple(ty, &members),
+            (_, Some(union)) => self.variants(ty, &members, union),
+            (_, None) => {
+                for (variant, name) in &members {
+                    self.line(2, &format!("{name} = {}", quoted(variant.name())));
+                    self.doc(2, variant.doc(), variant.is_deprecated());
+                }
+            }
         }
     }
 
@@ -207,15 +266,40 @@ impl<'s> Module<'s> {
         self.doc(depth + 1, field.doc(), false);
     }
 
-    fn variant(&mut self, ty: TypeRef<'_>, variant: MemberRef<'_>, name: &str) {
-        let owner = self.annotation(ty, Role::Owned);
-        let Some(payload) = variant.ty() else {
-            match ty.size() {
-                Some(_) => self.line(2, &format!("{name} = {}", quoted(variant.name()))),
-                None => self.line(2, &format!("{name}: _typing_.ClassVar[{owner}]")),
+    /// Writes an enum with payloads. A type checker can only tell that a `match` has covered a
+    /// single object if that is a member of an `enum.Enum`, so the bare variants pose as those.
+    fn variants(&mut self, ty: TypeRef<'_>, variants: &[(MemberRef<'_>, String)], union: &str) {
+        let (owner, mut parts) = (self.class_name(ty), Vec::new());
+        let bare: Vec<_> = variants.iter().filter(|(variant, _)| variant.ty().is_none()).collect();
+        // Their class inherits every variant, so its own members need other names.
+        let mut prefix = String::from("is_");
+        while variants.iter().any(|(_, name)| name.starts_with(&prefix)) {
+            prefix.push('_');
+        }
+        if !bare.is_empty() {
+            self.line(2, &format!("class _bare_({owner}, _tuplewire_.Enum):"));
+            for (variant, name) in bare {
+                self.line(3, &format!("{prefix}{name} = {}", quoted(variant.name())));
             }
-            return self.doc(2, variant.doc(), variant.is_deprecated());
-        };
+            parts.push("_bare_");
+        }
+        for (variant, name) in variants {
+            if let Some(payload) = variant.ty() {
+                self.variant(&owner, *variant, name, payload);
+                parts.push(name);
+            } else {
+                self.line(2, &format!("{name}: _typing_.Final = _bare_.{prefix}{name}"));
+                self.doc(2, variant.doc(), variant.is_deprecated());
+            }
+        }
+        // A long chain of `|` would overflow the stack of Python's compiler.
+        self.line(
+            2,
+            &format!("{union}: _typing_.TypeAlias = _typing_.Union[{}]", parts.join(", ")),
+        );
+    }
+
+    fn variant(&mut self, owner: &str, variant: MemberRef<'_>, name: &str, payload: TypeRef<'_>) {
         let [payload, given] =
             [Role::Owned, Role::Given].map(|role| self.annotation(payload, role));
         if variant.is_deprecated() {
@@ -241,6 +325,17 @@ impl<'s> Module<'s> {
 
     fn builtin(&self, name: &str) -> String {
         if self.all_names.contains(name) { format!("_builtins_.{name}") } else { name.into() }
+    }
+
+    /// Returns what a tuple or an enum is called inside a class. That is an alias if a member hides
+    /// its name, or if it is not declared yet: mypy would then take a built-in of the same name.
+    fn class_name(&self, ty: TypeRef<'_>) -> String {
+        let name = &self.classes[ty.name().unwrap_or_default()];
+        if self.declared.contains(name) && !self.inner_names.contains(name) {
+            return name.clone();
+        }
+        self.aliases.borrow_mut().insert(name.clone());
+        format!("_type_{name}_")
     }
 
     fn annotation(&self, ty: TypeRef<'_>, role: Role) -> String {
@@ -275,13 +370,11 @@ impl<'s> Module<'s> {
                 format!("{map}[{}, {}]", inner(key), inner(value))
             }
             kind @ (TypeKind::Tuple | TypeKind::Enum) => {
-                let mut name = self.classes[ty.name().unwrap_or_default()].clone();
-                if self.inner_names.contains(&name) {
-                    name = format!("_type_{name}_");
-                }
-                match (kind, role) {
-                    (TypeKind::Tuple, Role::Viewed) => format!("{name}.View"),
-                    (TypeKind::Tuple, Role::Given) => format!("{name} | {name}.View"),
+                let name = self.class_name(ty);
+                match (kind, role, self.unions.get(ty.name().unwrap_or_default())) {
+                    (TypeKind::Tuple, Role::Viewed, _) => format!("{name}.View"),
+                    (TypeKind::Tuple, Role::Given, _) => format!("{name} | {name}.View"),
+                    (_, Role::Owned | Role::Viewed, Some(union)) => format!("{name}.{union}"),
                     _ => name,
                 }
             }

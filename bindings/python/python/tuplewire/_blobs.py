@@ -13,7 +13,7 @@ from tuplewire import _native
 from tuplewire._errors import Error, MismatchError
 from tuplewire._migrator import Migrator
 from tuplewire._schemas import Schemas
-from tuplewire._values import Message, Value
+from tuplewire._values import Message, Value, Variants
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 ValueT = TypeVar("ValueT", bound=Value)
 ViewT = TypeVar("ViewT")
+VariantT = TypeVar("VariantT")
 
 
 class _File(Protocol):
@@ -60,6 +61,13 @@ def read_blobs(source: Source, *, limits: Limits | None = None) -> Iterator[byte
 
 
 @overload
+def read(  # type: ignore[overload-overlap]
+    source: Source,
+    types: type[Variants[VariantT]] | Migrator[Variants[VariantT]],
+    *,
+    limits: Limits | None = None,
+) -> Iterator[VariantT]: ...
+@overload
 def read(
     source: Source, types: type[ValueT] | Migrator[ValueT], *, limits: Limits | None = None
 ) -> Iterator[ValueT]: ...
@@ -83,6 +91,13 @@ def read_views(
     *,
     limits: Limits | None = None,
 ) -> Iterator[ViewT]: ...
+@overload
+def read_views(
+    source: Source,
+    types: type[Variants[VariantT]] | Migrator[Variants[VariantT]],
+    *,
+    limits: Limits | None = None,
+) -> Iterator[VariantT]: ...
 @overload
 def read_views(
     source: Source,

@@ -9,12 +9,13 @@ from __future__ import annotations
 import copyreg
 import operator
 import os
+import sys
 import threading
 import weakref
 from collections.abc import Callable
 from typing import Any
 
-from tuplewire import _native
+from tuplewire import _native, _pickles
 from tuplewire._errors import Error
 from tuplewire._values import Class, Enum, EnumClass, Message, Variant, WithPayload
 from tuplewire._views import view_class
@@ -40,21 +41,48 @@ if hasattr(os, "register_at_fork"):
 
 def class_of(schema: _native.Schema) -> Any:
     """Returns the class of `schema`, and makes those that it needs."""
-    # This fails if it is unsettled which annotations hold.
-    schema.annotated()
+    classes = _classes_of(schema.edition())
+    try:
+        schema.annotated()
+    except Error:
+        return _unsettled(schema, classes)
+    return classes[schema.name]
+
+
+def _classes_of(schema: _native.Schema) -> dict[str, Any]:
+    """Returns the class of each type that `schema` reaches, by its full name."""
     editions = dict(schema.editions())
     with _lock:
         by_name = {name: _classes.get(edition) for name, edition in editions.items()}
         missing = {name for name, known in by_name.items() if known is None}
         for declared in schema.declarations(missing):
-            by_name[declared.name] = _make(declared, _native.Codec(schema, declared.name, by_name))
+            codec = _native.Codec(schema, declared.name, by_name)
+            by_name[declared.name] = _make(declared, declared.members, codec)
         # A class is of no use until all that it reaches is made.
         _classes.update({editions[name]: by_name[name] for name in missing})
-        return by_name[schema.name]
+        return by_name
 
 
-def _make(declared: _native.Declaration, codec: _native.Codec) -> Any:
-    name, members = declared.name.rpartition(".")[2], declared.members
+def _unsettled(schema: _native.Schema, classes: dict[str, Any]) -> Any:
+    """Returns a class of its own for a version that is known with several sets of annotations.
+
+    It reads and writes whole values. Its codec refuses what needs an annotation, such as a field
+    that is left out, so the constructor asks the codec for the default of each.
+    """
+    [declared] = schema.declarations({schema.name})
+    members: list[_native.Member] = [
+        (name, attribute, "bare" if kind == "bare" else "default")
+        for name, attribute, kind in declared.members
+    ]
+    by_name = dict(classes)
+    by_name[schema.name] = _make(declared, members, _native.Codec(schema, schema.name, by_name))
+    return by_name[schema.name]
+
+
+def _make(
+    declared: _native.Declaration, members: list[_native.Member], codec: _native.Codec
+) -> Any:
+    name = declared.name.rpartition(".")[2]
     if len({attribute for _, attribute, _ in members}) < len(members):
         raise Error(f"two members of {declared.name} need the same Python name")
     if not declared.is_enum:
@@ -67,6 +95,10 @@ def _make(declared: _native.Declaration, codec: _native.Codec) -> Any:
     made.NAME, made._codec_ = declared.name, codec
     for method in _CODEC_METHODS:
         setattr(made, method, getattr(codec, method))
+    if declared.is_enum:
+        _pickles.accept_former_variants(made, declared.renamed)
+    elif declared.renamed:
+        _pickles.accept_former_fields(made, declared.renamed)
     return made
 
 
@@ -126,13 +158,15 @@ def _variants(name: str, members: list[_native.Member]) -> Any:
 
 def restore(name: str, annotated: str) -> Any:
     """Returns a class that was pickled. Stored pickles name this function, so it must stay."""
-    return class_of(_native.Registry.from_text(annotated).schema(name))
+    cls = class_of(_native.Registry.from_text(annotated).schema(name))
+    _pickles.note_unpickler(cls, sys._getframe().f_back)
+    return cls
 
 
 def _reduce(cls: Any) -> Any:
     own = vars(cls)
     if "_codec_" in own:
-        return restore, (cls.NAME, cls._codec_.schema.annotated())
+        return restore, (cls.NAME, cls._codec_.schema.edition().annotated())
     if "_variant_" in own:
         return getattr, (cls._codec_.owner, cls.name)
     return cls.__qualname__

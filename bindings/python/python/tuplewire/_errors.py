@@ -1,4 +1,4 @@
-"""The exceptions that the native module raises."""
+"""The package's exceptions and warnings."""
 
 from typing import Any
 
@@ -32,7 +32,20 @@ class UnknownTypeError(Error, KeyError):
 
 
 class MigrationWarning(UserWarning):
-    """A migration drops one field and fills another, which may be a rename without `@was`."""
+    """A migration may have lost something.
+
+    Either it drops one field and fills another, which may be a rename without `@was`, or
+    `read_arrow` has turned a variant into an `@other` one.
+    """
+
+
+def outdated(module: str, why: str) -> ImportError:
+    """Returns the error for a generated module that this version of the package cannot serve."""
+    return ImportError(
+        f"the generated module {module!r} does not fit this version of tuplewire: {why}; "
+        "generate it again with the `tuplewire gen python` of this version",
+        name=module,
+    )
 
 
 def make(

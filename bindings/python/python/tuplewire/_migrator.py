@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 from tuplewire import _native
 from tuplewire._errors import MigrationWarning
 from tuplewire._schemas import Schemas
-from tuplewire._values import Choice, Message, Value
+from tuplewire._values import Choice, Message, Value, Variants
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 ValueT = TypeVar("ValueT", bound=Value, covariant=True)
 ChoiceT = TypeVar("ChoiceT", bound=Choice)
 ViewT = TypeVar("ViewT")
+VariantT = TypeVar("VariantT")
 
 
 class Migrator(Generic[ValueT]):
@@ -62,11 +63,23 @@ class Migrator(Generic[ValueT]):
             return self._reader.pack_schema(limits=limits)
         return self._migrate(blob, limits, 4)
 
-    def unpack(self, blob: Buffer, /, *, limits: Limits | None = None) -> ValueT:
+    @overload
+    def unpack(  # type: ignore[overload-overlap]
+        self: Migrator[Variants[VariantT]], blob: Buffer, /, *, limits: Limits | None = None
+    ) -> VariantT: ...
+    @overload
+    def unpack(self, blob: Buffer, /, *, limits: Limits | None = None) -> ValueT: ...
+    def unpack(self, blob: Buffer, /, *, limits: Limits | None = None) -> Any:
         """As the reader's `unpack`, for any version."""
         return self._reader.unpack(self._current(blob, limits), limits=limits)
 
-    def unpack_batch(self, blob: Buffer, /, *, limits: Limits | None = None) -> list[ValueT]:
+    @overload
+    def unpack_batch(  # type: ignore[overload-overlap]
+        self: Migrator[Variants[VariantT]], blob: Buffer, /, *, limits: Limits | None = None
+    ) -> list[VariantT]: ...
+    @overload
+    def unpack_batch(self, blob: Buffer, /, *, limits: Limits | None = None) -> list[ValueT]: ...
+    def unpack_batch(self, blob: Buffer, /, *, limits: Limits | None = None) -> list[Any]:
         """As the reader's `unpack_batch`, for any version. An embedded schema is learnt."""
         return self._reader.unpack_batch(self._current(blob, limits), limits=limits)
 
@@ -74,6 +87,10 @@ class Migrator(Generic[ValueT]):
     def view(
         self: Migrator[Message[ViewT]], blob: Buffer, /, *, limits: Limits | None = None
     ) -> ViewT: ...
+    @overload
+    def view(  # type: ignore[overload-overlap]
+        self: Migrator[Variants[VariantT]], blob: Buffer, /, *, limits: Limits | None = None
+    ) -> VariantT: ...
     @overload
     def view(
         self: Migrator[ChoiceT], blob: Buffer, /, *, limits: Limits | None = None
@@ -86,6 +103,10 @@ class Migrator(Generic[ValueT]):
     def views(
         self: Migrator[Message[ViewT]], blob: Buffer, /, *, limits: Limits | None = None
     ) -> list[ViewT]: ...
+    @overload
+    def views(  # type: ignore[overload-overlap]
+        self: Migrator[Variants[VariantT]], blob: Buffer, /, *, limits: Limits | None = None
+    ) -> list[VariantT]: ...
     @overload
     def views(
         self: Migrator[ChoiceT], blob: Buffer, /, *, limits: Limits | None = None

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from tuplewire import _native
 from tuplewire._classes import class_of
-from tuplewire._errors import Error, UnknownTypeError
+from tuplewire._errors import Error, UnknownTypeError, outdated
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer
@@ -110,4 +111,17 @@ def load(*paths: Path | Iterable[Path]) -> Schemas:
 
 def loads(text: str) -> Schemas:
     """Loads the text of one schema file that imports nothing."""
-    return _holding(_native.Registry.from_text(text))
+    registry = _native.Registry.from_text(text)
+    # The modules of the second release state no version, and call this under a name of their own.
+    caller = sys._getframe().f_back
+    if caller is not None and "_tuplewire_" in caller.f_globals:
+        _expect_released_names(registry, caller.f_globals.get("__name__", ""))
+    return _holding(registry)
+
+
+def _expect_released_names(registry: _native.Registry, module: str) -> None:
+    for schema in registry.schemas():
+        [declared] = schema.declarations({schema.name})
+        if declared.renamed:
+            former, current = min(declared.renamed.items())
+            raise outdated(module, f"`{former}` of {declared.name} is now called `{current}`")

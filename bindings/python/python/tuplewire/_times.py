@@ -2,13 +2,22 @@
 
 from __future__ import annotations
 
+import numbers
 import operator
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
-from typing import Any, Self, SupportsIndex
+from datetime import time as time_of_day
+from fractions import Fraction
+from typing import Any, Self, SupportsIndex, overload
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+_SECOND = 10**9
+_DAY = 86_400 * _SECOND
+# The digits that `datetime` passes over, in a time or in the offset of its zone.
+_LONG_FRACTION = re.compile(r"[.,][0-9]{6}([0-9]+)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,28 +60,71 @@ def length(span: timedelta) -> int:
     return micros * 1000 + int(nanos or 0)
 
 
+def _expect_own_year(time: datetime) -> None:
+    """For a year that `datetime` lacks, pandas keeps a dummy in the field that it inherits."""
+    if time.year != datetime.date(time).year:
+        raise OverflowError(f"year {time.year} is out of range")
+
+
 def since_epoch(time: datetime) -> int:
     """Returns the nanoseconds since 1970 of any aware `datetime`."""
-    if time.year != datetime.date(time).year:
-        # pandas keeps a dummy year in the field that it inherits.
-        raise OverflowError(f"year {time.year} is out of range")
+    _expect_own_year(time)
     return length(datetime.__sub__(time, EPOCH)) + int(getattr(time, "nanosecond", 0))
 
 
-class NanoTimedelta(timedelta):
-    """A `timedelta` with nanoseconds.
+def _scaled(nanos: int, number: object, scale: Callable[[int, Fraction], Fraction]) -> int:
+    """Returns `nanos` times or over `number`, if that is whole.
 
-    Comparing, adding, subtracting, negating and multiplying by an integer are exact. Whatever else
-    it inherits sees whole microseconds.
+    A float stands for its own value, or else for the decimal that it prints as, such as 0.1.
     """
+    if isinstance(number, numbers.Rational):
+        readings = [Fraction(int(number.numerator), int(number.denominator))]
+    elif isinstance(number, numbers.Real):
+        readings = [Fraction(float(number)), Fraction(repr(float(number)))]
+    else:
+        raise TypeError(f"expected a number, found {type(number).__name__!r}")
+    for reading in readings:
+        if (result := scale(nanos, reading)).denominator == 1:
+            return result.numerator
+    raise ValueError("the time would need rounding to whole nanoseconds; `//` rounds a span down")
+
+
+def _times(nanos: int, factor: float) -> int:
+    return nanos * factor if type(factor) is int else _scaled(nanos, factor, operator.mul)
+
+
+def _span(nanos: int) -> NanoTimedelta:
+    return NanoTimedelta(nanoseconds=nanos)
+
+
+def _divmod(span: timedelta, divisor: timedelta) -> tuple[int, NanoTimedelta]:
+    count, rest = divmod(length(span), length(divisor))
+    return count, _span(rest)
+
+
+class NanoTimedelta(timedelta):
+    """A `timedelta` with nanoseconds. Each operator and method is exact, or raises `ValueError`."""
 
     __slots__ = ("_nanoseconds",)
     _nanoseconds: int
 
-    def __new__(cls, *parts: float, nanoseconds: int = 0, **named: float) -> Self:
-        micros, nanos = divmod(operator.index(nanoseconds), 1000)
-        whole = timedelta(*parts, **named) + timedelta(microseconds=micros)
-        self = super().__new__(cls, whole.days, whole.seconds, whole.microseconds)
+    def __new__(
+        cls,
+        days: float = 0,
+        seconds: float = 0,
+        microseconds: float = 0,
+        milliseconds: float = 0,
+        minutes: float = 0,
+        hours: float = 0,
+        weeks: float = 0,
+        *,
+        nanoseconds: int = 0,
+    ) -> Self:
+        parts = days, seconds, microseconds, milliseconds, minutes, hours, weeks
+        units = _DAY, _SECOND, 1000, 1_000_000, 60 * _SECOND, 3600 * _SECOND, 7 * _DAY
+        total = operator.index(nanoseconds) + sum(map(_times, units, parts))
+        micros, nanos = divmod(total, 1000)
+        self = super().__new__(cls, microseconds=micros)
         self._nanoseconds = nanos
         return self
 
@@ -85,40 +137,95 @@ class NanoTimedelta(timedelta):
         """Returns the whole length."""
         return length(self)
 
+    def total_seconds(self) -> float:
+        """Returns the float that is nearest to the length in seconds."""
+        return length(self) / _SECOND
+
     __eq__, __ne__, __lt__, __le__, __gt__, __ge__ = _comparisons(timedelta, "nanoseconds")
     __hash__ = timedelta.__hash__
 
     def __bool__(self) -> bool:
         return length(self) != 0
 
-    def __add__(self, other: timedelta) -> NanoTimedelta:
+    @overload  # type: ignore[override]
+    def __add__(self, other: timedelta) -> NanoTimedelta: ...
+    @overload
+    def __add__(self, other: datetime) -> NanoDatetime: ...
+    def __add__(self, other: object) -> Any:
+        if isinstance(other, datetime):
+            return _with_nanoseconds(other) + self
         if not isinstance(other, timedelta):
             return NotImplemented
-        return NanoTimedelta(nanoseconds=length(self) + length(other))
+        return _span(length(self) + length(other))
 
-    __radd__ = __add__
+    def __radd__(self, other: timedelta) -> NanoTimedelta:
+        return self.__add__(other)
 
     def __sub__(self, other: timedelta) -> NanoTimedelta:
-        return self + -other if isinstance(other, timedelta) else NotImplemented
+        if not isinstance(other, timedelta):
+            return NotImplemented
+        return _span(length(self) - length(other))
 
     def __rsub__(self, other: timedelta) -> NanoTimedelta:
-        return -self + other if isinstance(other, timedelta) else NotImplemented
+        if not isinstance(other, timedelta):
+            return NotImplemented
+        return _span(length(other) - length(self))
 
     def __neg__(self) -> NanoTimedelta:
-        return NanoTimedelta(nanoseconds=-length(self))
+        return _span(-length(self))
 
     def __pos__(self) -> NanoTimedelta:
         return self
 
     def __abs__(self) -> NanoTimedelta:
-        return NanoTimedelta(nanoseconds=abs(length(self)))
+        return _span(abs(length(self)))
 
-    def __mul__(self, factor: float) -> timedelta:
-        if isinstance(factor, int):
-            return NanoTimedelta(nanoseconds=length(self) * factor)
-        return super().__mul__(factor)
+    def __mul__(self, factor: float) -> NanoTimedelta:
+        if not isinstance(factor, numbers.Real):
+            return NotImplemented
+        return _span(_times(length(self), factor))
 
     __rmul__ = __mul__
+
+    @overload
+    def __truediv__(self, other: timedelta) -> float: ...
+    @overload
+    def __truediv__(self, other: float) -> NanoTimedelta: ...
+    def __truediv__(self, other: Any) -> Any:
+        if isinstance(other, timedelta):
+            return length(self) / length(other)
+        if not isinstance(other, numbers.Real):
+            return NotImplemented
+        return _span(_scaled(length(self), other, operator.truediv))
+
+    def __rtruediv__(self, other: timedelta) -> float:
+        return length(other) / length(self) if isinstance(other, timedelta) else NotImplemented
+
+    @overload
+    def __floordiv__(self, other: timedelta) -> int: ...
+    @overload
+    def __floordiv__(self, other: int) -> NanoTimedelta: ...
+    def __floordiv__(self, other: Any) -> Any:
+        if isinstance(other, timedelta):
+            return length(self) // length(other)
+        if not isinstance(other, numbers.Integral):
+            return NotImplemented
+        return _span(length(self) // operator.index(other))
+
+    def __rfloordiv__(self, other: timedelta) -> int:
+        return length(other) // length(self) if isinstance(other, timedelta) else NotImplemented
+
+    def __mod__(self, other: timedelta) -> NanoTimedelta:
+        return _divmod(self, other)[1] if isinstance(other, timedelta) else NotImplemented
+
+    def __rmod__(self, other: timedelta) -> NanoTimedelta:
+        return _divmod(other, self)[1] if isinstance(other, timedelta) else NotImplemented
+
+    def __divmod__(self, other: timedelta) -> tuple[int, NanoTimedelta]:
+        return _divmod(self, other) if isinstance(other, timedelta) else NotImplemented
+
+    def __rdivmod__(self, other: timedelta) -> tuple[int, NanoTimedelta]:
+        return _divmod(other, self) if isinstance(other, timedelta) else NotImplemented
 
     def __reduce__(self) -> tuple[Any, ...]:
         return *super().__reduce__(), (None, {"_nanoseconds": self._nanoseconds})
@@ -134,11 +241,7 @@ class NanoTimedelta(timedelta):
 
 
 class NanoDatetime(datetime):
-    """A `datetime` with nanoseconds.
-
-    Comparing, adding, subtracting, `astimezone`, `replace` and `isoformat` keep them. Whatever else
-    it inherits sees whole microseconds.
-    """
+    """A `datetime` with nanoseconds. Each operator and method is exact, or raises `ValueError`."""
 
     __slots__ = ("_nanosecond",)
     _nanosecond: int
@@ -156,6 +259,51 @@ class NanoDatetime(datetime):
     def from_nanoseconds(cls, count: int) -> Self:
         """Returns the time in UTC that lies `count` nanoseconds after 1970, as `time_ns` counts."""
         return cls(1970, 1, 1, tzinfo=UTC) + NanoTimedelta(nanoseconds=count)
+
+    @classmethod
+    def fromtimestamp(cls, timestamp: float, tz: tzinfo | None = None) -> Self:
+        """Reads a float as the decimal that it prints as."""
+        if isinstance(timestamp, float):
+            timestamp = Fraction(repr(float(timestamp)))  # type: ignore[assignment]
+        seconds, nanos = divmod(_times(_SECOND, timestamp), _SECOND)
+        time = datetime.fromtimestamp(seconds, tz).replace(microsecond=nanos // 1000)
+        return cls._of(time, nanos % 1000)
+
+    @classmethod
+    def utcfromtimestamp(cls, timestamp: float) -> Self:
+        return cls.fromtimestamp(timestamp, UTC).replace(tzinfo=None)
+
+    @classmethod
+    def fromisoformat(cls, text: str) -> Self:
+        time = datetime.fromisoformat(text)
+        nanos = 0
+        for fraction in _LONG_FRACTION.finditer(text):
+            digits = fraction[1].rstrip("0")
+            is_of_offset = time.tzinfo is not None and fraction.end() == len(text)
+            if len(digits) > (0 if is_of_offset else 3):
+                raise ValueError(f"the time would need rounding: {text!r}")
+            nanos += int(digits.ljust(3, "0"))
+        return cls._of(time, nanos)
+
+    @classmethod
+    def _of(cls, time: datetime, nanosecond: int) -> Self:
+        # `combine` would drop `fold`, and so move a time in the hour that a zone repeats.
+        parts = time.year, time.month, time.day, time.hour, time.minute, time.second
+        return cls(*parts, time.microsecond, time.tzinfo, fold=time.fold, nanosecond=nanosecond)
+
+    def timestamp(self) -> float:
+        """Returns the float that is nearest to the seconds since 1970."""
+        if self.utcoffset() is None:
+            return self.astimezone(UTC).timestamp()
+        return since_epoch(self) / _SECOND
+
+    def time(self) -> time_of_day:
+        return self.timetz().replace(tzinfo=None)
+
+    def timetz(self) -> time_of_day:
+        if self._nanosecond:
+            raise ValueError("a `time` holds no nanoseconds; `replace(nanosecond=0)` drops them")
+        return super().timetz()
 
     def to_nanoseconds(self) -> int:
         """Returns the nanoseconds since 1970."""
@@ -179,15 +327,15 @@ class NanoDatetime(datetime):
 
     def __sub__(self, other: Any) -> Any:
         if isinstance(other, timedelta):
-            return self + -other
+            return self + _span(-length(other))
         return _between(other, self) if isinstance(other, datetime) else NotImplemented
 
     def __rsub__(self, other: datetime) -> NanoTimedelta:
         return _between(self, other) if isinstance(other, datetime) else NotImplemented
 
     def astimezone(self, tz: tzinfo | None = None) -> Self:
-        time = datetime.combine(self.date(), self.timetz()).astimezone(tz)
-        return self.combine(time.date(), time.timetz())._with(self._nanosecond)
+        time = datetime.combine(self.date(), super().timetz()).astimezone(tz)
+        return self._of(time, self._nanosecond)
 
     def replace(self, *parts: Any, nanosecond: int | None = None, **named: Any) -> Self:
         time = super().replace(*parts, **named)
@@ -196,7 +344,7 @@ class NanoDatetime(datetime):
     __replace__ = replace
 
     def isoformat(self, sep: str = "T", timespec: str = "auto") -> str:
-        if timespec != "auto" or not self._nanosecond:
+        if timespec != "nanoseconds" and (timespec != "auto" or not self._nanosecond):
             return super().isoformat(sep, timespec)
         text, end = super().isoformat(sep, "microseconds"), len("0001-01-01T00:00:00.000000")
         return f"{text[:end]}{self._nanosecond:03}{text[end:]}"
@@ -204,10 +352,25 @@ class NanoDatetime(datetime):
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
         return *super().__reduce_ex__(protocol), (None, {"_nanosecond": self._nanosecond})
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.__reduce_ex__(2)
+
     def __repr__(self) -> str:
         return f"{super().__repr__()[:-1]}, nanosecond={self._nanosecond})"
 
 
+NanoTimedelta.resolution = NanoDatetime.resolution = _span(1)
+
+
+def _with_nanoseconds(time: datetime) -> NanoDatetime:
+    if isinstance(time, NanoDatetime):
+        return time
+    _expect_own_year(time)
+    return NanoDatetime._of(time, getattr(time, "nanosecond", 0))
+
+
 def _between(start: datetime, end: datetime) -> NanoTimedelta:
+    _expect_own_year(start)
+    _expect_own_year(end)
     nanos = getattr(end, "nanosecond", 0) - getattr(start, "nanosecond", 0)
     return NanoTimedelta(nanoseconds=length(datetime.__sub__(end, start)) + nanos)

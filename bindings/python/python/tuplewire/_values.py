@@ -10,7 +10,7 @@ import enum
 import reprlib
 import struct
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeVar
 
 from tuplewire import _native
 
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from tuplewire._native import Limits
 
 ViewT = TypeVar("ViewT")
+VariantT = TypeVar("VariantT")
+TimeUnit = Literal["s", "ms", "us", "ns", "field"]
 
 
 def f32(number: float) -> float:
@@ -100,9 +102,13 @@ class Value:
             /,
             *,
             ignore_unknown: bool = False,
+            time_unit: TimeUnit | None = None,
             limits: Limits | None = None,
         ) -> Self:
-            """Returns the value that one JSON text holds."""
+            """Returns the value that one JSON text holds.
+
+            `time_unit` is the unit of the numbers that stand for timestamps and dates.
+            """
 
 
 Value.pack = _native.pack_method(Value)  # type: ignore[method-assign]
@@ -149,8 +155,7 @@ class Message(Value, Generic[ViewT], metaclass=Class):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Message) or not _same_type(self, other):
             return NotImplemented
-        values = type(self)._values_
-        return values(self) == values(other)
+        return type(self)._values_(self) == type(other)._values_(other)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return copyreg.__newobj__, (type(self),), self.__getstate__()  # type: ignore[attr-defined]
@@ -233,6 +238,43 @@ class Variant(Choice, metaclass=Class):
 
     def __repr__(self) -> str:
         return type(self).__qualname__
+
+
+class Variants(Variant, Generic[VariantT]):
+    """What a generated module tells type checkers that an enum with payloads derives from.
+
+    `VariantT` is the union of its variants, from which a `match` can tell that none is missing.
+    """
+
+    if TYPE_CHECKING:
+
+        @classmethod
+        def unpack(cls, blob: Buffer, /, *, limits: Limits | None = None) -> VariantT: ...  # type: ignore[override]
+
+        @classmethod
+        def unpack_batch(  # type: ignore[override]
+            cls, blob: Buffer, /, *, limits: Limits | None = None
+        ) -> list[VariantT]: ...
+
+        @classmethod
+        def view(cls, blob: Buffer, /, *, limits: Limits | None = None) -> VariantT: ...  # type: ignore[override]
+
+        @classmethod
+        def views(cls, blob: Buffer, /, *, limits: Limits | None = None) -> list[VariantT]: ...  # type: ignore[override]
+
+        @classmethod
+        def from_dict(cls, value: Any, /, *, limits: Limits | None = None) -> VariantT: ...  # type: ignore[override]
+
+        @classmethod
+        def from_json(  # type: ignore[override]
+            cls,
+            text: str | Buffer,
+            /,
+            *,
+            ignore_unknown: bool = False,
+            time_unit: TimeUnit | None = None,
+            limits: Limits | None = None,
+        ) -> VariantT: ...
 
 
 class WithPayload(Variant):

@@ -132,14 +132,21 @@ impl<'a, 'py> Encoder<'a, 'py> {
             let dict = attempt!(self, slot, value, to_dict(mapping));
             return self.fields(slot, tuple, &dict);
         }
-        let slot = expect_same_type(slot, value)?;
+        let (slot, codec) = expect_same_type(slot, value)?;
+        // Other annotations can give the same fields other Python names.
+        let plan = attempt!(self, slot, value, codec.get().plan(self.py));
+        let Node::Tuple(own) = &plan.nodes[Plan::ROOT] else {
+            return Err(slot.refuse(class_name(value)));
+        };
         slot.tuple(|slots| {
-            tuple.fields.iter().enumerate().try_for_each(|(index, field)| {
-                slots.with_at(index, |slot| {
-                    let value = attempt!(self, slot, value, value.getattr(&field.attribute));
-                    self.write(slot, field.node, &value)
-                })
-            })
+            tuple.fields.iter().zip(&own.fields).enumerate().try_for_each(
+                |(index, (field, own))| {
+                    slots.with_at(index, |slot| {
+                        let value = attempt!(self, slot, value, value.getattr(&own.attribute));
+                        self.write(slot, field.node, &value)
+                    })
+                },
+            )
         })
     }
 
@@ -162,6 +169,9 @@ impl<'a, 'py> Encoder<'a, 'py> {
                     absent[index] = false;
                     self.write(slot, tuple.fields[index].node, value)
                 })?;
+            }
+            if absent.contains(&true) {
+                self.plan.expect_defaults()?;
             }
             let absent = ty.members().filter(|field| absent[field.index()]);
             let mut defaults = absent.filter_map(|field| Some((field.name(), field.default()?)));
@@ -186,6 +196,7 @@ impl<'a, 'py> Encoder<'a, 'py> {
         // A set has no order, and an iterator would be empty the second time.
         let is_sequence = value.hasattr(intern!(self.py, "__getitem__")).unwrap_or(false)
             && value.len().is_ok()
+            && !is_scalar(value)
             && !value.is_instance_of::<PyString>()
             && !value.hasattr(intern!(self.py, "keys")).unwrap_or(true);
         if !is_sequence {
@@ -251,7 +262,7 @@ impl<'a, 'py> Encoder<'a, 'py> {
             return self.write_text(slot, value);
         }
         let Ok(dict) = value.cast::<PyDict>() else {
-            let slot = expect_same_type(slot, value)?;
+            let (slot, _) = expect_same_type(slot, value)?;
             let plain = attempt!(self, slot, value, value.call_method0(intern!(self.py, "_open_")));
             if !plain.is_instance_of::<PyString>() && !plain.is_instance_of::<PyDict>() {
                 return Err(slot.refuse(class_name(value)));
@@ -290,16 +301,23 @@ impl tuplewire::dynamic::Input for Changed {
 }
 
 /// Accepts an object of any class that has the slot's fingerprint: a subclass, or a class of the
-/// same version with other annotations.
-fn expect_same_type<'a, 's, 'o>(
+/// same version with other annotations. Returns the slot and the codec of that class.
+fn expect_same_type<'a, 's, 'o, 'py>(
     slot: Slot<'a, 's, 'o>,
-    value: &Any<'_>,
-) -> Result<Slot<'a, 's, 'o>, Error> {
+    value: &Any<'py>,
+) -> Result<(Slot<'a, 's, 'o>, Bound<'py, Codec>), Error> {
     match Codec::of(value) {
-        Ok(codec) if codec.get().schema().ty() == required(slot.ty()) => Ok(slot),
+        Ok(codec) if codec.get().schema().ty() == required(slot.ty()) => Ok((slot, codec)),
         Ok(codec) => Err(slot.refuse(codec.get().schema())),
         Err(_) => Err(slot.refuse(class_name(value))),
     }
+}
+
+/// Tells whether `value` says that it has no dimension, as NumPy's scalars do. Some of them pass
+/// for a buffer of bytes, or for an empty sequence.
+fn is_scalar(value: &Any<'_>) -> bool {
+    let dimensions = value.getattr_opt(intern!(value.py(), "ndim")).ok().flatten();
+    dimensions.is_some_and(|it| it.extract::<usize>().is_ok_and(|count| count == 0))
 }
 
 fn required(ty: TypeRef<'_>) -> TypeRef<'_> {

@@ -6,7 +6,7 @@ use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyMemoryView, PyString, PyTyp
 use tuplewire::dynamic::Slot;
 use tuplewire::{TimeUnit, Uuid};
 
-use super::{Any, Encoder, Written, attempt, class_name, required};
+use super::{Any, Encoder, Written, attempt, class_name, is_scalar, required};
 use crate::input::Input;
 use crate::numbers::narrow;
 use crate::stdlib::{Stdlib, count_of};
@@ -127,12 +127,22 @@ impl<'py> Encoder<'_, 'py> {
             return slot.set(bytes.as_bytes());
         }
         // A buffer may also hold numbers, text or addresses, whose bytes nobody means to send.
-        let is_of_bytes = PyMemoryView::from(value).and_then(|view| {
-            let part = |name| view.getattr(name)?.extract::<usize>();
-            Ok(part("itemsize")? == 1 && part("ndim")? == 1)
+        let layout = PyMemoryView::from(value).and_then(|view| {
+            let format = view.getattr(intern!(self.py, "format"))?;
+            let format = format.cast::<PyString>()?.to_str()?;
+            let item = format.trim_start_matches(['@', '=', '<', '>', '!', '1']);
+            let size: usize = view.getattr(intern!(self.py, "itemsize"))?.extract()?;
+            let dimensions: usize = view.getattr(intern!(self.py, "ndim"))?.extract()?;
+            Ok((size == 1 && matches!(item, "B" | "b" | "c" | "s"), dimensions))
         });
-        if !is_of_bytes.unwrap_or(false) {
-            return Err(slot.refuse(class_name(value)));
+        match layout {
+            Ok((true, 1)) if !is_scalar(value) => {}
+            Ok((true, dimensions @ 2..)) => {
+                let class = class_name(value);
+                let found = format_args!("{class} of {dimensions} dimensions, which is not flat");
+                return Err(slot.refuse(found));
+            }
+            _ => return Err(slot.refuse(class_name(value))),
         }
         let input = attempt!(self, slot, value, Input::new(value));
         slot.set(input.bytes())
