@@ -18,7 +18,7 @@ use crate::transport::{self, Address, Creator, Producer, Purpose, Transport};
 pub struct Bus {
     pub(crate) transport: Arc<dyn Transport>,
     pub(crate) health: Arc<Health>,
-    address: Arc<str>,
+    pub(crate) address: Arc<str>,
 }
 
 impl Bus {

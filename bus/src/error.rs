@@ -17,7 +17,8 @@ pub enum ErrorKind {
     Unavailable,
     /// The broker refused the credentials, or the client refused the broker's certificate.
     Denied,
-    /// The bus will never store this message, because of its size for instance.
+    /// The bus will never store this message, because of its size for instance. An operator's
+    /// call also fails so if it would remove other messages than it was asked to.
     Refused,
     /// Retention removed messages that this reader had not finished.
     Overtaken,

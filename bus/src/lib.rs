@@ -40,7 +40,7 @@ pub use self::gate::Gate;
 pub use self::json::{FromJson, ToJson};
 pub use self::message::Message;
 pub use self::offsets::{FileOffsetStore, NextOffset, OffsetStore};
-pub use self::operations::{GroupInfo, PartitionInfo, Removal};
+pub use self::operations::{GroupInfo, Move, PartitionInfo, Removal, SchemaInfo};
 pub use self::pipeline::{BatchMode, Batching, Control, Counts, Emitter, Input, Pipeline, Stage};
 pub use self::place::Place;
 pub use self::publisher::{AsyncPublisher, PublishMode, Publisher, PublisherOptions, Receipt};

@@ -13,6 +13,17 @@ pub(crate) type Offsets = BTreeMap<u32, u64>;
 /// The offsets that each partition of a topic keeps.
 pub(crate) type Spans = BTreeMap<u32, Range<u64>>;
 
+/// What [`Admin::groups`] does not tell about the readers of a topic.
+#[derive(Default)]
+pub(crate) struct Readers {
+    /// The positions of readers that are not groups. Nothing tells them of a removal.
+    pub others: BTreeMap<String, Offsets>,
+    /// Whether the groups cannot notice a removal either.
+    pub groups_skip: bool,
+    /// Whether there may be groups that this account cannot see.
+    pub may_hide_groups: bool,
+}
+
 /// Each call tries once. Those that take a topic expect it to exist, unless they say otherwise.
 pub(crate) trait Admin {
     /// May list names that no topic of ours can have.
@@ -20,9 +31,6 @@ pub(crate) trait Admin {
 
     /// Returns `None` if there is no such topic.
     fn spans(&mut self, topic: &str) -> Result<Option<Spans>>;
-
-    /// Creates the topic if it is missing.
-    fn create(&mut self, topic: &str) -> Result<()>;
 
     /// Counts the messages from the start of `tail` to the partition's end, which is that of `tail`.
     fn count(&mut self, _topic: &str, tail: Range<u64>) -> Result<u64> {
@@ -37,8 +45,13 @@ pub(crate) trait Admin {
     /// Finds in each partition the first message of `time` or later, or else the end.
     fn offsets_at(&mut self, topic: &str, spans: &Spans, time: SystemTime) -> Result<Offsets>;
 
-    /// Lists at least the groups that have a position in `topic`.
-    fn groups(&mut self, topic: &str) -> Result<Vec<String>>;
+    /// Lists the groups that have a position in `topic`, with those positions.
+    fn groups(&mut self, topic: &str) -> Result<BTreeMap<String, Offsets>>;
+
+    /// Returns whether positions can go while the bus stays, as they do with a deleted topic.
+    fn can_forget_groups(&self) -> bool {
+        true
+    }
 
     /// Returns no offsets for a group that has no position.
     fn positions(&mut self, topic: &str, group: &str, spans: &Spans) -> Result<Offsets>;
@@ -47,8 +60,18 @@ pub(crate) trait Admin {
     /// read in `strict_order`, or not.
     fn seek(&mut self, topic: &str, group: &str, to: &Offsets, strict_order: bool) -> Result<()>;
 
+    /// Fails if the topic cannot be purged. Otherwise says whom a purge would reach.
+    fn check_purge(&mut self, _topic: &str) -> Result<Readers> {
+        Ok(Readers::default())
+    }
+
     /// Removes the messages before these offsets, each of which is past its partition's first.
     fn purge(&mut self, topic: &str, before: &Offsets) -> Result<()>;
+
+    /// Counts the messages that the bus may remove if the group is deleted.
+    fn kept_only_for(&mut self, _topic: &str, _group: &str) -> Result<u64> {
+        Ok(0)
+    }
 
     /// Forgets the positions of a group that has some, unless a member is running.
     fn delete_group(&mut self, topic: &str, group: &str, spans: &Spans) -> Result<()>;
@@ -83,6 +106,16 @@ impl dyn Admin + '_ {
             }
         }
         Ok(offsets)
+    }
+
+    /// Counts the messages at `offsets`, in a partition that keeps `span`.
+    pub fn count_in(&mut self, topic: &str, span: &Range<u64>, offsets: Range<u64>) -> Result<u64> {
+        let start = offsets.start.max(span.start);
+        if start >= offsets.end {
+            return Ok(0);
+        }
+        let later = self.count(topic, offsets.end..span.end)?;
+        Ok(self.count(topic, start..span.end)?.saturating_sub(later))
     }
 
     fn start_of_last(&mut self, topic: &str, span: Range<u64>, count: u64) -> Result<u64> {
@@ -141,6 +174,7 @@ pub(crate) fn no_topic(topic: &str) -> Error {
 }
 
 pub(super) fn busy(group: &str) -> Error {
+    let group = group.escape_debug();
     Error::new(
         ErrorKind::Busy,
         format_args!("group `{group}` has a member that is running; stop it first"),

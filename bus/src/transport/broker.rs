@@ -70,6 +70,12 @@ impl Common {
     }
 }
 
+pub(super) fn warn_of_clear_text(address: impl Display) {
+    tracing::warn!(
+        "{address}: without TLS, others on the network can see the credentials; set `tls = true`"
+    );
+}
+
 fn both(a: (&str, Option<String>), b: (&str, Option<String>)) -> Result<Option<(String, String)>> {
     if a.1.is_some() != b.1.is_some() {
         return Err(Error::config(format_args!(

@@ -83,7 +83,6 @@ impl Producer for Creator {
 }
 
 /// Reports that a topic which was in use has been deleted.
-#[cfg(any(feature = "nats", feature = "kafka"))]
 pub(super) fn gone(topic: &str) -> String {
     format!("topic `{topic}` is gone; create it again, or restart this program to have it created")
 }

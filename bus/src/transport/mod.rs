@@ -13,7 +13,9 @@ mod incarnation;
 mod kafka;
 #[cfg(feature = "nats")]
 mod nats;
+mod placement;
 mod retention;
+mod scan;
 mod sqlite;
 mod start;
 
@@ -24,6 +26,8 @@ pub(crate) use self::address::Address;
 use self::admin::{Admin, Offsets};
 pub(crate) use self::creation::{Creator, Purpose};
 use self::incarnation::{Incarnation, Witness};
+pub(crate) use self::placement::Placement;
+pub(crate) use self::scan::scan;
 pub(crate) use self::start::consumer_at;
 use crate::error::{Error, Result};
 use crate::message::Message;
@@ -94,9 +98,7 @@ impl Outgoing {
 
 pub(crate) trait Producer: Send {
     /// Creates `topic` if it is missing, and returns whether it was. Nothing else creates topics.
-    fn ensure(&mut self, _topic: &str, _purpose: &Purpose) -> Result<bool> {
-        Ok(false)
-    }
+    fn ensure(&mut self, topic: &str, purpose: &Purpose) -> Result<bool>;
 
     /// Stores a prefix of `batch`, in order, and adds its length to `stored`.
     ///
@@ -135,7 +137,6 @@ pub(crate) struct Subscription {
 
 impl Subscription {
     /// Makes a subscription for a client that only asks about `topic`.
-    #[cfg(feature = "kafka")]
     fn glance(topic: &str) -> Self {
         Self {
             address: Arc::default(),
@@ -166,10 +167,19 @@ impl Subscription {
         });
     }
 
+    /// Says that a group which has been placed before starts again.
+    fn warn_of_no_position(&self) {
+        let (topic, group) = (&self.topic, self.group.as_deref().unwrap_or_default());
+        tracing::warn!(
+            "group `{group}` has lost its position in `{topic}`: the broker has forgotten it, or the \
+             topic was replaced; it starts at the oldest message, whatever start it was given"
+        );
+    }
+
     /// Says, once, that the topic is not there. It may be yet to come, or be a slip of the pen.
     fn warn_of_no_topic(&self) {
         let Self { address, topic, .. } = self;
-        if **topic != *SCHEMA_TOPIC {
+        if !is_internal(topic) {
             self.warned.call_once(|| tracing::warn!("{address} has no topic `{topic}` yet"));
         }
     }

@@ -1,5 +1,6 @@
 //! Apache Kafka in KRaft mode, as one node or three. It takes seconds to start, so a process's tests share it.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::io::{Read, Write};
 use std::net::TcpStream;
@@ -15,8 +16,9 @@ use rdkafka::admin::{
 };
 use rdkafka::client::DefaultClientContext;
 use rdkafka::config::FromClientConfig;
-use rdkafka::consumer::{BaseConsumer, Consumer};
+use rdkafka::consumer::{BaseConsumer, CommitMode, Consumer};
 use rdkafka::error::KafkaResult;
+use rdkafka::producer::{BaseProducer, BaseRecord, Producer};
 use rdkafka::{ClientConfig, Message, Offset, TopicPartitionList};
 
 use crate::daemon::{Daemon, Port};
@@ -357,6 +359,26 @@ impl Server for Kafka {
         let count = partitions(&self.client("ledger"), topic).count();
         let settings = entries.filter_map(|entry| Some((entry.name, entry.value?)));
         settings.chain([("partitions".to_owned(), count.to_string())]).collect()
+    }
+
+    fn open_transaction(&self, topic: &str) -> Box<dyn Any> {
+        let producer: BaseProducer = ClientConfig::new()
+            .set("bootstrap.servers", self.cluster.hosts())
+            .set("transactional.id", topic)
+            .set("transaction.timeout.ms", "900000")
+            .create()
+            .unwrap();
+        producer.init_transactions(PATIENCE).unwrap();
+        producer.begin_transaction().unwrap();
+        producer.send(BaseRecord::<(), _>::to(topic).payload("open")).unwrap();
+        producer.flush(PATIENCE).unwrap();
+        Box::new(producer)
+    }
+
+    fn commit_as(&self, topic: &str, group: &str, offset: i64) {
+        let (client, mut list) = (self.client::<BaseConsumer>(group), TopicPartitionList::new());
+        list.add_partition_offset(topic, 0, Offset::Offset(offset)).unwrap();
+        insist(|| client.commit(&list, CommitMode::Sync));
     }
 
     fn forget(&self, _: &str, group: &str) {

@@ -1,5 +1,6 @@
 //! A `nats-server` or a cluster of them, and just enough of its protocol to look inside.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
@@ -246,6 +247,28 @@ impl Server for Nats {
 
     fn delete(&self, topic: &str) {
         self.jetstream(&format!("STREAM.DELETE.{}", undotted(topic)), &Value::Null);
+    }
+
+    fn consume(&self, consumer: &str, count: usize) {
+        self.visit(|connection| {
+            for _ in 0..count {
+                connection.publish(&format!("CONSUMER.MSG.NEXT.{consumer}"), "1");
+                let reply = connection.receive()?.0.ok_or("no message")?;
+                connection.send(format!("PUB {reply} {} 4\r\n+ACK\r\n", connection.1));
+                connection.receive()?;
+            }
+            Ok(())
+        });
+    }
+
+    fn listen(&self, subject: &str) -> Box<dyn Any> {
+        self.visit(|connection| {
+            connection.send(format!("SUB {subject} 2\r\n"));
+            // Whatever arrives now shows that the server has taken the subscription.
+            connection.publish("INFO", "");
+            connection.receive()?;
+            Ok(Box::new(connection.0.get_ref().try_clone()?))
+        })
     }
 
     fn forget(&self, topic: &str, group: &str) {

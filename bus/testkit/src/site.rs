@@ -1,5 +1,6 @@
 //! One bus under test, seen from outside the product.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -101,6 +102,22 @@ pub(crate) trait Server: Send + Sync {
 
     fn topic_settings(&self, _topic: &str) -> BTreeMap<String, String> {
         panic!("only Kafka has such topics")
+    }
+
+    fn consume(&self, _consumer: &str, _count: usize) {
+        panic!("only NATS has such consumers")
+    }
+
+    fn listen(&self, _subject: &str) -> Box<dyn Any> {
+        panic!("only NATS has subjects")
+    }
+
+    fn open_transaction(&self, _topic: &str) -> Box<dyn Any> {
+        panic!("only Kafka has transactions")
+    }
+
+    fn commit_as(&self, _topic: &str, _group: &str, _offset: i64) {
+        panic!("only Kafka takes a commit from outside")
     }
 
     fn restrict_guest(&self) {
@@ -280,6 +297,26 @@ impl Site {
     /// Returns the settings of a Kafka topic, and its number of `partitions`.
     pub fn topic_settings(&self, topic: &str) -> BTreeMap<String, String> {
         self.server.topic_settings(topic)
+    }
+
+    /// Fetches and acks `count` messages, as another client of the NATS consumer `STREAM.NAME` would.
+    pub fn consume(&self, consumer: &str, count: usize) {
+        self.server.consume(consumer, count);
+    }
+
+    /// Subscribes to a NATS subject for as long as the result is kept.
+    pub fn listen(&self, subject: &str) -> Box<dyn Any> {
+        self.server.listen(subject)
+    }
+
+    /// Writes one record to a Kafka topic, in a transaction that stays open.
+    pub fn open_transaction(&self, topic: &str) -> Box<dyn Any> {
+        self.server.open_transaction(topic)
+    }
+
+    /// Stores a Kafka group's position in partition 0, as another client would.
+    pub fn commit_as(&self, topic: &str, group: &str, offset: i64) {
+        self.server.commit_as(topic, group, offset);
     }
 
     /// Forbids [`GUEST`] to describe the Kafka cluster, and to use the topic `tuplewire.groups`.

@@ -1,4 +1,4 @@
-//! Topics that other Kafka clients write, and groups that they or the first release have placed.
+//! Topics that other Kafka clients write, and groups that they have placed.
 
 use std::time::Duration;
 

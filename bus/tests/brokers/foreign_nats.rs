@@ -57,7 +57,7 @@ fn one_group_keeps_a_position_in_each_topic_of_a_stream() {
         assert_eq!(read(&bus, "shop.b", "g", 3), rows(round + 5..round + 8));
         assert_eq!(read(&bus, "shop.a", "g", 3), rows(round..round + 3));
     }
-    // The first topic has the consumer that the first release would use.
+    // The first topic has the consumer that bears the group's plain name.
     let first = site.jetstream("CONSUMER.INFO.shop.g", &Value::Null).unwrap();
     assert_eq!(first["config"]["filter_subject"], "shop.a");
 }
@@ -118,7 +118,7 @@ fn large_messages_behind_small_ones_are_pulled_within_the_bound() {
 }
 
 #[test]
-fn a_group_of_the_first_release_goes_on_with_its_note() {
+fn a_group_with_a_note_and_no_record_goes_on() {
     let site = Site::nats();
     let bus = open(&site);
     publish_rows(&bus, "in", &rows(0..10));
@@ -132,7 +132,7 @@ fn a_group_of_the_first_release_goes_on_with_its_note() {
     site.publish_raw("tuplewire.positions.in.g", b"NATS/1.0\r\n\r\n", note.as_bytes());
     assert_eq!(read(&bus, "in", "g", 6), rows(4..10));
     let note: Value = serde_json::from_slice(&site.dump("tuplewire.positions")[0].payload).unwrap();
-    assert_eq!(note, json!({ "created": created, "done": [[0, 11]] }));
+    assert_eq!(note, json!({ "created": created, "done": [[0, 11]], "deliveries": 6 }));
 }
 
 #[test]

@@ -51,7 +51,7 @@ pub fn an_offset_file_of_the_first_release_goes_on_and_is_tied_to_its_topic(site
     fs::write(site.path("offsets"), file(7)).unwrap();
     let options = member(&route).offset_store(FileOffsetStore::new(site.path("offsets")));
     assert_eq!(text(&take(&bus.subscriber(&route.source, options.clone()).unwrap(), 1)[0]), row(7));
-    // The first release refuses any other line.
+    // Older programs refuse any other line.
     assert_eq!(fs::read_to_string(site.path("offsets")).unwrap(), file(8));
 
     let subscriber = replace(site, &route).subscriber(&route.source, options).unwrap();

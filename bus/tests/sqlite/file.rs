@@ -19,7 +19,7 @@ fn sql(site: &Site, statements: &str) {
     Connection::open(site.address()).unwrap().execute_batch(statements).unwrap();
 }
 
-/// `format-1.db` was written by the first release, and is never written again.
+/// `format-1.db` was written by an earlier release, and is never written again.
 #[test]
 fn a_file_of_format_1_can_still_be_read_and_written() {
     let site = Site::sqlite();

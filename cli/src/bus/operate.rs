@@ -5,11 +5,15 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand, ValueHint};
 use serde_json::json;
-use tuplewire_bus::{FileOffsetStore, GroupInfo, OffsetStore, PartitionInfo, Place, Removal};
+use tuplewire::{Nanos, Timestamp};
+use tuplewire_bus::{
+    ErrorKind, FileOffsetStore, GroupInfo, Move, OffsetStore, PartitionInfo, Place, Removal,
+    SchemaInfo,
+};
 
 use super::options::{BusArgs, TopicArgs};
-use super::table;
-use crate::failure::Result;
+use super::{run, table};
+use crate::failure::{Failure, Result};
 use crate::io::{Content, Output};
 use crate::report::{self, Escaped};
 
@@ -20,6 +24,7 @@ const PLACES: &str = "A PLACE is earliest, latest, an offset, PARTITION:OFFSET[,
 pub enum Operation {
     Topics(Topics),
     Groups(Groups),
+    Schemas(Schemas),
     Seek(Seek),
     Purge(Purge),
     DeleteGroup(DeleteGroup),
@@ -27,9 +32,11 @@ pub enum Operation {
 
 impl Operation {
     pub fn run(self) -> Result {
+        run::log(tracing::Level::WARN);
         match self {
             Self::Topics(command) => command.run(),
             Self::Groups(command) => command.run(),
+            Self::Schemas(command) => command.run(),
             Self::Seek(command) => command.run(),
             Self::Purge(command) => command.run(),
             Self::DeleteGroup(command) => command.run(),
@@ -83,6 +90,29 @@ impl Groups {
     }
 }
 
+/// List the announced types, with their fingerprints
+#[derive(Args)]
+#[command(after_help = "Examples:\n  tuplewire bus schemas --bus bus.db")]
+pub struct Schemas {
+    #[command(flatten)]
+    bus: BusArgs,
+    /// Print one JSON object a line
+    #[arg(long)]
+    json: bool,
+}
+
+impl Schemas {
+    fn run(self) -> Result {
+        let row = |SchemaInfo { schema, time, .. }| {
+            let time = time.and_then(|time| Timestamp::<Nanos>::try_from(time).ok());
+            let time = time.map(|time| time.to_string());
+            [json!(schema.name()), json!(schema.fingerprint().to_string()), json!(time)]
+        };
+        let rows: Vec<_> = self.bus.open_to_read(false)?.schemas()?.into_iter().map(row).collect();
+        table::print(["type", "fingerprint", "announced"], &rows, self.json)
+    }
+}
+
 #[derive(Args)]
 struct GroupArgs {
     #[command(flatten)]
@@ -116,27 +146,54 @@ pub struct Seek {
     /// Where the group reads next
     #[arg(long, value_name = "PLACE", allow_negative_numbers = true)]
     to: Place,
+    /// Only say what it would skip or replay
+    #[arg(long)]
+    dry_run: bool,
 }
 
 impl Seek {
     fn run(self) -> Result {
         let GroupArgs { topic: TopicArgs { bus, topic }, group, .. } = &self.group;
-        let bus = bus.open_to_read(false)?;
-        // An account that may move a group need not be allowed to list them.
-        let is_new =
-            bus.groups(Some(topic)).is_ok_and(|all| all.iter().all(|info| info.group != *group));
-        let positions = bus.seek(topic, group, &self.to, self.group.store().as_deref())?;
-        if is_new {
+        let (bus, store) = (bus.open_to_read(false)?, self.group.store());
+        let moves = match self.dry_run {
+            true => bus.preview_seek(topic, group, &self.to, store.as_deref())?,
+            false => bus.move_group(topic, group, &self.to, store.as_deref())?,
+        };
+        Output::with(None, Content::Text, |output| {
+            moves.iter().try_for_each(|step| self.describe(step, output))
+        })?;
+        if moves.iter().all(|step| step.from.is_none()) {
             report::note(format_args!("group `{group}` had no position in `{topic}` before"));
         }
-        Output::with(None, Content::Text, |output| {
-            for next in positions {
-                let (partition, offset) = (next.partition(), next.offset());
-                writeln!(output, "partition {partition}: group `{group}` is at offset {offset}")?;
-            }
-            Ok(())
-        })
+        if self.dry_run {
+            report::note("nothing was changed; leave out --dry-run to do it");
+        }
+        Ok(())
     }
+
+    fn describe(&self, step: &Move, output: &mut Output) -> Result {
+        let Move { partition, from, to, skipped, replayed, lost, .. } = *step;
+        let group = &self.group.group;
+        let [is, was, skips, replays] = match self.dry_run {
+            true => ["would be", "is", "would skip", "would replay"],
+            false => ["is", "was", "skips", "replays"],
+        };
+        let (verb, count) = if replayed > 0 { (replays, replayed) } else { (skips, skipped) };
+        write!(output, "partition {partition}: group `{group}` {is} at offset {to}; it ")?;
+        if let Some(from) = from {
+            write!(output, "{was} at {from}, and ")?;
+        }
+        writeln!(output, "{verb} {}", messages(count))?;
+        if let Some(from) = from.filter(|_| lost > 0) {
+            let last = from + lost - 1;
+            writeln!(output, "  offsets {from} to {last} were removed before it read them")?;
+        }
+        Ok(())
+    }
+}
+
+fn messages(count: u64) -> String {
+    format!("{count} message{}", if count == 1 { "" } else { "s" })
 }
 
 /// Remove messages from a topic
@@ -170,28 +227,36 @@ impl Purge {
             if removals.is_empty() {
                 writeln!(output, "there is nothing to remove")?;
             }
-            for Removal { partition, first, before, messages, unread_by, .. } in &removals {
-                let (last, s) = (before - 1, if *messages == 1 { "" } else { "s" });
-                writeln!(
-                    output,
-                    "partition {partition}: {verb} {messages} message{s}, offsets {first} to {last}"
-                )?;
-                for GroupInfo { group, position, .. } in unread_by {
-                    let (group, from) = (Escaped(group), position.max(first));
-                    writeln!(output, "  group `{group}` has not read offsets {from} to {last}")?;
-                }
-            }
-            Ok(())
+            removals.iter().try_for_each(|removal| describe_removal(removal, verb, output))
         })?;
+        if removals.iter().any(|removal| removal.may_hide_groups) {
+            report::warning(
+                "this account may not see all groups, so others may not have read these messages",
+            );
+        }
         if !self.yes && !removals.is_empty() {
             report::note("nothing was removed; add --yes to do it");
-        } else if removals.iter().any(|removal| !removal.unread_by.is_empty()) {
+        } else if removals.iter().any(|removal| removal.unread_by.len() > removal.skipped_by.len())
+        {
             report::warning(
-                "a group that had not read them stops with an error until `tuplewire bus seek` moves it",
+                "in a group that had not read them, tuplewire stops with an error until `tuplewire bus \
+                 seek` moves the group; other clients may skip them",
             );
         }
         Ok(())
     }
+}
+
+fn describe_removal(removal: &Removal, verb: &str, output: &mut Output) -> Result {
+    let Removal { partition, first, before, unread_by, skipped_by, .. } = removal;
+    let (count, last) = (messages(removal.messages), before - 1);
+    writeln!(output, "partition {partition}: {verb} {count}, offsets {first} to {last}")?;
+    for GroupInfo { group, position, .. } in unread_by {
+        let fate = if skipped_by.contains(group) { ", and will skip them in silence" } else { "" };
+        let (group, from) = (Escaped(group), position.max(first));
+        writeln!(output, "  group `{group}` has not read offsets {from} to {last}{fate}")?;
+    }
+    Ok(())
 }
 
 /// Forget a group's positions in a topic
@@ -204,11 +269,25 @@ impl Purge {
 pub struct DeleteGroup {
     #[command(flatten)]
     group: GroupArgs,
+    /// Delete it even if its backlog goes with it, as on a NATS stream with interest retention
+    #[arg(long)]
+    yes: bool,
 }
 
 impl DeleteGroup {
     fn run(self) -> Result {
         let GroupArgs { topic: TopicArgs { bus, topic }, group, .. } = &self.group;
-        Ok(bus.open_to_read(false)?.delete_group(topic, group, self.group.store().as_deref())?)
+        let (bus, store) = (bus.open_to_read(false)?, self.group.store());
+        if self.yes {
+            let backlog = bus.delete_group_and_backlog(topic, group, store.as_deref())?;
+            if backlog > 0 {
+                report::note(format_args!("up to {} went with the group", messages(backlog)));
+            }
+            return Ok(());
+        }
+        bus.delete_group(topic, group, store.as_deref()).map_err(|error| match error.kind() {
+            ErrorKind::Refused => Failure::usage(error).hint("add --yes to do it anyway"),
+            _ => error.into(),
+        })
     }
 }

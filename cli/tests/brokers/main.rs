@@ -3,15 +3,22 @@
 #![cfg(unix)]
 #![expect(clippy::unwrap_used, reason = "the helpers run inside tests")]
 
+mod clusters;
+mod creation;
 #[path = "../bus/formats.rs"]
 mod formats;
 #[path = "../bus/kills.rs"]
 mod kills;
 #[path = "../bus/operating.rs"]
 mod operating;
+mod operating_kafka;
+mod operating_nats;
+mod positions;
 #[path = "../bus/process.rs"]
 mod process;
+mod recent_server;
 mod secrets;
+mod support;
 mod warnings;
 
 tuplewire_testkit::on_each!([nats, kafka] {
@@ -23,27 +30,14 @@ tuplewire_testkit::on_each!([nats, kafka] {
     operating::a_group_is_listed_moved_overtaken_and_deleted,
     operating::a_mixed_topic_is_read_by_type_past_bad_messages_and_into_a_file,
     operating::a_bridge_serves_metrics_holds_its_group_and_has_a_standby,
+    operating::a_seek_says_what_it_skips_or_replays_and_schemas_are_listed,
+    operating::dead_letters_outlast_the_general_retention_and_creations_are_logged,
+    operating::reserved_topics_are_not_written,
+    positions::a_start_applies_once_until_the_group_is_deleted,
+    positions::a_seek_or_a_first_run_gives_a_group_its_record,
+    creation::a_running_bridge_does_not_create_its_deleted_sink_again,
+    secrets::each_side_of_a_bridge_has_its_own_account,
+    secrets::a_password_without_tls_is_warned_of,
     secrets::credentials_come_from_a_file_or_the_environment_and_are_never_shown,
     secrets::a_stop_during_an_outage_ends_with_an_error,
 });
-
-/// Three nodes take minutes, so `scripts/test-bus clusters` runs these.
-mod clusters {
-    use tuplewire_testkit::Site;
-
-    use crate::kills;
-
-    #[test]
-    #[ignore = "slow"]
-    fn nats_loses_no_confirmed_row_when_its_leaders_are_killed() {
-        kills::no_confirmed_row_is_lost_whoever_is_killed(&mut Site::nats_cluster());
-        kills::two_bridges_in_one_group_survive_each_other(&mut Site::nats_cluster());
-    }
-
-    #[test]
-    #[ignore = "slow"]
-    fn kafka_loses_no_confirmed_row_when_its_leaders_are_killed() {
-        kills::no_confirmed_row_is_lost_whoever_is_killed(&mut Site::kafka_cluster());
-        kills::two_bridges_in_one_group_survive_each_other(&mut Site::kafka_cluster());
-    }
-}

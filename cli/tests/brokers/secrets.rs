@@ -4,16 +4,15 @@ use std::fs;
 use std::net::TcpListener;
 
 use rustix::process::Signal;
-use tuplewire_testkit::{Kind, PASSWORD, Site, USER};
+use tuplewire_testkit::{Kind, PASSWORD, Site, USER, eventually};
 
+use crate::operating::{publish, rows, run};
 use crate::process::{Process, lines, row};
+use crate::support::tls_settings;
 
 pub fn credentials_come_from_a_file_or_the_environment_and_are_never_shown(site: &mut Site) {
     let secure = site.secure();
-    let folder = secure.certificates.display();
-    let settings = format!(
-        "user = {USER}\ntls.ca = {folder}/ca.pem\ntls.cert = {folder}/client.pem\ntls.key = {folder}/client.key\n"
-    );
+    let settings = format!("user = {USER}\n{}", tls_settings(&secure));
     fs::write(site.path("settings"), settings).unwrap();
     let variable = if site.kind() == Kind::Nats {
         "TUPLEWIRE_NATS_PASSWORD"
@@ -75,4 +74,74 @@ pub fn a_stop_during_an_outage_ends_with_an_error(site: &mut Site) {
         Process::start(site, "sub --bus local.db --topic t --group g --count 1").ends(0, &[]),
         lines(&[row(1)])
     );
+}
+
+pub fn each_side_of_a_bridge_has_its_own_account(site: &mut Site) {
+    // A secured NATS server has no other listener.
+    let mut other = (site.kind() == Kind::Nats).then(Site::nats);
+    let (sink, overheard) = other.as_mut().unwrap_or(site).proxy();
+    let (secure, topic) = (site.secure(), site.name("in"));
+    fs::write(site.path("tls"), tls_settings(&secure)).unwrap();
+    let with_account = |line: &str, side: &str| {
+        let prefix = format!("TUPLEWIRE_{side}{:?}", site.kind()).to_uppercase();
+        let (user, password) = (format!("{prefix}_USER"), format!("{prefix}_PASSWORD"));
+        Process::with_env(site, line, &[(&user, USER), (&password, PASSWORD)])
+    };
+    let source = &secure.address;
+    let line = format!("pub --bus {source} --settings tls --topic {topic} -s row.tw -t Row");
+    with_account(&line, "").feed(rows(0..2)).ends(0, &[]);
+
+    let bridge = |sink: &str, to_flags: &str| {
+        format!(
+            "bridge --from {source} --from-settings tls --from-topic {topic} --to {sink} {to_flags} \
+             --to-topic {topic}.out --group {topic} --until-idle 0 --shutdown-timeout 60"
+        )
+    };
+    overheard.heard(PASSWORD);
+    with_account(&bridge(&sink, ""), "").ends(2, &["two different addresses", "TUPLEWIRE_FROM_"]);
+    with_account(&bridge(&sink, ""), "FROM_").ends(0, &["out=2"]);
+    assert_eq!(overheard.heard(PASSWORD), 0);
+    // One address may have the general account on both sides.
+    with_account(&bridge(source, "--to-settings tls"), "").ends(0, &[]);
+}
+
+pub fn a_password_without_tls_is_warned_of(site: &mut Site) {
+    let settings = "user = app\npassword = hunter2\ntimeout.ms = 60000";
+    fs::write(site.path("settings"), settings).unwrap();
+    let mut sub = Process::start(site, "sub --bus BUS --settings settings --topic t");
+    eventually("it warns", || sub.log().contains("without TLS") || !sub.is_running());
+    assert!(sub.log().contains("without TLS") && !sub.log().contains("hunter2"), "{}", sub.log());
+}
+
+#[test]
+fn kafka_refuses_a_plain_protocol_where_tls_is_asked_for() {
+    let site = Site::kafka();
+    let line = format!("pub --bus BUS --settings s --topic {} -s row.tw -t Row", site.name("in"));
+    for protocol in ["plaintext", "SASL_PLAINTEXT"] {
+        fs::write(site.path("s"), format!("tls = true\nsecurity.protocol = {protocol}")).unwrap();
+        Process::start(&site, &line).feed(rows(0..1)).ends(2, &["`security.protocol`", "TLS"]);
+    }
+}
+
+#[test]
+fn kafka_says_that_a_silent_port_may_need_tls_or_an_account() {
+    let mut site = Site::kafka();
+    let secure = site.secure();
+    for (settings, hint) in [(String::new(), "TLS"), (tls_settings(&secure), "an account")] {
+        fs::write(site.path("s"), format!("{settings}timeout.ms = 1000")).unwrap();
+        let line = format!("bus topics --bus {} --settings s", secure.address);
+        run(&site, &line, 1, &[&format!("may need {hint}")]);
+    }
+}
+
+#[test]
+fn nats_stops_at_a_key_file_that_holds_no_key() {
+    let mut site = Site::nats();
+    publish(&site, "in", "-s row.tw -t Row", &rows(0..1));
+    let secure = site.secure();
+    fs::write(site.path("s"), tls_settings(&secure).replace("client.key", "client.pem")).unwrap();
+    let mut sub = Process::start(&site, "sub --bus BUS --settings s --topic in");
+    eventually("it gives up", || !sub.is_running() || sub.log().contains("retrying"));
+    assert!(!sub.log().contains("retrying"), "{}", sub.log());
+    sub.ends(2, &["`tls.key`"]);
 }

@@ -5,6 +5,7 @@ use std::io::{Read, Write};
 use std::net::TcpStream;
 
 use serde_json::{Value, json};
+use tuplewire::{Nanos, Timestamp};
 use tuplewire_bus::{Bus, Message, PublisherOptions, Settings};
 use tuplewire_testkit::{Kind, Route, Site, eventually};
 
@@ -70,6 +71,118 @@ pub fn a_group_is_listed_moved_overtaken_and_deleted(site: &mut Site) {
     let table = run(site, &format!("bus groups {on_topic}"), 0, &[]);
     assert_eq!(table, "GROUP  TOPIC  PARTITION  POSITION  LAG\n");
     assert_eq!(run(site, &sub, 0, &[]), rows(5..7));
+}
+
+pub fn a_seek_says_what_it_skips_or_replays_and_schemas_are_listed(site: &mut Site) {
+    let (Route { source: topic, group, .. }, zero) = (Route::on(site), site.first_offset());
+    publish(site, &topic, "-s row.tw -t Row", &rows(0..10));
+    let seek = |flags: &str| {
+        let line = format!("bus seek --bus BUS --topic {topic} --group {group} {flags}");
+        run(site, &line, 0, &[]).replace(&format!("partition 0: group `{group}` "), "")
+    };
+    let (one, seven, end) = (zero + 1, zero + 7, zero + 10);
+    assert_eq!(seek("--to -3"), format!("is at offset {seven}; it skips 7 messages\n"));
+    assert_eq!(
+        seek("--to latest --dry-run"),
+        format!("would be at offset {end}; it is at {seven}, and would skip 3 messages\n")
+    );
+    assert_eq!(
+        seek("--to -9"),
+        format!("is at offset {one}; it was at {seven}, and replays 6 messages\n")
+    );
+    run(site, &format!("bus purge --bus BUS --topic {topic} --before -4 --yes"), 0, &[]);
+    let removed = format!("offsets {one} to {} were removed before it read them", zero + 5);
+    assert_eq!(
+        seek("--to -3"),
+        format!("is at offset {seven}; it was at {one}, and skips 1 message\n  {removed}\n")
+    );
+
+    let name = site.name("Listed");
+    for field in ["a", "b", "a"] {
+        let schema =
+            format!("namespace {}; tuple Listed {{ {field}: u8 }}", name.replace(".Listed", ""));
+        fs::write(site.path("listed.tw"), schema).unwrap();
+        publish(site, &topic, "-s listed.tw -t Listed", &format!(r#"{{"{field}":1}}"#));
+    }
+    let mut listed = values(&run(site, "bus schemas --bus BUS --json", 0, &[]));
+    listed.retain(|row| row["type"] == name);
+    let [older, newer] = &listed[..] else { panic!("{listed:?}") };
+    let time =
+        |row: &Value| row["announced"].as_str().unwrap().parse::<Timestamp<Nanos>>().unwrap();
+    assert!(older["fingerprint"] != newer["fingerprint"] && time(older) <= time(newer));
+}
+
+pub fn dead_letters_outlast_the_general_retention_and_creations_are_logged(site: &mut Site) {
+    let Route { source, group, dead, .. } = Route::on(site);
+    publish_plain(site, &source, (0..20).map(|_| Message::new("no blob")));
+    publish(site, &source, "-s row.tw -t Row", &rows(0..1));
+    let (capped, is_kafka) = (site.name("capped"), site.kind() == Kind::Kafka);
+    let (key, own) = if is_kafka { ("retention.ms", 7_200_000) } else { ("retention.messages", 7) };
+    let general = if is_kafka { 3_600_000 } else { 5 };
+    fs::write(site.path("keep"), format!("{key} = {general}\n{key}.{capped} = {own}")).unwrap();
+    let bridge = |dead: &str, words: &[&str]| {
+        let line = format!(
+            "bridge --from BUS --from-settings keep --from-topic {source} --to out.db --to-topic out \
+             --group {group}.{dead} --dead-letter {dead} --offset-store offsets --until-idle 0"
+        );
+        run(site, &line, 0, words);
+        match is_kafka {
+            true => site.topic_settings(dead)[key].parse().unwrap(),
+            false => i64::try_from(site.dump(dead).len()).unwrap(),
+        }
+    };
+    let of_dead = format!("created topic `{dead}`");
+    let created = [
+        &*of_dead,
+        "created topic `out`",
+        "created the bus file out.db",
+        "created the offset store",
+    ];
+    assert_eq!(bridge(&dead, &created), if is_kafka { -1 } else { 20 });
+    assert_eq!(bridge(&capped, &[]), own);
+}
+
+pub fn reserved_topics_are_not_written(site: &mut Site) {
+    let Route { source, group, .. } = Route::on(site);
+    publish(site, &source, "-s row.tw -t Row", &rows(0..1));
+    let bridge = format!(
+        "bridge --from BUS --from-topic {source} --group {group} -s row.tw -t Row --until-idle 0 --to BUS"
+    );
+    for line in [
+        "pub --bus BUS -s row.tw -t Row --topic tuplewire.positions.x".to_owned(),
+        "pub --bus BUS -s row.tw -t Row --topic tuplewire.schemas".to_owned(),
+        format!("{bridge} --to-topic tuplewire.x"),
+        format!("{bridge} --to-topic {source}.out --dead-letter tuplewire.x"),
+        format!("{bridge} --to-topic {source}.out --route-by id --route 0=tuplewire.x"),
+    ] {
+        run(site, &line, 2, &["is reserved"]);
+    }
+    let reader = format!("sub --bus BUS --topic tuplewire.x --group {group} --until-idle 0");
+    run(site, &reader, 2, &["there is no topic"]);
+}
+
+#[test]
+fn a_mistyped_address_becomes_no_file_and_is_not_echoed() {
+    let site = Site::sqlite();
+    publish(&site, "in", "-s row.tw -t Row", &rows(0..1));
+    let bridge = "bridge --from BUS --from-topic in --to-topic out --group g --until-idle 0 --to";
+    for address in [
+        "127.0.0.1",
+        "LocalHost",
+        "127.0.0.1:1,",
+        "app:hunter2@127.0.0.1",
+        "app:hunter2@127.0.0.1:1/",
+        "app:hunter2@nats://127.0.0.1:1",
+    ] {
+        for command in [bridge, "pub --topic in --bus", "bus topics --bus"] {
+            let mut process = Process::start(&site, &format!("{command} {address}"));
+            process.ends(2, &["`nats://` or `kafka://`"]);
+            assert!(!process.log().contains("hunter2") && !site.path(address).exists());
+        }
+    }
+    // A folder makes it a file, which can then be named without one.
+    run(&site, &format!("{bridge} ./a@b"), 0, &["out=1"]);
+    assert_eq!(run(&site, "sub --bus a@b --topic out --count 1", 0, &[]), rows(0..1));
 }
 
 pub fn a_mixed_topic_is_read_by_type_past_bad_messages_and_into_a_file(site: &mut Site) {

@@ -1,34 +1,41 @@
 //! An operator's work on Kafka.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use rdkafka::consumer::Consumer as _;
+use rdkafka::consumer::{BaseConsumer, Consumer as _};
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 use rdkafka::{Offset, TopicPartitionList};
 
-use super::assignment::{Client, Member, absolute, list};
-use super::consumer::{KafkaConsumer, serve_events};
-use super::errors::Watch;
+use super::assignment::{absolute, list};
+use super::consumer::KafkaConsumer;
+use super::errors::{Watch, serve_events};
 use super::native::{self, Event, Inquiry};
+use super::shape::POLICY;
 use super::{Config, Shape, identity, topics};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::transport::Subscription;
-use crate::transport::admin::{Admin, Offsets, Spans, busy, millis_from};
+use crate::transport::admin::{Admin, Offsets, Readers, Spans, busy, millis_from};
 
 /// The topics that the broker keeps for itself.
 const INTERNAL: [&str; 3] = ["__consumer_offsets", "__transaction_state", "__share_group_state"];
 
+/// A reader stops at the start of an open transaction, but that is not the end of the topic.
+const RULES: &[(&str, &str)] = &[("isolation.level", "read_uncommitted")];
+
 pub(super) struct KafkaAdmin {
-    client: Arc<Client>,
-    /// The groups of the whole cluster, once they have been asked for.
-    groups: Option<Vec<String>>,
+    /// It is in no group, and reads nothing.
+    client: Arc<BaseConsumer<Watch>>,
+    /// The positions in the whole cluster, by topic and group, once they have been asked for.
+    groups: Option<BTreeMap<String, BTreeMap<String, Offsets>>>,
 }
 
 impl KafkaAdmin {
     pub fn new(config: &Arc<Config>) -> Result<Self> {
-        let client = KafkaConsumer::new(config.clone(), Subscription::glance("")).connect()?;
-        Ok(Self { client, groups: None })
+        let client = config.client(&[], RULES).create_with_context(Watch::new(config));
+        let client = client.map_err(|error| Watch::new(config).classify(&error))?;
+        Ok(Self { client: Arc::new(client), groups: None })
     }
 
     /// Describes a topic. If the account may not see its settings, only its partitions are known.
@@ -38,7 +45,7 @@ impl KafkaAdmin {
     }
 
     fn watch(&self) -> &Watch {
-        &self.client.context().watch
+        self.client.context()
     }
 
     fn timeout(&self) -> Duration {
@@ -84,7 +91,7 @@ impl KafkaAdmin {
 
     fn inquire<T>(
         &self,
-        start: impl Fn() -> Result<Inquiry<Member>, Code>,
+        start: impl Fn() -> Result<Inquiry<Watch>, Code>,
         read: fn(&Event) -> Result<T, Code>,
     ) -> Result<T, KafkaError> {
         let ask = || read(&start()?.answer(self.timeout() * 2).ok_or(Code::OperationTimedOut)?);
@@ -107,6 +114,23 @@ impl KafkaAdmin {
                 Some((entry.partition().cast_unsigned(), absolute(entry.offset())?))
             })
             .collect())
+    }
+
+    /// Asks for a group's positions in `partitions`, or else in all, and sorts them by topic.
+    fn positions_in(
+        &self,
+        group: &str,
+        partitions: Option<&TopicPartitionList>,
+    ) -> Result<BTreeMap<String, Offsets>> {
+        let start = || native::list_offsets(&self.client, group, partitions, self.timeout());
+        let found = self.inquire(start, Event::group_offsets);
+        let mut positions: BTreeMap<_, Offsets> = BTreeMap::new();
+        for (topic, partition, offset) in found.map_err(|error| self.watch().classify(&error))? {
+            if let Ok(offset) = offset.try_into() {
+                positions.entry(topic).or_default().insert(partition.cast_unsigned(), offset);
+            }
+        }
+        Ok(positions)
     }
 
     /// Sorts the broker's refusal to change a group.
@@ -158,11 +182,6 @@ impl Admin for KafkaAdmin {
             .ok_or_else(|| self.watch().silence())
     }
 
-    fn create(&mut self, topic: &str) -> Result<()> {
-        topics::ensure(self.client.client(), self.watch(), topic, &crate::transport::Purpose::Rows)
-            .map(drop)
-    }
-
     fn offsets_at(&mut self, topic: &str, spans: &Spans, time: SystemTime) -> Result<Offsets> {
         let partitions: Vec<_> = spans.keys().copied().collect();
         let found = self.look_up(topic, &partitions, Offset::Offset(millis_from(time)))?;
@@ -172,25 +191,23 @@ impl Admin for KafkaAdmin {
             .collect())
     }
 
-    fn groups(&mut self, _: &str) -> Result<Vec<String>> {
+    fn groups(&mut self, topic: &str) -> Result<BTreeMap<String, Offsets>> {
         if self.groups.is_none() {
-            let names = self
-                .inquire(|| native::list_groups(&self.client, self.timeout()), Event::group_names);
-            self.groups = Some(names.map_err(|error| self.watch().classify(&error))?);
+            let start = || native::list_groups(&self.client, self.timeout());
+            let names = self.inquire(start, Event::group_names);
+            let mut all: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
+            for group in names.map_err(|error| self.watch().classify(&error))? {
+                for (topic, positions) in self.positions_in(&group, None)? {
+                    all.entry(topic).or_default().insert(group.clone(), positions);
+                }
+            }
+            self.groups = Some(all);
         }
-        Ok(self.groups.clone().unwrap_or_default())
+        Ok(self.groups.as_ref().and_then(|all| all.get(topic)).cloned().unwrap_or_default())
     }
 
     fn positions(&mut self, topic: &str, group: &str, spans: &Spans) -> Result<Offsets> {
-        let start =
-            || native::list_offsets(&self.client, group, &all_of(topic, spans), self.timeout());
-        let found = self
-            .inquire(start, Event::group_offsets)
-            .map_err(|error| self.watch().classify(&error))?;
-        let position = |(partition, offset): (i32, i64)| {
-            Some((partition.cast_unsigned(), offset.try_into().ok()?))
-        };
-        Ok(found.into_iter().filter_map(position).collect())
+        Ok(self.positions_in(group, Some(&all_of(topic, spans)))?.remove(topic).unwrap_or_default())
     }
 
     /// The broker takes a commit from outside a group only while the group has no member.
@@ -202,6 +219,21 @@ impl Admin for KafkaAdmin {
         let offsets = || to.iter().map(|(&partition, &offset)| (partition, offset));
         self.insist(|| client.context().commit(&client, offsets()))
             .map_err(|error| self.refusal(group, &error))
+    }
+
+    /// An account that may not describe the cluster is told only of the groups that it may describe.
+    fn check_purge(&mut self, topic: &str) -> Result<Readers> {
+        let shape = topics::settings(self.watch(), topic)?;
+        if shape.has_policy("compact") && !shape.has_policy("delete") {
+            let text = format_args!(
+                "topic `{topic}` is compacted, and cannot be purged: expected `{POLICY}` to include \
+                 `delete`, found `compact`"
+            );
+            return Err(self.watch().config.error(ErrorKind::Config, text));
+        }
+        let start = || native::describe_cluster(&self.client, self.timeout());
+        let sees_all = self.inquire(start, Event::may_describe_cluster).unwrap_or(false);
+        Ok(Readers { may_hide_groups: !sees_all, ..Readers::default() })
     }
 
     fn purge(&mut self, topic: &str, before: &Offsets) -> Result<()> {

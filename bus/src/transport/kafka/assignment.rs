@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Once, OnceLock};
 
 use parking_lot::Mutex;
 use rdkafka::config::RDKafkaLogLevel;
@@ -18,10 +18,13 @@ use rdkafka::types::RDKafkaRespErr;
 use rdkafka::{ClientContext, Offset, TopicPartitionList};
 
 use super::Config;
+use super::admin::KafkaAdmin;
 use super::errors::Watch;
 use super::identity::Stamp;
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::transport::Subscription;
+use crate::transport::admin::{Admin, Offsets, Spans};
+use crate::transport::creation::gone;
 
 pub(super) type Client = BaseConsumer<Member>;
 
@@ -47,9 +50,21 @@ pub(super) struct Member {
     /// What rebalances have left for the polling thread.
     pub changes: Mutex<Vec<Change>>,
     pub closing: AtomicBool,
+    outdated: Once,
     /// The client leaks a little each time that it is asked for this.
     pub cluster_id: OnceLock<Option<String>>,
     epochs: Arc<AtomicU64>,
+    /// Asks for the ends of the partitions, which the reading client sees only up to an open
+    /// transaction.
+    admin: Mutex<Option<KafkaAdmin>>,
+}
+
+/// Where a member starts in the partitions that it is offered.
+pub(super) struct Starts {
+    /// `None` for the oldest message.
+    all: BTreeMap<i32, Option<u64>>,
+    /// The starts that are not the group's positions yet, and must become so.
+    pub unstored: Offsets,
 }
 
 impl Member {
@@ -61,9 +76,22 @@ impl Member {
             committing: Mutex::default(),
             changes: Mutex::default(),
             closing: AtomicBool::new(false),
+            outdated: Once::new(),
             cluster_id: OnceLock::new(),
             epochs,
+            admin: Mutex::default(),
         }
+    }
+
+    /// Asks for the offsets that each partition keeps. A missing topic is an outage.
+    pub fn spans(&self) -> Result<Spans> {
+        let (config, topic) = (&self.watch.config, &self.subscription.topic);
+        let slot = &mut *self.admin.lock();
+        let admin = match slot {
+            Some(admin) => admin,
+            None => slot.insert(KafkaAdmin::new(config)?),
+        };
+        admin.spans(topic)?.ok_or_else(|| config.error(ErrorKind::Unavailable, gone(topic)))
     }
 
     pub fn list(
@@ -95,6 +123,9 @@ impl Member {
             // The client panics on another program's metadata if that is not UTF-8.
             let metadata = catch_unwind(AssertUnwindSafe(|| entry.metadata())).unwrap_or_default();
             let is_outdated = stamp.as_ref().is_some_and(|stamp| stamp.outdates(metadata));
+            if is_outdated {
+                self.outdated.call_once(|| self.subscription.warn_of_no_position());
+            }
             positions.insert(entry.partition(), absolute(entry.offset()).filter(|_| !is_outdated));
         }
         Ok(positions)
@@ -116,15 +147,37 @@ impl Member {
         client.commit(&list, CommitMode::Sync)
     }
 
-    /// Starts reading `partitions`, each at its stored position or else at its oldest message.
-    pub fn take(&self, client: &Client, partitions: &[i32]) -> Result<()> {
+    /// Finds the start in each of `partitions`: its stored position, or else its oldest message.
+    ///
+    /// A group must store a start before it reads. Otherwise it would start at whatever is the
+    /// oldest message next time, and would not notice what retention removed in between.
+    pub fn starts(&self, client: &Client, partitions: &[i32]) -> Result<Starts> {
+        let committed = self.committed(client, partitions)?;
+        let has_to_store = self.subscription.commits && committed.values().any(Option::is_none);
+        let spans = if has_to_store { self.spans()? } else { Spans::new() };
+        let mut starts = Starts { all: BTreeMap::new(), unstored: Offsets::new() };
+        for (partition, committed) in committed {
+            let number = partition.cast_unsigned();
+            let mut start = self.subscription.resume_at(number, committed)?;
+            if has_to_store && committed.is_none() {
+                let span = spans.get(&number).ok_or_else(|| self.watch.silence())?;
+                let offset = *start.get_or_insert(span.start);
+                // An offset store's position past the end is about to be refused.
+                if offset <= span.end {
+                    starts.unstored.insert(number, offset);
+                }
+            }
+            starts.all.insert(partition, start);
+        }
+        Ok(starts)
+    }
+
+    /// Starts reading the partitions that were offered.
+    pub fn take(&self, client: &Client, starts: Starts) -> Result<()> {
         let classify = |error| self.watch.classify(&error);
         let epoch = self.epochs.fetch_add(1, Ordering::Relaxed) + 1;
-        let mut taken = BTreeMap::new();
-        for (partition, committed) in self.committed(client, partitions)? {
-            let start = self.subscription.resume_at(partition.cast_unsigned(), committed)?;
-            taken.insert(partition, Owned { epoch, start });
-        }
+        let own = |(partition, start)| (partition, Owned { epoch, start });
+        let mut taken: BTreeMap<_, _> = starts.all.into_iter().map(own).collect();
         let list = self.list(taken.iter().map(|(&partition, owned)| {
             (
                 partition,

@@ -11,11 +11,13 @@ use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 use rdkafka::{Message as _, TopicPartitionList};
 
 use super::assignment::{Change, Client, Member, Owned, absolute, assign};
+use super::errors::{Watch, serve_events};
 use super::identity::{self, Lookout};
 use super::records::{Arena, record};
 use super::{CONSUMER_DEFAULTS, CONSUMER_RULES, Config, extents, topics};
 use crate::error::{Error, ErrorKind, Result};
 use crate::offsets::NextOffset;
+use crate::transport::creation::gone;
 use crate::transport::{Consumer, Event, Progress, Room, Subscription};
 
 /// Pausing discards what the client has fetched, so a short lack of room is simply waited out.
@@ -93,8 +95,7 @@ impl KafkaConsumer {
         }
         let member = Member::new(&self.config, self.subscription.clone(), self.epochs.clone());
         let client = self.config.client(&defaults, CONSUMER_RULES).create_with_context(member);
-        let client =
-            client.map_err(|error| super::errors::Watch::new(&self.config).classify(&error))?;
+        let client = client.map_err(|error| Watch::new(&self.config).classify(&error))?;
         Ok(slot.insert(Arc::new(client)).clone())
     }
 
@@ -117,15 +118,13 @@ impl KafkaConsumer {
     fn start(&self, client: &Client, poller: &mut Poller) -> Result<bool> {
         let (watch, topic) = (&client.context().watch, &*self.subscription.topic);
         let partitions = topics::partitions(client.client(), watch, topic)?;
-        if partitions.is_none() {
-            self.subscription.warn_of_no_topic();
-        }
         if self.subscription.group.is_some() {
-            if partitions.is_none() {
-                topics::ensure(client.client(), watch, topic, &crate::transport::Purpose::Rows)?;
-            }
+            partitions.ok_or_else(|| self.config.error(ErrorKind::Unavailable, gone(topic)))?;
             client.subscribe(&[topic]).map_err(|error| watch.classify(&error))?;
             return Ok(true);
+        }
+        if partitions.is_none() {
+            self.subscription.warn_of_no_topic();
         }
         poller.offered = partitions;
         poller.looked = Some(Instant::now());
@@ -161,7 +160,15 @@ impl KafkaConsumer {
         }
         if let Some(offered) = &poller.offered {
             identity::confirm(client)?;
-            member.take(client, offered)?;
+            let starts = member.starts(client, offered)?;
+            if !starts.unstored.is_empty()
+                && let Err(error) = member.commit(client, starts.unstored.clone().into_iter())
+            {
+                // The group may have gone on without this member, and only joining again tells.
+                poller.started = false;
+                return Err(classify(error));
+            }
+            member.take(client, starts)?;
             poller.reached.retain(|partition, _| !offered.contains(partition));
             poller.offered = None;
             poller.owned = member.owned.lock().clone().unwrap_or_default();
@@ -230,8 +237,10 @@ impl KafkaConsumer {
             error.rdkafka_error_code(),
             Some(Code::AutoOffsetReset | Code::OffsetOutOfRange)
         ) {
-            identity::confirm(client)?;
-            for extent in extents::owned(client)?.unwrap_or_default() {
+            let extents = identity::confirm(client).and_then(|()| extents::owned(client));
+            // The partition has stopped, and will not report this again.
+            poller.started &= !extents.as_ref().is_err_and(Error::is_outage);
+            for extent in extents?.unwrap_or_default() {
                 let topic = &self.subscription.topic;
                 if extent.next < extent.first {
                     return Err(Error::overtaken(topic, extent.next, extent.first));
@@ -257,11 +266,6 @@ impl KafkaConsumer {
             (_, error) => Err(error),
         }
     }
-}
-
-/// Only polling delivers the reason why a connection failed.
-pub(super) fn serve_events(client: &Client) {
-    while client.poll(Duration::from_millis(10)).is_some() {}
 }
 
 /// Tells of the offsets that the client has passed with no message: the markers of transactions,

@@ -1,10 +1,12 @@
 //! Sorting librdkafka's errors: those that calls return, and those it reports on the side.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use rdkafka::ClientContext;
 use rdkafka::config::RDKafkaLogLevel;
+use rdkafka::consumer::{BaseConsumer, ConsumerContext};
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 
 use super::Config;
@@ -29,7 +31,14 @@ impl Watch {
     /// Explains why nothing happens.
     pub fn silence(&self) -> Error {
         self.last.lock().clone().unwrap_or_else(|| {
-            self.config.error(ErrorKind::Unavailable, "no answer from the broker")
+            let needs = match self.config.protocol() {
+                "plaintext" => "; if it is up, its port may need TLS or an account",
+                "ssl" => "; if it is up, its port may need an account, or may not use TLS",
+                "sasl_plaintext" => "; if it is up, its port may need TLS",
+                _ => "",
+            };
+            let text = format_args!("no answer from the broker{needs}");
+            self.config.error(ErrorKind::Unavailable, text)
         })
     }
 
@@ -56,6 +65,11 @@ impl Watch {
     }
 }
 
+/// Only polling delivers the reason why a connection failed.
+pub(super) fn serve_events<C: ConsumerContext>(client: &BaseConsumer<C>) {
+    while client.poll(Duration::from_millis(10)).is_some() {}
+}
+
 pub(super) fn kind_of(code: Code) -> ErrorKind {
     match code {
         Code::MessageSizeTooLarge
@@ -80,6 +94,8 @@ pub(super) fn kind_of(code: Code) -> ErrorKind {
         _ => ErrorKind::Unavailable,
     }
 }
+
+impl ConsumerContext for Watch {}
 
 impl ClientContext for Watch {
     fn log(&self, _: RDKafkaLogLevel, facility: &str, line: &str) {

@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 
 use rdkafka::consumer::Consumer as _;
-use rdkafka::{Offset, TopicPartitionList};
 
 use super::assignment::{Client, absolute};
-use super::topics;
 use crate::error::Result;
+use crate::transport::admin::Spans;
 
 /// A partition's offsets, and the next to be read.
 pub(super) struct Extent {
@@ -21,7 +20,8 @@ type Places = BTreeMap<i32, Option<u64>>;
 
 /// Measures each owned partition. `None` while the assignment is unknown.
 pub(super) fn owned(client: &Client) -> Result<Option<Vec<Extent>>> {
-    own_places(client)?.map_or(Ok(None), |places| measure(client, &places))
+    let Some(places) = own_places(client)? else { return Ok(None) };
+    Ok(measure(&client.context().spans()?, &places))
 }
 
 /// Counts what this member has not read, and what the others have not committed: one of them may
@@ -29,14 +29,13 @@ pub(super) fn owned(client: &Client) -> Result<Option<Vec<Extent>>> {
 pub(super) fn backlog(client: &Client) -> Result<Option<u64>> {
     let member = client.context();
     let Some(mut places) = own_places(client)? else { return Ok(None) };
+    let spans = member.spans()?;
     if member.subscription.commits || member.subscription.group.is_none() {
-        let all = topics::partitions(client.client(), &member.watch, &member.subscription.topic)?;
-        let Some(all) = all else { return Ok(None) };
-        let others: Vec<_> =
-            all.into_iter().filter(|partition| !places.contains_key(partition)).collect();
+        let all = spans.keys().map(|partition| partition.cast_signed());
+        let others: Vec<_> = all.filter(|partition| !places.contains_key(partition)).collect();
         places.extend(member.committed(client, &others)?);
     }
-    let extents = measure(client, &places)?;
+    let extents = measure(&spans, &places);
     Ok(extents.map(|extents| extents.iter().map(|extent| extent.end.abs_diff(extent.next)).sum()))
 }
 
@@ -44,7 +43,9 @@ fn own_places(client: &Client) -> Result<Option<Places>> {
     let member = client.context();
     let Some(owned) = member.owned.lock().clone() else { return Ok(None) };
     let positions = client.position().map_err(|error| member.watch.classify(&error))?;
-    let place = |partition| offset_in(client, &positions, partition);
+    let place = |partition| {
+        absolute(positions.find_partition(&member.subscription.topic, partition)?.offset())
+    };
     Ok(Some(
         owned
             .into_iter()
@@ -53,30 +54,10 @@ fn own_places(client: &Client) -> Result<Option<Places>> {
     ))
 }
 
-fn measure(client: &Client, places: &Places) -> Result<Option<Vec<Extent>>> {
-    if places.is_empty() {
-        return Ok(Some(Vec::new()));
-    }
-    let (member, watch) = (client.context(), &client.context().watch);
-    // Asked for these two times, the broker answers with the ends of each partition.
-    let ends = |end: Offset| {
-        let list = member.list(places.keys().map(|&partition| (partition, end)))?;
-        client
-            .offsets_for_times(list, watch.config.common.timeout)
-            .map_err(|error| watch.classify(&error))
+fn measure(spans: &Spans, places: &Places) -> Option<Vec<Extent>> {
+    let extent = |(partition, place): (&i32, &Option<u64>)| {
+        let span = spans.get(&partition.cast_unsigned())?;
+        Some(Extent { first: span.start, next: place.unwrap_or(span.start), end: span.end })
     };
-    let (firsts, ends) = (ends(Offset::Beginning)?, ends(Offset::End)?);
-    let extent = |(&partition, place): (&i32, &Option<u64>)| {
-        let first = offset_in(client, &firsts, partition)?;
-        Some(Extent {
-            first,
-            next: place.unwrap_or(first),
-            end: offset_in(client, &ends, partition)?,
-        })
-    };
-    Ok(places.iter().map(extent).collect())
-}
-
-fn offset_in(client: &Client, list: &TopicPartitionList, partition: i32) -> Option<u64> {
-    absolute(list.find_partition(&client.context().subscription.topic, partition)?.offset())
+    places.iter().map(extent).collect()
 }

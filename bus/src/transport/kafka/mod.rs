@@ -99,25 +99,45 @@ impl Kafka {
                 return Err(Error::config(text));
             }
         }
-        Ok(Self(Arc::new(Config {
-            hosts,
-            common,
-            partitions,
-            properties: properties.left.into_iter().collect(),
-        })))
+        let properties = properties.left.into_iter().collect();
+        let config = Config { hosts, common, partitions, properties };
+        config.check_protocol()?;
+        Ok(Self(Arc::new(config)))
     }
 }
 
 impl Config {
-    fn client(&self, defaults: &[(&str, &str)], rules: &[(&str, &str)]) -> ClientConfig {
-        let common = &self.common;
-        let protocol = match (common.login.is_some(), common.tls) {
+    /// Returns the `security.protocol` that clients use.
+    fn protocol(&self) -> &'static str {
+        const ALL: [&str; 4] = ["plaintext", "ssl", "sasl_plaintext", "sasl_ssl"];
+        let chosen = self.property("security.protocol").unwrap_or_default();
+        let implied = match (self.common.login.is_some(), self.common.tls) {
             (false, false) => "plaintext",
             (false, true) => "ssl",
             (true, false) => "sasl_plaintext",
             (true, true) => "sasl_ssl",
         };
-        let mut pairs = vec![("bootstrap.servers", &*self.hosts), ("security.protocol", protocol)];
+        ALL.into_iter().find(|name| name.eq_ignore_ascii_case(chosen)).unwrap_or(implied)
+    }
+
+    fn check_protocol(&self) -> Result<()> {
+        let protocol = self.protocol();
+        if self.common.tls && protocol.ends_with("plaintext") {
+            return Err(Error::config(format_args!(
+                "setting `security.protocol`: expected `ssl` or `sasl_ssl`, as the `tls` settings ask \
+                 for TLS, found `{protocol}`"
+            )));
+        }
+        if protocol == "sasl_plaintext" {
+            broker::warn_of_clear_text(format_args!("kafka://{}", self.hosts));
+        }
+        Ok(())
+    }
+
+    fn client(&self, defaults: &[(&str, &str)], rules: &[(&str, &str)]) -> ClientConfig {
+        let common = &self.common;
+        let mut pairs =
+            vec![("bootstrap.servers", &*self.hosts), ("security.protocol", self.protocol())];
         if let Some((user, password)) = &common.login {
             pairs.extend([
                 ("sasl.mechanism", "PLAIN"),

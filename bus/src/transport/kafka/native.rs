@@ -101,6 +101,25 @@ pub(super) fn describe_topic<C: ConsumerContext>(
     )
 }
 
+/// Asks what this account may do to the cluster, for [`Event::may_describe_cluster`].
+pub(super) fn describe_cluster<C: ConsumerContext>(
+    client: &Arc<BaseConsumer<C>>,
+    timeout: Duration,
+) -> Result<Inquiry<C>, Code> {
+    Inquiry::start(
+        client,
+        Operation::RD_KAFKA_ADMIN_OP_DESCRIBECLUSTER,
+        timeout,
+        |native, options, queue| {
+            // SAFETY: the options must be live, which `start` vouches for. The call returns an error,
+            // which would have to be freed, only for the options of another operation.
+            unsafe { c::rd_kafka_AdminOptions_set_include_authorized_operations(options, 1) };
+            // SAFETY: all three must be live, which `start` vouches for.
+            unsafe { c::rd_kafka_DescribeCluster(native, options, queue) };
+        },
+    )
+}
+
 /// Asks every broker for its groups, for [`Event::group_names`].
 pub(super) fn list_groups<C: ConsumerContext>(
     client: &Arc<BaseConsumer<C>>,
@@ -117,23 +136,23 @@ pub(super) fn list_groups<C: ConsumerContext>(
     )
 }
 
-/// Asks for a group's offsets in `partitions`, for [`Event::group_offsets`].
+/// Asks for a group's offsets in `partitions`, or else in all, for [`Event::group_offsets`].
 pub(super) fn list_offsets<C: ConsumerContext>(
     client: &Arc<BaseConsumer<C>>,
     group: &str,
-    partitions: &TopicPartitionList,
+    partitions: Option<&TopicPartitionList>,
     timeout: Duration,
 ) -> Result<Inquiry<C>, Code> {
     let name = CString::new(group).map_err(|_| Code::InvalidGroupId)?;
+    let list = partitions.map_or(std::ptr::null_mut(), TopicPartitionList::ptr);
     Inquiry::start(
         client,
         Operation::RD_KAFKA_ADMIN_OP_LISTCONSUMERGROUPOFFSETS,
         timeout,
         |native, options, queue| {
-            // SAFETY: the name and the list must be live, and both are borrowed. The call copies them.
-            let mut request = unsafe {
-                c::rd_kafka_ListConsumerGroupOffsets_new(name.as_ptr(), partitions.ptr())
-            };
+            // SAFETY: the name must be live, and the list live or null. Both are borrowed, and copied.
+            let mut request =
+                unsafe { c::rd_kafka_ListConsumerGroupOffsets_new(name.as_ptr(), list) };
             // SAFETY: it must get an array of one live request, which it copies. `start` vouches for the rest.
             unsafe {
                 c::rd_kafka_ListConsumerGroupOffsets(native, &mut request, 1, options, queue)
@@ -221,8 +240,23 @@ impl Event {
         unsafe { self.array(groups) }.iter().map(name).collect()
     }
 
-    /// Returns each partition with its offset, which is negative if the group has none there.
-    pub fn group_offsets(&self) -> Result<Vec<(i32, i64)>, Code> {
+    pub fn may_describe_cluster(&self) -> Result<bool, Code> {
+        let event = self.checked()?;
+        // SAFETY: the event must be live. For one of another type, the result is null.
+        let result = present(unsafe { c::rd_kafka_event_DescribeCluster_result(event) })?;
+        let operations = |count: &mut _| {
+            // SAFETY: the result must be live. It is not null, and belongs to the event.
+            unsafe { c::rd_kafka_DescribeCluster_result_authorized_operations(result, count) }
+                .cast::<c_int>()
+        };
+        let describe = c::rd_kafka_AclOperation_t::RD_KAFKA_ACL_OPERATION_DESCRIBE as c_int;
+        // SAFETY: the array must be the event's, and it is part of the event's result. Its items
+        // are C enums, which have the size of an `int`.
+        Ok(unsafe { self.array(operations) }.contains(&describe))
+    }
+
+    /// Returns each topic and partition with its offset, which is negative if the group has none.
+    pub fn group_offsets(&self) -> Result<Vec<(String, i32, i64)>, Code> {
         let event = self.checked()?;
         // SAFETY: the event must be live. For one of another type, the result is null.
         let listed = present(unsafe { c::rd_kafka_event_ListConsumerGroupOffsets_result(event) });
@@ -258,7 +292,11 @@ impl Event {
             list.elems.cast_const()
         };
         let offset = |entry: &c::rd_kafka_topic_partition_t| {
-            check(entry.err).map(|()| (entry.partition, entry.offset))
+            check(entry.err)?;
+            let topic = present(entry.topic)?;
+            // SAFETY: it must be a live C string. It is not null, and belongs to the event.
+            let topic = unsafe { CStr::from_ptr(topic) }.to_string_lossy().into_owned();
+            Ok((topic, entry.partition, entry.offset))
         };
         // SAFETY: the array must be the event's and of that length, as the entries of its list are.
         unsafe { self.array(entries) }.iter().map(offset).collect()

@@ -17,6 +17,7 @@ use super::limits::Limits;
 use super::reports::Reports;
 use super::{Config, PRODUCER_DEFAULTS, PRODUCER_RULES, topics};
 use crate::error::{Error, ErrorKind, Result};
+use crate::transport::creation::gone;
 use crate::transport::{Outgoing, Producer, Purpose};
 
 /// The client's default for `batch.size`.
@@ -69,7 +70,9 @@ impl KafkaProducer {
     fn meet(&mut self, topic: &Arc<str>) -> Result<()> {
         let client = self.connect()?;
         let watch = &client.context().watch;
-        topics::ensure(client.client(), watch, topic, &Purpose::Rows)?;
+        if topics::partitions(client.client(), watch, topic)?.is_none() {
+            return Err(self.config.error(ErrorKind::Unavailable, gone(topic)));
+        }
         let limits = Limits::of(watch, topic)?;
         if limits.bytes < self.batch_bytes {
             (self.client, self.batch_bytes) = (None, limits.bytes.max(1));
@@ -127,6 +130,14 @@ impl KafkaProducer {
                 break;
             }
         }
+        // The client waits for a deleted topic as it does for a broker that is down.
+        let stalled = &mut |silence| {
+            let topics: BTreeSet<_> = batch.iter().take(sent).map(|item| &*item.topic).collect();
+            match topics.into_iter().find(|topic| topics::is_gone(client.client(), topic)) {
+                Some(topic) => Err(self.config.error(ErrorKind::Unavailable, gone(topic))),
+                None => stalled(silence),
+            }
+        };
         let enough = if unsent.is_ok() { sent.div_ceil(2) } else { sent };
         if let Some(confirmed) = reports.wait(number(0), enough, stalled)? {
             (*stored, self.given) = (confirmed, sent - confirmed);

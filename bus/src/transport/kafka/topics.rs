@@ -30,6 +30,15 @@ pub(super) fn partitions<C: ClientContext>(
     }
 }
 
+/// Returns whether the broker says, at once, that there is no such topic.
+pub(super) fn is_gone<C: ClientContext>(client: &Client<C>, topic: &str) -> bool {
+    let Ok(metadata) = client.fetch_metadata(Some(topic), Duration::from_millis(100)) else {
+        return false;
+    };
+    let error = metadata.topics().first().and_then(|found| found.error());
+    error.map(Code::from) == Some(Code::UnknownTopicOrPartition)
+}
+
 /// Creates the topic if it is missing, and waits until `client` knows of it. Returns whether it did.
 pub(super) fn ensure<C: ClientContext>(
     client: &Client<C>,

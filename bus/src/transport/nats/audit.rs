@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 
 use rangemap::RangeSet;
 
-use super::group::first_unacked;
 use super::membership::Membership;
+use super::note::position;
 use crate::error::{Error, Result};
 
 pub(super) const INTERVAL: Duration = Duration::from_millis(500);
@@ -24,11 +24,6 @@ pub(super) struct Audit {
     noted: RangeSet<u64>,
     /// The position that was last found removed, and since when.
     doubt: Option<(u64, Instant)>,
-}
-
-/// Returns the first offset that is not in `done`.
-pub(super) fn position(done: &RangeSet<u64>) -> u64 {
-    done.get(&0).map_or(0, |run| run.end)
 }
 
 impl Audit {
@@ -47,25 +42,23 @@ impl Audit {
     /// Learns what the server can vouch for, and returns the oldest offset that it keeps.
     pub fn survey(&mut self, member: &Membership) -> Result<u64> {
         // In this order: what is kept afterwards was not removed when the floor passed it.
-        let floor = first_unacked(&member.info()?);
+        let floor = member.info()?.first_unacked();
         let oldest = member.oldest()?;
         self.finish(std::iter::once(oldest..floor));
         Ok(oldest)
     }
 
     /// Takes what the other members have noted, and adds to it.
-    fn share(&mut self, member: &Membership) -> Result<()> {
+    fn share(&mut self, member: &Membership, deliveries: Option<u64>) -> Result<()> {
         let Some(note) = &member.note else { return Ok(()) };
-        loop {
-            let last = note.read(&member.link)?;
-            self.finish(last.done.iter().cloned());
-            if self.done == last.done
-                || note.write(&member.link, &member.stream, &last, &self.done)?
-            {
-                self.noted.clone_from(&self.done);
-                return Ok(());
-            }
-        }
+        note.add(&member.link, &member.stream, &mut self.done, deliveries)?;
+        self.noted.clone_from(&self.done);
+        Ok(())
+    }
+
+    /// Notes that this member has left, so that later deliveries are known to be another client's.
+    pub fn sign_off(&mut self, member: &Membership) -> Result<()> {
+        self.share(member, Some(member.info()?.delivered.consumer_seq))
     }
 
     /// Returns whether the message at the position is still kept, or is held here. Fails once it
@@ -73,7 +66,7 @@ impl Audit {
     pub fn check(&mut self, member: &Membership, is_held: impl Fn(u64) -> bool) -> Result<bool> {
         let oldest = self.survey(member)?;
         if (self.position() < oldest || self.done != self.noted)
-            && let Err(error) = self.share(member)
+            && let Err(error) = self.share(member, None)
         {
             // Reading must go on when the server can store nothing more.
             member.link.check()?;

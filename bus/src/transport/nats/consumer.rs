@@ -14,15 +14,14 @@ use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::audit::{self, Audit};
-use super::group::{self, first_unacked};
-use super::link::{Link, number};
+use super::link::Link;
 use super::membership::Membership;
 use super::salvage::Salvage;
 use super::session::{
     ACK, GIVE_BACK, IN_PROGRESS, Session, answer, is_plain_end, parse_reply_subject,
 };
 use super::stream::Stream;
-use super::{Config, headers, note};
+use super::{Config, group, headers, note};
 use crate::error::{ErrorKind, Result};
 use crate::message::Message;
 use crate::offsets::NextOffset;
@@ -110,7 +109,7 @@ impl NatsConsumer {
             inspect(member)?;
             puller.has_joined = true;
         }
-        if let window @ 1.. = number(&member.joined["config"]["max_ack_pending"]) {
+        if let Some(window) = member.joined.config.max_ack_pending.get() {
             events.push(Event::AckWindow(usize::try_from(window).unwrap_or(usize::MAX)));
         }
         self.audit.lock().finish(member.done.iter().cloned());
@@ -126,7 +125,7 @@ impl NatsConsumer {
         }
         *self.standing.lock() = Standing::Member(member.clone());
         let is_placed = member.joined_at.is_some();
-        puller.reached = puller.reached.max(is_placed.then(|| audit::position(&member.done)));
+        puller.reached = puller.reached.max(is_placed.then(|| note::position(&member.done)));
         puller.visit = Some(Visit {
             report_due: after(member.ack_wait / 4),
             audit_due: after(if is_placed { Duration::ZERO } else { audit::INTERVAL }),
@@ -190,8 +189,7 @@ impl NatsConsumer {
             member.confirm()?;
             room.take(&message);
             puller.reached = puller.reached.max(Some(offset.saturating_add(1)));
-            events
-                .extend(self.hold(&member, offset, time, subject, || message)?.map(Event::Record));
+            events.extend(self.hold(&member, offset, time, subject, message)?.map(Event::Record));
         }
         // A private consumer would send them all again, so another takes its place.
         if let Some(visit) =
@@ -259,27 +257,34 @@ impl NatsConsumer {
             }
             session.advance(mark)?;
         }
-        let decode = || headers::decode(reply.headers.as_ref(), reply.payload);
-        self.hold(&session.member, mark.stream, mark.time, subject, decode)
+        let message = headers::decode(reply.headers.as_ref(), reply.payload);
+        self.hold(&session.member, mark.stream, mark.time, subject, message)
     }
 
-    /// Takes on the message at `offset`, whose ack goes to `subject`, unless it is held or done.
+    /// Takes on the message at `offset`, whose ack goes to `subject`, unless it is held or done,
+    /// or only marks a removal.
     fn hold(
         &self,
         member: &Membership,
         offset: u64,
         time: Option<SystemTime>,
         subject: Subject,
-        message: impl FnOnce() -> Message,
+        message: Message,
     ) -> Result<Option<Record>> {
-        if !member.is_shared() {
+        if headers::is_marker(&message) {
+            if member.is_shared() {
+                answer(&member.link, vec![subject], ACK, true)?;
+            }
+            self.finish(member, &[offset]);
+            return Ok(None);
+        } else if !member.is_shared() {
             self.finish(member, &[offset]);
         } else if offset < member.done_before && !self.held.lock().contains_key(&offset) {
             return answer(&member.link, vec![subject], ACK, false).map(|()| None);
         } else if self.held.lock().insert(offset, subject).is_some() {
             return Ok(None);
         }
-        Ok(Some(Record { partition: 0, offset, epoch: EPOCH, time, message: message() }))
+        Ok(Some(Record { partition: 0, offset, epoch: EPOCH, time, message }))
     }
 
     /// Acks what is held of `offsets`, and waits for the server to confirm that.
@@ -295,7 +300,7 @@ impl NatsConsumer {
             answer(&member.link, subjects, ACK, true)
         };
         ack_up_to(u64::MAX).or_else(|error| {
-            let delivered = number(&member.info()?["delivered"]["stream_seq"]);
+            let delivered = member.info()?.delivered.stream_seq;
             if offsets.iter().any(|&offset| offset > delivered) {
                 ack_up_to(delivered)
             } else {
@@ -318,9 +323,7 @@ impl NatsConsumer {
         let member = session.member.clone();
         let link = &member.link;
         if !member.is_shared() {
-            return link
-                .request(&format!("CONSUMER.DELETE.{}", member.path), &Value::Null)
-                .map(drop);
+            return link.command(&format!("CONSUMER.DELETE.{}", member.path), &Value::Null);
         }
         // What is held must not be given back to the stream's successor.
         member.confirm()?;
@@ -328,7 +331,9 @@ impl NatsConsumer {
         let mut held = std::mem::take(&mut *self.held.lock());
         // While a request is open, the server would hand each message straight back to us.
         session.finish(&mut held)?;
-        answer(link, held.into_values().collect(), GIVE_BACK, true).and(noted.map(drop))
+        answer(link, held.into_values().collect(), GIVE_BACK, true)?;
+        noted?;
+        if member.stream.is_log { self.audit.lock().sign_off(&member) } else { Ok(()) }
     }
 }
 
@@ -393,7 +398,7 @@ impl Consumer for NatsConsumer {
             audit.survey(&member)?;
             audit.position()
         } else {
-            first_unacked(&member.info()?)
+            member.info()?.first_unacked()
         };
         Ok(vec![NextOffset { partition: 0, offset, epoch: EPOCH }])
     }
@@ -409,8 +414,8 @@ impl Consumer for NatsConsumer {
                 let _no_acks = self.acking.lock();
                 let ours = self.held.lock().len() as u64;
                 let info = member.info()?;
-                let others = number(&info["num_ack_pending"]).saturating_sub(ours);
-                let count = number(&info["num_pending"]).saturating_add(others);
+                let others = info.num_ack_pending.saturating_sub(ours);
+                let count = info.num_pending.saturating_add(others);
                 // The server does not count what it has removed.
                 Ok((count > 0 || self.is_sound(&member)?).then_some(count))
             }

@@ -1,19 +1,19 @@
 //! A group's durable consumer: which one it is, and whether its settings allow delivery.
 
 use rangemap::RangeSet;
-use serde_json::Value;
 
-use super::link::{Link, number};
-use super::note::Note;
-use super::stream::{Stream, covers, filters};
-use super::{audit, undotted};
+use super::link::Link;
+use super::note::{self, Account, Note};
+use super::reply::{AckPolicy, ConsumerInfo, DeliverPolicy, complaint};
+use super::stream::Stream;
+use super::undotted;
 use crate::error::{Error, ErrorKind, Result};
 use crate::transport::Subscription;
 
 /// A group's consumer, as it was found.
 pub(super) struct Group {
-    pub info: Value,
-    pub noted: RangeSet<u64>,
+    pub info: ConsumerInfo,
+    pub noted: Account,
 }
 
 impl Group {
@@ -27,104 +27,119 @@ impl Group {
         group: &str,
         topic: &str,
     ) -> Result<(String, Option<Self>)> {
-        let ask = |name: &str| {
-            link.request(&format!("CONSUMER.INFO.{}.{name}", stream.name), &Value::Null)
-        };
+        let ask = |name: &str| link.consumer(&format!("{}.{name}", stream.name));
         let mut name = undotted(group);
         let mut info = ask(&name)?;
-        if !stream.is_exclusive && info.as_ref().is_none_or(|info| filters(info) != [topic]) {
+        if !stream.is_exclusive && info.as_ref().is_none_or(|info| info.filters() != [topic]) {
             let own_name = format!("{name}~~{}", undotted(topic));
             let own = ask(&own_name)?;
-            let is_for_others = |info| !filters(info).iter().any(|filter| covers(filter, topic));
-            if own.is_some() || info.as_ref().is_some_and(is_for_others) {
+            if own.is_some() || info.as_ref().is_some_and(|info| !info.reads(topic)) {
                 (name, info) = (own_name, own);
             }
         }
         let Some(info) = info else { return Ok((name, None)) };
         check_filter(link, stream, topic, &info)?;
-        let mut noted = RangeSet::new();
-        if stream.is_log {
-            noted = Note::of(&format!("{}.{name}", stream.name), &info).recall(link, &info)?;
-        }
-        Ok((name, Some(Self { info, noted })))
+        Ok((name, Some(Self::of(link, stream, info)?)))
+    }
+
+    /// Adds to a consumer what its note says.
+    pub fn of(link: &Link, stream: &Stream, info: ConsumerInfo) -> Result<Self> {
+        let noted =
+            if stream.is_log { Note::of(&info).recall(link, &info)? } else { Account::default() };
+        Ok(Self { info, noted })
     }
 
     /// Returns `None` if the group has yet to be given a message, and starts at the oldest.
     pub fn position(&self, stream: &Stream) -> Option<u64> {
-        let floor = first_unacked(&self.info);
-        if self.noted.is_empty() {
-            return (has_delivered(&self.info) || floor > stream.first).then_some(floor);
+        let floor = self.info.first_unacked();
+        if self.noted.done.is_empty() {
+            return (self.info.has_delivered() || floor > stream.first).then_some(floor);
         }
-        let noted = audit::position(&self.noted);
-        Some(if noted < stream.first { noted } else { noted.max(floor) })
+        let noted = note::position(&self.noted.done);
+        let is_floor_true = noted >= stream.first || self.was_moved_on(stream);
+        Some(if is_floor_true { noted.max(floor) } else { noted })
+    }
+
+    /// Returns whether another client, which keeps no note, has read on since the last member left.
+    ///
+    /// A removal moves the ack floor only as far as the oldest message, so that client must have
+    /// moved it further. It must also have been given enough messages to have missed none.
+    fn was_moved_on(&self, stream: &Stream) -> bool {
+        let floor = self.info.first_unacked();
+        let Some(before) = self.noted.deliveries else { return false };
+        let passed: u64 = self.noted.done.gaps(&(0..floor)).map(|gap| gap.end - gap.start).sum();
+        floor > stream.first && self.info.delivered.consumer_seq.saturating_sub(before) >= passed
+    }
+
+    /// Brings the note up to the position, while the messages that vouch for it are still kept.
+    pub fn note_position(&self, link: &Link, stream: &Stream) -> Result<()> {
+        let Some(position) = self.position(stream) else { return Ok(()) };
+        if self.noted.done.is_empty() || position <= note::position(&self.noted.done) {
+            return Ok(());
+        }
+        let deliveries = self.noted.deliveries.map(|_| self.info.delivered.consumer_seq);
+        let mut done: RangeSet<u64> = self.noted.done.clone();
+        done.insert(0..position);
+        Note::of(&self.info).add(link, stream, &mut done, deliveries)
     }
 }
 
-pub(super) fn has_delivered(info: &Value) -> bool {
-    number(&info["delivered"]["consumer_seq"]) > 0
+/// Returns the group that the consumer stands for, if it is one that reads `topic` alone.
+pub(super) fn name_of(stream: &Stream, topic: &str, info: &ConsumerInfo) -> Option<String> {
+    let name = info.config.durable_name.as_deref().filter(|_| reads_only(stream, topic, info))?;
+    let suffix = format!("~~{}", undotted(topic));
+    let name = name.strip_suffix(&suffix).filter(|_| !stream.is_exclusive).unwrap_or(name);
+    Some(name.replace('~', "."))
 }
 
-pub(super) fn first_offered(info: &Value) -> u64 {
-    number(&info["config"]["opt_start_seq"]).max(1)
-}
-
-/// Returns the server's idea of a consumer's position: every earlier message is acked or removed.
-pub(super) fn first_unacked(info: &Value) -> u64 {
-    number(&info["ack_floor"]["stream_seq"]).saturating_add(1).max(first_offered(info))
-}
-
-fn name_of(info: &Value) -> String {
-    let text = |key: &str| info[key].as_str().unwrap_or_default().escape_debug();
-    format!("consumer `{}` of stream `{}`", text("name"), text("stream_name"))
+fn reads_only(stream: &Stream, topic: &str, info: &ConsumerInfo) -> bool {
+    info.filters() == [topic] || (stream.is_exclusive && info.reads(topic))
 }
 
 /// `expected` completes the sentence "expected `setting` …".
-fn refusal(link: &Link, info: &Value, setting: &str, expected: &str) -> Error {
-    let found = match &info["config"][setting] {
-        Value::Null => "none".to_owned(),
-        found => found.to_string(),
-    };
-    let text = format_args!("{}: expected `{setting}` {expected}, found {found}", name_of(info));
-    link.error(ErrorKind::Config, text)
+fn refusal(link: &Link, info: &ConsumerInfo, setting: &str, expected: &str) -> Error {
+    let complaint = complaint(&info.config, setting, expected);
+    link.error(ErrorKind::Config, format_args!("{}: {complaint}", info.title()))
 }
 
-fn check_filter(link: &Link, stream: &Stream, topic: &str, info: &Value) -> Result<()> {
-    let filters = filters(info);
-    if filters == [topic]
-        || (stream.is_exclusive && filters.iter().any(|filter| covers(filter, topic)))
-    {
+fn check_filter(link: &Link, stream: &Stream, topic: &str, info: &ConsumerInfo) -> Result<()> {
+    if reads_only(stream, topic, info) {
         return Ok(());
     }
-    let has_several = info["config"]["filter_subjects"].is_array();
+    let has_several = !info.config.filter_subjects.is_empty();
     let setting = if has_several { "filter_subjects" } else { "filter_subject" };
     Err(refusal(link, info, setting, &format!("to be `{topic}` alone")))
 }
 
 /// Fails unless the consumer delivers each message of `topic` whole, until it is acked, and no other.
-pub(super) fn check(link: &Link, stream: &Stream, topic: &str, info: &Value) -> Result<()> {
+pub(super) fn check(link: &Link, stream: &Stream, topic: &str, info: &ConsumerInfo) -> Result<()> {
     check_filter(link, stream, topic, info)?;
-    let config = &info["config"];
-    // A start that was chosen by number or time is a position, like any other that is stored.
-    let skips =
-        ["new", "last", "last_per_subject"].iter().any(|&name| config["deliver_policy"] == name)
-            && !has_delivered(info)
-            && (number(&info["delivered"]["stream_seq"]) >= stream.first
-                || config["deliver_policy"] == "last_per_subject");
+    let config = &info.config;
+    let starts_late = match config.deliver_policy {
+        // A start that was chosen by number or time is a position, like any other that is stored.
+        DeliverPolicy::All | DeliverPolicy::ByStartSequence | DeliverPolicy::ByStartTime => false,
+        DeliverPolicy::New | DeliverPolicy::Last => info.delivered.stream_seq >= stream.first,
+        DeliverPolicy::LastPerSubject | DeliverPolicy::Unknown => true,
+    };
     let rules = [
         (
             "deliver_subject",
-            config["deliver_subject"].is_string(),
+            config.deliver_subject.is_some(),
             "to be unset, as for a pull consumer",
         ),
-        ("ack_policy", config["ack_policy"] != "explicit", "to be `explicit`"),
+        ("ack_policy", config.ack_policy != AckPolicy::Explicit, "to be `explicit`"),
         (
             "max_deliver",
-            number(&config["max_deliver"]) > 0,
+            config.max_deliver.is_set(),
             "to be -1, so that no message is given up unseen",
         ),
-        ("headers_only", config["headers_only"] == true, "to be false"),
-        ("priority_groups", config["priority_groups"][0].is_string(), "to be unset"),
-        ("deliver_policy", skips, "to be `all`, or to name a start, so that no message is skipped"),
+        ("headers_only", config.headers_only, "to be false"),
+        ("priority_groups", !config.priority_groups.is_empty(), "to be unset"),
+        (
+            "deliver_policy",
+            starts_late && !info.has_delivered(),
+            "to be `all`, or to name a start, so that no message is skipped",
+        ),
     ];
     match rules.into_iter().find(|(_, is_broken, _)| *is_broken) {
         Some((setting, _, expected)) => Err(refusal(link, info, setting, expected)),
@@ -133,24 +148,23 @@ pub(super) fn check(link: &Link, stream: &Stream, topic: &str, info: &Value) -> 
 }
 
 /// Warns of the settings that lose nothing, but that a reader would not expect.
-pub(super) fn warn(stream: &Stream, subscription: &Subscription, info: &Value) {
-    let (config, name) = (&info["config"], name_of(info));
-    match (number(&config["max_ack_pending"]), subscription.strict_order) {
-        (1, false) => tracing::warn!(
+pub(super) fn warn(stream: &Stream, subscription: &Subscription, info: &ConsumerInfo) {
+    let (config, name) = (&info.config, info.title());
+    match (config.max_ack_pending.get() == Some(1), subscription.strict_order) {
+        (true, false) => tracing::warn!(
             "{name}: its `max_ack_pending` is 1, as for a group that began in strict order, so the \
              group gets one message at a time"
         ),
-        (0 | 2.., true) => tracing::warn!(
+        (false, true) => tracing::warn!(
             "{name}: its `max_ack_pending` is not 1, so the order is strict only while one member runs \
              and none is killed"
         ),
         _ => {}
     }
-    let replicas = number(&config["num_replicas"]);
     let frailties = [
-        ("inactive_threshold", number(&config["inactive_threshold"]) > 0),
-        ("mem_storage", config["mem_storage"] == true),
-        ("num_replicas", (1..stream.replicas()).contains(&replicas)),
+        ("inactive_threshold", config.inactive_threshold.is_set()),
+        ("mem_storage", config.mem_storage),
+        ("num_replicas", (1..stream.config.num_replicas).contains(&config.num_replicas)),
     ];
     for (setting, _) in frailties.into_iter().filter(|(_, is_so)| *is_so) {
         tracing::warn!("{name}: with its `{setting}`, the server can forget the group's position");

@@ -1,7 +1,7 @@
 //! Keys, tombstones and binary headers, in the text headers that NATS has.
 //!
 //! A header that NATS can carry goes as it is. Any other is percent-encoded under a marked name,
-//! and so is one that the server would take for an instruction.
+//! and so is one that the server or a client would take for an instruction.
 
 use async_nats::{HeaderMap, HeaderName, StatusCode};
 use bytes::Bytes;
@@ -15,6 +15,10 @@ const ESCAPED: &str = "Tuplewire-Escaped-";
 const OURS: &str = "Tuplewire-";
 const SERVERS: &str = "Nats-";
 const MESSAGE_ID: &str = "Nats-Msg-Id";
+/// The server puts this on the empty message that it leaves when a subject's last one expires.
+const MARKER: &str = "Nats-Marker-Reason";
+/// Some clients take a message with this header for the server's answer to their request.
+const STATUS: &str = "Status";
 const VERSION: &str = "NATS/1.0";
 const UNSAFE: &AsciiSet = &CONTROLS.add(b' ').add(b':').add(b'%');
 
@@ -41,6 +45,7 @@ pub(super) fn encode(message: &Message) -> HeaderMap {
 
 fn is_plain_name(name: &str) -> bool {
     let is_reserved = name.starts_with(OURS)
+        || name.eq_ignore_ascii_case(STATUS)
         || name.get(..SERVERS.len()).is_some_and(|start| start.eq_ignore_ascii_case(SERVERS));
     !name.is_empty() && !is_reserved && name.bytes().all(|b| b.is_ascii_graphic() && b != b':')
 }
@@ -88,6 +93,11 @@ fn from_pairs<'a>(pairs: impl Iterator<Item = (&'a [u8], &'a [u8])>, payload: By
     }
     message.headers.sort_by(|a, b| a.0.cmp(&b.0));
     message
+}
+
+/// Returns whether the server wrote `message` only to mark a removal.
+pub(super) fn is_marker(message: &Message) -> bool {
+    message.payload().is_some_and(<[u8]>::is_empty) && message.header(MARKER).is_some()
 }
 
 /// Returns whether `id` is one that a producer gave to a send, and so no part of the message: 22

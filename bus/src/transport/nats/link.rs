@@ -7,18 +7,20 @@
 use std::fmt::Display;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant};
 
 use async_nats::jetstream::{self, ErrorCode};
 use async_nats::{Client, ConnectErrorKind, ConnectOptions, Event, RequestErrorKind, ServerError};
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 use tokio::runtime::Builder;
-use tuplewire::{Nanos, Timestamp};
 
 use super::Config;
 use super::reactor::Reactor;
+use super::reply::{ConsumerInfo, Info, Page};
 use crate::error::{Error, ErrorKind, Result};
-use crate::threads::Task;
+use crate::threads::{Task, after};
 
 /// The client cannot be told not to reconnect, only to wait before it does.
 const NEVER: Duration = Duration::from_secs(365 * 86_400);
@@ -74,6 +76,14 @@ impl Link {
                     ConnectErrorKind::Authentication | ConnectErrorKind::AuthorizationViolation => {
                         ErrorKind::Denied
                     }
+                    // The client cannot use the files that it was given.
+                    _ if ["could not load", "could not add"]
+                        .iter()
+                        .any(|words| error.to_string().contains(words)) =>
+                    {
+                        let settings = "setting `tls.ca`, `tls.cert` or `tls.key`";
+                        return config.common.secrets.error(ErrorKind::Config, error).at(settings);
+                    }
                     // A handshake that is merely cut is an outage.
                     _ if error.to_string().contains("certificate") => ErrorKind::Denied,
                     _ if error.to_string().contains("fatal alert") => ErrorKind::Denied,
@@ -119,22 +129,57 @@ impl Link {
         })
     }
 
-    /// Asks for each page of a list, which is the field `list` of the answers.
-    pub fn list(&self, subject: &str, list: &str) -> Result<Vec<Value>> {
+    /// Asks for each page of a list of streams or consumers, and fails unless it is complete.
+    pub fn list<T: DeserializeOwned>(&self, subject: &str) -> Result<Vec<T>> {
         let mut all = Vec::new();
-        loop {
-            let mut page =
-                self.request(subject, &json!({ "offset": all.len() }))?.unwrap_or_default();
-            let before = all.len();
-            all.append(page[list].as_array_mut().unwrap_or(&mut Vec::new()));
-            if all.len() == before || all.len() as u64 >= number(&page["total"]) {
-                return Ok(all);
+        while let Some(page) = self.request::<Page<T>>(subject, &json!({ "offset": all.len() }))? {
+            if let Some(name) = page.missing.iter().chain(page.offline.keys()).next() {
+                return Err(self.outage(format_args!(
+                    "JetStream's list is incomplete: `{}` is offline or does not answer",
+                    name.escape_debug()
+                )));
             }
+            let before = all.len();
+            all.extend(page.items.into_iter().flatten());
+            if all.len() == before || all.len() >= page.total {
+                break;
+            }
+        }
+        Ok(all)
+    }
+
+    /// Asks about a stream or a consumer. One that is still being created has no time of creation
+    /// yet. That time identifies it, so this waits until it has one.
+    pub fn describe<T: Info + DeserializeOwned>(&self, subject: &str) -> Result<Option<T>> {
+        let deadline = after(self.config.common.timeout);
+        loop {
+            match self.request::<T>(subject, &Value::Null)? {
+                Some(info) if info.created().is_unset() => {}
+                found => return Ok(found),
+            }
+            if Instant::now() >= deadline {
+                return Err(self.outage("a stream or a consumer is still being created"));
+            }
+            std::thread::sleep(CHECK_EVERY);
         }
     }
 
+    /// Asks about the consumer at `path`, which is `STREAM.CONSUMER`.
+    pub fn consumer(&self, path: &str) -> Result<Option<ConsumerInfo>> {
+        self.describe(&format!("CONSUMER.INFO.{path}"))
+    }
+
+    /// Makes a request whose reply says only whether it worked.
+    pub fn command(&self, subject: &str, body: &Value) -> Result<()> {
+        self.request::<IgnoredAny>(subject, body).map(drop)
+    }
+
     /// Asks JetStream. Returns `None` if the stream, consumer or message does not exist.
-    pub fn request(&self, subject: &str, body: &Value) -> Result<Option<Value>> {
+    pub fn request<T: DeserializeOwned>(&self, subject: &str, body: &Value) -> Result<Option<T>> {
+        #[derive(Deserialize)]
+        struct Outcome {
+            error: Option<jetstream::Error>,
+        }
         self.check()?;
         let body = if body.is_null() { String::new() } else { body.to_string() };
         let request = self.client.request(format!("{}.{subject}", self.config.api), body.into());
@@ -144,11 +189,11 @@ impl Link {
             }
             _ => self.outage(error),
         })?;
-        let mut reply: Value =
-            serde_json::from_slice(&reply.payload).map_err(|error| self.outage(error))?;
-        let Some(error) = reply.get_mut("error").map(Value::take) else { return Ok(Some(reply)) };
-        let error: jetstream::Error =
-            serde_json::from_value(error).map_err(|error| self.outage(error))?;
+        let malformed = |error| self.outage(format_args!("the reply to `{subject}`: {error}"));
+        let Outcome { error } = serde_json::from_slice(&reply.payload).map_err(malformed)?;
+        let Some(error) = error else {
+            return serde_json::from_slice(&reply.payload).map(Some).map_err(malformed);
+        };
         match error.error_code() {
             ErrorCode::STREAM_NOT_FOUND
             | ErrorCode::CONSUMER_NOT_FOUND
@@ -163,15 +208,6 @@ impl Link {
             _ => Err(self.outage(error)),
         }
     }
-}
-
-/// Reads a count from a reply, in which the server leaves out zeros.
-pub(super) fn number(value: &Value) -> u64 {
-    value.as_u64().unwrap_or(0)
-}
-
-pub(super) fn time_in(value: &Value) -> Option<SystemTime> {
-    value.as_str()?.parse::<Timestamp<Nanos>>().ok()?.try_into().ok()
 }
 
 fn failure(config: &Config, kind: ErrorKind, error: impl Display) -> Error {

@@ -1,20 +1,23 @@
 //! A consumer on the server: finding or creating it, and where it stands.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use rangemap::RangeSet;
 use serde_json::{Value, json};
 
-use super::group::{self, Group, first_offered};
-use super::link::{Link, number};
+use super::group::{self, Group};
+use super::link::Link;
 use super::note::Note;
+use super::reply::{AckPolicy, ConsumerInfo, DeliverPolicy};
 use super::session::Mark;
 use super::stream::Stream;
 use crate::error::{Error, Result};
 use crate::threads::after;
 use crate::transport::Subscription;
+use crate::transport::creation::gone;
 
 /// How long a cluster gets to correct a stream's end: a new leader may answer before it has caught up.
 const CATCHING_UP: Duration = Duration::from_secs(3);
@@ -32,7 +35,9 @@ pub(super) struct Membership {
     /// Set for the group's consumer, which wants acks, and not for a private one.
     pub note: Option<Note>,
     /// The consumer, as it was on joining.
-    pub joined: Value,
+    pub joined: ConsumerInfo,
+    /// Whether the consumer was paused when it was last asked about.
+    is_paused: AtomicBool,
     pub ack_wait: Duration,
     /// When the stream was last found to be the one that is read.
     confirmed: Mutex<Instant>,
@@ -54,17 +59,13 @@ impl Membership {
         reached: Option<u64>,
     ) -> Result<Option<Self>> {
         let topic = &subscription.topic;
-        let mut stream = Stream::find(&link, topic)?;
-        if stream.is_none() {
-            // Creating it again would undo an operator's delete, and can overlap it on the server's disk.
-            if subscription.group.is_some() && subscription.incarnation().is_some() {
-                return Err(link.outage("the stream is gone"));
+        let Some(mut stream) = Stream::find(&link, topic)? else {
+            if subscription.group.is_some() {
+                return Err(link.outage(gone(topic)));
             }
             subscription.warn_of_no_topic();
-            let create = |_| Stream::find_or_create(&link, topic);
-            stream = subscription.group.as_ref().map(create).transpose()?;
-        }
-        let Some(mut stream) = stream else { return Ok(None) };
+            return Ok(None);
+        };
         let confirmed = Mutex::new(Instant::now());
         subscription.recognize(Some(stream.incarnation.clone()))?;
         stream.check_subjects(&link, topic)?;
@@ -81,7 +82,8 @@ impl Membership {
         let committed = group.as_ref().and_then(|group| group.position(&stream));
         let position =
             subscription.later(0, stored, committed).max(reached.filter(|_| durable.is_none()));
-        let patience = after(if stream.replicas() > 1 { CATCHING_UP } else { Duration::ZERO });
+        let patience =
+            after(if stream.config.num_replicas > 1 { CATCHING_UP } else { Duration::ZERO });
         while let Some(wanted) = position.max(reached).filter(|&wanted| wanted > stream.end) {
             if Instant::now() >= patience {
                 return Err(Error::beyond_end(topic, wanted, stream.end));
@@ -92,11 +94,14 @@ impl Membership {
         let start = position.unwrap_or(stream.first).max(1);
         let (info, mut done) = match group.filter(|_| durable.is_some()) {
             // The audit decides whether it is overtaken, as other members may know better.
-            Some(group) => (group.info, group.noted),
+            Some(group) => (group.info, group.noted.done),
             None if stream.is_log && start < stream.first => {
                 return Err(Error::overtaken(topic, start, stream.first));
             }
             None => {
+                if durable.is_some() && reached.is_some() && position.is_none() {
+                    subscription.warn_of_no_position();
+                }
                 let config = consumer_config(
                     &link,
                     &stream,
@@ -112,21 +117,21 @@ impl Membership {
         if durable.is_some() {
             group::check(&link, &stream, topic, &info)?;
         }
-        let path = format!("{}.{}", stream.name, info["name"].as_str().unwrap_or_default());
         Ok(Some(Self {
             subscription: subscription.clone(),
-            note: durable.map(|_| Note::of(&path, &info)),
-            ack_wait: Duration::from_nanos(number(&info["config"]["ack_wait"])),
+            note: durable.map(|_| Note::of(&info)),
+            ack_wait: Duration::from_nanos(info.config.ack_wait),
             confirmed,
             joined_at: (position.is_some() || start == stream.end).then(|| Mark {
-                stream: number(&info["delivered"]["stream_seq"]).max(first_offered(&info) - 1),
-                consumer: number(&info["delivered"]["consumer_seq"]),
+                stream: info.delivered.stream_seq.max(info.first_offered() - 1),
+                consumer: info.delivered.consumer_seq,
                 time: None,
             }),
             done,
             done_before: stored.unwrap_or(0),
+            is_paused: AtomicBool::new(false),
+            path: info.path(),
             joined: info,
-            path,
             stream,
             link,
         }))
@@ -137,10 +142,14 @@ impl Membership {
     }
 
     /// Asks about the consumer, and fails if its settings have become unsound.
-    pub fn info(&self) -> Result<Value> {
-        let info = self.link.request(&format!("CONSUMER.INFO.{}", self.path), &Value::Null)?;
+    pub fn info(&self) -> Result<ConsumerInfo> {
+        let info = self.link.consumer(&self.path)?;
         let info = info.ok_or_else(|| self.link.outage("the consumer is gone"))?;
-        if self.is_shared() && info["config"] != self.joined["config"] {
+        let was_paused = self.is_paused.swap(info.paused, Ordering::Relaxed);
+        if info.paused && !was_paused {
+            tracing::warn!("{} is paused, so it gives no messages until it resumes", info.title());
+        }
+        if self.is_shared() && info.config != self.joined.config {
             group::check(&self.link, &self.stream, &self.subscription.topic, &info)?;
         }
         Ok(info)
@@ -164,7 +173,7 @@ impl Membership {
 
 fn look_again(link: &Link, subscription: &Subscription, known: &Stream) -> Result<Stream> {
     let stream = Stream::called(link, &known.name, &subscription.topic)?;
-    let stream = stream.ok_or_else(|| link.outage("the stream is gone"))?;
+    let stream = stream.ok_or_else(|| link.outage(gone(&subscription.topic)))?;
     subscription.recognize(Some(stream.incarnation.clone()))?;
     if (stream.is_exclusive, stream.is_log) != (known.is_exclusive, known.is_log) {
         return Err(link.outage("the stream's settings have changed"));
@@ -184,14 +193,14 @@ pub(super) fn consumer_config(
     let mut config = match durable {
         Some(name) => json!({
             "durable_name": name,
-            "ack_policy": "explicit",
+            "ack_policy": AckPolicy::Explicit,
             "ack_wait": nanos(link.config.common.takeover),
             // Each member bounds what it holds, and counts attempts, for itself.
             "max_ack_pending": if strict_order { 1 } else { -1 },
         }),
         None => json!({
-            "ack_policy": "none",
-            "inactive_threshold": nanos(LOOKER_LIFETIME),
+            "ack_policy": AckPolicy::None,
+            "inactive_threshold": stream.config.consumer_limits.inactive_threshold.clamp(nanos(LOOKER_LIFETIME)),
             "mem_storage": true,
         }),
     };
@@ -202,12 +211,17 @@ pub(super) fn consumer_config(
 }
 
 /// Creates a consumer that starts at the offset `start`, and describes it.
-pub(super) fn create(link: &Link, stream: &Stream, mut config: Value, start: u64) -> Result<Value> {
+pub(super) fn create(
+    link: &Link,
+    stream: &Stream,
+    mut config: Value,
+    start: u64,
+) -> Result<ConsumerInfo> {
     // A work queue holds only what is not done, and allows no other start.
     if stream.is_work_queue() {
-        config["deliver_policy"] = json!("all");
+        config["deliver_policy"] = json!(DeliverPolicy::All);
     } else {
-        config["deliver_policy"] = json!("by_start_sequence");
+        config["deliver_policy"] = json!(DeliverPolicy::ByStartSequence);
         config["opt_start_seq"] = json!(start);
     }
     let subject = match config["durable_name"].as_str() {
@@ -216,6 +230,9 @@ pub(super) fn create(link: &Link, stream: &Stream, mut config: Value, start: u64
     };
     // Without the action, this would change a consumer that another reader has just created.
     let request = json!({ "stream_name": stream.name, "config": config, "action": "create" });
-    let info = link.request(&subject, &request)?;
+    let info = match link.request::<ConsumerInfo>(&subject, &request)? {
+        Some(info) if info.created.is_unset() => link.consumer(&info.path())?,
+        info => info,
+    };
     info.ok_or_else(|| link.outage("the stream is gone"))
 }

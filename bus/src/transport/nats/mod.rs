@@ -11,6 +11,7 @@ mod note;
 mod presence;
 mod producer;
 mod reactor;
+mod reply;
 mod salvage;
 mod session;
 mod stream;
@@ -58,6 +59,10 @@ impl Nats {
             retention_messages: Retention::take(&mut properties, MESSAGES)?,
         };
         properties.finish()?;
+        let has_secret = config.common.login.is_some() || config.token.is_some();
+        if has_secret && !config.common.tls {
+            broker::warn_of_clear_text(format_args!("nats://{}", config.hosts.join(",")));
+        }
         Ok(Self(Arc::new(config)))
     }
 }
@@ -85,4 +90,28 @@ impl Transport for Nats {
 /// Returns the name of a topic's stream or a group's consumer, in which NATS allows no dot.
 fn undotted(name: &str) -> String {
     name.replace('.', "~")
+}
+
+/// Returns whether `subject` matches `pattern`, which may have wildcards.
+fn covers(pattern: &str, subject: &str) -> bool {
+    let mut words = subject.split('.');
+    for wanted in pattern.split('.') {
+        match words.next() {
+            Some(_) if wanted == ">" => return true,
+            Some(word) if wanted == "*" || wanted == word => {}
+            _ => return false,
+        }
+    }
+    words.next().is_none()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wildcards_stand_for_one_word_or_for_the_rest() {
+        assert!(["a.b", "a.*", "*.b", ">", "a.>"].iter().all(|pattern| covers(pattern, "a.b")));
+        assert!(!["a", "*", "a.c", "a.b.>", "a.b.*"].iter().any(|pattern| covers(pattern, "a.b")));
+    }
 }

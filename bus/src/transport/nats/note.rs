@@ -3,19 +3,18 @@
 //! Each group has one note, and each member adds what it knows. A note names the time at which the
 //! group's consumer was created, so that it does not vouch for the work of a later one.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use async_nats::HeaderMap;
 use async_nats::header::NATS_EXPECTED_LAST_SUBJECT_SEQUENCE;
 use async_nats::jetstream::context::PublishErrorKind;
-use base64::prelude::{BASE64_STANDARD, Engine};
 use rangemap::RangeSet;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Config;
-use super::group::{first_offered, first_unacked, has_delivered};
-use super::link::{Link, number};
+use super::link::Link;
+use super::reply::{ConsumerInfo, MessageReply, Settings, Time};
 use super::stream::Stream;
 use crate::error::Result;
 
@@ -27,34 +26,59 @@ const MOST_RUNS: usize = 4096;
 /// Where one group's note is.
 pub(super) struct Note {
     subject: String,
-    created: Value,
+    created: Time,
+}
+
+/// What a note says.
+#[derive(Default)]
+pub(super) struct Account {
+    pub done: RangeSet<u64>,
+    /// How many deliveries the consumer had made, if the writer left the group as it wrote this.
+    pub deliveries: Option<u64>,
+}
+
+/// A note as it is stored.
+#[derive(Deserialize, Serialize)]
+struct Text {
+    created: Time,
+    /// The start of each run of offsets, and one past its end.
+    done: Vec<(u64, u64)>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    deliveries: Option<u64>,
 }
 
 /// A note as it was read.
-pub(super) struct Reading {
-    /// Empty if the group has no note that names its consumer.
-    pub done: RangeSet<u64>,
-    /// What a note says that names another time of creation.
-    doubtful: RangeSet<u64>,
+#[derive(Default)]
+struct Reading {
+    account: Account,
+    /// Whether it names this consumer's time of creation.
+    is_ours: bool,
+    /// Its number in the stream, or 0 if there is no note.
     sequence: u64,
 }
 
+/// Returns the first offset that is not in `done`.
+pub(super) fn position(done: &RangeSet<u64>) -> u64 {
+    done.get(&0).map_or(0, |run| run.end)
+}
+
 impl Note {
-    /// `path` is `STREAM.CONSUMER`, and `info` describes that consumer.
-    pub fn of(path: &str, info: &Value) -> Self {
-        Self { subject: format!("{SUBJECTS}.{path}"), created: info["created"].clone() }
+    pub fn of(info: &ConsumerInfo) -> Self {
+        Self { subject: format!("{SUBJECTS}.{}", info.path()), created: info.created.clone() }
     }
 
-    pub fn read(&self, link: &Link) -> Result<Reading> {
+    fn read(&self, link: &Link) -> Result<Reading> {
         let request = json!({ "last_by_subj": self.subject });
         let reply = link.request(&format!("STREAM.MSG.GET.{STREAM}"), &request)?;
-        let message = &reply.unwrap_or_default()["message"];
-        let (created, runs) = parse(message).unwrap_or_default();
-        let (done, doubtful) = match created == self.created {
-            true => (runs, RangeSet::new()),
-            false => (RangeSet::new(), runs),
-        };
-        Ok(Reading { done, doubtful, sequence: number(&message["seq"]) })
+        let Some(MessageReply { message }) = reply else { return Ok(Reading::default()) };
+        let mut reading = Reading { sequence: message.seq, ..Reading::default() };
+        if let Ok(Text { created, done, deliveries }) = serde_json::from_slice(&message.payload) {
+            let runs = done.into_iter().map(|(start, end)| start..end);
+            reading.account =
+                Account { done: runs.filter(|run| !run.is_empty()).collect(), deliveries };
+            reading.is_ours = created == self.created;
+        }
+        Ok(reading)
     }
 
     /// Returns what is done, for a member that joins the consumer which `info` describes.
@@ -62,43 +86,52 @@ impl Note {
     /// Servers of 2.9 and 2.10 change a consumer's time of creation when they restart, so a note
     /// with another time may still be this consumer's. It counts as far as the server agrees: it
     /// can then stop a reader that was overtaken, and can never make one skip.
-    pub fn recall(&self, link: &Link, info: &Value) -> Result<RangeSet<u64>> {
-        let Reading { done, mut doubtful, .. } = self.read(link)?;
-        if doubtful.is_empty() || !has_delivered(info) {
-            return Ok(done);
+    pub fn recall(&self, link: &Link, info: &ConsumerInfo) -> Result<Account> {
+        let Reading { mut account, is_ours, .. } = self.read(link)?;
+        if is_ours || account.done.is_empty() {
+            return Ok(account);
         }
-        doubtful.remove(first_unacked(info).min(u64::MAX - 1)..u64::MAX);
-        doubtful.insert(0..first_offered(info));
-        Ok(doubtful)
+        if !info.has_delivered() {
+            return Ok(Account::default());
+        }
+        account.done.remove(info.first_unacked().min(u64::MAX - 1)..u64::MAX);
+        account.done.insert(0..info.first_offered());
+        Ok(account)
     }
 
-    /// Replaces `last`. Returns `false` if another member did so first.
-    pub fn write(
+    /// Adds `done` to the note, and the note to `done`. See [`Account::deliveries`].
+    pub fn add(
         &self,
         link: &Link,
         topic: &Stream,
-        last: &Reading,
-        done: &RangeSet<u64>,
-    ) -> Result<bool> {
-        if last.sequence == 0 {
-            match Stream::called(link, STREAM, SUBJECTS)? {
-                // Another group may have created it since this one joined.
-                Some(notes) if notes.replicas() < topic.replicas() => secure(link, topic)?,
-                Some(_) => {}
-                None => {
-                    let subjects = [format!("{SUBJECTS}.>")];
-                    let config = json!({ "subjects": subjects, "max_msgs_per_subject": 1 });
-                    Stream::create(link, STREAM, topic.replicas(), config)?;
+        done: &mut RangeSet<u64>,
+        deliveries: Option<u64>,
+    ) -> Result<()> {
+        loop {
+            let Reading { account, is_ours, sequence } = self.read(link)?;
+            if is_ours {
+                done.extend(account.done.iter().cloned());
+                if *done == account.done && deliveries == account.deliveries {
+                    return Ok(());
                 }
             }
+            if sequence == 0 {
+                provide_stream(link, topic)?;
+            }
+            let runs = done.iter().take(MOST_RUNS).map(|run| (run.start, run.end));
+            let text = Text { created: self.created.clone(), done: runs.collect(), deliveries };
+            if self.replace(link, sequence, &text)? {
+                return Ok(());
+            }
         }
-        let pair = |run: &Range<u64>| [run.start, run.end];
-        let runs: Vec<_> = done.iter().take(MOST_RUNS).map(pair).collect();
-        let note = json!({ "created": self.created, "done": runs }).to_string();
+    }
+
+    /// Replaces the note numbered `sequence`. Returns `false` if another member did so first.
+    fn replace(&self, link: &Link, sequence: u64, text: &Text) -> Result<bool> {
         let mut headers = HeaderMap::new();
-        headers.insert(NATS_EXPECTED_LAST_SUBJECT_SEQUENCE, last.sequence.to_string());
-        let sending =
-            link.jetstream.publish_with_headers(self.subject.clone(), headers, note.into());
+        headers.insert(NATS_EXPECTED_LAST_SUBJECT_SEQUENCE, sequence.to_string());
+        let payload = json!(text).to_string().into();
+        let sending = link.jetstream.publish_with_headers(self.subject.clone(), headers, payload);
         match link.wait(async { sending.await?.await })? {
             Ok(_) => Ok(true),
             Err(error) if error.kind() == PublishErrorKind::WrongLastSequence => Ok(false),
@@ -107,32 +140,44 @@ impl Note {
     }
 }
 
-fn parse(message: &Value) -> Option<(Value, RangeSet<u64>)> {
-    let bytes = BASE64_STANDARD.decode(message["data"].as_str()?).ok()?;
-    let note: Value = serde_json::from_slice(&bytes).ok()?;
-    let runs = note["done"].as_array()?.iter().map(|run| number(&run[0])..number(&run[1]));
-    Some((note["created"].clone(), runs.filter(|run| !run.is_empty()).collect()))
+/// Creates the stream of the notes if it is missing, as safe as the stream of `topic`.
+fn provide_stream(link: &Link, topic: &Stream) -> Result<()> {
+    match Stream::called(link, STREAM, SUBJECTS)? {
+        // Another group may have created it since this one joined.
+        Some(notes) if notes.config.num_replicas < topic.config.num_replicas => secure(link, topic),
+        Some(_) => Ok(()),
+        None => {
+            let config =
+                json!({ "subjects": [format!("{SUBJECTS}.>")], "max_msgs_per_subject": 1 });
+            Stream::create(link, STREAM, topic.config.num_replicas, config)?;
+            tracing::info!("created the stream `{STREAM}`");
+            Ok(())
+        }
+    }
 }
 
 /// Makes the notes as safe as the stream of `topic`, or warns that they are not.
 pub(super) fn secure(link: &Link, topic: &Stream) -> Result<()> {
-    let Some(mut notes) = Stream::called(link, STREAM, SUBJECTS)? else { return Ok(()) };
+    let Some(notes) = Stream::called(link, STREAM, SUBJECTS)? else { return Ok(()) };
     notes.warn_of_expiry("a group that retention overtakes may not notice");
-    let (found, wanted) = (notes.replicas(), topic.replicas());
-    if found < wanted {
-        notes.config["num_replicas"] = json!(wanted);
-        if let Err(error) = update(&link.config, &notes.config) {
-            tracing::warn!(
-                "stream `{STREAM}`: expected `num_replicas` to be {wanted}, as for `{}`, found {found}, \
-                 and cannot raise it: {error}",
-                topic.name
-            );
-        }
+    let (found, wanted) = (notes.config.num_replicas, topic.config.num_replicas);
+    if found < wanted
+        && let Err(error) = set_replicas(&link.config, wanted)
+    {
+        tracing::warn!(
+            "stream `{STREAM}`: expected `num_replicas` to be {wanted}, as for `{}`, found {found}, \
+             and cannot raise it: {error}",
+            topic.name
+        );
     }
     Ok(())
 }
 
 /// Uses a connection of its own, because a request that the account may not make ends a link.
-fn update(client: &Arc<Config>, config: &Value) -> Result<()> {
-    Link::for_writing(client)?.request(&format!("STREAM.UPDATE.{STREAM}"), config).map(drop)
+fn set_replicas(client: &Arc<Config>, count: u64) -> Result<()> {
+    let link = Link::for_writing(client)?;
+    let found = link.request(&format!("STREAM.INFO.{STREAM}"), &Value::Null)?;
+    let Some(Settings { mut config }) = found else { return Ok(()) };
+    config.insert("num_replicas".to_owned(), json!(count));
+    link.command(&format!("STREAM.UPDATE.{STREAM}"), &config.into())
 }

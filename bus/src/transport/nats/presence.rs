@@ -2,19 +2,22 @@
 //!
 //! A member that holds all it can asks for nothing, and so looks like one that was killed. Therefore
 //! each member subscribes to a subject of its group, and the server says whether anybody does. The
-//! subject is an inbox, because every account may subscribe to those.
+//! subject is an inbox, because every account may subscribe to those. A member never answers,
+//! because its account may not be allowed to, and a denial would stop it.
 
 use std::time::Duration;
 
 use async_nats::{Request, RequestErrorKind, Subscriber};
-use serde_json::Value;
 
-use super::link::{Link, number};
-use crate::error::Result;
+use super::link::Link;
+use crate::error::{ErrorKind, Result};
+use crate::transport::admin::busy;
 
 /// A member that has just left may still be subscribed for a moment.
 const TRIES: usize = 3;
 const SILENCE: Duration = Duration::from_millis(400);
+/// No consumer has this path, so only a wildcard can match its subject.
+const NOBODY: &str = "";
 
 /// `path` is `STREAM.CONSUMER`.
 fn subject(link: &Link, path: &str) -> String {
@@ -22,25 +25,42 @@ fn subject(link: &Link, path: &str) -> String {
     format!("{inbox}.tuplewire~member~{}", path.replace('.', "~"))
 }
 
-/// Shows a member for as long as the result is kept. It never has to answer.
+/// Shows a member for as long as the result is kept.
 pub(super) fn show(link: &Link, path: &str) -> Result<Subscriber> {
     link.wait(link.client.subscribe(subject(link, path)))?.map_err(|error| link.outage(error))
 }
 
-pub(super) fn has_member(link: &Link, path: &str) -> Result<bool> {
+/// Fails if the consumer at `path`, which is that of `group`, may be in use.
+pub(super) fn check_idle(link: &Link, path: &str, group: &str) -> Result<()> {
     for _ in 0..TRIES {
-        let request = Request::new().timeout(Some(SILENCE));
-        match link.wait(link.client.send_request(subject(link, path), request))? {
-            Err(error) if error.kind() == RequestErrorKind::NoResponders => {
-                // Other clients, and the first release, show only by the requests that they have open.
-                let info = link.request(&format!("CONSUMER.INFO.{path}"), &Value::Null)?;
-                if info.is_none_or(|info| number(&info["num_waiting"]) == 0) {
-                    return Ok(false);
-                }
-                std::thread::sleep(SILENCE);
-            }
-            _ => link.check()?,
+        if has_subscriber(link, path)? {
+            continue;
         }
+        if !is_in_use(link, path)? {
+            return Ok(());
+        }
+        std::thread::sleep(SILENCE);
     }
-    Ok(true)
+    if is_in_use(link, path)? || !has_subscriber(link, NOBODY)? {
+        return Err(busy(group));
+    }
+    let (group, subject) = (group.escape_debug(), subject(link, path));
+    let text = format_args!(
+        "cannot tell whether group `{group}` has a member that is running: another client subscribes \
+         to a wildcard, such as `>`, that matches `{subject}`; stop that client first"
+    );
+    Err(link.error(ErrorKind::Busy, text))
+}
+
+fn has_subscriber(link: &Link, path: &str) -> Result<bool> {
+    let request = Request::new().timeout(Some(SILENCE));
+    match link.wait(link.client.send_request(subject(link, path), request))? {
+        Err(error) if error.kind() == RequestErrorKind::NoResponders => Ok(false),
+        _ => link.check().map(|()| true),
+    }
+}
+
+/// Other clients show only by the requests that they have open, or by taking pushed messages.
+fn is_in_use(link: &Link, path: &str) -> Result<bool> {
+    Ok(link.consumer(path)?.is_some_and(|info| info.num_waiting > 0 || info.push_bound))
 }

@@ -16,6 +16,7 @@ use super::link::Link;
 use super::stream::Stream;
 use super::{Config, headers};
 use crate::error::{Error, ErrorKind, Result};
+use crate::transport::creation::gone;
 use crate::transport::{Outgoing, Producer, Purpose};
 
 /// Under the client's own bound on outstanding receipts, at which it would wait for us.
@@ -51,9 +52,10 @@ impl NatsProducer {
     fn publish(&mut self, link: &Link, batch: &[Outgoing], stored: &mut usize) -> Result<()> {
         for run in batch.chunk_by(|a, b| a.topic == b.topic) {
             if let Some(item) = run.first().filter(|item| !self.topics.contains_key(&item.topic)) {
-                let stream = Stream::find_or_create(link, &item.topic)?;
+                let stream = Stream::find(link, &item.topic)?;
+                let stream = stream.ok_or_else(|| link.outage(gone(&item.topic)))?;
                 stream.check_for_writing(link, &item.topic)?;
-                self.topics.insert(item.topic.clone(), stream.largest_message());
+                self.topics.insert(item.topic.clone(), stream.config.max_msg_size.get());
             }
         }
         let name = self.name.get_or_insert_with(|| {

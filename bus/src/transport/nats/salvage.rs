@@ -8,24 +8,13 @@ use std::ops::Range;
 use std::time::SystemTime;
 
 use async_nats::Subject;
-use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::{Value, json};
 
-use super::group::first_unacked;
 use super::headers;
-use super::link::{number, time_in};
 use super::membership::Membership;
+use super::reply::StoredMessage;
 use super::session::LARGEST_PULL;
 use crate::error::Result;
 use crate::message::Message;
-
-/// A message as the stream keeps it.
-struct Stored {
-    offset: u64,
-    time: Option<SystemTime>,
-    headers: Vec<u8>,
-    payload: Vec<u8>,
-}
 
 /// A message's offset and time, the subject that takes its ack, and the message.
 type Salvaged = (u64, Option<SystemTime>, Subject, Message);
@@ -41,9 +30,9 @@ impl Salvage {
         reached: Option<u64>,
         is_here: &dyn Fn(u64) -> bool,
     ) -> Result<Option<Self>> {
-        let (floor, info) = (first_unacked(&member.joined), &member.joined);
+        let floor = member.joined.first_unacked();
         let end = match member.is_shared() {
-            true => number(&info["delivered"]["stream_seq"]).saturating_add(1),
+            true => member.joined.delivered.stream_seq.saturating_add(1),
             false => member.stream.end,
         };
         // A new message is the likelier cause, and else one that was delivered again.
@@ -56,9 +45,9 @@ impl Salvage {
                     tracing::warn!(
                         "topic `{}`, offset {}: its headers are malformed or not UTF-8; fetching it by number",
                         member.subscription.topic,
-                        stored.offset
+                        stored.seq
                     );
-                    let enough = stored.offset.saturating_add(LARGEST_PULL as u64);
+                    let enough = stored.seq.saturating_add(LARGEST_PULL as u64);
                     return Ok(Some(Self(span.start..span.end.min(enough))));
                 }
             }
@@ -72,42 +61,32 @@ impl Salvage {
         member: &Membership,
         is_here: &dyn Fn(u64) -> bool,
     ) -> Result<Option<Salvaged>> {
-        Ok(self.fetch(member, is_here)?.map(|Stored { offset, time, headers, payload }| {
-            // The server goes by the stream's sequence number, and looks up the consumer's.
-            let subject = format!("$JS.ACK.{}.1.{offset}.0.0.0", member.path);
-            (offset, time, subject.into(), headers::decode_stored(&headers, payload.into()))
-        }))
+        Ok(self.fetch(member, is_here)?.map(
+            |StoredMessage { seq: offset, time, headers, payload }| {
+                // The server goes by the stream's sequence number, and looks up the consumer's.
+                let subject = format!("$JS.ACK.{}.1.{offset}.0.0.0", member.path);
+                (
+                    offset,
+                    time.get(),
+                    subject.into(),
+                    headers::decode_stored(&headers, payload.into()),
+                )
+            },
+        ))
     }
 
     fn fetch(
         &mut self,
         member: &Membership,
         is_here: &dyn Fn(u64) -> bool,
-    ) -> Result<Option<Stored>> {
+    ) -> Result<Option<StoredMessage>> {
         let Membership { link, stream, subscription, .. } = member;
-        let filter = if stream.is_exclusive { ">" } else { &subscription.topic };
         while let Some(from) = self.0.find(|&offset| !is_here(offset)) {
-            let request = json!({ "seq": from, "next_by_subj": filter });
-            let reply = link.request(&format!("STREAM.MSG.GET.{}", stream.name), &request)?;
-            let message = &reply.unwrap_or_default()["message"];
-            let offset = number(&message["seq"]);
-            if !(from..self.0.end).contains(&offset) {
-                break;
-            }
-            self.0.start = offset + 1;
-            let bytes = |text: &Value| {
-                BASE64_STANDARD
-                    .decode(text.as_str().unwrap_or_default())
-                    .map_err(|error| link.outage(error))
-            };
-            if !is_here(offset) {
-                let (headers, payload) = (bytes(&message["hdrs"])?, bytes(&message["data"])?);
-                return Ok(Some(Stored {
-                    offset,
-                    time: time_in(&message["time"]),
-                    headers,
-                    payload,
-                }));
+            let message = stream.message_from(link, &subscription.topic, from)?;
+            let Some(message) = message.filter(|message| message.seq < self.0.end) else { break };
+            self.0.start = message.seq + 1;
+            if !is_here(message.seq) {
+                return Ok(Some(message));
             }
         }
         Ok(None)

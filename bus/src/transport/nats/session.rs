@@ -12,7 +12,7 @@ use futures_util::{FutureExt, StreamExt};
 use serde_json::json;
 use tokio::time::timeout;
 
-use super::link::{Link, number};
+use super::link::Link;
 use super::membership::Membership;
 use super::presence;
 use crate::error::{Error, Result};
@@ -110,7 +110,7 @@ impl Session {
             let mut room = Room::NONE;
             if self.open.is_none() {
                 if self.is_replaying && !held.is_empty() && Instant::now() < deadline {
-                    let unacked = number(&self.member.info()?["num_ack_pending"]) as usize;
+                    let unacked = self.member.info()?.num_ack_pending as usize;
                     room = Room { count: unacked.saturating_sub(held.len()), bytes: usize::MAX };
                 }
                 if room.is_full() {
@@ -144,16 +144,12 @@ impl Session {
         let link = &self.member.link;
         let largest = self.largest.unwrap_or(link.client.max_payload()).max(1);
         // A consumer can bound each part of a request.
-        let config = &self.member.joined["config"];
-        let within = |setting: &str, wanted: u64| match number(&config[setting]) {
-            0 => wanted,
-            limit => wanted.min(limit),
-        };
-        let count = within("max_batch", room.count.min(LARGEST_PULL) as u64) as usize;
-        let bytes = within("max_bytes", room.bytes.min(MOST_PULLED_BYTES) as u64);
+        let config = &self.member.joined.config;
+        let count = config.max_batch.clamp(room.count.min(LARGEST_PULL) as u64) as usize;
+        let bytes = config.max_bytes.clamp(room.bytes.min(MOST_PULLED_BYTES) as u64);
         let is_single = std::mem::take(&mut self.was_outgrown);
         let batch = if is_single { 1 } else { (bytes as usize / largest).clamp(1, count) };
-        let expires = within("max_expires", PULL_LIFETIME.as_nanos() as u64);
+        let expires = config.max_expires.clamp(PULL_LIFETIME.as_nanos() as u64);
         let mut body = json!({ "batch": batch, "expires": expires });
         if batch > 1 {
             // The count is a guess from the messages so far.

@@ -1,14 +1,15 @@
 //! An operator's work on a bus file.
 
+use std::collections::BTreeMap;
 use std::time::SystemTime;
 
-use rusqlite::{Connection, Params};
+use rusqlite::{Connection, Row};
 
 use super::file::{BusFile, Sql, Topic, begin};
 use super::groups::{self, GroupLock};
 use super::session::Session;
 use crate::error::Result;
-use crate::transport::admin::{Admin, Offsets, Spans, busy, millis_from, no_topic};
+use crate::transport::admin::{Admin, Offsets, Spans, busy, millis_from};
 
 /// How many messages one transaction removes. A longer one would keep the writers waiting.
 const PURGE_STEP: i64 = 10_000;
@@ -23,13 +24,6 @@ impl SqliteAdmin {
         Self { file: file.clone(), session: Session::new(file) }
     }
 
-    fn names(&mut self, query: &str, parameters: impl Params) -> Result<Vec<String>> {
-        self.session.run(|connection| {
-            let mut query = connection.prepare(query).sql()?;
-            query.query_map(parameters, |row| row.get(0)).and_then(Iterator::collect).sql()
-        })
-    }
-
     /// Runs `change` on the group's id, while no member can start.
     fn change_group(
         &mut self,
@@ -39,7 +33,7 @@ impl SqliteAdmin {
     ) -> Result<()> {
         let changed = self.session.run(|connection| {
             let transaction = begin(connection)?;
-            let topic = existing(&transaction, topic)?;
+            let topic = Topic::get(&transaction, topic)?;
             let (id, _) = groups::register(&transaction, &topic, group, topic.first)?;
             let Some(_lock) = GroupLock::take(&self.file, id)? else { return Ok(false) };
             change(&transaction, id).sql()?;
@@ -49,13 +43,12 @@ impl SqliteAdmin {
     }
 }
 
-fn existing(connection: &Connection, topic: &str) -> Result<Topic> {
-    Topic::find(connection, topic)?.ok_or_else(|| no_topic(topic))
-}
-
 impl Admin for SqliteAdmin {
     fn topics(&mut self) -> Result<Vec<String>> {
-        self.names("SELECT name FROM topics", [])
+        self.session.run(|connection| {
+            let mut query = connection.prepare("SELECT name FROM topics").sql()?;
+            query.query_map([], |row| row.get(0)).and_then(Iterator::collect).sql()
+        })
     }
 
     fn spans(&mut self, topic: &str) -> Result<Option<Spans>> {
@@ -63,18 +56,10 @@ impl Admin for SqliteAdmin {
         Ok(topic.map(|topic| [(0, topic.first.cast_unsigned()..topic.next.cast_unsigned())].into()))
     }
 
-    fn create(&mut self, topic: &str) -> Result<()> {
-        self.session.run(|connection| {
-            let transaction = begin(connection)?;
-            Topic::find_or_create(&transaction, topic)?;
-            transaction.commit().sql()
-        })
-    }
-
     /// It scans, since the machine's clock may have been set back.
     fn offsets_at(&mut self, topic: &str, _: &Spans, time: SystemTime) -> Result<Offsets> {
         self.session.run(|connection| {
-            let topic = existing(connection, topic)?;
+            let topic = Topic::get(connection, topic)?;
             let query = "SELECT coalesce((SELECT offset FROM messages WHERE topic = ? AND stored_ms >= ? \
                          ORDER BY offset LIMIT 1), ?)";
             let parameters = (topic.id, millis_from(time), topic.next);
@@ -83,9 +68,25 @@ impl Admin for SqliteAdmin {
         })
     }
 
-    fn groups(&mut self, topic: &str) -> Result<Vec<String>> {
-        let query = "SELECT name FROM groups WHERE topic = (SELECT id FROM topics WHERE name = ?)";
-        self.names(query, [topic])
+    fn groups(&mut self, topic: &str) -> Result<BTreeMap<String, Offsets>> {
+        self.session.run(|connection| {
+            let query = "SELECT name, max(next_offset, 0) FROM groups \
+                         WHERE topic = (SELECT id FROM topics WHERE name = ?)";
+            let group = |row: &Row<'_>| {
+                Ok((row.get(0)?, [(0, row.get::<_, i64>(1)?.cast_unsigned())].into()))
+            };
+            connection
+                .prepare(query)
+                .sql()?
+                .query_map([topic], group)
+                .and_then(Iterator::collect)
+                .sql()
+        })
+    }
+
+    /// A group's row lasts as long as the file, and so is its own record.
+    fn can_forget_groups(&self) -> bool {
+        false
     }
 
     fn positions(&mut self, topic: &str, group: &str, _: &Spans) -> Result<Offsets> {
@@ -104,7 +105,7 @@ impl Admin for SqliteAdmin {
         let before = before.get(&0).map_or(0, |before| before.cast_signed());
         let step = |connection: &mut Connection| {
             let transaction = begin(connection)?;
-            let topic = existing(&transaction, topic)?;
+            let topic = Topic::get(&transaction, topic)?;
             let first = before.clamp(topic.first, topic.first + PURGE_STEP);
             let delete = "DELETE FROM messages WHERE topic = ? AND offset < ?";
             transaction.execute(delete, (topic.id, first)).sql()?;

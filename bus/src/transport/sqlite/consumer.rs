@@ -80,10 +80,7 @@ impl SqliteConsumer {
     /// Returns the group's id, and whether the group is new.
     fn register(&self, connection: &mut Connection, group: &str) -> Result<(i64, bool)> {
         let transaction = begin(connection)?;
-        if Topic::find(&transaction, &self.subscription.topic)?.is_none() {
-            self.subscription.warn_of_no_topic();
-        }
-        let topic = Topic::find_or_create(&transaction, &self.subscription.topic)?;
+        let topic = Topic::get(&transaction, &self.subscription.topic)?;
         let first = self.subscription.start_in(0).map_or(topic.first, u64::cast_signed);
         let (id, is_new) = groups::register(&transaction, &topic, group, first)?;
         let incarnation = incarnation(&transaction)?;

@@ -13,6 +13,7 @@ use rusqlite::{
 use crate::error::{Error, ErrorKind, Result};
 use crate::settings::Properties;
 use crate::transport::Incarnation;
+use crate::transport::admin::no_topic;
 use crate::transport::retention::{MESSAGES, MILLISECONDS, Retention};
 
 /// `TWBS`, which tells a bus from any other SQLite file.
@@ -202,12 +203,9 @@ impl Topic {
             .transpose()
     }
 
-    pub fn find_or_create(transaction: &Transaction<'_>, name: &str) -> Result<Self> {
-        if let Some(topic) = Self::find(transaction, name)? {
-            return Ok(topic);
-        }
-        transaction.execute("INSERT INTO topics (name) VALUES (?)", [name]).sql()?;
-        Ok(Self { id: transaction.last_insert_rowid(), first: 0, next: 0 })
+    /// As [`Topic::find`], for a topic that must exist.
+    pub fn get(connection: &Connection, name: &str) -> Result<Self> {
+        Self::find(connection, name)?.ok_or_else(|| no_topic(name))
     }
 
     /// Leaves room to count on without overflow.

@@ -37,8 +37,8 @@ impl Producer for SqliteProducer {
     fn ensure(&mut self, topic: &str, purpose: &Purpose) -> Result<bool> {
         self.session.run(|connection| {
             let transaction = begin(connection)?;
-            let is_new = Topic::find(&transaction, topic)?.is_none();
-            Topic::find_or_create(&transaction, topic)?;
+            let insert = "INSERT OR IGNORE INTO topics (name) VALUES (?)";
+            let is_new = transaction.execute(insert, [topic]).sql()? > 0;
             if purpose.keeps_everything() {
                 retention::exempt(&transaction, topic)?;
             }
@@ -99,7 +99,7 @@ impl Producer for SqliteProducer {
 /// Appends messages that all go to one topic.
 fn append(transaction: &Transaction<'_>, run: &[Outgoing], now: i64) -> Result<()> {
     let Some(Outgoing { topic: name, .. }) = run.first() else { return Ok(()) };
-    let mut topic = Topic::find_or_create(transaction, name)?;
+    let mut topic = Topic::get(transaction, name)?;
     let mut insert =
         transaction.prepare_cached("INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?)").sql()?;
     for Outgoing { message, .. } in run {
