@@ -117,5 +117,6 @@ fn a_closed_pipe_is_an_error_only_for_a_reader_that_moves_its_group() {
 #[test]
 fn a_reader_until_idle_that_is_stopped_with_rows_left_fails() {
     let script = "mkfifo out; sub > out & { read -r _; kill $!; cat > /dev/null; } < out; wait $!";
-    shell_over_many_rows(script).1.ends(1, &["stopped before the end"]);
+    let (_site, mut shell) = shell_over_many_rows(script);
+    shell.ends(1, &["stopped before the end"]);
 }
