@@ -39,7 +39,9 @@ pub fn a_letter_that_is_too_large_becomes_a_reference_and_is_never_sent_back(sit
 
     let rest = site.name("rest");
     let back = |from: &str| {
-        format!("bridge --from BUS --from-topic {from} --to BUS --to-topic {source} --group {from} --send-back --until-idle 0")
+        format!(
+            "bridge --from BUS --from-topic {from} --to BUS --to-topic {source} --group {from} --send-back --until-idle 0"
+        )
     };
     run(site, &format!("{} --dead-letter {rest}", back(dead)), 0, &["out=1 replayed=0 dead=1"]);
     run(site, &back(&rest), 1, &["only a reference"]);
