@@ -50,7 +50,7 @@ macro_rules! conformance {
             groups::retention_overtaking_a_running_reader_is_loud,
             groups::a_new_reader_starts_at_the_oldest_while_retention_moves_on,
             replacements::an_offset_store_does_not_carry_a_position_into_a_new_topic,
-            replacements::an_offset_file_of_the_first_release_goes_on_and_is_tied_to_its_topic,
+            replacements::an_offset_file_with_no_ids_goes_on_and_is_tied_to_its_topic,
             replacements::a_running_reader_stops_and_its_acks_do_not_count_for_the_new_topic,
             replacements::a_pipeline_knows_its_source_and_dead_letters_under_another_address,
             trees::trees_span_stages_and_parallel_workers,

@@ -38,7 +38,7 @@ pub fn an_offset_store_does_not_carry_a_position_into_a_new_topic(site: &mut Sit
     assert_eq!(text(next(&bus.subscriber(&route.source, options).unwrap()).message()), row(130));
 }
 
-pub fn an_offset_file_of_the_first_release_goes_on_and_is_tied_to_its_topic(site: &mut Site) {
+pub fn an_offset_file_with_no_ids_goes_on_and_is_tied_to_its_topic(site: &mut Site) {
     let (bus, route, _) = seeded(site, 10);
     let file = |done: u64| {
         format!(

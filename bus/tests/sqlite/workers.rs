@@ -106,9 +106,9 @@ fn the_shipped_worker_passes_rows_and_envelopes_in_every_mode_and_protocol() {
     }
 }
 
-/// That file is as the first release shipped it, and is never changed.
+/// Users keep copies of that file, so it is never changed.
 #[test]
-fn the_first_releases_worker_still_runs_in_every_mode_and_protocol() {
+fn an_older_copy_of_the_shipped_worker_runs_in_every_mode_and_protocol() {
     let old = ["python3", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/sqlite/release-1/worker.py")];
     for (mode, is_framed) in MODES.into_iter().flat_map(|mode| [(mode, false), (mode, true)]) {
         let rig = Rig::new(&json_rows(0..25), 1);

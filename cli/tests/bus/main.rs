@@ -24,6 +24,9 @@ tuplewire_testkit::on_each!([sqlite] {
     formats::json_becomes_blobs_and_json_again_and_a_misfit_is_set_aside,
     formats::filters_workers_and_routes_work_on_json_and_envelopes_are_split,
     operating::a_group_is_listed_moved_overtaken_and_deleted,
+    operating::a_seek_says_what_it_skips_or_replays_and_schemas_are_listed,
+    operating::dead_letters_outlast_the_general_retention_and_creations_are_logged,
+    operating::reserved_topics_are_not_written,
     operating::a_mixed_topic_is_read_by_type_past_bad_messages_and_into_a_file,
     operating::a_bridge_serves_metrics_holds_its_group_and_has_a_standby,
 });
