@@ -34,7 +34,7 @@ pub struct TopicArgs {
 
 impl BusArgs {
     pub fn open(&self) -> Result<Bus> {
-        open(&self.bus, self.settings.as_deref())
+        Ok(Bus::open_with(&self.bus, &settings(self.settings.as_deref())?)?)
     }
 
     /// Opens the bus to read or to look. Only a group creates a file.
@@ -49,10 +49,6 @@ impl BusArgs {
 /// Reads a file of settings, if there is one, with the environment behind it.
 fn settings(file: Option<&Path>) -> Result<Settings> {
     Ok(file.map(Settings::from_file).transpose()?.unwrap_or_default().with_env())
-}
-
-pub fn open(address: &str, file: Option<&Path>) -> Result<Bus> {
-    Ok(Bus::open_with(address, &settings(file)?)?)
 }
 
 /// Opens the source and the sink of a bridge, each from its address and its file of settings.

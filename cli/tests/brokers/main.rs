@@ -7,6 +7,10 @@ mod clusters;
 mod creation;
 #[path = "../bus/formats.rs"]
 mod formats;
+#[path = "../bus/health.rs"]
+mod health;
+#[path = "../bus/keys.rs"]
+mod keys;
 #[path = "../bus/kills.rs"]
 mod kills;
 #[path = "../bus/operating.rs"]
@@ -17,6 +21,8 @@ mod positions;
 #[path = "../bus/process.rs"]
 mod process;
 mod recent_server;
+#[path = "../bus/references.rs"]
+mod references;
 mod secrets;
 mod support;
 mod warnings;
@@ -25,6 +31,10 @@ tuplewire_testkit::on_each!([nats, kafka] {
     kills::no_confirmed_row_is_lost_whoever_is_killed,
     kills::two_bridges_in_one_group_survive_each_other,
     kills::retention_that_takes_what_a_killed_bridge_held_is_loud,
+    keys::each_key_keeps_its_order_and_last_value_through_crashes_and_routes,
+    health::a_workers_outage_shows_in_the_metrics_the_lag_and_readiness,
+    health::rows_that_are_filtered_or_skipped_are_counted_and_named_at_once,
+    references::a_letter_that_is_too_large_becomes_a_reference_and_is_never_sent_back,
     formats::json_becomes_blobs_and_json_again_and_a_misfit_is_set_aside,
     formats::filters_workers_and_routes_work_on_json_and_envelopes_are_split,
     operating::a_group_is_listed_moved_overtaken_and_deleted,

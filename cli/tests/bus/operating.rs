@@ -1,8 +1,6 @@
 //! What an operator sees and does, on every transport.
 
 use std::fs;
-use std::io::{Read, Write};
-use std::net::TcpStream;
 
 use serde_json::{Value, json};
 use tuplewire::{Nanos, Timestamp};
@@ -212,13 +210,6 @@ pub fn a_mixed_topic_is_read_by_type_past_bad_messages_and_into_a_file(site: &mu
     );
 }
 
-fn get(address: &str, path: &str) -> String {
-    let (mut stream, mut answer) = (TcpStream::connect(address).unwrap(), String::new());
-    write!(stream, "GET {path} HTTP/1.0\r\n\r\n").unwrap();
-    stream.read_to_string(&mut answer).unwrap();
-    answer
-}
-
 pub fn a_bridge_serves_metrics_holds_its_group_and_has_a_standby(site: &mut Site) {
     let (Route { source, group, dead, .. }, mut sink) = (Route::on(site), Site::sqlite());
     publish(site, &source, "-s row.tw -t Row", &rows(0..5));
@@ -229,15 +220,7 @@ pub fn a_bridge_serves_metrics_holds_its_group_and_has_a_standby(site: &mut Site
         sink.address()
     );
     let mut bridge = Process::start(site, &format!("{line} --metrics 127.0.0.1:0"));
-    let log = bridge.wait_until("it listens", |bridge| bridge.log().contains("/metrics")).log();
-    let address = log.split_once("http://").unwrap().1.split_once('/').unwrap().0;
-    let shows = |lines: &[&str]| {
-        eventually(&format!("the metrics have {lines:?}"), || {
-            let text = get(address, "/metrics");
-            lines.iter().all(|line| text.contains(&format!("\ntuplewire_{line}\n")))
-        });
-    };
-    shows(&[
+    bridge.shows(&[
         "in_messages_total 6",
         "out_messages_total 5",
         "dead_messages_total 1",
@@ -245,14 +228,14 @@ pub fn a_bridge_serves_metrics_holds_its_group_and_has_a_standby(site: &mut Site
         "read_to_commit_seconds_count 6",
         r#"retries_total{side="sink"} 0"#,
     ]);
-    assert!(get(address, "/").starts_with("HTTP/1.0 404"));
+    assert!(bridge.get("/").starts_with("HTTP/1.0 404"));
 
     sink.go_down();
     publish(site, &source, "-s row.tw -t Row", &rows(5..6));
-    shows(&[r#"outage{side="sink"} 1"#, r#"outage{side="source"} 0"#, "pending_messages 1"]);
+    bridge.shows(&[r#"outage{side="sink"} 1"#, r#"outage{side="source"} 0"#, "pending_messages 1"]);
     sink.come_back();
-    shows(&[r#"outage{side="sink"} 0"#, "read_to_commit_seconds_count 7"]);
-    assert!(!get(address, "/metrics").contains(r#"retries_total{side="sink"} 0"#));
+    bridge.shows(&[r#"outage{side="sink"} 0"#, "read_to_commit_seconds_count 7"]);
+    assert!(!bridge.get("/metrics").contains(r#"retries_total{side="sink"} 0"#));
 
     let seek = format!("bus seek --bus BUS --topic {source} --group {group} --to earliest");
     run(site, &seek, 1, &["is running"]);

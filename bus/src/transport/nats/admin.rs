@@ -11,7 +11,7 @@ use super::group::{self, Group};
 use super::link::Link;
 use super::membership::{consumer_config, create};
 use super::note::{self, Note};
-use super::reply::{ConsumerInfo, RetentionPolicy, Settings, StreamInfo};
+use super::reply::{ConsumerInfo, RetentionPolicy, StreamInfo, WholeConfig};
 use super::stream::Stream;
 use super::{Config, presence};
 use crate::error::{ErrorKind, Result};
@@ -192,7 +192,7 @@ impl Admin for NatsAdmin {
         let config = match found {
             Some(Group { info, .. }) => {
                 let old = link.request(&format!("CONSUMER.INFO.{}", info.path()), &Value::Null)?;
-                let Settings { mut config } =
+                let WholeConfig { mut config } =
                     old.ok_or_else(|| link.outage("the consumer is gone"))?;
                 config.remove("opt_start_time");
                 self.retire(&info, group)?;

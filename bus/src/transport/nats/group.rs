@@ -3,7 +3,7 @@
 use rangemap::RangeSet;
 
 use super::link::Link;
-use super::note::{self, Account, Note};
+use super::note::{self, Content, Note};
 use super::reply::{AckPolicy, ConsumerInfo, DeliverPolicy, complaint};
 use super::stream::Stream;
 use super::undotted;
@@ -13,7 +13,7 @@ use crate::transport::Subscription;
 /// A group's consumer, as it was found.
 pub(super) struct Group {
     pub info: ConsumerInfo,
-    pub noted: Account,
+    pub noted: Content,
 }
 
 impl Group {
@@ -45,7 +45,7 @@ impl Group {
     /// Adds to a consumer what its note says.
     pub fn of(link: &Link, stream: &Stream, info: ConsumerInfo) -> Result<Self> {
         let noted =
-            if stream.is_log { Note::of(&info).recall(link, &info)? } else { Account::default() };
+            if stream.is_log { Note::of(&info).recall(link, &info)? } else { Content::default() };
         Ok(Self { info, noted })
     }
 

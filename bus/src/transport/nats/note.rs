@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use super::Config;
 use super::link::Link;
-use super::reply::{ConsumerInfo, MessageReply, Settings, Time};
+use super::reply::{ConsumerInfo, MessageReply, Time, WholeConfig};
 use super::stream::Stream;
 use crate::error::Result;
 
@@ -31,7 +31,7 @@ pub(super) struct Note {
 
 /// What a note says.
 #[derive(Default)]
-pub(super) struct Account {
+pub(super) struct Content {
     pub done: RangeSet<u64>,
     /// How many deliveries the consumer had made, if the writer left the group as it wrote this.
     pub deliveries: Option<u64>,
@@ -50,7 +50,7 @@ struct Text {
 /// A note as it was read.
 #[derive(Default)]
 struct Reading {
-    account: Account,
+    content: Content,
     /// Whether it names this consumer's time of creation.
     is_ours: bool,
     /// Its number in the stream, or 0 if there is no note.
@@ -74,8 +74,8 @@ impl Note {
         let mut reading = Reading { sequence: message.seq, ..Reading::default() };
         if let Ok(Text { created, done, deliveries }) = serde_json::from_slice(&message.payload) {
             let runs = done.into_iter().map(|(start, end)| start..end);
-            reading.account =
-                Account { done: runs.filter(|run| !run.is_empty()).collect(), deliveries };
+            reading.content =
+                Content { done: runs.filter(|run| !run.is_empty()).collect(), deliveries };
             reading.is_ours = created == self.created;
         }
         Ok(reading)
@@ -86,20 +86,20 @@ impl Note {
     /// Servers of 2.9 and 2.10 change a consumer's time of creation when they restart, so a note
     /// with another time may still be this consumer's. It counts as far as the server agrees: it
     /// can then stop a reader that was overtaken, and can never make one skip.
-    pub fn recall(&self, link: &Link, info: &ConsumerInfo) -> Result<Account> {
-        let Reading { mut account, is_ours, .. } = self.read(link)?;
-        if is_ours || account.done.is_empty() {
-            return Ok(account);
+    pub fn recall(&self, link: &Link, info: &ConsumerInfo) -> Result<Content> {
+        let Reading { mut content, is_ours, .. } = self.read(link)?;
+        if is_ours || content.done.is_empty() {
+            return Ok(content);
         }
         if !info.has_delivered() {
-            return Ok(Account::default());
+            return Ok(Content::default());
         }
-        account.done.remove(info.first_unacked().min(u64::MAX - 1)..u64::MAX);
-        account.done.insert(0..info.first_offered());
-        Ok(account)
+        content.done.remove(info.first_unacked().min(u64::MAX - 1)..u64::MAX);
+        content.done.insert(0..info.first_offered());
+        Ok(content)
     }
 
-    /// Adds `done` to the note, and the note to `done`. See [`Account::deliveries`].
+    /// Adds `done` to the note, and the note to `done`. See [`Content::deliveries`].
     pub fn add(
         &self,
         link: &Link,
@@ -108,10 +108,10 @@ impl Note {
         deliveries: Option<u64>,
     ) -> Result<()> {
         loop {
-            let Reading { account, is_ours, sequence } = self.read(link)?;
+            let Reading { content, is_ours, sequence } = self.read(link)?;
             if is_ours {
-                done.extend(account.done.iter().cloned());
-                if *done == account.done && deliveries == account.deliveries {
+                done.extend(content.done.iter().cloned());
+                if *done == content.done && deliveries == content.deliveries {
                     return Ok(());
                 }
             }
@@ -177,7 +177,7 @@ pub(super) fn secure(link: &Link, topic: &Stream) -> Result<()> {
 fn set_replicas(client: &Arc<Config>, count: u64) -> Result<()> {
     let link = Link::for_writing(client)?;
     let found = link.request(&format!("STREAM.INFO.{STREAM}"), &Value::Null)?;
-    let Some(Settings { mut config }) = found else { return Ok(()) };
+    let Some(WholeConfig { mut config }) = found else { return Ok(()) };
     config.insert("num_replicas".to_owned(), json!(count));
     link.command(&format!("STREAM.UPDATE.{STREAM}"), &config.into())
 }

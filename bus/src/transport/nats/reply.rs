@@ -64,7 +64,7 @@ pub(super) struct Page<T> {
 
 /// All of the settings of a stream or a consumer, to be sent back with a change.
 #[derive(Deserialize)]
-pub(super) struct Settings {
+pub(super) struct WholeConfig {
     pub config: serde_json::Map<String, Value>,
 }
 
