@@ -8,6 +8,7 @@
 #[expect(dead_code, reason = "the tests of the bus use the rest")]
 #[path = "../bus/process.rs"]
 mod process;
+mod upgrade;
 
 use std::process::Command;
 use std::{env, fs};
@@ -25,6 +26,14 @@ const ORDERS: &str = r#"{"id":18446744073709551615,"placed":"1969-12-31T23:59:59
 const TRADES: &str = r#"{"symbol":"ACME","last price":12.25,"note":"AP8=","fills":[{"at":"2026-01-02T03:04:05.678Z","size":-3},null]}
 {"symbol":null,"last price":null,"note":null,"fills":null}
 "#;
+
+/// Returns the command that runs a class of the package `tuplewire.clients`.
+fn java(class: &str) -> Command {
+    let classes = env::var("TUPLEWIRE_TEST_JAVA_CLASSES").expect("run scripts/test-java");
+    let mut java = Command::new("java");
+    java.args(["-XX:TieredStopAtLevel=1", "-cp", &classes, &format!("tuplewire.clients.{class}")]);
+    java
+}
 
 /// One type, whose schema is in the site's `rows.tw`.
 struct Case {
@@ -71,10 +80,7 @@ impl Case {
 
     #[track_caller]
     fn java(&self, role: &str, topic: &str) {
-        let classes = env::var("TUPLEWIRE_TEST_JAVA_CLASSES").expect("run scripts/test-java");
-        let mut java = Command::new("java");
-        java.args(["-XX:TieredStopAtLevel=1", "-cp", &classes, "tuplewire.clients.Client", role]);
-        self.client(&mut java, topic, &[]);
+        self.client(java("Client").arg(role), topic, &[]);
     }
 
     fn goes_from_java_through_a_bridge_to_python(&mut self) {
