@@ -114,6 +114,14 @@ fn output_grows_linearly_within_its_budget() {
     assert!(one <= 100 && many <= 20 * one, "{one} and {many} lines");
 }
 
+/// `tests/derive/version_guard.rs` has the message for another version.
+#[test]
+fn output_starts_with_the_version_of_the_runtime_that_it_calls() {
+    let code = generate("tuple T {}").unwrap();
+    assert_eq!(code.lines().nth(1), Some("::tuplewire::__private::generated_for!(2);"));
+    assert!(code.contains("::tuplewire::__private::v2;"));
+}
+
 #[test]
 fn a_deep_namespace_is_no_trouble() {
     let code = generate(&format!("tuple {}T {{}}", "a.".repeat(500))).unwrap();
