@@ -28,7 +28,7 @@ const DELIVERY: &str = "Delivery";
   tuplewire bridge --from bus.db --from-topic orders.json --to bus.db --to-topic orders \\
       --group pack --in-format json -s schemas -t market.Order --dead-letter orders.dead
   tuplewire bridge --from bus.db --from-topic orders --to bus.db --to-topic priced --group price \\
-      -s schemas -t market.Order --dead-letter orders.dead --batch-size 100 -- python3 price.py")]
+      -s schemas -t market.Order --dead-letter orders.dead --batch-size 100 --key id -- python3 price.py")]
 pub struct Bridge {
     /// The source: a SQLite file, nats://HOST:PORT[,...] or kafka://HOST:PORT[,...]
     #[arg(long, value_name = "BUS", value_hint = ValueHint::FilePath)]
