@@ -11,6 +11,7 @@ mod bare_nats;
 mod envelopes;
 mod latency;
 mod memory;
+mod nested;
 mod rates;
 
 use std::time::Duration;
@@ -27,7 +28,7 @@ fn main() {
     {
         return memory::child(rest);
     }
-    let parts: [(&str, fn()); 10] = [
+    let parts: [(&str, fn()); 11] = [
         ("nats-publish", || bare_nats::NATS.compare_publishing()),
         ("nats-read", || bare_nats::NATS.compare_reading()),
         ("kafka-publish", || bare_kafka::KAFKA.compare_publishing()),
@@ -38,6 +39,7 @@ fn main() {
         ("envelopes", envelopes::run),
         ("memory", memory::run),
         ("latency", latency::run),
+        ("nested", nested::run),
     ];
     let names = parts.map(|(name, _)| name);
     assert!(arguments.iter().all(|name| names.contains(&&**name)), "the parts are {names:?}");
