@@ -54,10 +54,11 @@ impl Shape {
     /// unless they keep their keys. If this topic's settings are unknown, nothing ever expires.
     fn copy(&self, keeps_keys: bool) -> Self {
         let mut copied = Vec::new();
-        if self.has_policy("delete") {
+        let is_compacted = self.has_policy("compact") && keeps_keys;
+        if self.has_policy("delete") || is_compacted {
             copied.extend([AGE, SIZE]);
         }
-        if self.has_policy("compact") && keeps_keys {
+        if is_compacted {
             copied.push(POLICY);
             copied.extend(COMPACTION);
         }
