@@ -13,6 +13,8 @@ const POLL_WAIT: Duration = Duration::from_millis(20);
 const QUIET: Duration = Duration::from_secs(1);
 /// How many such times in a row count as an outage.
 const MOST_SILENCES: u32 = 30;
+/// The topic has just answered, but a NATS cluster may put the reader on a node that has died.
+const MOST_RETRIES: u32 = 3;
 
 /// Gives `each` every message that `topic` has now. A missing topic has none.
 pub(crate) fn scan(
@@ -31,10 +33,13 @@ pub(crate) fn scan(
 }
 
 fn read(consumer: &dyn Consumer, mut unread: Spans, each: &mut dyn FnMut(Record)) -> Result<()> {
-    let mut events = Vec::new();
+    let (mut events, mut retries) = (Vec::new(), 0);
     let (mut heard, mut silences, mut seemed_over) = (Instant::now(), 0, false);
     while !unread.is_empty() {
-        consumer.poll(ROOM, POLL_WAIT, &mut events)?;
+        match consumer.poll(ROOM, POLL_WAIT, &mut events) {
+            Err(error) if error.is_outage() && retries < MOST_RETRIES => retries += 1,
+            polled => polled?,
+        }
         for event in events.drain(..) {
             let Event::Record(record) = event else { continue };
             unread.retain(|&partition, span| {

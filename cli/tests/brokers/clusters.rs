@@ -34,7 +34,7 @@ fn kafka_takes_an_operators_commands_with_a_leader_killed() {
     operate_without_the_leader(&mut Site::kafka_cluster());
 }
 
-/// Repeats a command that changes nothing until the cluster has elected its leaders.
+/// Repeats a command, which must be safe to repeat, until the cluster gets by without its dead node.
 fn ask(site: &Site, line: &str) -> String {
     let mut answer = None;
     eventually("the cluster answers", || {
@@ -72,7 +72,7 @@ fn operate_without_the_leader(site: &mut Site) {
     assert!(run(site, &format!("{purge} --yes"), 0, &[]).contains("removed 5 messages"));
     run(site, &sub, 1, &["retention overtook"]);
 
-    run(site, &format!("bus delete-group {on_group}"), 0, &[]);
+    ask(site, &format!("bus delete-group {on_group}"));
     assert_eq!(
         run(site, &format!("sub {on_group} --start -1 --until-idle 0"), 0, &[]),
         rows(9..10)
