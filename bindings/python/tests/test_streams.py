@@ -202,3 +202,14 @@ def test_the_deepest_value_fits_the_stack():
 def test_a_batch_names_the_value_that_does_not_fit():
     with pytest.raises(tuplewire.Error, match=r"(?s)Fill\.px.*value 1 of the batch"):
         Old.pack_batch([Old.unpack(BLOB), Old(px=-1, side="buy", desk="")])
+
+
+def test_schema_files_that_disagree_give_no_default_and_no_json_shape(tmp_path):
+    (tmp_path / "one.tw").write_text("tuple T { a: u8? = 1 }")
+    (tmp_path / "other.tw").write_text("@positional tuple T { a: u8? = 2 }")
+    schemas = tuplewire.load(tmp_path)
+    value = schemas.unpack(schemas["T"](a=3).pack())
+    assert value.a == 3
+    for needs_annotations in schemas["T"], value.to_json:
+        with pytest.raises(tuplewire.Error, match="disagree"):
+            needs_annotations()
