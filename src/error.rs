@@ -64,6 +64,8 @@ struct Details {
 
 const _: () = assert!(size_of::<Result<(), Error>>() == size_of::<usize>());
 
+const PAST_BODY_LIMIT: &str = "the body would be longer than the limit allows";
+
 impl Error {
     /// Returns the kind of failure.
     pub fn kind(&self) -> ErrorKind {
@@ -153,6 +155,16 @@ impl Error {
     }
 
     #[cold]
+    pub(crate) fn past_body_limit() -> Self {
+        fail!(Limit, "{PAST_BODY_LIMIT}")
+    }
+
+    #[cfg(feature = "std")]
+    pub(crate) fn is_past_body_limit(&self) -> bool {
+        self.message() == PAST_BODY_LIMIT
+    }
+
+    #[cold]
     pub(crate) fn too_deep() -> Self {
         fail!(Limit, "values nest deeper than the limit allows")
     }
@@ -206,15 +218,6 @@ impl Error {
 
     pub(crate) fn with_message(mut self, message: String) -> Self {
         self.0.message = message;
-        self
-    }
-
-    /// Replaces the type name that the path starts with.
-    #[cold]
-    pub(crate) fn with_root(mut self, old: &str, new: &str) -> Self {
-        if self.0.path.starts_with(old) {
-            self.0.path.replace_range(..old.len(), new);
-        }
         self
     }
 

@@ -1,16 +1,16 @@
 //! The field serializer: some of a tuple's fields into one opaque field, and back.
 
-use std::ops::Range;
-
 use crate::dynamic::Value;
-use crate::dynamic::writer::{Place, Sink};
+use crate::dynamic::splice::{Fields, Splice};
+use crate::dynamic::writer::{Sink, with_ends};
 use crate::error::{Error, fail};
 use crate::name::Name;
 use crate::schema::Schema;
 use crate::schema::diagnostic::did_you_mean;
-use crate::schema::model::{Kind, Member, Position};
+use crate::schema::model::{Kind, Member};
 use crate::wire::blob::{Blob, BlobKind};
 use crate::wire::blob_writer::Framing;
+use crate::wire::raw::Out;
 use crate::wire::table::Table;
 use crate::wire::{offset_in, validated};
 
@@ -44,69 +44,9 @@ pub struct Fold {
     /// The payload's index in the carrier.
     payload: usize,
     /// How the carrier and the packed tuple come from the wide one, and that from both.
-    to_carrier: Recipe,
-    to_packed: Recipe,
-    to_wide: Recipe,
-}
-
-/// How to make a tuple from the bytes of one or two others, its *sides*.
-#[derive(Clone, Debug, Default)]
-struct Recipe {
-    /// The fixed-size fields, with neighbours joined: a side and a range of its bytes.
-    fixed: Vec<(usize, Range<usize>)>,
-    /// The variable fields: a side and a number among its own, or `None` for the payload.
-    variable: Vec<Option<(usize, usize)>>,
-}
-
-impl Recipe {
-    /// Takes for each field, in order, its side and its namesake there.
-    fn new<'s>(sources: impl Iterator<Item = Option<(usize, &'s Member)>>) -> Self {
-        let mut recipe = Self::default();
-        for source in sources {
-            let (side, at, size) = match source.map(|(side, member)| (side, member.position)) {
-                Some((side, Position::Fixed { offset, size })) => {
-                    (side, offset as usize, size as usize)
-                }
-                Some((side, Position::Variable { index })) => {
-                    recipe.variable.push(Some((side, index as usize)));
-                    continue;
-                }
-                None => {
-                    recipe.variable.push(None);
-                    continue;
-                }
-            };
-            match recipe.fixed.last_mut() {
-                Some((last, range)) if (*last, range.end) == (side, at) => range.end += size,
-                _ => recipe.fixed.push((side, at..at + size)),
-            }
-        }
-        recipe
-    }
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn write<'s, 'o>(
-        &self,
-        sides: &[Table<'_>],
-        sink: &mut Sink<'s, 'o>,
-        place: Place<'s>,
-        payload: impl Fn(&mut Sink<'s, 'o>) -> Result<(), Error>,
-    ) -> Result<(), Error> {
-        let tuple = sink.tuple(place, "a tuple")?;
-        let mut rest = tuple.fixed_part(sink);
-        for (side, range) in &self.fixed {
-            let run = &sides[*side].content[range.clone()];
-            validated(rest.split_off_mut(..run.len())).copy_from_slice(run);
-        }
-        for source in &self.variable {
-            tuple.start_variable(sink);
-            match *source {
-                Some((side, index)) => sink.out.put(validated(sides[side].part(index)))?,
-                None => payload(sink)?,
-            }
-        }
-        tuple.finish_in_order(sink)
-    }
+    to_carrier: Fields,
+    to_packed: Fields,
+    to_wide: Fields,
 }
 
 impl Fold {
@@ -131,7 +71,8 @@ impl Fold {
         let mut homes = vec![Vec::new(); wide.decl().members.len()];
         let mut sources = [Vec::new(), Vec::new()];
         for (side, schema) in [carrier, packed].into_iter().enumerate() {
-            for (index, (name, ty)) in schema.ty().fields().enumerate() {
+            for (index, field) in schema.decl().members.iter().enumerate() {
+                let (name, ty) = (&*field.name, schema.set.with(&field.ty));
                 let source = wide.decl().find(name);
                 sources[side].push(source.unwrap_or(0));
                 if (side, index) == (0, payload) {
@@ -171,23 +112,21 @@ impl Fold {
         if !problems.is_empty() {
             return Err(fail!(Schema, "cannot fold: {}", problems.join("; ")));
         }
-        let from_wide = |&source: &usize| Some((0, &wide.decl().members[source]));
-        let carried = sources[0].iter().enumerate();
-        let homes = homes.iter().flatten();
-        Ok(Self {
-            wide: wide.clone(),
-            carrier: carrier.clone(),
-            packed: packed.clone(),
-            payload,
-            to_carrier: Recipe::new(
-                carried
-                    .map(|(index, source)| if index == payload { None } else { from_wide(source) }),
-            ),
-            to_packed: Recipe::new(sources[1].iter().map(from_wide)),
-            to_wide: Recipe::new(homes.map(|&(side, index)| {
-                Some((side, &[carrier, packed][side].decl().members[index]))
-            })),
-        })
+        let [mut to_carrier, mut to_packed, mut to_wide] = <[Fields; 3]>::default();
+        for (index, &source) in sources[0].iter().enumerate() {
+            match index == payload {
+                true => to_carrier.hole(),
+                false => to_carrier.copy(0, &wide.decl().members[source]),
+            }
+        }
+        for &source in &sources[1] {
+            to_packed.copy(0, &wide.decl().members[source]);
+        }
+        for &(side, index) in homes.iter().flatten() {
+            to_wide.copy(side, &[carrier, packed][side].decl().members[index]);
+        }
+        let [wide, carrier, packed] = [wide, carrier, packed].map(Schema::clone);
+        Ok(Self { wide, carrier, packed, payload, to_carrier, to_packed, to_wide })
     }
 
     /// Validates a blob of the wide tuple, and appends the carrier's blob to `buffer`.
@@ -199,27 +138,15 @@ impl Fold {
     /// Fails if the blob is damaged or of another schema, or the result passes
     /// the blob's limits. `buffer` is then as it was.
     pub fn fold_into(&self, blob: Blob<'_>, buffer: &mut Vec<u8>) -> Result<(), Error> {
-        Sink::convert((&self.wide, &self.carrier), blob, buffer, |sink, place, wide| {
+        convert((&self.wide, &self.carrier), blob, buffer, |splice, wide| {
             let sides = [table(&self.wide, wide)];
-            self.to_carrier.write(&sides, sink, place, |sink| {
-                self.write_payload(sink, &sides, blob.limits.depth)
+            splice.fields(&self.to_carrier, &sides, wide.depth, |splice| {
+                let (kind, fingerprint) = (BlobKind::Value, self.packed.fingerprint());
+                let start = Framing::DEFAULT.begin(&mut splice.out, kind, fingerprint)?;
+                splice.fields(&self.to_packed, &sides, wide.depth, |_| Ok(()))?;
+                Framing::DEFAULT.end(&mut splice.out, start)
             })
         })
-    }
-
-    fn write_payload<'s>(
-        &'s self,
-        sink: &mut Sink<'s, '_>,
-        sides: &[Table<'_>],
-        depth: u32,
-    ) -> Result<(), Error> {
-        let start =
-            Framing::DEFAULT.begin(&mut sink.out, BlobKind::Value, self.packed.fingerprint())?;
-        let outer = std::mem::replace(&mut sink.set, &self.packed.set);
-        let place = sink.reserve(self.packed.ty().ty, depth)?;
-        self.to_packed.write(sides, sink, place, |_| Ok(()))?;
-        sink.set = outer;
-        Framing::DEFAULT.end(&mut sink.out, start)
     }
 
     /// Validates a blob of the carrier and its payload, and appends the wide blob to `buffer`.
@@ -230,7 +157,7 @@ impl Fold {
     pub fn unfold_into(&self, blob: Blob<'_>, buffer: &mut Vec<u8>) -> Result<(), Error> {
         // The carrier's checksum, if one is required, covers the payload.
         let limits = blob.limits.require_checksum(false);
-        Sink::convert((&self.carrier, &self.wide), blob, buffer, |sink, place, carrier| {
+        convert((&self.carrier, &self.wide), blob, buffer, |splice, carrier| {
             let payload = validated(carrier.field_at(self.payload)).bytes;
             let carrier = table(&self.carrier, carrier);
             let packed = self.packed.view_within(payload, limits).map_err(|error| {
@@ -241,9 +168,39 @@ impl Fold {
                     .under(inside)
                     .in_field(name)
             })?;
-            self.to_wide.write(&[carrier, table(&self.packed, packed)], sink, place, |_| Ok(()))
+            let sides = [carrier, table(&self.packed, packed)];
+            splice.fields(&self.to_wide, &sides, packed.depth, |_| Ok(()))
         })
     }
+}
+
+/// Validates `blob`, and appends one of `to` like it, in which `row` has turned each value of `from`.
+#[inline]
+fn convert(
+    (from, to): (&Schema, &Schema),
+    blob: Blob<'_>,
+    buffer: &mut Vec<u8>,
+    row: impl Fn(&mut Splice<'_, '_>, Value<'_, '_>) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let (framing, values) = (Framing::of(blob), from.views_blob(blob)?);
+    if blob.kind() == BlobKind::Schema {
+        return Sink::schema(to, framing, buffer);
+    }
+    with_ends(|ends| {
+        let out = Out::vec(buffer, framing.room());
+        let mut splice = Splice { out, set: &from.set, recipes: &[], ends, others: 0 };
+        let start = framing.begin(&mut splice.out, blob.kind(), to.fingerprint())?;
+        let (body, is_batch) = (splice.out.len(), blob.kind() == BlobKind::Batch);
+        for (index, value) in values.enumerate() {
+            let in_row = |error: Error| if is_batch { error.in_item(index) } else { error };
+            row(&mut splice, value).map_err(|error| in_row(error).under(from.name()))?;
+            if is_batch && to.ty().size().is_none() {
+                splice.note_end(body);
+            }
+        }
+        splice.end_table(body, 0)?;
+        framing.finish(splice.out, start).map(drop)
+    })
 }
 
 fn payload_index(carrier: &Schema, field: &str) -> Result<usize, Error> {

@@ -3,20 +3,34 @@
 /// Returns how many bytes stand before the first quote, backslash or control character.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn plain_len(bytes: &[u8]) -> usize {
-    const ONES: u64 = u64::MAX / 255;
-    let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word;
     let (words, rest) = bytes.as_chunks::<8>();
     for (index, word) in words.iter().enumerate() {
-        let word = u64::from_le_bytes(*word);
-        let equal = |byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
-        // A borrow can set wrong bits only above the first right one.
-        let found = (below(word, b' ') | equal(b'"') | equal(b'\\')) & (ONES << 7);
+        let found = specials(*word);
         if found != 0 {
             return index * 8 + found.trailing_zeros() as usize / 8;
         }
     }
-    words.len() * 8
-        + rest.iter().take_while(|&&byte| !matches!(byte, ..b' ' | b'"' | b'\\')).count()
+    words.len() * 8 + rest.iter().take_while(|&&byte| !is_special(byte)).count()
+}
+
+/// As `plain_len`, with no branch.
+#[cfg(feature = "json")]
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) fn plain_len_of_block(block: &[u8; 16]) -> usize {
+    let [low, high] = bytemuck::cast::<_, [[u8; 8]; 2]>(*block).map(specials);
+    (u128::from(low) | u128::from(high) << 64).trailing_zeros() as usize / 8
+}
+
+/// Returns a word whose lowest bit lies in the first byte that needs an escape.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn specials(word: [u8; 8]) -> u64 {
+    const ONES: u64 = u64::MAX / 255;
+    let word = u64::from_le_bytes(word);
+    // Flipping bit 1 puts the quote next to the control characters. A borrow can set wrong bits
+    // only above the first right one.
+    let low = (word ^ (ONES * 2)).wrapping_sub(ONES * 0x21);
+    let backslash = (word ^ (ONES * u64::from(b'\\'))).wrapping_sub(ONES);
+    (low | backslash) & !word & (ONES << 7)
 }
 
 /// Each escape's letter and the byte that it stands for.
@@ -31,13 +45,57 @@ const SHORT: [(u8, u8); 8] = [
     (b'/', b'/'),
 ];
 
-/// Appends the escape of a byte that `plain_len` stopped at.
-pub(crate) fn push_escape(byte: u8, text: &mut Vec<u8>) {
+/// Returns the escape of `byte` and its length, if it needs one.
+#[inline]
+pub(crate) fn escape(byte: u8) -> Option<([u8; 6], usize)> {
     let hex = |digit: u8| b"0123456789abcdef"[usize::from(digit)];
-    match SHORT.iter().find(|escape| escape.1 == byte) {
-        Some(&(letter, _)) => text.extend([b'\\', letter]),
-        None => text.extend([b'\\', b'u', b'0', b'0', hex(byte >> 4), hex(byte & 15)]),
+    is_special(byte).then(|| match SHORT.iter().find(|escape| escape.1 == byte) {
+        Some(&(letter, _)) => ([b'\\', letter, 0, 0, 0, 0], 2),
+        None => ([b'\\', b'u', b'0', b'0', hex(byte >> 4), hex(byte & 15)], 6),
+    })
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn is_special(byte: u8) -> bool {
+    (byte < b' ') | (byte == b'"') | (byte == b'\\')
+}
+
+/// Copies `from` to `to`, which is as long, and returns `plain_len(from)`. Past that length, `to`
+/// may hold anything.
+///
+/// It tests 16 bytes at a time with no branch between them, so the compiler can use vectors.
+#[cfg(feature = "json")]
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) fn copy_plain(from: &[u8], to: &mut [u8]) -> usize {
+    let has_special =
+        |block: &[u8; 16]| block.iter().fold(0, |any, &byte| any | u8::from(is_special(byte))) != 0;
+    let (len, to) = (from.len(), &mut to[..from.len()]);
+    let (Some(last), Some(last_room)) = (from.last_chunk::<16>(), to.last_chunk_mut::<16>()) else {
+        let mut block = [b' '; 16];
+        if len >= 4 {
+            // Four pieces that may overlap cover any of these lengths.
+            let step = if len > 8 { 4 } else { 0 };
+            for (index, at) in [0, step, len - 4 - step, len - 4].into_iter().enumerate() {
+                let piece = &from[at..at + 4];
+                to[at..at + 4].copy_from_slice(piece);
+                block[4 * index..][..4].copy_from_slice(piece);
+            }
+        } else if len > 0 {
+            for (index, at) in [0, len / 2, len - 1].into_iter().enumerate() {
+                (to[at], block[index]) = (from[at], from[at]);
+            }
+        }
+        return if has_special(&block) { plain_len(from) } else { len };
+    };
+    *last_room = *last;
+    let blocks = from.as_chunks::<16>().0.iter().zip(to.as_chunks_mut().0);
+    for (index, (block, room)) in blocks.enumerate() {
+        *room = *block;
+        if has_special(block) {
+            return 16 * index + plain_len(block);
+        }
     }
+    if has_special(last) { len - 16 + plain_len(last) } else { len }
 }
 
 /// Appends what the inside of a JSON string stands for, or says what is wrong with it.
@@ -46,33 +104,51 @@ pub(crate) fn unescape(mut escaped: &[u8], text: &mut Vec<u8>) -> Result<(), &'s
         let (plain, rest) = escaped.split_at(plain_len(escaped));
         text.extend_from_slice(plain);
         escaped = rest;
-        match *escaped {
-            [] => return Ok(()),
-            [_, b'u', ..] => {
-                let first = code_unit(&mut escaped).ok_or("a `\\u` without four hex digits")?;
-                let second =
-                    if (0xD800..0xDC00).contains(&first) { code_unit(&mut escaped) } else { None };
-                let Some(Ok(c)) = char::decode_utf16([first].into_iter().chain(second)).next()
-                else {
-                    return Err("a lone surrogate");
-                };
-                text.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes());
-            }
-            _ => {
-                let escape = SHORT.iter().find(|escape| Some(&escape.0) == escaped.get(1));
-                text.push(escape.ok_or("an unknown escape")?.1);
-                escaped = &escaped[2..];
-            }
+        if escaped.is_empty() {
+            return Ok(());
         }
+        let (character, len) = take_escape(&mut escaped)?;
+        text.extend_from_slice(&character[..len]);
     }
 }
 
-fn code_unit(escaped: &mut &[u8]) -> Option<u16> {
+/// Takes the escape at the start of `escaped`. Returns its character as UTF-8, and the length of that.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) fn take_escape(escaped: &mut &[u8]) -> Result<([u8; 4], usize), &'static str> {
+    if escaped.get(1) != Some(&b'u') {
+        let escape = SHORT.iter().find(|escape| Some(&escape.0) == escaped.get(1));
+        let byte = escape.ok_or("an unknown escape")?.1;
+        *escaped = &escaped[2..];
+        return Ok(([byte, 0, 0, 0], 1));
+    }
+    let mut code = code_unit(escaped).ok_or("a `\\u` without four hex digits")?;
+    if (0xD800..0xDC00).contains(&code)
+        && let Some(low @ 0xDC00..0xE000) = code_unit(escaped)
+    {
+        code = 0x1_0000 + ((code - 0xD800) << 10) + (low - 0xDC00);
+    }
+    let mut bytes = [0; 4];
+    let len = char::from_u32(code).ok_or("a lone surrogate")?.encode_utf8(&mut bytes).len();
+    Ok((bytes, len))
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn code_unit(escaped: &mut &[u8]) -> Option<u32> {
+    /// The value of each hex digit, and all ones for any other byte.
+    static VALUES: [u32; 256] = {
+        let (mut values, mut byte) = ([u32::MAX; 256], 0);
+        while byte < 128 {
+            if let Some(value) = (byte as u8 as char).to_digit(16) {
+                values[byte] = value;
+            }
+            byte += 1;
+        }
+        values
+    };
     let (digits, rest) = escaped.strip_prefix(b"\\u")?.split_first_chunk::<4>()?;
     *escaped = rest;
-    digits
-        .iter()
-        .try_fold(0, |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)? as u16))
+    let [a, b, c, d] = digits.map(|digit| VALUES[usize::from(digit)]);
+    Some(a << 12 | b << 8 | c << 4 | d).filter(|&unit| unit <= 0xFFFF)
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]

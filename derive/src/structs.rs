@@ -70,7 +70,8 @@ pub fn message(
         #declaration
         #v2::encode_fields! { [] #ident as #ident { #numbered } }
         #v2::decode_fields! {
-            [] #ident as #ident { #(#indexes #locals take[?]),* } => Self { #(#accesses: #locals,)* #(#skipped),* }
+            [] #ident as #ident { #(#indexes #locals take[?]),* } => Self { #(#accesses: #locals,)* #(#skipped),* },
+            reuses { #numbered } resets { #(#skipped),* }
         }
         #message
     };
@@ -98,7 +99,7 @@ pub fn anonymous(
         }
         #v2::decode_fields! {
             [#(#items: #v2::Decode<#markers>),*] (#(#items,)*) as #tuple { #(#indexes #locals take[?]),* }
-            => (#(#locals,)*)
+            => (#(#locals,)*), reuses { #(#indexes #indexes),* } resets {}
         }
         impl #v2::Described for #tuple {
             const OUTLINE: #v2::Outline = __OUTLINE;

@@ -178,6 +178,11 @@ macro_rules! __v2_newtype {
             }
 
             #[inline]
+            fn decode_into(&mut self, view: <$type as $crate::Type>::View<'_>) {
+                $crate::__private::v2::Decode::<$type>::decode_into(&mut self.0, view);
+            }
+
+            #[inline]
             fn check_and_decode(bytes: &[u8], depth: u32) -> ::core::option::Option<Self> {
                 $crate::__private::v2::Decode::<$type>::check_and_decode(bytes, depth).map(Self)
             }

@@ -24,11 +24,14 @@ mod builder;
 pub(crate) mod defaults;
 mod input;
 mod inspect;
+mod layout;
 mod owned;
 pub(crate) mod path;
 mod read;
-pub(crate) mod validate;
+pub(crate) mod splice;
 mod value;
+pub(crate) mod visitor;
+pub(crate) mod walk;
 pub(crate) mod writer;
 
 pub use self::batch::Batch;
@@ -37,6 +40,7 @@ pub use self::input::Input;
 pub use self::inspect::{Piece, Role};
 pub use self::owned::OwnedValue;
 pub use self::value::{Data, Entries, Fields, Items, Value};
+pub use self::visitor::Visitor;
 #[doc(hidden)] // For the Python package, which is built with this very source.
 pub use self::writer::widen;
 pub use crate::schema::json_shape::JsonShape;

@@ -1,7 +1,8 @@
 //! Opening blobs under a run-time schema.
 
-use super::validate;
 use super::value::{Items, Value};
+use super::visitor::Visitor;
+use super::walk::{self, Stop, Walk};
 use crate::error::Error;
 use crate::limits::Limits;
 use crate::schema::Schema;
@@ -30,7 +31,7 @@ impl Schema {
     ) -> Result<Value<'_, 'b>, Error> {
         let (ty, depth) = (self.ty(), limits.depth);
         match Blob::plain_body(bytes, self.fingerprint(), limits) {
-            Some(bytes) if validate::check(&self.set, ty.ty, bytes, depth) => {
+            Some(bytes) if walk::is_valid(&self.set, ty.ty, bytes, depth) => {
                 Ok(Value { ty, bytes, depth })
             }
             _ => self.unusual_body(bytes, limits).map(|bytes| Value { ty, bytes, depth }),
@@ -51,7 +52,7 @@ impl Schema {
         self.expect(blob)?;
         blob.expect_kind(BlobKind::Value)?;
         let value = Value { ty: self.ty(), bytes: blob.body(), depth: blob.limits.depth };
-        if !validate::check(&self.set, value.ty.ty, value.bytes, value.depth) {
+        if !walk::is_valid(&self.set, value.ty.ty, value.bytes, value.depth) {
             return Err(self.explain(blob));
         }
         Ok(value)
@@ -74,14 +75,60 @@ impl Schema {
     pub fn views_blob<'b>(&self, blob: Blob<'b>) -> Result<Items<'_, 'b>, Error> {
         let (rows, ty, depth) = (self.rows(blob)?, self.ty(), blob.limits.depth);
         let is_valid = match rows.one {
-            Some(one) => validate::check(&self.set, ty.ty, one, depth),
-            None => validate::check_all(&self.set, ty.ty, rows.many, depth),
+            Some(one) => walk::is_valid(&self.set, ty.ty, one, depth),
+            None => walk::are_valid(&self.set, ty.ty, rows.many, depth),
         };
         if is_valid { Ok(Items::of_blob(ty, rows, depth)) } else { Err(self.explain(blob)) }
     }
 
+    /// Validates a blob of one value while it shows each part of the value to `visitor`.
+    ///
+    /// This takes one pass, where [`view`](Schema::view) and [`Value::visit`] take two. The visitor
+    /// may be shown parts of a blob that is then refused.
+    ///
+    /// # Errors
+    /// As `view`, or with the visitor's own error.
     #[inline]
-    pub(super) fn rows<'b>(&self, blob: Blob<'b>) -> Result<Rows<'b>, Error> {
+    pub fn visit<'s, 'b, V>(&'s self, bytes: &'b [u8], visitor: &mut V) -> Result<(), V::Error>
+    where
+        V: Visitor<'s, 'b, Error: From<Error>>,
+    {
+        let (limits, ty) = (Limits::new(), self.ty().ty);
+        let Some(body) = Blob::plain_body(bytes, self.fingerprint(), limits) else {
+            return self.visit_blob(Blob::parse(bytes)?, visitor);
+        };
+        match Walk::<V, true>::value(visitor, &self.set, ty, body, limits.depth) {
+            Ok(()) => Ok(()),
+            Err(Stop::Visitor(error)) => Err(error),
+            Err(Stop::Invalid) => Err(self.explain(Blob::parse(bytes)?).into()),
+        }
+    }
+
+    /// As [`visit`](Schema::visit), for a blob that is already parsed.
+    ///
+    /// # Errors
+    /// As `visit`.
+    pub fn visit_blob<'s, 'b, V>(&'s self, blob: Blob<'b>, visitor: &mut V) -> Result<(), V::Error>
+    where
+        V: Visitor<'s, 'b, Error: From<Error>>,
+    {
+        self.expect(blob)?;
+        blob.expect_kind(BlobKind::Value)?;
+        let walked = Walk::<V, true>::value(
+            visitor,
+            &self.set,
+            self.ty().ty,
+            blob.body(),
+            blob.limits.depth,
+        );
+        walked.map_err(|stop| match stop {
+            Stop::Visitor(error) => error,
+            Stop::Invalid => self.explain(blob).into(),
+        })
+    }
+
+    #[inline]
+    pub(crate) fn rows<'b>(&self, blob: Blob<'b>) -> Result<Rows<'b>, Error> {
         blob.rows(self.name(), self.fingerprint(), || self.canonical())
     }
 
@@ -102,7 +149,22 @@ impl Schema {
 
     /// Returns why the body of `blob` is invalid.
     #[cold]
-    pub(super) fn explain(&self, blob: Blob<'_>) -> Error {
+    pub(crate) fn explain(&self, blob: Blob<'_>) -> Error {
         self.subject(blob).explain()
+    }
+}
+
+impl<'s, 'b> Value<'s, 'b> {
+    /// Shows each part of this value to `visitor`.
+    ///
+    /// # Errors
+    /// Fails only if the visitor does.
+    #[inline]
+    pub fn visit<V: Visitor<'s, 'b>>(&self, visitor: &mut V) -> Result<(), V::Error> {
+        match Walk::<V, false>::value(visitor, self.ty.set, self.ty.ty, self.bytes, self.depth) {
+            Ok(()) => Ok(()),
+            Err(Stop::Visitor(error)) => Err(error),
+            Err(Stop::Invalid) => crate::wire::not_validated(),
+        }
     }
 }

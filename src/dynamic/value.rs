@@ -3,7 +3,7 @@
 use std::fmt;
 use std::iter::FusedIterator;
 
-use super::validate;
+use super::walk;
 use crate::error::{Error, fail};
 use crate::scalar::time::{Date, TimeUnit};
 use crate::scalar::uuid::Uuid;
@@ -271,7 +271,7 @@ impl<'s, 'b> Value<'s, 'b> {
     /// Refuses a value of more than `depth` levels.
     #[inline]
     pub(crate) fn expect_depth(&self, depth: u32) -> Result<(), Error> {
-        if self.depth > depth && !validate::check(self.ty.set, self.ty.ty, self.bytes, depth) {
+        if self.depth > depth && !walk::is_valid(self.ty.set, self.ty.ty, self.bytes, depth) {
             return Err(Error::too_deep());
         }
         Ok(())

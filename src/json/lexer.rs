@@ -69,6 +69,15 @@ impl Position {
         Self { newlines: line - 1, ..Self::default() }
     }
 
+    /// Counts a line that ends just before this place in the window, if there is one.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn pass_line(&mut self, next_line: Option<usize>) {
+        if let Some(at) = next_line {
+            self.newlines += 1;
+            self.line_start = self.dropped + at as u64;
+        }
+    }
+
     /// Returns the line and column of the last token. A column counts bytes.
     fn place(&self) -> (u64, u64) {
         (self.newlines + 1, (self.dropped + self.token as u64).saturating_sub(self.line_start) + 1)
@@ -139,10 +148,7 @@ impl<S: Source> Lexer<S> {
             let next = loop {
                 match data.get(at) {
                     Some(b' ' | b'\t' | b'\r') => {}
-                    Some(b'\n') => {
-                        position.newlines += 1;
-                        position.line_start = position.dropped + at as u64 + 1;
-                    }
+                    Some(b'\n') => position.pass_line(Some(at + 1)),
                     next => break next.copied(),
                 }
                 at += 1;
@@ -317,7 +323,7 @@ impl<S: Source> Lexer<S> {
     pub(super) fn atom(&mut self) -> Result<Atom<'_>, Error> {
         loop {
             let rest = &self.source.data()[self.position.at..];
-            let len = rest.iter().take_while(|&&byte| IN_ATOM[usize::from(byte)]).count();
+            let len = rest.iter().take_while(|&&byte| continues_atom(byte)).count();
             self.position.at += len;
             if len < rest.len() || !self.more()? {
                 break;
@@ -374,6 +380,12 @@ impl<S: Source> Lexer<S> {
         }
         Ok(())
     }
+}
+
+/// Tells whether `byte` can be part of a number or word.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(super) fn continues_atom(byte: u8) -> bool {
+    IN_ATOM[usize::from(byte)]
 }
 
 static IN_ATOM: [bool; 256] = {

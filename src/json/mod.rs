@@ -25,6 +25,7 @@ mod pack;
 mod parser;
 mod printable;
 mod printer;
+mod quick;
 mod records;
 mod scanner;
 mod tally;

@@ -18,9 +18,19 @@ pub(super) struct Options {
     pub(super) ignore_unknown: bool,
     pub(super) ignore_case: bool,
     pub(super) avro: bool,
+    /// Leaves out the quick lanes, so that tests can compare the general parser with them.
+    pub(super) is_general: bool,
     pub(super) time_unit: Option<EpochUnit>,
     /// Seconds east of UTC, for timestamps that name no zone.
     pub(super) zone: Option<i64>,
+}
+
+impl Options {
+    /// Avro's encoding gives the usual tokens other meanings.
+    #[inline]
+    pub(super) fn has_quick_lanes(&self) -> bool {
+        !(self.avro | self.is_general)
+    }
 }
 
 /// The packing of one blob.
@@ -103,6 +113,12 @@ impl<S: Source> Packing<'_, S> {
 
     #[inline(never)]
     fn string<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Result<(), Error> {
+        if place.ty.kind == Kind::String
+            && self.reading.options.has_quick_lanes()
+            && self.quick_string(sink)
+        {
+            return Ok(());
+        }
         match (self.lexer.string()?, place.ty.kind) {
             (text, Kind::String) => sink.text(place, text, None),
             (text, _) => self.reading.string(text, sink, place),
@@ -130,12 +146,20 @@ impl<S: Source> Packing<'_, S> {
 
     #[inline(never)]
     fn array<'s>(&mut self, sink: &mut Sink<'s, '_>, place: Place<'s>) -> Result<(), Error> {
-        let (mut list, mut first) = (sink.list(place, "an array")?, true);
+        let mut list = sink.list(place, "an array")?;
+        let element = sink.set.with(list.element).required().ty;
+        let is_quick = self.reading.options.has_quick_lanes()
+            && (element.scalar || element.kind == Kind::String);
         self.lexer.bump();
-        while self.lexer.next_item(&mut first, b']')? {
+        loop {
+            if is_quick {
+                self.quick_elements(sink, &mut list);
+            }
+            if !self.lexer.next_item(&mut (list.count == 0), b']')? {
+                return list.finish(sink);
+            }
             list.fill(sink, |sink, place| self.value(sink, place))?;
         }
-        list.finish(sink)
     }
 
     /// Words the error for an object in a place that takes none.

@@ -81,6 +81,14 @@ impl Parser {
         self
     }
 
+    /// Leaves out the quick lanes, for tests that compare the general parser with them.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn without_quick_lanes(mut self) -> Self {
+        self.options.is_general = true;
+        self
+    }
+
     /// Sets the offset, such as `Z`, `+01:00` or `-0500`, of timestamps that name none.
     ///
     /// # Errors

@@ -1,8 +1,11 @@
 //! JSON into tuples: an object of fields, or an array of them.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::avro;
 use super::lexer::Source;
 use super::pack::{Packing, Reading};
+use super::quick::{Exit, Progress};
 use crate::dynamic::writer::containers::TupleFrame;
 use crate::dynamic::writer::{self, Place, Sink};
 use crate::error::{Error, fail};
@@ -63,41 +66,71 @@ impl<S: Source> Packing<'_, S> {
         place: Place<'s>,
         mut extra: Extra<'_>,
     ) -> Result<(), Error> {
-        let mut first = !matches!(extra, Extra::Tag(_, true));
         let mut tuple = sink.tuple(place, "an object")?;
-        while self.lexer.next_item(&mut first, b'}')? {
-            let index = match tuple.decl.members.get(tuple.next) {
-                Some(next) if self.lexer.skip_key(&next.name)? => Some(tuple.next),
-                _ => match (self.lexer.key()?, &mut extra) {
-                    (key, Extra::NoWrapper)
-                        if tuple.decl.claim(key).is_none()
-                            && tuple.next == 0
-                            && key.ends_with(
-                                tuple.decl.name.rsplit('.').next().unwrap_or_default(),
-                            )
-                            && avro::names_branch(key, sink.set.with(place.ty))
-                            && self.reading.folded(tuple.decl, key).is_empty() =>
-                    {
-                        return Err(avro::unexpected_wrapper(sink.set.with(place.ty), key));
-                    }
-                    (key, extra) => match extra.takes(key)? {
-                        true => None,
-                        false => self.reading.field(tuple.decl, key)?,
-                    },
-                },
+        let (operations, first_key) = (sink.set.operations(tuple.decl), &tuple.decl.plan.first_key);
+        let is_first = !matches!(extra, Extra::Tag(_, true));
+        let mut progress =
+            Progress { is_first, expected: first_key.load(Relaxed) as usize, last: None };
+        loop {
+            let exit = match self.reading.options.has_quick_lanes() {
+                true => self.quick_fields(sink, (&mut tuple, operations), &mut progress),
+                false => Exit::AtKey,
             };
-            match index {
-                Some(index) => tuple.fill(sink, index, |sink, place| {
-                    self.lexer.colon()?;
-                    self.value(sink, place)
-                })?,
-                None => self.skip_member(place)?,
+            match exit {
+                Exit::Closed => break,
+                Exit::AtValue(index, place) => self
+                    .value(sink, place)
+                    .map_err(|error| error.in_field(&tuple.decl.members[index].name))?,
+                Exit::AtKey if self.lexer.next_item(&mut progress.is_first, b'}')? => {
+                    let Some(index) = self.member(sink, (&mut tuple, place), &mut extra)? else {
+                        continue;
+                    };
+                    // Most senders keep to one order of keys, so this one is expected here next time.
+                    let before =
+                        progress.last.replace(index).map(|last| &operations[last].key.follower);
+                    before.unwrap_or(first_key).store(index as u32, Relaxed);
+                    progress.expected = operations[index].key.follower.load(Relaxed) as usize;
+                }
+                Exit::AtKey => break,
             }
         }
         if tuple.expected().is_some() || !tuple.is_in_order() {
             self.fill_absent(&mut tuple, sink)?;
         }
         tuple.finish(sink)
+    }
+
+    /// Reads a key and its value. Returns the index of the field, unless the key was passed over.
+    #[inline(never)]
+    fn member<'s>(
+        &mut self,
+        sink: &mut Sink<'s, '_>,
+        (tuple, place): (&mut TupleFrame<'s>, Place<'s>),
+        extra: &mut Extra<'_>,
+    ) -> Result<Option<usize>, Error> {
+        let (key, decl) = (self.lexer.key()?, tuple.decl);
+        let index = match decl.find_quickly(key.as_bytes()) {
+            Some(index) => Some(index),
+            None if matches!(extra, Extra::NoWrapper)
+                && decl.claim(key).is_none()
+                && tuple.next == 0
+                && key.ends_with(decl.name.rsplit('.').next().unwrap_or_default())
+                && avro::names_branch(key, sink.set.with(place.ty))
+                && self.reading.folded(decl, key).is_empty() =>
+            {
+                return Err(avro::unexpected_wrapper(sink.set.with(place.ty), key));
+            }
+            None if extra.takes(key)? => None,
+            None => self.reading.field(decl, key)?,
+        };
+        match index {
+            Some(index) => tuple.fill(sink, index, |sink, place| {
+                self.lexer.colon()?;
+                self.value(sink, place)
+            })?,
+            None => self.skip_member(place)?,
+        }
+        Ok(index)
     }
 
     /// Reads an array into the place of a tuple.

@@ -1,21 +1,26 @@
 //! Reading every known version of a type as the reader's own.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
 use super::Migration;
 use super::effect::{Effect, EffectKind};
+use super::run::ALL_ROWS;
 use crate::dynamic::Items;
 use crate::error::{Error, ErrorKind};
 use crate::fingerprint::Fingerprint;
 use crate::registry::{Registry, claimed_twice};
 use crate::schema::Schema;
 use crate::wire::blob::{Blob, BlobKind};
-use crate::wire::{reserve, validated};
+use crate::wire::blob_writer::Framing;
+use crate::wire::reserve;
 
 /// How many senders' plans are kept, and how many warnings are remembered.
 const MOST_KEPT: usize = 1024;
+
+/// How many times the body limit a batch may grow to, if all its rows are returned together.
+const MOST_GROWTH: u32 = 16;
 
 /// Migrates blobs of any version that a registry knows. It plans once for each fingerprint that it
 /// meets, and keeps up to 1,024 plans.
@@ -41,6 +46,7 @@ const MOST_KEPT: usize = 1024;
 pub struct Migrator {
     routes: Routes,
     migrated: Vec<u8>,
+    ends: Vec<u32>,
     others: u64,
 }
 
@@ -50,10 +56,14 @@ struct Routes {
     readers: Vec<Schema>,
     registry: Registry,
     ignore_unknown: bool,
-    kept: HashMap<Fingerprint, Result<Route, (ErrorKind, String)>>,
+    /// Sorted by the sender's fingerprint. Most readers meet only a few senders.
+    kept: Vec<(u64, Planned)>,
     warn: Option<Warn>,
     warned: HashSet<String>,
 }
+
+/// A route, or the kind and the message of the error that planning it gave.
+type Planned = Result<Route, (ErrorKind, String)>;
 
 type Warn = Arc<dyn Fn(&Effect) + Send + Sync>;
 
@@ -77,11 +87,11 @@ impl Migrator {
             readers: Vec::new(),
             registry,
             ignore_unknown: false,
-            kept: HashMap::new(),
+            kept: Vec::new(),
             warn: None,
             warned: HashSet::new(),
         };
-        Self { routes, migrated: Vec::new(), others: 0 }
+        Self { routes, migrated: Vec::new(), ends: Vec::new(), others: 0 }
     }
 
     /// Adds a type to read. A blob goes to the reader with its fingerprint, or else to the first
@@ -145,28 +155,29 @@ impl Migrator {
 
     /// Validates a blob of any known version, and returns its values in the reader's version.
     ///
-    /// A blob that needs no migration is read in place. An embedded schema holds no value.
+    /// A blob that needs no migration is read in place. An embedded schema holds no value. A batch
+    /// may grow to 16 times the limit on a body, and [`migrate_piece_into`](Migrator::migrate_piece_into)
+    /// takes one that grows more.
     ///
     /// # Errors
     /// As [`plan`](Migrator::plan); if the blob is damaged; and with
     /// [`ErrorKind::Incompatible`] if it holds a variant that the reader has no place for.
     pub fn views_blob<'a>(&'a mut self, blob: Blob<'a>) -> Result<Items<'a, 'a>, Error> {
-        let (reader, blob) = self.open(blob)?;
-        reader.views_blob(blob)
+        self.read(blob, Schema::views_blob)
     }
 
     /// As [`Migrator::views_blob`], but appends the result to `buffer` as a blob of the same
     /// kind. An embedded schema gives the reader's.
     ///
     /// # Errors
-    /// As `views_blob`. `buffer` is then as it was.
+    /// As `views_blob`, and if the result passes the blob's limits. `buffer` is then as it was.
     pub fn migrate_into(&mut self, blob: Blob<'_>, buffer: &mut Vec<u8>) -> Result<(), Error> {
         if blob.kind() == BlobKind::Schema {
             self.routes.registry.learn(blob)?;
         }
         let route = self.routes.find(blob.fingerprint())?;
         match &route.migration {
-            Some(migration) => self.others += migration.count_into(blob, buffer)?,
+            Some(migration) => self.others += migration.whole(blob, buffer)?,
             None => {
                 route.reader.views_blob(blob)?;
                 reserve(buffer, blob.as_bytes().len())?;
@@ -176,37 +187,91 @@ impl Migrator {
         Ok(())
     }
 
-    /// Returns `blob` in the reader's version, not yet validated, and that schema. An embedded
-    /// schema is learnt, and comes back as it is with itself.
-    pub(super) fn open<'a>(&'a mut self, blob: Blob<'a>) -> Result<(&'a Schema, Blob<'a>), Error> {
-        if blob.kind() == BlobKind::Schema {
-            self.routes.registry.learn(blob)?;
-            return Ok((self.routes.registry.find(blob.fingerprint())?, blob));
+    /// As [`migrate_into`](Migrator::migrate_into), for a reader of rows. If the migration makes a
+    /// batch grow past the limit on a body, this appends a batch of as many rows as fit, and returns
+    /// the number of the next row. Start with `first_row` 0, and call it again until it returns `None`.
+    ///
+    /// # Errors
+    /// As `migrate_into`. If any row would be refused, the first call fails.
+    pub fn migrate_piece_into(
+        &mut self,
+        blob: Blob<'_>,
+        first_row: usize,
+        buffer: &mut Vec<u8>,
+    ) -> Result<Option<usize>, Error> {
+        let route = match blob.kind() {
+            BlobKind::Batch => self.routes.find(blob.fingerprint())?.migration.as_deref(),
+            _ => None,
+        };
+        let Some(migration) = route else { return self.migrate_into(blob, buffer).map(|()| None) };
+        let start = buffer.len();
+        let (others, next) = migration.piece(blob, first_row, buffer)?;
+        let mut unchecked = next.filter(|_| first_row == 0);
+        while let Some(row) = unchecked {
+            self.migrated.clear();
+            let piece = migration.piece(blob, row, &mut self.migrated);
+            unchecked = piece.inspect_err(|_| buffer.truncate(start))?.1;
+        }
+        self.others += others;
+        Ok(next)
+    }
+
+    /// Lets `validate` open `blob` in the reader's version. An embedded schema is learnt, and is
+    /// passed on as it is, with itself as the reader.
+    #[inline]
+    pub(super) fn read<'a, R>(
+        &'a mut self,
+        blob: Blob<'a>,
+        validate: impl FnOnce(&'a Schema, Blob<'a>) -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        let mut limits = blob.limits.require_checksum(false);
+        match blob.kind() {
+            BlobKind::Value => {}
+            BlobKind::Batch => limits.body = limits.body.saturating_mul(MOST_GROWTH),
+            BlobKind::Schema => {
+                self.routes.registry.learn(blob)?;
+                return validate(self.routes.registry.find(blob.fingerprint())?, blob);
+            }
         }
         let route = self.routes.find(blob.fingerprint())?;
-        let Some(migration) = &route.migration else { return Ok((&route.reader, blob)) };
+        let Some(migration) = &route.migration else { return validate(&route.reader, blob) };
         self.migrated.clear();
-        self.others += migration.count_into(blob, &mut self.migrated)?;
-        Ok((&route.reader, Blob::parse_with(&self.migrated, blob.limits)?))
+        let framing = Framing { limits, checksum: false };
+        let spliced =
+            migration.splice((blob, ALL_ROWS), framing, &mut self.migrated, &mut self.ends);
+        let others = spliced.map_err(|refusal| refusal.error)?;
+        let read = validate(&route.reader, Blob::just_written(&self.migrated, limits));
+        self.others += if read.is_ok() { others } else { 0 };
+        read.map_err(|error| migration.blame(blob, error))
     }
 }
 
 impl Routes {
+    #[inline]
     fn find(&mut self, sender: Fingerprint) -> Result<&Route, Error> {
-        if !self.kept.contains_key(&sender) {
-            // A sender that is unknown now may be known later, so that failure is not kept.
-            let (from, reader) = self.ends(sender)?;
-            let route =
-                self.route(&from, reader).map_err(|error| (error.kind(), error.message().into()));
-            if self.kept.len() >= MOST_KEPT {
-                // The map's order is random, so no cycle of senders makes every look-up miss.
-                let victim = *validated(self.kept.keys().next());
-                self.kept.remove(&victim);
-            }
-            self.kept.insert(sender, route);
-        }
-        let route = self.kept[&sender].as_ref();
+        let key = u64::from_le_bytes(sender.to_bytes());
+        let index = match self.kept.binary_search_by_key(&key, |kept| kept.0) {
+            Ok(index) => index,
+            Err(_) => self.keep(sender, key)?,
+        };
+        let route = self.kept[index].1.as_ref();
         route.map_err(|(kind, message)| Error::new(*kind, format_args!("{message}")))
+    }
+
+    /// Plans the route of a new sender, and returns where it is kept.
+    #[cold]
+    fn keep(&mut self, sender: Fingerprint, key: u64) -> Result<usize, Error> {
+        // A sender that is unknown now may be known later, so that failure is not kept.
+        let (from, reader) = self.ends(sender)?;
+        let route =
+            self.route(&from, reader).map_err(|error| (error.kind(), error.message().into()));
+        if self.kept.len() >= MOST_KEPT {
+            // A fingerprint is as good as random, so no cycle of senders makes every look-up miss.
+            drop(self.kept.remove(key as usize % MOST_KEPT));
+        }
+        let index = self.kept.partition_point(|kept| kept.0 < key);
+        self.kept.insert(index, (key, route));
+        Ok(index)
     }
 
     /// Returns the sender's schema and the reader that takes it.

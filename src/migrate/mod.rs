@@ -1,7 +1,6 @@
 //! Turning blobs of one version of a schema into blobs of another, and telling beforehand whether
 //! that will work.
 
-mod apply;
 pub(crate) mod check;
 pub(crate) mod comparer;
 pub(crate) mod effect;
@@ -10,13 +9,12 @@ mod json_changes;
 pub(crate) mod migrator;
 mod plan;
 pub(crate) mod reader;
+mod run;
 
 use std::fmt::Write;
 
-use self::apply::Run;
 use self::effect::{Effect, EffectKind, Remark};
 use self::plan::{Plan, Planner};
-use crate::dynamic::writer::Sink;
 use crate::error::{Error, fail};
 use crate::schema::Schema;
 use crate::wire::blob::Blob;
@@ -130,15 +128,6 @@ impl Migration {
     /// Fails if the blob is damaged or of another schema, or the result passes
     /// the blob's limits. `buffer` is then as it was.
     pub fn migrate_into(&self, blob: Blob<'_>, buffer: &mut Vec<u8>) -> Result<(), Error> {
-        self.count_into(blob, buffer).map(drop)
-    }
-
-    /// As `migrate_into`, and returns how many variants became an `@other` one.
-    fn count_into(&self, blob: Blob<'_>, buffer: &mut Vec<u8>) -> Result<u64, Error> {
-        let mut run = Run { mappings: &self.planner.mappings, others: 0 };
-        Sink::convert((&self.from, &self.to), blob, buffer, |sink, place, value| {
-            run.apply(&self.plan.step, sink, place, value)
-        })?;
-        Ok(run.others)
+        self.whole(blob, buffer).map(drop)
     }
 }

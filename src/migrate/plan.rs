@@ -7,39 +7,19 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use super::effect::{Effect, EffectKind, Remark, Remedy};
+use crate::dynamic::splice::{Becomes, Fields, Recipe, Step, Variant};
 use crate::name::{Name, Shortened};
 use crate::schema::Schema;
 use crate::schema::claims::Claim;
 use crate::schema::model::{Decl, Kind, Member};
 use crate::schema::pairs::{Findings, Pairs, Spot};
 use crate::schema::type_ref::TypeRef;
-use crate::wire::validated;
-
-#[derive(Clone, Debug)]
-pub(super) enum Conversion {
-    Copy,
-    Widen,
-    /// Into an optional, from one or from a required value.
-    Optional(Box<Conversion>),
-    Elements(Box<Conversion>),
-    Entries(Box<[Conversion; 2]>),
-    /// A tuple or enum, by the number of its mappings.
-    Members(usize),
-}
-
-/// Where a field of the reader comes from, or a variant of the sender goes.
-#[derive(Clone, Debug)]
-pub(super) enum Mapping {
-    /// The member of this index in the other declaration.
-    Member(usize, Conversion),
-    /// The other declaration lacks it.
-    Absent,
-}
+use crate::wire::{rules, validated};
 
 /// The way from one root to another.
 #[derive(Clone, Debug)]
 pub(super) struct Plan {
-    pub(super) step: Conversion,
+    pub(super) step: Step,
     findings: Findings<Remark>,
 }
 
@@ -47,8 +27,8 @@ pub(super) struct Plan {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Planner {
     pairs: Pairs<Remark>,
-    /// By pair: for a tuple, one for each new field; for an enum, one for each old variant.
-    pub(super) mappings: Vec<Vec<Mapping>>,
+    /// One for each pair.
+    pub(super) recipes: Vec<Recipe>,
 }
 
 impl Planner {
@@ -57,7 +37,7 @@ impl Planner {
         let step = step(&mut explorer, &Spot::default(), from.ty(), to.ty());
         let findings = explorer.finish(|explorer, [old, new]| {
             let map = if matches!(old.ty.kind, Kind::Enum(_)) { map_variants } else { map_fields };
-            self.mappings.push(map(explorer, old, new));
+            self.recipes.push(map(explorer, old, new));
         });
         Plan { step, findings }
     }
@@ -92,17 +72,13 @@ fn step<'s>(
     spot: &Spot,
     old: TypeRef<'s>,
     new: TypeRef<'s>,
-) -> Conversion {
+) -> Step {
     let impossible = |why: String, remedy| remark(EffectKind::Impossible, why, Some(remedy));
     let (why, remedy) = match (old.ty.kind, new.ty.kind) {
-        _ if old == new => return Conversion::Copy,
+        _ if old == new => return Step::Copy,
         (_, Kind::Optional(_)) => {
-            return Conversion::Optional(Box::new(step(
-                explorer,
-                spot,
-                old.required(),
-                new.required(),
-            )));
+            let inner = Box::new(step(explorer, spot, old.required(), new.required()));
+            return Step::Optional { from: *old.ty, null_size: new.ty.fixed, inner };
         }
         (Kind::Optional(_), _) => {
             let why = format!("{old} may be null, which {new} cannot hold");
@@ -113,13 +89,17 @@ fn step<'s>(
         (Kind::List(a), Kind::List(b)) | (Kind::Array(a, _), Kind::Array(b, _))
             if old.same_outside(new) =>
         {
-            let inner = step(explorer, &spot.element(), old.set.get(a), new.set.get(b));
-            return Conversion::Elements(Box::new(inner));
+            let (from, to) = (old.set.get(a), new.set.get(b));
+            let inner = Box::new(step(explorer, &spot.element(), from, to));
+            let is_fixed = to.size().is_some();
+            return Step::Elements { size: old.size(), element_size: from.size(), is_fixed, inner };
         }
         (Kind::Map(a), Kind::Map(b)) => {
+            let (from, to) = (old.set.decl(a), new.set.decl(b));
             let (old, new) = (old.key_and_value(a), new.key_and_value(b));
             let sides = [0, 1].map(|side| step(explorer, &spot.element(), old[side], new[side]));
-            return Conversion::Entries(Box::new(sides));
+            let (order, inner) = (from.key_order(), Box::new(sides));
+            return Step::Entries { from: from.entry(), to: to.entry(), order, inner };
         }
         (Kind::Tuple(a), Kind::Tuple(b)) | (Kind::Enum(a), Kind::Enum(b)) => {
             let (name, reader) = (&old.set.decl(a).name, new.set.decl(b));
@@ -129,11 +109,11 @@ fn step<'s>(
                 explorer.found(spot, remark(EffectKind::Renamed, text, remedy));
             }
             if *name == reader.name || reader.was(name) {
-                return Conversion::Members(explorer.descend(spot, [old, new]));
+                return Step::Recipe(explorer.descend(spot, [old, new]));
             }
             (format!("no lossless step leads from {old} to {new}"), Remedy::ClaimType)
         }
-        (a, b) if widens(a, b) => return Conversion::Widen,
+        (a, b) if widens(a, b) => return Step::Widen { from: *old.ty, to: *new.ty },
         (Kind::Tuple(_), Kind::Enum(_)) => {
             (format!("the tuple {old} cannot become the enum {new}"), Remedy::KeepType)
         }
@@ -143,7 +123,7 @@ fn step<'s>(
         _ => (format!("no lossless step leads from {old} to {new}"), Remedy::KeepType),
     };
     explorer.found(spot, impossible(why, remedy));
-    Conversion::Copy
+    Step::Copy
 }
 
 /// Plans the way between two members that match, by their names or through `@was`.
@@ -152,7 +132,7 @@ fn matched<'s>(
     spot: &Spot,
     (old, sent): (TypeRef<'s>, &'s Member),
     (new, read): (TypeRef<'s>, &'s Member),
-) -> Conversion {
+) -> Step {
     if sent.name != read.name {
         let text = format!("`{}` was renamed to `{}`", Name(&sent.name), Name(&read.name));
         let sender = validated(old.decl());
@@ -162,27 +142,23 @@ fn matched<'s>(
     }
     match (old.payload(sent), new.payload(read)) {
         (Some(old), Some(new)) => step(explorer, spot, old, new),
-        (None, None) => Conversion::Copy,
+        (None, None) => Step::Copy,
         _ => {
             let why = "the variant has a payload on one side only";
             explorer.found(spot, remark(EffectKind::Impossible, why, Some(Remedy::KeepType)));
-            Conversion::Copy
+            Step::Copy
         }
     }
 }
 
-fn map_variants<'s>(
-    explorer: &mut Explorer<'_, 's>,
-    old: TypeRef<'s>,
-    new: TypeRef<'s>,
-) -> Vec<Mapping> {
+fn map_variants<'s>(explorer: &mut Explorer<'_, 's>, old: TypeRef<'s>, new: TypeRef<'s>) -> Recipe {
     let (sender, reader) = (validated(old.decl()), validated(new.decl()));
-    let mappings = sender.members.iter().map(|variant| {
+    let mut becomes = |variant: &'s Member| {
         let spot = Spot::of(&variant.name);
         let remedy = match reader.claim(&variant.name) {
             Some(Claim::Member(index)) => {
                 let read = (new, &reader.members[index as usize]);
-                return Mapping::Member(
+                return Becomes::Variant(
                     index as usize,
                     matched(explorer, &spot, (old, variant), read),
                 );
@@ -200,50 +176,57 @@ fn map_variants<'s>(
             }
         };
         explorer.found(&spot, remark(kind, text, remedy));
-        Mapping::Absent
+        reader.other.map_or(Becomes::Refused, |other| Becomes::Other(other as usize))
+    };
+    let variants = sender.members.iter().map(|variant| Variant {
+        name: variant.name.clone(),
+        payload: variant.ty,
+        becomes: becomes(variant),
     });
-    mappings.collect()
+    let (to_name, index_size) =
+        (reader.name.as_str().into(), rules::index_size(reader.members.len()));
+    Recipe::Enum { to_name, index_size, variants: variants.collect() }
 }
 
-fn map_fields<'s>(
-    explorer: &mut Explorer<'_, 's>,
-    old: TypeRef<'s>,
-    new: TypeRef<'s>,
-) -> Vec<Mapping> {
+fn map_fields<'s>(explorer: &mut Explorer<'_, 's>, old: TypeRef<'s>, new: TypeRef<'s>) -> Recipe {
     let (sender, reader) = (validated(old.decl()), validated(new.decl()));
     let source = |field: &Member| {
         let former = field.annotations.was.iter().map(|old| &old.name);
         [&field.name].into_iter().chain(former).find_map(|name| sender.find(name))
     };
     let sources: Vec<_> = reader.members.iter().map(source).collect();
-    let dropped = unread_fields(explorer, sender, reader, &sources);
+    let mut fields = Fields::default();
+    let dropped = unread_fields(explorer, (sender, reader), &sources, &mut fields);
 
     let mut filled = Vec::new();
-    let mappings = reader.members.iter().zip(sources).map(|(field, source)| {
+    for (field, source) in reader.members.iter().zip(sources) {
         let spot = Spot::of(&field.name);
-        if let Some(index) = source {
-            let sent = (old, &sender.members[index]);
-            return Mapping::Member(index, matched(explorer, &spot, sent, (new, field)));
+        match source.map(|index| &sender.members[index]) {
+            Some(sent) => {
+                fields.convert(sent, field, matched(explorer, &spot, (old, sent), (new, field)))
+            }
+            None => {
+                explorer.found(&spot, filling(new, field));
+                fields.fill(field);
+                filled.push(field);
+            }
         }
-        explorer.found(&spot, filling(new, field));
-        filled.push(field);
-        Mapping::Absent
-    });
-    let mappings = mappings.collect();
+    }
     suggest_renames(explorer, (old, &dropped), (new, &filled));
-    mappings
+    Recipe::Tuple { size: old.size(), shape: sender.shape, fields }
 }
 
-/// Remarks on each field of the sender that is none of the `sources`, and returns the unknown ones.
+/// Drops each field of the sender that is none of the `sources`, with a remark, and returns the unknown ones.
 fn unread_fields<'s>(
     explorer: &mut Explorer<'_, '_>,
-    sender: &'s Decl,
-    reader: &Decl,
+    (sender, reader): (&'s Decl, &Decl),
     sources: &[Option<usize>],
+    fields: &mut Fields,
 ) -> Vec<&'s Member> {
     let (mut is_read, mut unknown) = (vec![false; sender.members.len()], Vec::new());
     sources.iter().flatten().for_each(|&index| is_read[index] = true);
     for (field, _) in sender.members.iter().zip(is_read).filter(|(_, is_read)| !is_read) {
+        fields.drop(field);
         let found = match reader.claim(&field.name) {
             Some(Claim::Removed) => {
                 remark(EffectKind::Removed, "the reader has removed this field", None)

@@ -74,22 +74,17 @@ impl<T: Message> MigratingReader<T> {
     /// # Errors
     /// As `views`.
     #[inline]
-    pub fn views_blob<'a>(&'a mut self, mut blob: Blob<'a>) -> Result<Views<'a, T>, Error> {
-        if blob.fingerprint() != T::FINGERPRINT {
-            match migrated(&mut self.migrator, blob)? {
-                Some(ours) => blob = ours,
-                None => return Ok(Views::none()),
-            }
-        }
-        T::views_blob(blob)
+    pub fn views_blob<'a>(&'a mut self, blob: Blob<'a>) -> Result<Views<'a, T>, Error> {
+        if blob.fingerprint() == T::FINGERPRINT { T::views_blob(blob) } else { self.migrated(blob) }
     }
-}
 
-/// Returns `blob` in the reader's version, unless it is an embedded schema.
-#[cold]
-#[inline(never)]
-fn migrated<'a>(migrator: &'a mut Migrator, blob: Blob<'a>) -> Result<Option<Blob<'a>>, Error> {
-    Ok(Some(migrator.open(blob)?.1).filter(|blob| blob.kind() != BlobKind::Schema))
+    #[inline(never)]
+    fn migrated<'a>(&'a mut self, blob: Blob<'a>) -> Result<Views<'a, T>, Error> {
+        self.migrator.read(blob, |_, blob| match blob.kind() {
+            BlobKind::Schema => Ok(Views::none()),
+            _ => T::views_blob(blob),
+        })
+    }
 }
 
 impl<T> Clone for MigratingReader<T> {

@@ -53,25 +53,30 @@ pub(crate) const fn is_valid(precision: u64, scale: u64) -> bool {
 /// Writes a number with exactly `scale` decimals.
 pub(crate) fn text(mantissa: i128, scale: u8) -> Text {
     const HALF: u128 = power_of_ten(19);
-    let magnitude = mantissa.unsigned_abs();
-    let mut digits = Text::new();
-    let count = (magnitude.checked_ilog10().unwrap_or(0) as usize).max(scale.into()) + 1;
-    if count <= 19 {
-        digits.push_digits(magnitude as u64, count);
-    } else {
-        digits.push_digits((magnitude / HALF) as u64, count - 19);
-        digits.push_digits((magnitude % HALF) as u64, 19);
-    }
-    let mut text = Text::new();
+    let (magnitude, scale, mut text) = (mantissa.unsigned_abs(), usize::from(scale), Text::new());
     if mantissa < 0 {
         text.push(b'-');
     }
-    for (index, &digit) in digits.as_bytes().iter().enumerate() {
-        if index + usize::from(scale) == count {
-            text.push(b'.');
+    let mut push = |number: u128, count: usize, after: Option<u8>| {
+        match u64::try_from(number) {
+            Ok(small) if count <= 19 => text.push_digits(small, count),
+            _ => {
+                text.push_digits((number / HALF) as u64, count - 19);
+                text.push_digits((number % HALF) as u64, 19);
+            }
         }
-        text.push(digit);
-    }
+        after.into_iter().for_each(|byte| text.push(byte));
+    };
+    // Most decimals fit 64 bits, which divide many times faster.
+    let unit = power_of_ten(scale as u8);
+    let (whole, digits) = match (u64::try_from(magnitude), u64::try_from(unit)) {
+        (Ok(magnitude), Ok(unit)) => {
+            ((magnitude / unit).into(), (magnitude / unit).checked_ilog10())
+        }
+        _ => (magnitude / unit, (magnitude / unit).checked_ilog10()),
+    };
+    push(whole, digits.unwrap_or(0) as usize + 1, (scale > 0).then_some(b'.'));
+    push(magnitude - whole * unit, scale, None);
     text
 }
 

@@ -4,6 +4,7 @@
 pub(crate) mod base64;
 pub(crate) mod calendar;
 pub(crate) mod decimal;
+pub(crate) mod digits;
 #[cfg(all(feature = "std", feature = "serde"))]
 pub(crate) mod duration_text;
 #[cfg_attr(not(feature = "derive"), allow(dead_code, reason = "the derive needs all of it"))]
@@ -22,22 +23,40 @@ pub(crate) struct Text {
 }
 
 impl Text {
+    #[inline]
     fn new() -> Self {
         Self { bytes: [0; 48], len: 0 }
     }
 
+    #[inline]
     fn push(&mut self, ascii: u8) {
         self.bytes[self.len] = ascii;
         self.len += 1;
     }
 
     /// Appends the last `count` digits of `number`, with leading zeros.
-    fn push_digits(&mut self, mut number: u64, count: usize) {
-        for digit in self.bytes[self.len..self.len + count].iter_mut().rev() {
-            *digit = b'0' + (number % 10) as u8;
-            number /= 10;
+    #[inline]
+    fn push_digits(&mut self, number: u64, count: usize) {
+        let mut push = |number, count| {
+            self.bytes[self.len..self.len + 8].copy_from_slice(&digits::last(number, count));
+            self.len += count;
+        };
+        if count > 16 {
+            push(number / 10u64.pow(16), count - 16);
         }
-        self.len += count;
+        if count > 8 {
+            push(number / 10u64.pow(8), count.min(16) - 8);
+        }
+        if count > 0 {
+            push(number, count.min(8));
+        }
+    }
+
+    /// Returns all of its room, and how much of that is the text.
+    #[cfg(feature = "json")]
+    #[inline]
+    pub(crate) fn as_block(&self) -> (&[u8; 48], usize) {
+        (&self.bytes, self.len)
     }
 
     pub(crate) fn as_bytes(&self) -> &[u8] {

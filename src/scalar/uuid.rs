@@ -38,10 +38,15 @@ impl Uuid {
         text
     }
 
-    fn from_text(text: &[u8]) -> Option<Self> {
-        // Other lengths are the forms with braces or `urn:`, which the JSON mapping does not have.
-        let parsed = ::uuid::Uuid::try_parse_ascii(text).ok();
-        parsed.filter(|_| matches!(text.len(), 32 | 36)).map(|uuid| Self(uuid.into_bytes()))
+    pub(crate) fn parse(text: &[u8]) -> Result<Self, Error> {
+        match ::uuid::Uuid::try_parse_ascii(text) {
+            // Other lengths are the forms with braces or `urn:`, which the JSON mapping does not have.
+            Ok(uuid) if matches!(text.len(), 32 | 36) => Ok(Self(uuid.into_bytes())),
+            _ => Err(fail!(
+                Value,
+                "expected a uuid, 32 hex digits with or without hyphens, found other text"
+            )),
+        }
     }
 }
 
@@ -49,9 +54,7 @@ impl FromStr for Uuid {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        Self::from_text(text.as_bytes()).ok_or_else(|| {
-            fail!(Value, "expected a uuid, 32 hex digits with or without hyphens, found other text")
-        })
+        Self::parse(text.as_bytes())
     }
 }
 

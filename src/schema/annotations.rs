@@ -41,14 +41,13 @@ impl Display for Literal {
             Self::Brackets => f.write_str("[]"),
             Self::Braces => f.write_str("{}"),
             Self::Text(text) => {
-                let (mut rest, mut escaped) = (text.as_bytes(), Vec::new());
-                while let (plain, [special, after @ ..]) = rest.split_at(json_text::plain_len(rest))
-                {
-                    escaped.extend(plain);
-                    json_text::push_escape(*special, &mut escaped);
-                    rest = after;
+                let mut escaped = Vec::new();
+                for byte in text.bytes() {
+                    match json_text::escape(byte) {
+                        Some((escape, len)) => escaped.extend(&escape[..len]),
+                        None => escaped.push(byte),
+                    }
                 }
-                escaped.extend(rest);
                 write!(f, "\"{}\"", String::from_utf8_lossy(&escaped))
             }
         }

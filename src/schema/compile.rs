@@ -4,12 +4,12 @@ use std::sync::atomic::AtomicUsize;
 
 use super::annotations::{Annotated, Annotations};
 use super::budget::MAX_LOAD;
-use super::checks::Plan;
 use super::diagnostic::{Report, SchemaError, Source, Span};
 use super::draft::{Draft, DraftMember, Expr, TypeExpr};
 use super::graph::Components;
 use super::json_shape::JsonForm;
 use super::model::{Decl, Id, Kind, Member, Position, Ty, TypeSet};
+use super::plan::Plan;
 use super::spread::{self, Expanded};
 use crate::wire::rules;
 use crate::wire::table::Shape;

@@ -23,7 +23,7 @@ use crate::wire::validated;
 pub struct MemberRef<'s> {
     pub(crate) owner: TypeRef<'s>,
     pub(crate) member: &'s Member,
-    index: usize,
+    pub(crate) index: usize,
 }
 
 impl<'s> MemberRef<'s> {
@@ -32,11 +32,13 @@ impl<'s> MemberRef<'s> {
     }
 
     /// Returns the name.
+    #[inline]
     pub fn name(&self) -> &'s str {
         &self.member.name
     }
 
     /// Returns how many members come before it. A blob stores this number for a variant.
+    #[inline]
     pub fn index(&self) -> usize {
         self.index
     }

@@ -6,7 +6,6 @@
 pub(crate) mod annotations;
 pub(crate) mod budget;
 mod canonical;
-pub(crate) mod checks;
 pub(crate) mod claims;
 pub(crate) mod compile;
 pub(crate) mod diagnostic;
@@ -15,10 +14,12 @@ pub(crate) mod draft;
 mod file_text;
 pub(crate) mod graph;
 pub(crate) mod identity;
+pub(crate) mod json_key;
 pub(crate) mod json_shape;
 pub(crate) mod member;
 pub(crate) mod model;
 pub(crate) mod pairs;
+pub(crate) mod plan;
 mod spread;
 pub(crate) mod type_ref;
 

@@ -5,11 +5,11 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use super::annotations::Annotated;
 use super::canonical::Digest;
-use super::checks::Plan;
 use super::claims::{Claim, Claims};
 use super::diagnostic::{Source, Span};
 use super::identity::Identity;
 use super::json_shape::JsonForm;
+use super::plan::Plan;
 use super::type_ref::TypeRef;
 use crate::precision::decimal_size;
 use crate::scalar::time::TimeUnit;
@@ -203,7 +203,7 @@ pub(crate) struct Member {
     pub(crate) known_name: AtomicUsize,
     pub(crate) doc: Option<Arc<str>>,
     pub(crate) annotations: Annotated,
-    pub(crate) default: Option<Box<Encoded>>,
+    pub(crate) default: Option<Arc<Encoded>>,
     #[cfg_attr(not(feature = "codegen"), allow(dead_code))]
     pub(crate) span: Span,
 }
@@ -345,7 +345,7 @@ impl TypeSet {
 
     pub(crate) fn set_default(&mut self, id: Id, field: usize, value: Encoded) {
         let decl = &mut self.decls[id as usize];
-        (decl.has_defaults, decl.members[field].default) = (true, Some(Box::new(value)));
+        (decl.has_defaults, decl.members[field].default) = (true, Some(Arc::new(value)));
     }
 
     #[inline]

@@ -7,7 +7,6 @@ use super::json_shape::JsonShape;
 use super::member::MemberRef;
 use super::model::{Decl, Id, Kind, Member, Ty, TypeSet};
 use crate::scalar::time::TimeUnit;
-use crate::wire::explain::{Form, Layout};
 use crate::wire::rules;
 
 /// A type inside a [`Schema`](crate::Schema). It shows as schema text spells it.
@@ -134,6 +133,7 @@ impl<'s> TypeRef<'s> {
     }
 
     /// Returns a tuple's fields or an enum's variants in order, with all that is known of each.
+    #[inline]
     pub fn members(&self) -> impl ExactSizeIterator<Item = MemberRef<'s>> + use<'s> {
         let owner = *self;
         (0..self.members_if(true).len()).map(move |index| MemberRef::new(owner, index))
@@ -179,6 +179,7 @@ impl<'s> TypeRef<'s> {
         self.members_if(is_enum).iter().map(move |variant| (&*variant.name, this.payload(variant)))
     }
 
+    #[inline]
     fn members_if(&self, wanted: bool) -> &'s [Member] {
         self.decl().filter(|_| wanted).map_or(&[], |decl| &decl.members)
     }
@@ -280,33 +281,5 @@ impl fmt::Display for TypeRef<'_> {
 impl fmt::Debug for TypeRef<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
-    }
-}
-
-impl Layout for TypeRef<'_> {
-    fn size(self) -> Option<usize> {
-        self.ty.size()
-    }
-
-    fn form(self) -> Form<Self> {
-        match self.ty.kind {
-            Kind::Bool => Form::Bool,
-            Kind::Decimal { precision, .. } => Form::Decimal { precision },
-            Kind::String => Form::Text,
-            Kind::Optional(inner) => Form::Optional(self.set.get(inner)),
-            Kind::List(element) | Kind::Array(element, _) => Form::List(self.set.get(element)),
-            Kind::Map(entry) => {
-                let [key, value] = self.key_and_value(entry);
-                Form::Map { key, value, order: self.set.decl(entry).key_order() }
-            }
-            Kind::Tuple(id) => Form::Tuple { fields: self.set.decl(id).members.len() },
-            Kind::Enum(id) => Form::Enum { variants: self.set.decl(id).members.len() },
-            _ => Form::Plain,
-        }
-    }
-
-    fn member(&self, index: usize) -> (&str, Option<Self>) {
-        let member = &self.members_if(true)[index];
-        (&member.name, self.payload(member))
     }
 }

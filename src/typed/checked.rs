@@ -4,8 +4,8 @@
 //! UTF-8. Debug builds assert this for each string that is read. No safe code can break it:
 //!
 //! 1. Only this file sets `proven`. It starts a proof after `T::check` has accepted the bytes,
-//!    and the bytes are borrowed, so they cannot change. `Type::read`, which anyone may call on
-//!    any bytes, and `Packed`, whose buffer may change, get no proof.
+//!    and the bytes cannot change: they are borrowed, or [`Held`] in one of a closed list of
+//!    buffers. `Type::read`, which anyone may call on any bytes, gets no proof.
 //! 2. [`Type`] is sealed, so every `check` is this crate's own.
 //! 3. A proof passes only from a value to one of its parts, by the functions below. The `check` of
 //!    the whole found that part by the same constants and the same `wire` functions, and checked
@@ -27,16 +27,18 @@
 //! | `typed/declared/tuple.rs`, `typed/tuple_table.rs` | Every field and every run of text is checked |
 //! | `typed/declared/enums.rs` | The payload is checked as the type of the variant that the index names |
 //! | `typed/declared/convert.rs` | A conversion is checked as the type that it is stored as |
-//! | `wire/table.rs`, `wire/elements.rs`, `wire/rules.rs` | Checking and reading cut a value at the same places |
+//! | `wire/blob.rs`, `wire/table.rs`, `wire/elements.rs`, `wire/rules.rs` | Checking and reading cut a value at the same places |
 //! | `wire/scan.rs`, `wire/utf8.rs`, `wire/raw.rs` | Text that passes is UTF-8, and a run is cut only between characters |
 //!
 //! [`Declared`]: super::declared::Declared
 
 #![allow(unsafe_code)]
 
+use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::any::TypeId;
 use core::hash::{Hash, Hasher};
 use core::marker::PhantomData;
 
@@ -47,6 +49,7 @@ use super::declared::tuple::{self, Laid, Tuple};
 use super::map::{Key, entry};
 use super::tuple_table::{Borrowed, Spans};
 use super::{Decode, Type};
+use crate::wire::blob::{BlobKind, HEADER_LEN, Rows};
 use crate::wire::elements::Elements;
 use crate::wire::{raw, rules, validated};
 
@@ -151,7 +154,7 @@ impl<'a, T: Tuple> Checked<'a, T> {
 
     /// Reads the whole table, to copy every field.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn open(self) -> Opened<'a, T, false> {
+    pub fn open(self) -> Opened<'a, T, false> {
         let spans = validated(Spans::read(self.bytes, T::SHAPE));
         Opened { spans, proven: self.proven, depth: 0, of: PhantomData }
     }
@@ -197,13 +200,96 @@ impl<T: Tuple, const SHALLOW: bool> Opened<'_, T, SHALLOW> {
     }
 }
 
+impl<T: Tuple> Opened<'_, T, false> {
+    /// Copies a field over `target`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn refill<F: Type, O: Decode<F>>(&self, slot: Slot<T, F>, target: &mut O) {
+        target.decode_into(view::<F>(self.spans.borrowed(), slot.spot.at, self.proven));
+    }
+}
+
 /// Copies a field that has been checked. It is compiled once for all tuples.
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn own<F: Type, O: Decode<F>>(spans: Borrowed<'_, '_>, at: usize, proven: bool) -> O {
+    O::decode(view::<F>(spans, at, proven))
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn view<'a, F: Type>(spans: Borrowed<'_, 'a>, at: usize, proven: bool) -> F::View<'a> {
     if const { F::SIZE.is_some() } {
-        O::decode(tuple::fixed::<F>(spans.content(), at))
+        tuple::fixed::<F>(spans.content(), at)
     } else {
-        O::decode(part::<F>(validated(spans.field(at)), proven).view())
+        part::<F>(validated(spans.field(at)), proven).view()
+    }
+}
+
+/// A buffer with a checked blob in it.
+///
+/// It keeps the proof only if `B` is one of the few types whose bytes cannot change while it is
+/// not borrowed mutably, and whose clone has the same bytes. It never lends the buffer mutably.
+pub(super) struct Held<T, B> {
+    buffer: B,
+    body_end: usize,
+    kind: BlobKind,
+    proven: bool,
+    of: Invariant<(T, B)>,
+}
+
+/// Tells whether `B` is such a type. Lifetimes do not count in the comparison.
+#[inline]
+fn is_unchanging<B>() -> bool {
+    let is = |id| typeid::of::<B>() == id;
+    #[cfg(feature = "bytes")]
+    if is(TypeId::of::<bytes::Bytes>()) {
+        return true;
+    }
+    #[cfg(target_has_atomic = "ptr")]
+    if is(TypeId::of::<alloc::sync::Arc<[u8]>>()) {
+        return true;
+    }
+    is(TypeId::of::<Vec<u8>>()) || is(TypeId::of::<Box<[u8]>>()) || is(TypeId::of::<&[u8]>())
+}
+
+impl<T: Type, B: AsRef<[u8]>> Held<T, B> {
+    /// Checks the body of the blob in `buffer`, and gives the buffer back if that is invalid.
+    #[inline]
+    pub(super) fn new(buffer: B, kind: BlobKind, body_len: usize, depth: u32) -> Result<Self, B> {
+        let (body_end, proven) = (HEADER_LEN + body_len, is_unchanging::<B>());
+        let held = Self { buffer, body_end, kind, proven, of: PhantomData };
+        let is_valid = match held.rows() {
+            Rows { one: Some(one), .. } => T::check(one, depth),
+            Rows { many, .. } => T::check_all(many, depth),
+        };
+        if is_valid { Ok(held) } else { Err(held.buffer) }
+    }
+
+    #[inline]
+    fn rows(&self) -> Rows<'_> {
+        Rows::of(self.kind, &self.buffer.as_ref()[HEADER_LEN..self.body_end])
+    }
+
+    /// Returns the one value of the blob if it is no batch, and the values of a batch.
+    #[inline]
+    pub(super) fn values(&self) -> (Option<Checked<'_, T>>, Checked<'_, Vec<T>>) {
+        let Rows { one, many } = self.rows();
+        (one.map(|one| part(one, self.proven)), part(many, self.proven))
+    }
+}
+
+impl<T, B> Held<T, B> {
+    #[inline]
+    pub(super) fn buffer(&self) -> &B {
+        &self.buffer
+    }
+
+    pub(super) fn into_buffer(self) -> B {
+        self.buffer
+    }
+}
+
+impl<T, B: Clone> Clone for Held<T, B> {
+    fn clone(&self) -> Self {
+        Self { buffer: self.buffer.clone(), ..*self }
     }
 }
 

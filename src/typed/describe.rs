@@ -14,17 +14,21 @@ pub struct Description {
     size: Option<usize>,
     form: Form<Describe>,
     members: &'static [Member],
+    check: fn(&[u8], u32) -> bool,
+    check_all: fn(&[u8], u32) -> bool,
     /// Says why a conversion refuses bytes that the format allows.
     refuse: fn(&[u8]) -> Option<Error>,
 }
 
 impl Description {
     pub(super) fn of<T: Type>(form: Form<Describe>) -> Self {
-        Self { size: T::SIZE, form, members: &[], refuse: |_| None }
+        let (check, check_all) = (T::check, T::check_all);
+        Self { size: T::SIZE, form, members: &[], check, check_all, refuse: |_| None }
     }
 
-    pub(super) fn refusing(self, refuse: fn(&[u8]) -> Option<Error>) -> Self {
-        Self { refuse, ..self }
+    /// Describes `T`, which is stored as this type, and which refuses some values of it.
+    pub(super) fn refusing<T: Type>(self, refuse: fn(&[u8]) -> Option<Error>) -> Self {
+        Self { refuse, check: T::check, check_all: T::check_all, ..self }
     }
 
     pub(super) fn refusal(self, bytes: &[u8]) -> Option<Error> {
@@ -54,6 +58,14 @@ impl Layout for Describe {
     fn member(&self, index: usize) -> (&str, Option<Self>) {
         let Member { name, describe, .. } = self().members[index];
         (name, describe)
+    }
+
+    fn accepts(self, bytes: &[u8], depth: u32) -> bool {
+        (self().check)(bytes, depth)
+    }
+
+    fn accepts_all(self, bytes: &[u8], depth: u32) -> bool {
+        (self().check_all)(bytes, depth)
     }
 
     fn refusal(self, bytes: &[u8]) -> Option<Error> {

@@ -71,11 +71,11 @@ impl<'a, T: Type> List<'a, T> {
     where
         T: Decode<T>,
     {
-        self.decode_into(target);
+        self.append_decoded(target);
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn decode_into<O: Decode<T>>(&self, target: &mut Vec<O>) {
+    fn append_decoded<O: Decode<T>>(&self, target: &mut Vec<O>) {
         // Both iterators have a length that `extend` trusts, so it checks the
         // capacity once.
         match T::SIZE {
@@ -219,8 +219,22 @@ impl<T: Type, O: Decode<T>> Decode<Vec<T>> for Vec<O> {
     #[inline]
     fn decode(view: List<'_, T>) -> Self {
         let mut items = Vec::with_capacity(view.len());
-        view.decode_into(&mut items);
+        view.append_decoded(&mut items);
         items
+    }
+
+    #[inline]
+    fn decode_into(&mut self, view: List<'_, T>) {
+        if const { T::SIZE.is_some() } {
+            self.clear();
+            return view.append_decoded(self);
+        }
+        let mut items = view.iter();
+        self.truncate(items.len());
+        for item in self.iter_mut() {
+            item.decode_into(validated(items.next()));
+        }
+        self.extend(items.map(O::decode));
     }
 
     #[inline]
@@ -383,6 +397,14 @@ impl<T: Type, O: Decode<T>, const N: usize> Decode<[T; N]> for [O; N] {
         let size = size_of::<T>();
         let bytes = &view.0.0.bytes()[..N * size];
         core::array::from_fn(|index| O::decode(T::read(&bytes[index * size..][..size])))
+    }
+
+    /// A large array never passes through the stack.
+    #[inline]
+    fn decode_into(&mut self, view: Array<'_, T, N>) {
+        for (item, bytes) in self.iter_mut().zip(each::<T>(view.0.0.bytes())) {
+            item.decode_into(T::read(bytes));
+        }
     }
 
     fn decode_boxed(view: Array<'_, T, N>) -> Box<Self> {

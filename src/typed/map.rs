@@ -213,6 +213,22 @@ where
     valid.then(|| entries.into_iter().collect())
 }
 
+/// Returns the entries of `view`, copied into the `old` keys and values for as long as those last.
+#[inline]
+fn refilled<K: Key, V: Type, A: Decode<K>, O: Decode<V>>(
+    mut old: impl Iterator<Item = (A, O)>,
+    view: Map<'_, K, V>,
+) -> impl Iterator<Item = (A, O)> {
+    view.iter().map(move |(key, value)| match old.next() {
+        Some(mut entry) => {
+            entry.0.decode_into(key);
+            entry.1.decode_into(value);
+            entry
+        }
+        None => (A::decode(key), O::decode(value)),
+    })
+}
+
 impl<K: Key, V: Type, A: Decode<K> + Ord, O: Decode<V>> Decode<BTreeMap<K, V>> for BTreeMap<A, O> {
     #[inline]
     fn decode(view: Map<'_, K, V>) -> Self {
@@ -225,6 +241,12 @@ impl<K: Key, V: Type, A: Decode<K> + Ord, O: Decode<V>> Decode<BTreeMap<K, V>> f
         let mut map = Self::new();
         map.extend(entries);
         map
+    }
+
+    #[inline]
+    fn decode_into(&mut self, view: Map<'_, K, V>) {
+        let old = core::mem::take(self);
+        self.extend(refilled(old.into_iter(), view));
     }
 
     #[inline]
@@ -243,6 +265,12 @@ where
     #[inline]
     fn decode(view: Map<'_, K, V>) -> Self {
         view.iter().map(|(key, value)| (A::decode(key), O::decode(value))).collect()
+    }
+
+    #[inline]
+    fn decode_into(&mut self, view: Map<'_, K, V>) {
+        let old: Vec<_> = self.drain().collect();
+        self.extend(refilled(old.into_iter(), view));
     }
 
     #[inline]

@@ -122,6 +122,26 @@ pub trait Message: Type + Decode<Self> {
             None => Err(explain(Self::NAME, Self::describe, BlobKind::Value, body, depth)),
         }
     }
+
+    /// As [`unpack`](Message::unpack), into a value whose strings and lists are reused. In a loop,
+    /// that saves most of the allocations.
+    ///
+    /// ```
+    /// use example_messages::market::Line;
+    /// use tuplewire::prelude::*;
+    ///
+    /// let mut line = Line::default();
+    /// Line::unpack_into(&mut line, &Line { qty: 12, ..Line::default() }.pack()?)?;
+    /// assert_eq!(line.qty, 12);
+    /// # Ok::<(), tuplewire::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`view`](Message::view). `value` is then as it was.
+    #[inline]
+    fn unpack_into(value: &mut Self, bytes: &[u8]) -> Result<(), Error> {
+        Self::view(bytes).map(|view| value.decode_into(view))
+    }
 }
 
 /// Tells whether `T` has this fingerprint.
@@ -176,12 +196,12 @@ pub struct Views<'a, T: Type> {
 impl<'a, T: Type> Views<'a, T> {
     #[inline]
     pub(crate) fn none() -> Self {
-        Self::unproven(Rows { one: None, many: &[] })
+        Self::new(None, Checked::unproven(&[]))
     }
 
     #[inline]
-    pub(super) fn unproven(Rows { one, many }: Rows<'a>) -> Self {
-        Self { one: one.map(T::read), many: <Vec<T>>::read(many).iter() }
+    pub(super) fn new(one: Option<Checked<'a, T>>, many: Checked<'a, Vec<T>>) -> Self {
+        Self { one: one.map(Checked::view), many: many.view().iter() }
     }
 }
 

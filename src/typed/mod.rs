@@ -310,7 +310,13 @@ pub trait Decode<T: Type>: Sized {
     /// Copies the value out of the blob.
     fn decode(view: T::View<'_>) -> Self;
 
-    /// The same, onto the heap; a large array never passes through the stack.
+    /// Overwrites this value with a copy, and reuses its strings and lists where it can.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn decode_into(&mut self, view: T::View<'_>) {
+        *self = Self::decode(view);
+    }
+
+    /// As `decode`, onto the heap; a large array never passes through the stack.
     #[inline]
     fn decode_boxed(view: T::View<'_>) -> Box<Self> {
         Box::new(Self::decode(view))
@@ -335,6 +341,11 @@ impl<T: Type, O: Decode<T>> Decode<T> for Box<O> {
     #[inline]
     fn decode(view: T::View<'_>) -> Self {
         O::decode_boxed(view)
+    }
+
+    #[inline]
+    fn decode_into(&mut self, view: T::View<'_>) {
+        O::decode_into(self, view);
     }
 
     #[inline]

@@ -40,11 +40,10 @@ impl<T: Type> Type for Option<T> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn faults_of_all(bytes: &[u8]) -> u64 {
-        let (faults, rest) = match Self::SIZE {
-            Some(size @ ..=8) if T::PLAIN => rules::presence_faults_in_words(bytes, size),
-            _ => (0, bytes),
-        };
-        faults | faults_of_each::<Self>(rest)
+        match Self::SIZE {
+            Some(size) if T::PLAIN => rules::presence_faults_of_all(bytes, size),
+            _ => faults_of_each::<Self>(bytes),
+        }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -105,6 +104,14 @@ impl<T: Type, O: Decode<T>> Decode<Option<T>> for Option<O> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn decode(view: Option<T::View<'_>>) -> Self {
         view.map(O::decode)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn decode_into(&mut self, view: Option<T::View<'_>>) {
+        match (self, view) {
+            (Some(value), Some(view)) if !T::SCALAR => value.decode_into(view),
+            (this, view) => *this = view.map(O::decode),
+        }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

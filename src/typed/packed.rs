@@ -1,18 +1,42 @@
 //! Validated blobs that own their buffers.
-//!
-//! A buffer could return other bytes the next time, so these keep no proof, and a view tests each
-//! string as it is read.
 
 use alloc::vec::Vec;
 use core::fmt;
-use core::marker::PhantomData;
 
+use super::checked::Held;
 use super::message::{Message, Views};
 use crate::error::Error;
 use crate::limits::Limits;
-use crate::wire::blob::{Blob, BlobKind, HEADER_LEN, Rows};
+use crate::wire::blob::{Blob, BlobKind};
+use crate::wire::validated;
+
+/// Validates the blob in `buffer`, which must hold one value if `is_single`.
+#[inline]
+fn hold<T: Message, B: AsRef<[u8]>>(
+    buffer: B,
+    limits: Limits,
+    is_single: bool,
+) -> Result<Held<T, B>, Error> {
+    let blob = Blob::parse_with(buffer.as_ref(), limits)?;
+    blob.expect(T::NAME, T::FINGERPRINT)?;
+    match blob.kind() {
+        _ if is_single => blob.expect_kind(BlobKind::Value)?,
+        BlobKind::Schema => blob.expect_text(T::CANONICAL)?,
+        _ => {}
+    }
+    let (kind, body_len) = (blob.kind(), blob.body().len());
+    Held::new(buffer, kind, body_len, limits.depth).or_else(|buffer| {
+        T::views_blob(Blob::parse_with(buffer.as_ref(), limits)?)?;
+        // Only a buffer whose bytes have changed gets here.
+        crate::wire::not_validated()
+    })
+}
 
 /// A validated blob that owns its buffer, so it can cross threads and awaits.
+///
+/// In a `Vec<u8>`, `Box<[u8]>`, `Arc<[u8]>` or `&[u8]`, or in `Bytes` with the feature `bytes`, its
+/// view is as fast as any other. A buffer of another type could return other bytes each time, so
+/// its view tests each string as it is read.
 ///
 /// ```
 /// use example_messages::market::Line;
@@ -22,11 +46,7 @@ use crate::wire::blob::{Blob, BlobKind, HEADER_LEN, Rows};
 /// assert_eq!(std::thread::spawn(move || kept.view().qty()).join().unwrap(), 3);
 /// # Ok::<(), tuplewire::Error>(())
 /// ```
-pub struct Packed<T, B = Vec<u8>> {
-    buffer: B,
-    body_end: usize,
-    message: PhantomData<fn() -> T>,
-}
+pub struct Packed<T, B = Vec<u8>>(Held<T, B>);
 
 impl<T: Message, B: AsRef<[u8]>> Packed<T, B> {
     /// Validates the blob of one value in `buffer`, whose bytes must not change.
@@ -42,44 +62,37 @@ impl<T: Message, B: AsRef<[u8]>> Packed<T, B> {
     /// # Errors
     /// As [`Message::view`].
     pub fn with_limits(buffer: B, limits: Limits) -> Result<Self, Error> {
-        let blob = Blob::parse_with(buffer.as_ref(), limits)?;
-        T::view_blob(blob)?;
-        Ok(Self { body_end: HEADER_LEN + blob.body().len(), buffer, message: PhantomData })
+        hold(buffer, limits, true).map(Self)
     }
 
     /// Returns the view, with no further validation.
     #[inline]
     pub fn view(&self) -> T::View<'_> {
-        T::read(self.body())
-    }
-
-    #[inline]
-    fn body(&self) -> &[u8] {
-        &self.as_bytes()[HEADER_LEN..self.body_end]
+        validated(self.0.values().0).view()
     }
 
     /// Returns the whole blob.
     #[inline]
     pub fn as_bytes(&self) -> &[u8] {
-        self.buffer.as_ref()
+        self.0.buffer().as_ref()
     }
 
     /// Returns the buffer.
     pub fn into_inner(self) -> B {
-        self.buffer
+        self.0.into_buffer()
     }
 }
 
 impl<T, B: AsRef<[u8]>> AsRef<[u8]> for Packed<T, B> {
     #[inline]
     fn as_ref(&self) -> &[u8] {
-        self.buffer.as_ref()
+        self.0.buffer().as_ref()
     }
 }
 
 impl<T, B: Clone> Clone for Packed<T, B> {
     fn clone(&self) -> Self {
-        Self { buffer: self.buffer.clone(), ..*self }
+        Self(self.0.clone())
     }
 }
 
@@ -102,10 +115,7 @@ impl<T: Message, B: AsRef<[u8]>> fmt::Debug for Packed<T, B> {
 /// assert_eq!(total.join().unwrap(), 5);
 /// # Ok::<(), tuplewire::Error>(())
 /// ```
-pub struct PackedBatch<T, B = Vec<u8>> {
-    blob: Packed<T, B>,
-    kind: BlobKind,
-}
+pub struct PackedBatch<T, B = Vec<u8>>(Held<T, B>);
 
 impl<T: Message, B: AsRef<[u8]>> PackedBatch<T, B> {
     /// Validates the blob in `buffer`, whose bytes must not change.
@@ -121,40 +131,38 @@ impl<T: Message, B: AsRef<[u8]>> PackedBatch<T, B> {
     /// # Errors
     /// As [`Message::views`].
     pub fn with_limits(buffer: B, limits: Limits) -> Result<Self, Error> {
-        let blob = Blob::parse_with(buffer.as_ref(), limits)?;
-        T::views_blob(blob)?;
-        let (kind, body_end) = (blob.kind(), HEADER_LEN + blob.body().len());
-        Ok(Self { blob: Packed { buffer, body_end, message: PhantomData }, kind })
+        hold(buffer, limits, false).map(Self)
     }
 
     /// Returns a view of each value, with no further validation.
     #[inline]
     pub fn views(&self) -> Views<'_, T> {
-        Views::unproven(Rows::of(self.kind, self.blob.body()))
+        let (one, many) = self.0.values();
+        Views::new(one, many)
     }
 
     /// Returns the whole blob.
     #[inline]
     pub fn as_bytes(&self) -> &[u8] {
-        self.blob.as_bytes()
+        self.0.buffer().as_ref()
     }
 
     /// Returns the buffer.
     pub fn into_inner(self) -> B {
-        self.blob.buffer
+        self.0.into_buffer()
     }
 }
 
 impl<T, B: AsRef<[u8]>> AsRef<[u8]> for PackedBatch<T, B> {
     #[inline]
     fn as_ref(&self) -> &[u8] {
-        self.blob.as_ref()
+        self.0.buffer().as_ref()
     }
 }
 
 impl<T, B: Clone> Clone for PackedBatch<T, B> {
     fn clone(&self) -> Self {
-        Self { blob: self.blob.clone(), kind: self.kind }
+        Self(self.0.clone())
     }
 }
 

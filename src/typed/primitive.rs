@@ -183,6 +183,12 @@ impl Decode<String> for String {
     fn decode(view: &str) -> Self {
         view.into()
     }
+
+    #[inline]
+    fn decode_into(&mut self, view: &str) {
+        self.clear();
+        self.push_str(view);
+    }
 }
 
 impl Decode<String> for Box<str> {
@@ -224,6 +230,11 @@ impl Decode<Bytes> for Vec<u8> {
     #[inline]
     fn decode(view: &[u8]) -> Self {
         view.into()
+    }
+
+    #[inline]
+    fn decode_into(&mut self, view: &[u8]) {
+        view.clone_into(self);
     }
 }
 

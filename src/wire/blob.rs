@@ -203,6 +203,14 @@ impl<'a> Blob<'a> {
         Ok(Self { bytes, header, limits })
     }
 
+    /// Takes a blob that this crate has just written, so its checksum needs no test.
+    #[cfg(feature = "std")]
+    #[inline]
+    pub(crate) fn just_written(bytes: &'a [u8], limits: Limits) -> Self {
+        let header = super::validated(Header::parse(bytes, limits.max_body(u32::MAX)).ok());
+        Self { bytes, header, limits }
+    }
+
     /// Returns the body if `bytes` is one value of `fingerprint`, with no
     /// checksum and within `limits`: the usual case, in one comparison.
     #[cfg_attr(not(debug_assertions), inline(always))]

@@ -2,6 +2,8 @@
 //!
 //! The fast validators answer only yes or no. When one says no, this walk runs
 //! over the same bytes, so generated and run-time schemas give the same error.
+//! It leaves every small part to the fast validator, so a refusal costs little more than a second
+//! validation.
 
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
@@ -48,6 +50,10 @@ pub(crate) trait Layout: Copy {
     fn form(self) -> Form<Self>;
     /// Returns a field or variant; a variant without a payload has no type.
     fn member(&self, index: usize) -> (&str, Option<Self>);
+
+    /// Is the fast validator, for one value and for a list of them.
+    fn accepts(self, bytes: &[u8], depth: u32) -> bool;
+    fn accepts_all(self, bytes: &[u8], depth: u32) -> bool;
 
     /// Says why the reader's own type refuses a valid value, if it does.
     fn refusal(self, _bytes: &[u8]) -> Option<Error> {
@@ -121,8 +127,8 @@ impl<'a, L: Layout> Subject<'_, 'a, L> {
         visit: Option<Visitor<'v, 'a, L>>,
         start: impl FnOnce(&mut Walk<'v, 'a, L>) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let mut walk =
-            Walk { body: self.bytes, path: self.name.into(), way_out: Vec::new(), visit };
+        let (body, small) = (self.bytes, self.bytes.len() / 2);
+        let mut walk = Walk { body, small, path: self.name.into(), way_out: Vec::new(), visit };
         start(&mut walk).map_err(|error| {
             walk.path.extend(walk.way_out.into_iter().rev());
             error.under(&walk.path)
@@ -133,9 +139,13 @@ impl<'a, L: Layout> Subject<'_, 'a, L> {
 type EachElement<'f, 'a, W> = &'f mut dyn FnMut(&mut W, &'a [u8]) -> Result<(), Error>;
 
 const ALL: Range<usize> = 0..usize::MAX;
+const BLOCK: usize = 4096;
 
 struct Walk<'v, 'a, L> {
     body: &'a [u8],
+    /// Half the size of the smallest value that is known to be invalid. A part of at most this size
+    /// goes to the fast validator first. So the bytes that it checks again halve each time.
+    small: usize,
     /// The path of the current value if there is a visitor, and otherwise the root's name.
     path: String,
     /// The steps to the value at fault, last first. Valid values cost no text this way.
@@ -176,6 +186,14 @@ impl<'a, L: Layout> Walk<'_, 'a, L> {
     }
 
     fn value(&mut self, layout: L, bytes: &'a [u8], depth: u32) -> Result<(), Error> {
+        if self.visit.is_none()
+            && (bytes.len() <= self.small || matches!(layout.form(), Form::Text))
+        {
+            if layout.accepts(bytes, depth) {
+                return Ok(());
+            }
+            self.small = bytes.len() / 2;
+        }
         self.stored(layout, bytes, depth)?;
         let refusal = match (layout.form(), layout.size(), rules::present(bytes)) {
             (Form::Optional(inner), Some(_), Some(scalar)) => inner.refusal(scalar),
@@ -322,7 +340,18 @@ impl<'a, L: Layout> Walk<'_, 'a, L> {
     }
 
     fn list(&mut self, element: L, bytes: &'a [u8], depth: u32) -> Result<(), Error> {
-        self.elements(element.size(), bytes, ALL, &mut |walk, item| {
+        // Fixed-size elements are checked in bulk, so whole blocks of valid ones are passed over.
+        let valid = match element.size().filter(|_| self.visit.is_none()) {
+            Some(size) => {
+                let count = (BLOCK / size).max(1);
+                let blocks = bytes.chunks_exact(count * size).take_while(|block| {
+                    block.len() <= self.small && element.accepts_all(block, depth)
+                });
+                count * blocks.count()
+            }
+            None => 0,
+        };
+        self.elements(element.size(), bytes, valid..usize::MAX, &mut |walk, item| {
             walk.value(element, item, depth)
         })
     }
@@ -338,7 +367,15 @@ impl<'a, L: Layout> Walk<'_, 'a, L> {
         let members = [("key", Some(key)), ("value", Some(value))];
         let mut last = None;
         self.elements(entry.size(), bytes, ALL, &mut |walk, item| {
-            walk.tuple(2, &|index| members[index], item, depth)?;
+            let is_valid = |(key_bytes, value_bytes)| {
+                key.accepts(key_bytes, depth) && value.accepts(value_bytes, depth)
+            };
+            if walk.visit.is_some()
+                || item.len() > walk.small
+                || !entry.split(item).is_some_and(is_valid)
+            {
+                walk.tuple(2, &|index| members[index], item, depth)?;
+            }
             match entry.split(item) {
                 Some((key, _)) if !order.ascends(&mut last, key) => {
                     let error = fail!(

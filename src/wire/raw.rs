@@ -111,7 +111,7 @@ impl<'a> Out<'a> {
     #[inline]
     pub(crate) fn ensure_allowed(&self, size: usize) -> Result<(), Error> {
         if size > self.limit - self.len {
-            return Err(fail!(Limit, "the body would be longer than the limit allows"));
+            return Err(Error::past_body_limit());
         }
         Ok(())
     }
@@ -264,28 +264,50 @@ impl<'a> Out<'a> {
         )
     }
 
-    /// Appends `size` zeros, where `size` is no constant and likely small.
+    /// Appends the first `size` bytes of `block`.
     ///
-    /// It may write zeros after them too, so it is not for a caller's slice.
+    /// It may write the rest of the block after them, so it is not for a caller's slice.
     #[cfg(feature = "std")]
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn put_zeros(&mut self, size: usize) -> Result<(), Error> {
-        const BLOCK: usize = 32;
+    pub(crate) fn put_start<const N: usize>(
+        &mut self,
+        block: &[u8; N],
+        size: usize,
+    ) -> Result<(), Error> {
         let len = self.len;
-        if size > BLOCK || len + BLOCK > self.cap {
-            return self.put_zeros_exactly(size);
+        if size > N || len + N > self.cap {
+            return self.put_exactly(*block, size);
         }
-        // SAFETY: `BLOCK` bytes at `len` must be valid and exclusive. The test
-        // above found them below `cap`: invariant 2.
-        unsafe { self.base.wrapping_add(len).write_bytes(0, BLOCK) };
+        // SAFETY: `N` bytes at `len` must be valid and exclusive. The test above found them below
+        // `cap`: invariant 2. An array of bytes needs no alignment.
+        unsafe { self.base.wrapping_add(len).cast::<[u8; N]>().write(*block) };
         self.len = len + size;
         Ok(())
     }
 
+    /// Appends `size` bytes, which are those of `block` and then zeros.
     #[cfg(feature = "std")]
     #[inline(never)]
-    fn put_zeros_exactly(&mut self, size: usize) -> Result<(), Error> {
-        self.put_with(size, |_| {})
+    fn put_exactly<const N: usize>(&mut self, block: [u8; N], size: usize) -> Result<(), Error> {
+        self.put_with(size, |room| room[..size.min(N)].copy_from_slice(&block[..size.min(N)]))
+    }
+
+    /// Appends `size` zeros, where `size` is no constant and likely small. It is not for a
+    /// caller's slice either.
+    #[cfg(feature = "std")]
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn put_zeros(&mut self, size: usize) -> Result<(), Error> {
+        self.put_start(&[0; 32], size)
+    }
+
+    /// Drops what was appended to a target `Vec` from position `len` on.
+    #[cfg(feature = "json")]
+    #[inline]
+    pub(crate) fn rewind(&mut self, len: usize) {
+        assert!(
+            matches!(&self.target, Target::Vec(buffer) if (buffer.len()..=self.len).contains(&len))
+        );
+        self.len = len;
     }
 
     /// Appends a slot of `size` zeros for each item and lets `fill` overwrite

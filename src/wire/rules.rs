@@ -36,6 +36,16 @@ pub(crate) fn signed(bytes: &[u8]) -> i128 {
     }
 }
 
+/// Reads the decimal of this precision at the start of `bytes`.
+#[cfg(feature = "std")]
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) fn mantissa(bytes: &[u8], precision: u8) -> i128 {
+    match crate::precision::decimal_size(precision) {
+        8 => i64::from_le_bytes(super::first(bytes)).into(),
+        _ => i128::from_le_bytes(super::first(bytes)),
+    }
+}
+
 /// Stores the low bytes of `value` in all of `slot`, which has 1, 2, 4, 8 or 16.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn store(slot: &mut [u8], value: i128) {
@@ -83,11 +93,17 @@ pub(crate) fn presence_faults(bytes: &[u8]) -> u64 {
     flag_faults(presence, bits)
 }
 
-/// As `presence_faults`, for a list of optionals of `size` bytes each, which is at most 8. It takes
-/// four words at a time, and returns the elements that are left at the end.
+/// As `presence_faults`, for a list of optionals of `size` bytes each, which is a constant.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) fn presence_faults_of_all(bytes: &[u8], size: usize) -> u64 {
+    let (faults, rest) = if size <= 8 { presence_faults_in_words(bytes, size) } else { (0, bytes) };
+    rest.chunks_exact(size).fold(faults, |faults, item| faults | presence_faults(item))
+}
+
+/// Takes four words at a time, and returns the elements that are left at the end.
 #[allow(clippy::arithmetic_side_effects, reason = "`size` is a constant from 2 to 8")]
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub(crate) fn presence_faults_in_words(bytes: &[u8], size: usize) -> (u64, &[u8]) {
+fn presence_faults_in_words(bytes: &[u8], size: usize) -> (u64, &[u8]) {
     let step = 8 / size * size;
     let [element, elements] = [size, step].map(|len| u64::MAX >> (64 - 8 * len));
     // The lowest bit of each element, and the bits that one may have if that is set.

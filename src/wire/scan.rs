@@ -100,9 +100,13 @@ pub(crate) fn is_utf8(bytes: &[u8]) -> bool {
 /// Adjacent strings are contiguous, so one test covers them all, and only text
 /// beyond ASCII has its boundaries looked at.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub(crate) fn is_utf8_run(run: &[u8], mut cuts: impl Iterator<Item = usize>) -> bool {
-    is_ascii(run)
-        || to_str_beyond_ascii(run).is_some_and(|text| cuts.all(|cut| text.is_char_boundary(cut)))
+pub(crate) fn is_utf8_run(run: &[u8], cuts: impl Iterator<Item = usize>) -> bool {
+    is_ascii(run) || is_utf8_run_beyond_ascii(run, cuts)
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) fn is_utf8_run_beyond_ascii(run: &[u8], mut cuts: impl Iterator<Item = usize>) -> bool {
+    to_str_beyond_ascii(run).is_some_and(|text| cuts.all(|cut| text.is_char_boundary(cut)))
 }
 
 #[cfg(test)]

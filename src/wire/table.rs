@@ -271,6 +271,29 @@ impl<'a> Table<'a> {
         self.content.get(start..self.end(index)).filter(|_| start >= self.start)
     }
 
+    /// Appends what `moved` makes of each of these entries, which the table has.
+    #[cfg(feature = "std")]
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn extend_with_ends(
+        &self,
+        ends: &mut Vec<u32>,
+        wanted: core::ops::Range<usize>,
+        moved: impl FnMut(u32) -> u32,
+    ) {
+        let shift = self.width as u32;
+        let entries =
+            super::validated(self.entries.get(wanted.start << shift..wanted.end << shift));
+        match self.width {
+            Width::One => ends.extend(entries.iter().map(|&end| u32::from(end)).map(moved)),
+            Width::Two => ends.extend(
+                entries.as_chunks().0.iter().map(|&end| u16::from_le_bytes(end).into()).map(moved),
+            ),
+            Width::Four => ends.extend(
+                entries.as_chunks().0.iter().map(|&end| u32::from_le_bytes(end)).map(moved),
+            ),
+        }
+    }
+
     /// Takes the next end, whether sound or not.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn next_end(&mut self) -> Option<usize> {

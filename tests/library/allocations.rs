@@ -110,5 +110,26 @@ fn a_long_stream_takes_the_memory_of_a_short_one() {
         };
         allocation_counter::measure(read_both).bytes_max
     };
+    // A schema makes some of its tables when they are first needed.
+    peak(5000);
     assert_eq!(peak(500), peak(5000));
+}
+
+#[test]
+fn unpacking_into_a_value_reuses_its_buffers_and_a_refusal_leaves_it() {
+    use example_messages::market::Line;
+
+    let line = |sku: &str| Line { sku: sku.into(), ..Line::default() };
+    let long = Order { lines: vec![line("PEN-01"), line("INK-BLUE")], ..Order::default() };
+    let short = Order { id: 7, lines: vec![line("PAD")], ..Order::default() };
+    let (mut order, blob) = (long.clone(), short.pack().unwrap());
+    let mut damaged = blob.clone();
+    damaged[blob.windows(3).position(|text| text == b"PAD").unwrap()] = 0xFF;
+    assert!(Order::unpack_into(&mut order, &damaged).is_err() && order == long);
+
+    let unpack = || Order::unpack_into(&mut order, &blob).unwrap();
+    assert_eq!(allocation_counter::measure(unpack).count_total, 0);
+    assert_eq!(order, short);
+    Order::unpack_into(&mut order, &long.pack().unwrap()).unwrap();
+    assert_eq!(order, long);
 }

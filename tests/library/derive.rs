@@ -277,3 +277,14 @@ fn a_view_that_is_too_deep_for_its_new_place_is_refused() {
     assert_fails(packer.packed_len(&outer), ErrorKind::Limit, "deeper");
     assert_fails(packer.packed_len(&Outer::view(&blob).unwrap()), ErrorKind::Limit, "deeper");
 }
+
+#[test]
+fn unpacking_into_a_value_resets_its_skipped_fields() {
+    #[derive(tuplewire::Message, Debug, PartialEq)]
+    struct Cached(#[tuplewire(skip)] u8, String, (u8, Vec<String>));
+
+    let mut value = Cached(9, "old".into(), (1, vec!["a".into(), "b".into()]));
+    let new = Cached(0, "new".into(), (2, vec!["c".into()]));
+    Cached::unpack_into(&mut value, &new.pack().unwrap()).unwrap();
+    assert_eq!(value, new);
+}

@@ -192,3 +192,38 @@ fn the_ready_reader_learns_senders_and_copies_nothing_of_its_own_version() {
     assert!(own.as_ptr_range().contains(&currency.as_ptr()));
     assert_eq!(reader.views(&blob[..blob.len() - 1]).unwrap_err().kind(), ErrorKind::Truncated);
 }
+
+#[test]
+fn a_batch_that_outgrows_the_limit_is_read_whole_or_in_pieces() {
+    let old = schema("tuple T { id: u32, e: E } enum E { a, b, c }");
+    let new = schema("tuple T { id: u64, e: E, note: string = \"none\" } enum E { a, b }");
+    let batch = |last: u8| {
+        let row = |id: u32| [&id.to_le_bytes()[..], &[if id == 999 { last } else { 0 }]].concat();
+        test_fixtures::with_header(&old, 1, &(0..1000).flat_map(row).collect::<Vec<_>>())
+    };
+    let (limits, bytes) = (tuplewire::Limits::new().max_body(5000), batch(1));
+    let blob = Blob::parse_with(&bytes, limits).unwrap();
+    let mut migrator = Migrator::new(&new, knowing([&old]));
+    let id = |row: tuplewire::dynamic::Value<'_, '_>| row.field("id").unwrap().as_u64().unwrap();
+    assert!(migrator.views_blob(blob).unwrap().map(id).eq(0..1000));
+    let whole = migrator.migrate_into(blob, &mut Vec::new());
+    assert_fails(whole, ErrorKind::Limit, "makes this body of 5000 bytes grow past the limit");
+
+    let (mut next, mut ids, mut pieces) = (Some(0), Vec::new(), 0);
+    while let Some(row) = next {
+        let mut piece = Vec::new();
+        next = migrator.migrate_piece_into(blob, row, &mut piece).unwrap();
+        ids.extend(new.views_blob(Blob::parse_with(&piece, limits).unwrap()).unwrap().map(id));
+        pieces += 1;
+    }
+    assert!(ids.into_iter().eq(0..1000) && pieces == 4, "{pieces}");
+
+    // No piece is given out if a later row would be refused.
+    for (last, kind) in [(2, ErrorKind::Incompatible), (3, ErrorKind::Corrupt)] {
+        let (bytes, mut piece) = (batch(last), Vec::new());
+        let first =
+            migrator.migrate_piece_into(Blob::parse_with(&bytes, limits).unwrap(), 0, &mut piece);
+        assert_fails(first, kind, "T[999].e");
+        assert!(piece.is_empty());
+    }
+}

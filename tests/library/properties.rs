@@ -243,7 +243,7 @@ fn unfold_after_fold_gives_the_original_bytes() {
 }
 
 #[test]
-fn a_migrated_blob_equals_a_fresh_encoding() {
+fn a_migration_gives_a_fresh_encoding_or_the_senders_own_error() {
     const WIDER: [(&str, &str); 6] = [
         ("u8", "u32"),
         ("u16", "i32"),
@@ -270,15 +270,38 @@ fn a_migrated_blob_equals_a_fresh_encoding() {
             }
             declaration.members = dice.shuffled(std::mem::take(&mut declaration.members));
         }
+        // A tuple may lose a field.
+        for declaration in new.iter_mut().filter(|it| it.members.len() > 1) {
+            if !declaration.is_enum && dice.below(3) == 0 {
+                declaration.members.remove(0);
+            }
+        }
         let (old, new) = (named(&text_of(&old), "T0"), named(&text_of(&new), "T0"));
         assert_eq!(old.diff(&new).is_empty(), old == new);
 
-        let ((model, blob), mut migrated) = (sample(dice, &old), Vec::new());
-        Migration::new(&old, &new)
-            .unwrap()
-            .migrate_into(Blob::parse(&blob).unwrap(), &mut migrated)
-            .unwrap();
-        assert!(migrated == with_header(&new, 0, &model.encode(new.ty())));
+        let migration = Migration::dropping_unknown(&old, &new).unwrap();
+        let (model, one) = sample(dice, &old);
+        for valid in [one, batch_of(&old, &[model, dice.value(old.ty(), 3)])] {
+            let mut blobs: Vec<_> =
+                (0..10).map(|_| with_header(&old, valid[3], &dice.damage(&valid[16..]))).collect();
+            blobs.push(valid);
+            for bytes in blobs {
+                let limits = Limits::new().max_depth(dice.pick(&[128, 128, 128, 2, 3]));
+                let (blob, mut migrated) = (Blob::parse_with(&bytes, limits).unwrap(), Vec::new());
+                let result = migration.migrate_into(blob, &mut migrated).map(|()| migrated);
+                // The sender's blob is never validated whole, and yet any fault in it is found.
+                let expected = old.views_blob(blob).map(|values| {
+                    let models: Vec<_> = values.map(Model::read).collect();
+                    match bytes[3] {
+                        0 => with_header(&new, 0, &models[0].encode(new.ty())),
+                        _ => batch_of(&new, &models),
+                    }
+                });
+                let [result, expected] =
+                    [result, expected].map(|it| it.map_err(|it| it.to_string()));
+                assert!(result == expected, "{result:?}\n{expected:?}");
+            }
+        }
     });
 }
 

@@ -63,15 +63,17 @@ fn reading_arbitrary_bytes_tests_each_string() {
 
 #[test]
 fn a_buffer_that_changes_is_tested_again() {
-    struct Shifty(Cell<usize>, [Vec<u8>; 2]);
-    impl AsRef<[u8]> for Shifty {
+    struct Shifty<'a>(&'a Cell<usize>, [Vec<u8>; 2]);
+    impl AsRef<[u8]> for Shifty<'_> {
         fn as_ref(&self) -> &[u8] {
-            &self.1[self.0.replace(1)]
+            &self.1[self.0.get()]
         }
     }
-    let shifty = || Shifty(Cell::new(0), [line_with(b'a'), line_with(BAD)]);
+    let shown = Cell::new(0);
+    let shifty = || Shifty(&shown, [line_with(b'a'), line_with(BAD)]);
     let (one, batch) = (Packed::<Line, _>::new(shifty()), PackedBatch::<Line, _>::new(shifty()));
     let (one, batch) = (one.unwrap(), batch.unwrap());
+    shown.set(1);
     assert_panics(|| one.view().sku());
     assert_panics(|| batch.views().next().map(|line| line.sku()));
 }

@@ -7,8 +7,8 @@ use std::fmt;
 use self::syntax::Resolved;
 use super::builder::{self, Slot};
 use super::input::Input;
-use super::validate;
 use super::value::Value;
+use super::walk;
 use super::writer::Sink;
 use crate::error::{Error, fail};
 use crate::schema::Schema;
@@ -174,7 +174,7 @@ impl Path {
             bytes = inner;
         }
         let depth = depth.checked_sub(self.levels).ok_or(Damaged)?;
-        let valid = validate::check(&self.schema.set, &self.ty, bytes, depth);
+        let valid = walk::is_valid(&self.schema.set, &self.ty, bytes, depth);
         valid.then_some(Some(Value { ty: self.ty(), bytes, depth })).ok_or(Damaged)
     }
 

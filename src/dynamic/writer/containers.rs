@@ -8,6 +8,8 @@ use super::{Place, Sink};
 use crate::error::{Error, fail};
 use crate::name::Name;
 use crate::schema::model::{Decl, Kind, Member, Position, Ty};
+#[cfg(feature = "json")]
+use crate::schema::plan::{Code, Operation};
 use crate::wire::rules::{self, KeyOrder};
 use crate::wire::{table, validated};
 
@@ -207,16 +209,31 @@ impl<'s> TupleFrame<'s> {
         self.take(sink, index).map(|member| self.place(sink, member))
     }
 
-    /// Returns the bytes of all the fixed-size fields, for a caller that copies them in bulk.
+    /// As `field`, by the field's operation, unless the field has come before. Returns the position
+    /// of its place.
+    #[cfg(feature = "json")]
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn fixed_part<'a>(&self, sink: &'a mut Sink<'s, '_>) -> &'a mut [u8] {
-        &mut sink.out.written()[self.start..][..self.decl.shape.fixed_len]
+    pub(crate) fn try_field(
+        &mut self,
+        sink: &mut Sink<'s, '_>,
+        index: usize,
+        operation: &Operation,
+    ) -> Option<usize> {
+        if index != self.next || self.marks.is_some() {
+            self.try_mark(sink, index)?;
+        }
+        self.next = index + 1;
+        if matches!(operation.code, Code::Text | Code::Variable) {
+            sink.note_start(self.start);
+        }
+        Some(self.start + operation.at as usize)
     }
 
-    /// Starts the next variable field, for such a caller, which ends with `finish_in_order`.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn start_variable(&self, sink: &mut Sink<'s, '_>) {
-        sink.note_start(self.start);
+    /// Returns the place at the position that `try_field` gave.
+    #[cfg(feature = "json")]
+    #[inline]
+    pub(crate) fn place_at(&self, index: usize, at: usize) -> Place<'s> {
+        Place::new(&self.decl.members[index].ty, at, self.depth)
     }
 
     /// Fills field `index`, and adds its name to any error.
@@ -233,27 +250,28 @@ impl<'s> TupleFrame<'s> {
 
     /// Returns where the marks begin: one a field, zero until it comes, and then
     /// for a variable field its number among those that came, plus one.
+    #[inline]
     fn marks(&mut self, sink: &mut Sink<'s, '_>) -> usize {
-        *self.marks.get_or_insert_with(|| {
-            let (marks, came) = (&mut sink.scratch.marks, &self.decl.members[..self.next]);
-            let base = marks.len();
-            marks.extend(came.iter().map(|member| match member.position {
-                Position::Fixed { .. } => 1,
-                Position::Variable { index } => index + 1,
-            }));
-            marks.resize(base + self.decl.members.len(), 0);
-            base
-        })
+        self.in_order = &[];
+        *self
+            .marks
+            .get_or_insert_with(|| first_marks(&mut sink.scratch.marks, self.decl, self.next))
+    }
+
+    /// Notes that field `index` comes out of order, unless it has come before.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn try_mark(&mut self, sink: &mut Sink<'s, '_>, index: usize) -> Option<()> {
+        let at = self.marks(sink) + index;
+        let number = (sink.scratch.starts.len() - self.base) as u32 + 1;
+        let mark = &mut sink.scratch.marks[at];
+        (*mark == 0).then(|| *mark = number)
     }
 
     #[inline(never)]
     fn mark(&mut self, sink: &mut Sink<'s, '_>, index: usize) -> Result<&'s Member, Error> {
-        self.in_order = &[];
-        let at = self.marks(sink) + index;
-        let number = (sink.scratch.starts.len() - self.base) as u32 + 1;
-        match std::mem::replace(&mut sink.scratch.marks[at], number) {
-            0 => Ok(&self.decl.members[index]),
-            _ => Err(fail!(Value, "expected this field once, found it twice")),
+        match self.try_mark(sink, index) {
+            Some(()) => Ok(&self.decl.members[index]),
+            None => Err(fail!(Value, "expected this field once, found it twice")),
         }
     }
 
@@ -303,8 +321,20 @@ impl<'s> TupleFrame<'s> {
     }
 }
 
+/// Adds the marks of a tuple whose first `count` fields came in order, and returns where they begin.
+#[inline(never)]
+fn first_marks(marks: &mut Vec<u32>, decl: &Decl, count: usize) -> usize {
+    let base = marks.len();
+    marks.extend(decl.members[..count].iter().map(|member| match member.position {
+        Position::Fixed { .. } => 1,
+        Position::Variable { index } => index + 1,
+    }));
+    marks.resize(base + decl.members.len(), 0);
+    base
+}
+
 pub(crate) struct ListFrame<'s> {
-    element: &'s Ty,
+    pub(crate) element: &'s Ty,
     start: usize,
     base: usize,
     depth: u32,
@@ -334,6 +364,25 @@ impl<'s> ListFrame<'s> {
             return Err(wrong_length(index, &"more"));
         }
         Ok(Place::new(self.element, at, self.depth))
+    }
+
+    /// Lets `write` fill the next element, given its position. If there is none, or `write` gives
+    /// up, the list stays as it was. `write` must then have written nothing.
+    #[cfg(feature = "json")]
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn try_element<'o>(
+        &mut self,
+        sink: &mut Sink<'s, 'o>,
+        write: impl FnOnce((&mut Sink<'s, 'o>, usize)) -> Option<()>,
+    ) -> Option<()> {
+        let (count, len, starts) = (self.count, sink.out.len(), sink.scratch.starts.len());
+        let written = self.next(sink).ok().and_then(|place| write((sink, place.at)));
+        if written.is_none() {
+            self.count = count;
+            sink.out.rewind(len);
+            sink.scratch.starts.truncate(starts);
+        }
+        written
     }
 
     /// Fills the next element, and adds its index to any error.

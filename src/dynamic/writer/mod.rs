@@ -1,6 +1,6 @@
 //! The one run-time writer: single values into their places.
 //!
-//! The public builder, serde, JSON, fold and migration are all adapters over
+//! The public builder, serde, JSON and defaults are all adapters over
 //! this and its frames. Invariant: the place of a fixed-size value has been
 //! filled with zeros by its parent; a variable value is appended.
 
@@ -21,11 +21,10 @@ use crate::schema::Schema;
 use crate::schema::diagnostic::did_you_mean;
 use crate::schema::model::{Decl, Kind, Ty, TypeSet};
 use crate::schema::type_ref::TypeRef;
-use crate::wire::blob::{Blob, BlobKind};
+use crate::wire::blob::BlobKind;
 use crate::wire::blob_writer::Framing;
 use crate::wire::raw::Out;
 use crate::wire::rules::{self, PRESENT};
-use crate::wire::validated;
 
 /// Stacks that all open frames share, innermost last.
 #[derive(Default)]
@@ -72,6 +71,12 @@ impl Scratch {
         self.bytes = draft;
         result
     }
+}
+
+/// Lends this thread's stack of table entries, which is empty.
+#[inline]
+pub(crate) fn with_ends<R>(work: impl FnOnce(&mut Vec<u32>) -> R) -> R {
+    Scratch::with(|scratch| work(&mut scratch.starts))
 }
 
 /// Where the next value goes.
@@ -140,28 +145,6 @@ impl<'s> Sink<'s, '_> {
             }
             rows.finish(sink)
         })
-    }
-
-    /// Appends a blob of `to` like `blob`, of the same kind and with the same
-    /// options, in which `write` has turned each value of `from`.
-    pub(crate) fn convert<'f, 'b>(
-        (from, to): (&'f Schema, &'s Schema),
-        blob: Blob<'b>,
-        buffer: &mut Vec<u8>,
-        mut write: impl FnMut(&mut Sink<'s, '_>, Place<'s>, Value<'f, 'b>) -> Result<(), Error>,
-    ) -> Result<(), Error> {
-        let framing = Framing::of(blob);
-        // An error's offset is in `blob`, so its path starts at that blob's type.
-        let in_source = |error: Error| error.with_root(to.name(), from.name());
-        let mut values = from.views_blob(blob)?;
-        match blob.kind() {
-            BlobKind::Value => Self::value(to, framing, buffer, |sink, place| {
-                write(sink, place, validated(values.next()))
-            }),
-            BlobKind::Batch => Self::batch(to, framing, buffer, values, write),
-            BlobKind::Schema => Self::schema(to, framing, buffer),
-        }
-        .map_err(in_source)
     }
 
     /// Appends the blob that embeds `schema`.
@@ -335,26 +318,34 @@ impl<'s> Sink<'s, '_> {
         let place = self.present(place)?;
         match place.ty.kind {
             Kind::String => self.out.put_short(text.as_bytes()),
-            _ => self.parse(place, text, zone),
-        }
-    }
-
-    fn parse(&mut self, place: Place<'s>, text: &str, zone: Option<i64>) -> Result<(), Error> {
-        match place.ty.kind {
-            Kind::Uuid => self.exactly(place, Kind::Uuid, text.parse::<Uuid>()?.to_bytes()),
-            Kind::Date => self.integer(place, calendar::parse_date(text.as_bytes())?.into()),
-            Kind::Timestamp(unit) => {
-                self.integer(place, calendar::parse_timestamp(text.as_bytes(), unit, zone)?.into())
-            }
-            Kind::Decimal { precision, scale } => {
-                self.decimal(place, decimal::parse(text.as_bytes(), precision, scale)?, scale)
-            }
             Kind::Enum(id) => {
                 let decl = self.set.decl(id);
                 self.bare_variant(place, decl, find(decl, "variant", text)?)
             }
-            _ => Err(self.wrong(place, &"a string")),
+            _ => self.parse(place, text.as_bytes(), zone),
         }
+    }
+
+    /// Writes the uuid, time or decimal that `text` spells, into a place that is no optional.
+    pub(crate) fn parse(
+        &mut self,
+        place: Place<'s>,
+        text: &[u8],
+        zone: Option<i64>,
+    ) -> Result<(), Error> {
+        match place.ty.kind {
+            Kind::Uuid => self.store(place, Uuid::parse(text)?.to_bytes()),
+            Kind::Date => self.store(place, calendar::parse_date(text)?.to_le_bytes()),
+            Kind::Timestamp(unit) => {
+                self.store(place, calendar::parse_timestamp(text, unit, zone)?.to_le_bytes());
+            }
+            Kind::Decimal { precision, scale } => {
+                let mantissa = decimal::parse(text, precision, scale)?;
+                rules::store(self.slot(place.at, place.ty.fixed as usize), mantissa);
+            }
+            _ => return Err(self.wrong(place, &"a string")),
+        }
+        Ok(())
     }
 
     /// Writes `bytes`, a list or array of `u8`, or a uuid.
@@ -478,7 +469,7 @@ impl<'s> Place<'s> {
 
 /// Returns the index of a field or variant, which `noun` names.
 pub(crate) fn find(decl: &Decl, noun: &str, name: &str) -> Result<usize, Error> {
-    decl.find(name).ok_or_else(|| unknown(decl, noun, name))
+    decl.find_quickly(name.as_bytes()).ok_or_else(|| unknown(decl, noun, name))
 }
 
 /// Returns the error for a field or variant that `decl` lacks.

@@ -53,7 +53,7 @@ impl<T: Converted> Kind<T> for AsConverted {
     }
 
     fn describe() -> Description {
-        T::Stored::describe().refusing(|bytes| {
+        T::Stored::describe().refusing::<T>(|bytes| {
             T::Stored::describe().refusal(bytes).or_else(|| load::<T>(bytes).err())
         })
     }

@@ -114,10 +114,18 @@ macro_rules! __v2_encode_fields {
 /// Implements `Decode` for a value that is made of a tuple's fields, each under a local name.
 ///
 /// Any field can say `take[?]`. One that is not nested can say `own`, which compiles faster.
+/// After the value, `reuses` lists the Rust field of each index, and `resets` gives any others their values.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __v2_decode_fields {
-    ([$($generics:tt)*] $target:ty as $tuple:ty { $($index:literal $local:ident $how:ident $([$try:tt])?),* } => $value:expr) => {
+    ([] $target:ty as $tuple:ty { $($index:literal $local:ident $how:ident $([$try:tt])?),* } => Self { $($field:ident),* }) => {
+        $crate::__v2_decode_fields! {
+            [] $target as $tuple { $($index $local $how $([$try])?),* } => Self { $($field),* },
+            reuses { $($index $local),* } resets {}
+        }
+    };
+    ([$($generics:tt)*] $target:ty as $tuple:ty { $($index:literal $local:ident $how:ident $([$try:tt])?),* } => $value:expr
+     $(, reuses { $($reused_index:literal $reused:tt),* } resets { $($reset:tt: $fresh:expr),* })?) => {
         impl<$($generics)*> $crate::__private::v2::FromFields<$tuple> for $target {
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn from_fields<const __SHALLOW: bool>(
@@ -140,6 +148,13 @@ macro_rules! __v2_decode_fields {
             fn check_and_decode(bytes: &[u8], depth: u32) -> ::core::option::Option<Self> {
                 $crate::__private::v2::unpack::<$tuple, Self>(bytes, depth)
             }
+
+            $(#[inline]
+            fn decode_into(&mut self, view: <$tuple as $crate::Type>::View<'_>) {
+                let _fields = view.checked.open();
+                $(_fields.refill($crate::__private::v2::At::<$tuple, $reused_index>::FIELD, &mut self.$reused);)*
+                $(self.$reset = $fresh;)*
+            })?
         }
     };
 }

@@ -1,0 +1,146 @@
+//! Following a plan over a whole blob, or over as many rows of a batch as fit in one.
+
+use std::ops::Range;
+
+use super::Migration;
+use crate::dynamic::splice::Splice;
+use crate::dynamic::writer::{Sink, with_ends};
+use crate::error::{Error, ErrorKind, fail};
+use crate::wire::blob::{Blob, BlobKind, HEADER_LEN};
+use crate::wire::blob_writer::Framing;
+use crate::wire::elements::Elements;
+use crate::wire::raw::Out;
+use crate::wire::table::Width;
+
+pub(super) const ALL_ROWS: Range<usize> = 0..usize::MAX;
+
+/// Why no blob was made.
+pub(super) struct Refusal {
+    pub(super) error: Error,
+    /// How many rows of a batch would have fitted.
+    fitting: usize,
+}
+
+impl Migration {
+    /// Appends `blob` in the reader's version, or these `rows` of it if it is a batch. Returns how
+    /// many variants became an `@other` one.
+    ///
+    /// The result is valid only if `blob` is, so the caller must validate it.
+    #[inline]
+    pub(super) fn splice(
+        &self,
+        (blob, rows): (Blob<'_>, Range<usize>),
+        framing: Framing,
+        buffer: &mut Vec<u8>,
+        ends: &mut Vec<u32>,
+    ) -> Result<u64, Refusal> {
+        ends.clear();
+        let (out, mut fitting) = (Out::vec(buffer, framing.room()), 0);
+        let mut splice =
+            Splice { out, set: &self.from.set, recipes: &self.planner.recipes, ends, others: 0 };
+        let begun = framing.begin(&mut splice.out, blob.kind(), self.to.fingerprint());
+        let written = begun.and_then(|start| {
+            match blob.kind() {
+                BlobKind::Batch => self.rows(&mut splice, (blob, rows), framing, &mut fitting),
+                _ => splice.value(&self.plan.step, blob.body(), blob.limits.depth),
+            }?;
+            framing.end(&mut splice.out, start)
+        });
+        match written {
+            Ok(()) => {
+                splice.out.commit();
+                Ok(splice.others)
+            }
+            Err(error) => Err(Refusal { error: self.reword(blob, error), fitting }),
+        }
+    }
+
+    #[inline(never)]
+    fn rows(
+        &self,
+        splice: &mut Splice<'_, '_>,
+        (blob, rows): (Blob<'_>, Range<usize>),
+        framing: Framing,
+        fitting: &mut usize,
+    ) -> Result<(), Error> {
+        let (size, has_table) = (self.from.ty().size(), self.to.ty().size().is_none());
+        let mut items = Elements::open(blob.body(), size).ok_or_else(|| self.from.explain(blob))?;
+        items.skip(rows.start, size);
+        let start = splice.out.len();
+        for index in rows.take(items.len(size)) {
+            let row = items.next(size).ok_or_else(|| self.from.explain(blob))?;
+            splice
+                .value(&self.plan.step, row, blob.limits.depth)
+                .map_err(|it| it.in_item(index))?;
+            if has_table {
+                splice.note_end(start);
+            }
+            let (content, entries) = (splice.out.len() - start, splice.ends.len());
+            let table = entries * Width::to_write(content, entries).bytes();
+            *fitting += usize::from(HEADER_LEN + content + table <= framing.room());
+        }
+        splice.end_table(start, 0)
+    }
+
+    /// Returns the sender's own fault if `blob` has one, and otherwise `error`.
+    #[cold]
+    pub(super) fn blame(&self, blob: Blob<'_>, error: Error) -> Error {
+        self.from.views_blob(blob).err().unwrap_or(error)
+    }
+
+    #[cold]
+    fn reword(&self, blob: Blob<'_>, mut error: Error) -> Error {
+        if error.is_past_body_limit() {
+            let (len, limit) = (blob.body().len(), blob.limits.body);
+            error = fail!(
+                Limit,
+                "the migration to {} makes this body of {len} bytes grow past the limit of {limit}",
+                self.to
+            );
+        }
+        self.blame(blob, error.under(self.from.name()))
+    }
+
+    /// As `splice`, and validates the result. After an error, `buffer` is as it was.
+    fn checked(
+        &self,
+        (blob, rows): (Blob<'_>, Range<usize>),
+        buffer: &mut Vec<u8>,
+    ) -> Result<u64, Refusal> {
+        let start = buffer.len();
+        let others = with_ends(|ends| self.splice((blob, rows), Framing::of(blob), buffer, ends))?;
+        if let Err(error) = self.to.views_blob(Blob::just_written(&buffer[start..], blob.limits)) {
+            buffer.truncate(start);
+            return Err(Refusal { error: self.blame(blob, error), fitting: 0 });
+        }
+        Ok(others)
+    }
+
+    /// As [`migrate_into`](Migration::migrate_into), and returns how many variants became an
+    /// `@other` one.
+    pub(super) fn whole(&self, blob: Blob<'_>, buffer: &mut Vec<u8>) -> Result<u64, Error> {
+        self.from.rows(blob)?;
+        match blob.kind() {
+            BlobKind::Schema => Sink::schema(&self.to, Framing::of(blob), buffer).map(|()| 0),
+            _ => self.checked((blob, ALL_ROWS), buffer).map_err(|refusal| refusal.error),
+        }
+    }
+
+    /// Appends as many rows of a batch as fit, from `first` on. Returns how many variants became an
+    /// `@other` one, and the first row that is left, if any is.
+    pub(super) fn piece(
+        &self,
+        blob: Blob<'_>,
+        first: usize,
+        buffer: &mut Vec<u8>,
+    ) -> Result<(u64, Option<usize>), Error> {
+        match self.checked((blob, first..usize::MAX), buffer) {
+            Ok(others) => Ok((others, None)),
+            Err(Refusal { error, fitting }) if error.kind() == ErrorKind::Limit && fitting > 0 => {
+                let piece = self.checked((blob, first..first + fitting), buffer);
+                Ok((piece.map_err(|refusal| refusal.error)?, Some(first + fitting)))
+            }
+            Err(refusal) => Err(refusal.error),
+        }
+    }
+}
