@@ -14,7 +14,6 @@
 //! this crate make the impls of that list, as they do for the derive.
 
 mod analysis;
-mod claims;
 mod docs;
 mod enums;
 mod names;
