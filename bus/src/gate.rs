@@ -4,13 +4,28 @@ use std::collections::HashSet;
 use std::fmt;
 use std::time::Instant;
 
-use tuplewire::{Blob, BlobKind, EffectKind, Fingerprint, Migrator, Schema};
+use bytes::Bytes;
+use tuplewire::{
+    Blob, BlobKind, EffectKind, Fingerprint, Limits, Migration, Migrator, PackedBatch, Schema,
+};
 
 use crate::catalog::{Catalog, Patience};
 use crate::error::{Error, ErrorKind, Result};
 use crate::message::Message;
 use crate::pipeline::{Emitter, Input, Stage};
 use crate::rows;
+
+/// How many blobs' worth of rows one migrated envelope may be, for a reader that holds them all.
+const MOST_GROWTH: u32 = 16;
+
+/// What becomes of a sound message.
+pub(crate) enum Ruling<'a> {
+    Pass,
+    /// It is a schema, and goes no further.
+    Absorb,
+    /// Its blob is of this other version.
+    Migrate(Schema, Blob<'a>),
+}
 
 /// A [`Stage`] that passes on valid blobs of the admitted types, and rejects the rest with the
 /// explained mismatch.
@@ -57,7 +72,7 @@ impl Gate {
     /// Sets whether other versions of an admitted name are migrated to the first one admitted.
     /// With no admitted type, each name that the catalog's schema files declare is migrated to that.
     /// A name in a type's `@was` counts too. A blob of an unknown type is rejected, since it may be
-    /// such a version.
+    /// such a version. An envelope that grows too large for one blob goes on in pieces.
     ///
     /// The gate logs a warning for each rename that nobody seems to have declared. When it is
     /// dropped, it logs how many unknown variants became an `@other` one.
@@ -85,53 +100,44 @@ impl Gate {
         self
     }
 
-    /// Checks one message outside a pipeline. Returns it, migrated if need be, or `None` for a
-    /// schema blob that goes no further. If it has to ask the bus, it waits out an outage.
+    /// Checks one message outside a pipeline, and returns what goes on. That is the message,
+    /// migrated if need be, or nothing for a schema blob that goes no further. An envelope that a
+    /// migration makes too large for one blob becomes up to 16 messages. If the gate has to ask the
+    /// bus, it waits out an outage.
     ///
     /// # Errors
     /// Fails with [`ErrorKind::Mismatch`] or [`ErrorKind::Corrupt`] if the message is at fault.
-    pub fn check(&mut self, message: &Message) -> Result<Option<Message>> {
-        let (received, mut message) = (message.received(), message.clone());
-        Ok(self.pass(&mut message, received, &|_| true)?.then_some(message))
-    }
-
-    /// Returns `blob` in the version that this gate wants, if it wants another.
-    fn migrated(&mut self, sender: &Schema, blob: Blob<'_>) -> Result<Option<Vec<u8>>> {
-        let migrator = self.migrator.get_or_insert_with(|| {
-            let any = Migrator::to_current(self.catalog.registry());
-            (self.types.iter().fold(any, Migrator::or_reader))
-                .ignore_unknown(self.ignore_unknown)
-                .on_warning(|effect| tracing::warn!("{effect}"))
-        });
-        if self.types.is_empty()
-            && migrator.registry().successor(sender)?.is_none_or(|current| current == *sender)
-        {
-            return Ok(None);
-        }
-        migrator.add(sender)?;
-        let mut migrated = Vec::new();
-        migrator.migrate_into(blob, &mut migrated)?;
-        if self.senders.insert(sender.fingerprint())
-            && let Some(plan) = migrator.plan(sender.fingerprint())?
-        {
-            for effect in plan.effects().iter().filter(|it| it.kind() == EffectKind::Dropped) {
-                rows::warn_of_dropped(format_args!("{} of {sender}", effect.path()));
+    pub fn check(&mut self, message: &Message) -> Result<Vec<Message>> {
+        let (sender, blob) = match self.rule(message, message.received(), &|_| true)? {
+            Ruling::Pass => return Ok(vec![message.clone()]),
+            Ruling::Absorb => return Ok(Vec::new()),
+            Ruling::Migrate(sender, blob) => (sender, blob),
+        };
+        let (mut pieces, mut next) = (Vec::new(), Some(0));
+        while let Some(row) = next {
+            if pieces.len() == MOST_GROWTH as usize {
+                return Err(grown_too_much());
             }
+            let piece;
+            (piece, next) = self.piece(&sender, blob, row)?;
+            pieces.push(Message { payload: Some(piece.into()), ..message.clone() });
         }
-        Ok(Some(migrated))
+        Ok(pieces)
     }
 
-    /// Returns whether `message` goes on.
-    pub(crate) fn pass(
+    /// Decides what becomes of `message`, which had arrived by the time `received`.
+    pub(crate) fn rule<'a>(
         &mut self,
-        message: &mut Message,
+        message: &'a Message,
         received: Instant,
         patient: Patience<'_>,
-    ) -> Result<bool> {
-        let Some(blob) = message.payload().map(Blob::parse).transpose()? else { return Ok(true) };
+    ) -> Result<Ruling<'a>> {
+        let Some(blob) = message.payload().map(Blob::parse).transpose()? else {
+            return Ok(Ruling::Pass);
+        };
         if blob.kind() == BlobKind::Schema {
             self.catalog.learn(blob).map_err(|error| Error::new(ErrorKind::Corrupt, error))?;
-            return Ok(self.types.is_empty());
+            return Ok(if self.types.is_empty() { Ruling::Pass } else { Ruling::Absorb });
         }
         if let Some(schema) =
             self.types.iter().find(|schema| schema.fingerprint() == blob.fingerprint())
@@ -139,25 +145,99 @@ impl Gate {
             if self.validate {
                 schema.views_blob(blob)?;
             }
-            return Ok(true);
+            return Ok(Ruling::Pass);
         }
-        let sender = match self.types.first() {
-            Some(_) => self.catalog.find(blob.fingerprint(), received, patient)?,
-            None if self.migrate => Some(self.catalog.require(blob, received, patient)?),
-            None => None,
-        };
-        if let (Some(sender), true) = (&sender, self.migrate) {
-            if let Some(migrated) = self.migrated(sender, blob)? {
-                message.payload = Some(migrated.into());
+        let Some(first) = self.types.first() else {
+            if !self.migrate {
+                return Ok(Ruling::Pass);
             }
+            let sender = self.catalog.require(blob, received, patient)?;
+            let current = self.migrator().registry().successor(&sender)?;
+            let is_wanted = current.is_none_or(|current| current == sender);
+            return Ok(if is_wanted { Ruling::Pass } else { Ruling::Migrate(sender, blob) });
+        };
+        let sender = match self.catalog.find(blob.fingerprint(), received, patient)? {
+            Some(sender) if self.migrate => return Ok(Ruling::Migrate(sender, blob)),
+            other => other,
+        };
+        let name = sender.as_ref().map(Schema::name);
+        let expected = self.types.iter().find(|ours| Some(ours.name()) == name).unwrap_or(first);
+        // The fingerprints differ, so this is always the mismatch.
+        expected.views_blob(blob).map(|_| Ruling::Pass).map_err(|error| self.catalog.explain(error))
+    }
+
+    fn migrator(&mut self) -> &mut Migrator {
+        self.migrator.get_or_insert_with(|| {
+            let any = Migrator::to_current(self.catalog.registry());
+            (self.types.iter().fold(any, Migrator::or_reader))
+                .ignore_unknown(self.ignore_unknown)
+                .on_warning(|effect| tracing::warn!("{effect}"))
+        })
+    }
+
+    /// Migrates as many rows from `first_row` on as fit one blob, and returns the next row too.
+    fn piece(
+        &mut self,
+        sender: &Schema,
+        blob: Blob<'_>,
+        first_row: usize,
+    ) -> Result<(Vec<u8>, Option<usize>)> {
+        let is_new = !self.senders.contains(&sender.fingerprint());
+        let (migrator, mut piece) = (self.migrator(), Vec::new());
+        if is_new {
+            migrator.add(sender)?;
+        }
+        let next = migrator.migrate_piece_into(blob, first_row, &mut piece)?;
+        if is_new {
+            let effects = migrator.plan(sender.fingerprint())?.map(Migration::effects);
+            for effect in effects.iter().flatten().filter(|it| it.kind() == EffectKind::Dropped) {
+                rows::warn_of_dropped(format_args!("{} of {sender}", effect.path()));
+            }
+            self.senders.insert(sender.fingerprint());
+        }
+        Ok((piece, next))
+    }
+
+    /// Migrates all rows into one batch, which may pass the usual limit on a blob.
+    pub(crate) fn migrate_whole<T: tuplewire::Message>(
+        &mut self,
+        sender: &Schema,
+        blob: Blob<'_>,
+    ) -> Result<PackedBatch<T, Bytes>> {
+        let limits = Limits::new().max_body(Limits::new().body_limit().saturating_mul(MOST_GROWTH));
+        match self.piece(sender, Blob::parse_with(blob.as_bytes(), limits)?, 0)? {
+            (whole, None) => Ok(PackedBatch::with_limits(whole.into(), limits)?),
+            (_, Some(_)) => Err(grown_too_much()),
+        }
+    }
+
+    /// Returns whether `input` itself goes on. If it becomes several messages, this emits them.
+    fn let_through(&mut self, input: &mut Input, out: &Emitter) -> Result<bool> {
+        let (sender, blob) =
+            match self.rule(&input.message, input.received, &|_| !out.is_closed())? {
+                Ruling::Pass => return Ok(true),
+                Ruling::Absorb => return Ok(false),
+                Ruling::Migrate(sender, blob) => (sender, blob),
+            };
+        let (mut piece, mut next) = self.piece(&sender, blob, 0)?;
+        if next.is_none() {
+            input.message.payload = Some(piece.into());
             return Ok(true);
         }
-        let name = sender.as_ref().map(Schema::name);
-        let namesake = self.types.iter().find(|ours| Some(ours.name()) == name);
-        let Some(expected) = namesake.or(self.types.first()) else { return Ok(true) };
-        // The fingerprints differ, so this is always the mismatch.
-        expected.views_blob(blob).map(|_| true).map_err(|error| self.catalog.explain(error))
+        loop {
+            out.emit([&*input], input.message.clone().with_payload(piece))?;
+            out.await_room();
+            let Some(row) = next.filter(|_| input.handle.is_live()) else { return Ok(false) };
+            (piece, next) = self.piece(&sender, blob, row)?;
+        }
     }
+}
+
+fn grown_too_much() -> Error {
+    let text = format_args!(
+        "the migration makes this envelope grow past {MOST_GROWTH} times the limit on a blob"
+    );
+    Error::new(ErrorKind::Corrupt, text)
 }
 
 impl Drop for Gate {
@@ -167,14 +247,15 @@ impl Drop for Gate {
 }
 
 impl Stage for Gate {
+    /// The pieces of an envelope are the exception, but each is far too large for a Kafka record.
     fn keeps_keys(&self) -> bool {
         true
     }
 
     fn process(&mut self, mut input: Input, out: &Emitter) -> Result<()> {
-        // This stage waits for nothing but the bus, and that is no fault of the message.
+        // This stage waits for nothing but the bus and the sink, and that is no fault of the message.
         input.handle.stop_clock();
-        match self.pass(&mut input.message, input.received, &|_| !out.is_closed()) {
+        match self.let_through(&mut input, out) {
             Ok(true) => out.pass(input),
             Ok(false) => input.ack(),
             Err(error) => return input.refuse(error),

@@ -67,7 +67,7 @@ pub(crate) fn comparable_spelling(
             } else {
                 Some(spelling.to_owned())
             };
-            let names: Vec<_> = ty.variants().map(|(name, _)| name).collect();
+            let names: Vec<_> = ty.members().map(|variant| variant.name()).collect();
             if names.is_empty() || names.iter().any(|name| Some(*name) == text.as_deref()) {
                 return Ok(text);
             }

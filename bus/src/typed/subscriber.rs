@@ -16,8 +16,8 @@ use super::TypedDelivery;
 use crate::blocking::{Helper, Outcome};
 use crate::bus::Bus;
 use crate::catalog::{Catalog, Patience};
-use crate::error::{Error, Result};
-use crate::gate::Gate;
+use crate::error::Result;
+use crate::gate::{Gate, Ruling};
 use crate::subscriber::{AsyncSubscriber, Delivery, Subscriber};
 use crate::threads::after;
 
@@ -94,16 +94,12 @@ fn convert<T: tuplewire::Message>(
     gate: &mut Gate,
     patient: Patience<'_>,
 ) -> Result<Option<TypedDelivery<T>>> {
-    let mut message = delivery.message().clone();
-    let rows =
-        gate.pass(&mut message, delivery.message().received(), patient).and_then(|goes_on| {
-            message
-                .payload
-                .filter(|_| goes_on)
-                .map(PackedBatch::new)
-                .transpose()
-                .map_err(Error::from)
-        });
+    let message = delivery.message();
+    let rows = gate.rule(message, message.received(), patient).and_then(|ruling| match ruling {
+        Ruling::Pass => Ok(message.payload_bytes().map(PackedBatch::new).transpose()?),
+        Ruling::Absorb => Ok(None),
+        Ruling::Migrate(sender, blob) => gate.migrate_whole(&sender, blob).map(Some),
+    });
     match rows {
         Ok(None) => delivery.ack(),
         Ok(rows) => return Ok(Some(TypedDelivery { delivery, rows })),

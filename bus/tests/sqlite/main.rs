@@ -7,6 +7,7 @@
 mod conformance;
 mod batches;
 mod file;
+mod growth;
 mod layers;
 mod release_2;
 mod routing;

@@ -100,6 +100,7 @@ impl Sub {
             embedded: self.embed_schema.then(HashSet::new),
             gate,
             catalog,
+            last: None,
             printer: self.json.printer(),
             left: self.count.unwrap_or(u64::MAX),
         };

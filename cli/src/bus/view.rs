@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io::Write;
 
 use serde_json::json;
-use tuplewire::dynamic::{Builder, Items};
+use tuplewire::dynamic::{Builder, Value};
 use tuplewire::json::Printer;
 use tuplewire::{Blob, BlobKind, Fingerprint, Schema};
 use tuplewire_bus::{Catalog, DeadLetter, Delivery, Error, ErrorKind, Gate, Message};
@@ -43,6 +43,8 @@ pub struct View {
     pub embedded: Option<HashSet<Fingerprint>>,
     pub gate: Gate,
     pub catalog: Catalog,
+    /// The schema of the latest rows, which spares most messages a look in the catalog.
+    pub last: Option<Schema>,
     pub printer: Printer,
     /// How many more lines or blobs are wanted.
     pub left: u64,
@@ -61,8 +63,8 @@ impl View {
     fn blob(&mut self, delivery: &Delivery, output: &mut Output) -> Result<Shown> {
         let opened = self.open(delivery.message());
         let rows = match &opened {
-            Ok(Some((message, Some(schema)))) if self.form != Form::Raw => {
-                schema.views(message.payload().unwrap_or_default()).map(Some).map_err(Error::from)
+            Ok((pieces, Some(schema))) if self.form != Form::Raw => {
+                rows_of(schema, pieces).map(Some)
             }
             Ok(_) => Ok(None),
             Err(error) if matches!(error.kind(), ErrorKind::Mismatch | ErrorKind::Corrupt) => {
@@ -73,6 +75,7 @@ impl View {
             }
             Err(error) => return Err(error.clone().into()),
         };
+        let schema = opened.iter().find_map(|(_, schema)| schema.as_ref());
         match (self.form, rows) {
             (Form::DeadLetters, rows) => {
                 return self.dead_letter(delivery, rows.ok().flatten(), output);
@@ -83,8 +86,11 @@ impl View {
             }
             (_, Err(error)) => return Ok(Shown::Refused(error)),
             (Form::Raw, _) => {
-                if let Ok(Some((message, schema))) = &opened {
-                    self.raw(message, schema.as_ref(), output)?;
+                for piece in opened.iter().flat_map(|(pieces, _)| pieces) {
+                    if self.left == 0 {
+                        return Ok(Shown::Partly);
+                    }
+                    self.raw(piece, schema, output)?;
                 }
             }
             (Form::Meta, Ok(None)) if delivery.message().payload().is_none() => {
@@ -93,7 +99,6 @@ impl View {
                 self.left -= 1;
             }
             (form, Ok(rows)) => {
-                let schema = opened.iter().flatten().find_map(|(_, schema)| schema.as_ref());
                 for row in rows.into_iter().flatten() {
                     let Some(left) = self.left.checked_sub(1) else { return Ok(Shown::Partly) };
                     self.left = left;
@@ -108,25 +113,38 @@ impl View {
         Ok(Shown::Whole)
     }
 
-    /// Returns the message as the gate passes it and, if that is needed, the schema of its rows.
-    fn open(&mut self, message: &Message) -> Result<Option<(Message, Option<Schema>)>, Error> {
+    /// Returns what the gate makes of the message and, if that is needed, the schema of its rows.
+    fn open(&mut self, message: &Message) -> Result<(Vec<Message>, Option<Schema>), Error> {
         if let Some(only) = &mut self.only
             && !only.wants(message, &self.catalog)?
         {
-            return Ok(None);
+            return Ok((Vec::new(), None));
         }
-        let Some(message) = self.gate.check(message)? else { return Ok(None) };
-        let needs_schema = self.form != Form::Raw || self.embedded.is_some();
-        let blob = message.payload().filter(|_| needs_schema).map(Blob::parse).transpose()?;
-        let schema = blob
-            .filter(|blob| blob.kind() != BlobKind::Schema)
-            .map(|_| self.catalog.schema_of_message(&message))
-            .transpose()?;
-        let schema = match schema {
-            Some(schema) if self.form != Form::Raw => Some(self.catalog.printable(&schema)?),
-            other => other,
+        let pieces = self.gate.check(message)?;
+        let schema = match pieces.first() {
+            Some(first) if self.form != Form::Raw || self.embedded.is_some() => {
+                self.schema(first)?
+            }
+            _ => None,
         };
-        Ok(Some((message, schema)))
+        Ok((pieces, schema))
+    }
+
+    /// Returns the schema to write a message's rows with, or `None` for a tombstone or a schema.
+    fn schema(&mut self, message: &Message) -> Result<Option<Schema>, Error> {
+        let blob = message.payload().map(Blob::parse).transpose()?;
+        let Some(blob) = blob.filter(|blob| blob.kind() != BlobKind::Schema) else {
+            return Ok(None);
+        };
+        if self.last.as_ref().is_none_or(|last| last.fingerprint() != blob.fingerprint()) {
+            let sender = self.catalog.schema_of_message(message)?;
+            self.last = Some(if self.form == Form::Raw {
+                sender
+            } else {
+                self.catalog.printable(&sender)?
+            });
+        }
+        Ok(self.last.clone())
     }
 
     fn raw(&mut self, message: &Message, schema: Option<&Schema>, output: &mut Output) -> Result {
@@ -177,10 +195,10 @@ impl View {
         Ok(Shown::Whole)
     }
 
-    fn dead_letter(
+    fn dead_letter<'a>(
         &mut self,
         delivery: &Delivery,
-        rows: Option<Items<'_, '_>>,
+        rows: Option<impl Iterator<Item = Value<'a, 'a>>>,
         output: &mut Output,
     ) -> Result<Shown> {
         let Some(letter) = DeadLetter::from_message(delivery.message()) else {
@@ -208,6 +226,18 @@ impl View {
         self.left -= 1;
         Ok(Shown::Whole)
     }
+}
+
+/// Validates all of `pieces`, and returns their rows.
+fn rows_of<'a>(
+    schema: &'a Schema,
+    pieces: &'a [Message],
+) -> Result<impl Iterator<Item = Value<'a, 'a>>, Error> {
+    let mut all = pieces.iter().map(|piece| schema.views(piece.payload().unwrap_or_default()));
+    // Apart from the rest, so that the usual single piece needs no allocation.
+    let first = all.next().transpose()?;
+    let rest: Vec<_> = all.collect::<Result<_, _>>()?;
+    Ok(first.into_iter().chain(rest).flatten())
 }
 
 fn no_dead_letter() -> Shown {

@@ -215,3 +215,22 @@ fn a_workers_counts_of_time_need_their_unit_unless_it_was_sent_them() {
     assert_eq!(read(&site, "mixed", ""), format!("{near}{far}"));
     run(&site, &bridge("x", &once("--time-unit s --protocol frames", ECHO)), 2, &["--time-unit"]);
 }
+
+#[test]
+fn an_envelope_that_a_migration_makes_too_large_for_a_blob_goes_on_in_pieces() {
+    const ROWS: usize = 70_000;
+    let wide = format!("tuple T {{ n: u8, pad: string = \"{}\" }}", "x".repeat(1000));
+    let site = site_with(&[("narrow.tw", "tuple T { n: u8 }"), ("wide.tw", &wide)]);
+    let flags = format!("-s narrow.tw -t T --batch {ROWS} --commit-interval 1000");
+    publish(&site, "in", &flags, &("{\"n\":1}\n".repeat(ROWS - 1) + "{\"n\":2}\n"));
+    run(
+        &site,
+        &bridge("out", "-s wide.tw --migrate --filter n=2"),
+        0,
+        &["out=1", "filtered=69999"],
+    );
+    assert_eq!(values(&read(&site, "out", ""))[0]["n"], 2);
+    let shown = read(&site, "in", "-s wide.tw --migrate");
+    assert_eq!(shown.lines().count(), ROWS);
+    assert!(shown.lines().next_back().unwrap().starts_with("{\"n\":2,"));
+}
