@@ -121,12 +121,28 @@ fn first_type(
 self_cell::self_cell!(
     /// A blob of the reader's own, and those of its values that are not yet rows.
     struct Pending {
-        owner: (Schema, Vec<u8>),
+        owner: Piece,
         #[covariant]
         dependent: Unread,
     }
 );
 type Unread<'a> = Items<'a, 'a>;
+
+struct Piece {
+    schema: Schema,
+    blob: Vec<u8>,
+    /// If migration makes a batch outgrow the limit on a body: the batch as it was sent, and the
+    /// first of its rows that `blob` does not hold.
+    rest: Option<(Vec<u8>, usize)>,
+}
+
+fn copied(blob: Blob<'_>) -> Result<Vec<u8>, ArrowError> {
+    let (len, mut bytes) = (blob.as_bytes().len(), Vec::new());
+    let no_memory = |_| ArrowError::MemoryError(format!("no memory for {len} bytes"));
+    bytes.try_reserve_exact(len).map_err(no_memory)?;
+    bytes.extend_from_slice(blob.as_bytes());
+    Ok(bytes)
+}
 
 /// The schemas that are known, and what becomes of a blob of another one than the reader's.
 #[derive(Clone, Debug)]
@@ -165,25 +181,39 @@ impl Senders {
         schema: &Schema,
         limits: Limits,
     ) -> Result<Option<Pending>, ArrowError> {
-        let mut bytes = Vec::new();
-        match self {
+        let (blob, rest) = match self {
             _ if blob.kind() == BlobKind::Schema => {
                 return self.learn(blob).map(|()| None).map_err(external);
             }
             Self::Migrated(migrator) if blob.fingerprint() != schema.fingerprint() => {
-                migrator.migrate_into(blob, &mut bytes).map_err(external)?;
+                let mut migrated = Vec::new();
+                match migrator.migrate_piece_into(blob, 0, &mut migrated).map_err(external)? {
+                    Some(row) => (migrated, Some((copied(blob)?, row))),
+                    None => (migrated, None),
+                }
             }
-            _ => {
-                let len = blob.as_bytes().len();
-                let no_memory = |_| ArrowError::MemoryError(format!("no memory for {len} bytes"));
-                bytes.try_reserve_exact(len).map_err(no_memory)?;
-                bytes.extend_from_slice(blob.as_bytes());
-            }
-        }
-        let pending = Pending::try_new((schema.clone(), bytes), |(schema, bytes)| {
-            schema.views_blob(Blob::parse_with(bytes, limits)?)
-        });
-        pending.map(Some).map_err(|error| external(self.explain(error, schema)))
+            _ => (copied(blob)?, None),
+        };
+        let piece = Piece { schema: schema.clone(), blob, rest };
+        self.values_of(piece, limits).map(Some).map_err(external)
+    }
+
+    /// Returns the values that follow `piece` in the blob that it came from, if there are any.
+    fn after(&mut self, piece: Piece, limits: Limits) -> Result<Option<Pending>, Error> {
+        let Piece { schema, mut blob, rest } = piece;
+        let (Self::Migrated(migrator), Some((sent, row))) = (&mut *self, rest) else {
+            return Ok(None);
+        };
+        blob.clear();
+        let next = migrator.migrate_piece_into(Blob::parse_with(&sent, limits)?, row, &mut blob)?;
+        self.values_of(Piece { schema, blob, rest: next.map(|row| (sent, row)) }, limits).map(Some)
+    }
+
+    fn values_of(&self, piece: Piece, limits: Limits) -> Result<Pending, Error> {
+        Pending::try_new(piece, |Piece { schema, blob, .. }| {
+            let values = Blob::parse_with(blob, limits).and_then(|blob| schema.views_blob(blob));
+            values.map_err(|error| self.explain(error, schema))
+        })
     }
 
     #[cold]
@@ -235,7 +265,11 @@ impl<R: Read> Reader<R> {
                 pushed.map_err(|error| locate(&self.blobs, error))?;
                 continue;
             }
-            self.pending = None;
+            if let Some(finished) = self.pending.take() {
+                let next = self.senders.after(finished.into_owner(), self.limits);
+                self.pending = next.map_err(|error| external(self.blobs.locate(error)))?;
+                continue;
+            }
             let Some(blob) = self.blobs.next_blob().map_err(external)? else { return Ok(None) };
             // One value never outlasts a batch, so it needs no copy.
             if blob.kind() == BlobKind::Value && blob.fingerprint() == self.schema.fingerprint() {

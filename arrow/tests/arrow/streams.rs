@@ -98,6 +98,18 @@ fn another_version_is_a_mismatch_that_says_what_differs() {
 }
 
 #[test]
+fn a_batch_that_migration_makes_outgrow_the_limit_comes_whole() {
+    let (old, new) = (schema(OLD), schema(NEW));
+    let numbers: Vec<u32> = (0..100).collect();
+    let batch = batch_of(&old, &numbers.iter().map(|&n| value(&old, n)).collect::<Vec<_>>());
+    let options = ReaderBuilder::new().migrator(Migrator::new(&new, Registry::new()));
+    let options = options.limits(Limits::new().max_body(104)).batch_rows(7);
+    let blobs = [embedded(&old), batch.clone(), batch];
+    assert_reads(options.clone(), &blobs, &numbers.repeat(2));
+    assert_reads(options.schema(&new), &blobs, &numbers.repeat(2));
+}
+
+#[test]
 fn a_migrator_brings_every_version_to_one() {
     let (old, new) = (schema(OLD), schema(NEW));
     let olds = batch_of(&old, &[value(&old, 3), value(&old, 4)]);

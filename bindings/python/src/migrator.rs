@@ -13,6 +13,9 @@ use crate::limits::Limits;
 use crate::raw;
 use crate::schemas::{Registry, Schema};
 
+/// A blob in the reader's version, the first row that it leaves out, and the warnings of a new plan.
+type Migrated<B> = (B, Option<usize>, Vec<String>);
+
 #[pyclass(frozen, module = "tuplewire._native")]
 pub struct Migrator {
     senders: Py<Registry>,
@@ -30,7 +33,12 @@ impl Migrator {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn run(&self, py: Python<'_>, blob: Blob<'_>) -> Result<(Vec<u8>, Vec<String>), Error> {
+    fn run(
+        &self,
+        py: Python<'_>,
+        blob: Blob<'_>,
+        first_row: Option<usize>,
+    ) -> Result<Migrated<Vec<u8>>, Error> {
         let State { migrator, warnings } = &mut *self.state();
         // The shared registry may have learnt the sender since the last call.
         if migrator.registry().schema_of(blob).is_err()
@@ -39,8 +47,11 @@ impl Migrator {
             migrator.add(&sender)?;
         }
         let mut migrated = Vec::new();
-        migrator.migrate_into(blob, &mut migrated)?;
-        Ok((migrated, warnings.try_iter().collect()))
+        let next_row = match first_row {
+            Some(row) => migrator.migrate_piece_into(blob, row, &mut migrated)?,
+            None => migrator.migrate_into(blob, &mut migrated).map(|()| None)?,
+        };
+        Ok((migrated, next_row, warnings.try_iter().collect()))
     }
 }
 
@@ -55,15 +66,17 @@ impl Migrator {
         Self { senders, state: Mutex::new(State { migrator, warnings }) }
     }
 
-    /// Returns the blob in the reader's version, and the warnings of a new plan.
+    /// Only with a `first_row` may a batch come in pieces.
     fn migrate<'py>(
         &self,
         blob: &Bound<'py, PyAny>,
+        first_row: Option<usize>,
         limits: Option<&Limits>,
-    ) -> PyResult<(Bound<'py, PyBytes>, Vec<String>)> {
+    ) -> PyResult<Migrated<Bound<'py, PyBytes>>> {
         let (py, input) = (blob.py(), Input::new(blob)?);
-        let (migrated, warnings) = self.run(py, input.blob(limits)?).or_raise(py)?;
-        Ok((raw::bytes(py, &migrated)?, warnings))
+        let (migrated, next_row, warnings) =
+            self.run(py, input.blob(limits)?, first_row).or_raise(py)?;
+        Ok((raw::bytes(py, &migrated)?, next_row, warnings))
     }
 
     #[getter]

@@ -162,6 +162,25 @@ def test_a_migrator_learns_senders_as_they_come():
     assert migrator.schemas.type_of(BLOB) is Old
 
 
+@pytest.mark.parametrize("checksum", [False, True])
+def test_a_batch_that_migration_makes_outgrow_the_limit_is_read_whole(checksum):
+    senders = tuplewire.loads("tuple T { id: u16, s: S } enum S { a, b }")
+    reader = tuplewire.loads("tuple T { id: u64, s: S } enum S { a, @other u }")["T"]
+    limits = tuplewire.Limits(max_body=3004, require_checksum=checksum)
+    blob = senders["T"].pack_batch([{"id": n, "s": "b"} for n in range(1000)], limits=limits)
+    migrator = tuplewire.Migrator(reader, senders)
+    for values in (
+        migrator.unpack_batch(blob, limits=limits),
+        migrator.views(blob, limits=limits),
+        tuplewire.read(blob, migrator, limits=limits),
+        tuplewire.read_views(blob, migrator, limits=limits),
+    ):
+        assert [value.id for value in values] == list(range(1000))
+    assert migrator.other_count == 4000
+    with pytest.raises(tuplewire.Error, match="grow"):
+        migrator.migrate(blob, limits=limits)
+
+
 def test_a_migration_drops_a_field_only_if_asked():
     senders = tuplewire.loads("tuple T { a: u8, b: u8 }")
     blob, reader = senders["T"](a=1, b=2).pack(), tuplewire.loads("tuple T { a: u8, c: u8? }")["T"]

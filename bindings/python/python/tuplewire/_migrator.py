@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 from tuplewire import _native
@@ -45,23 +46,31 @@ class Migrator(Generic[ValueT]):
 
     def migrate(self, blob: Buffer, /, *, limits: Limits | None = None) -> bytes:
         """Validates a blob, and returns one of the same kind in the reader's version."""
-        return self._migrate(blob, limits, 3)
-
-    def _migrate(self, blob: Buffer, limits: Limits | None, caller: int) -> bytes:
-        migrated, doubts = self._native.migrate(blob, limits)
-        for doubt in doubts:
-            warnings.warn(doubt, MigrationWarning, stacklevel=caller)
+        [migrated] = self._migrate(blob, None, limits, 3)
         return migrated
 
-    def _current(self, blob: Buffer, limits: Limits | None) -> Buffer:
+    def _migrate(
+        self, blob: Buffer, row: int | None, limits: Limits | None, caller: int
+    ) -> list[bytes]:
+        """Returns one blob. From a `row`, a batch that outgrows the limits gives several."""
+        pieces = []
+        while True:
+            piece, row, doubts = self._native.migrate(blob, row, limits)
+            pieces.append(piece)
+            for doubt in doubts:
+                warnings.warn(doubt, MigrationWarning, stacklevel=caller)
+            if row is None:
+                return pieces
+
+    def _current(self, blob: Buffer, row: int | None, limits: Limits | None) -> Sequence[Buffer]:
         kind, fingerprint, _ = _native.header(blob, limits)
         if fingerprint == self._fingerprint:
-            return blob
+            return [blob]
         if kind == "schema":
             # It holds no value, so it is no error yet that its values could not be migrated.
             self.schemas.learn(blob, limits=limits)
-            return self._reader.pack_schema(limits=limits)
-        return self._migrate(blob, limits, 4)
+            return [self._reader.pack_schema(limits=limits)]
+        return self._migrate(blob, row, limits, 4)
 
     @overload
     def unpack(  # type: ignore[overload-overlap]
@@ -71,7 +80,8 @@ class Migrator(Generic[ValueT]):
     def unpack(self, blob: Buffer, /, *, limits: Limits | None = None) -> ValueT: ...
     def unpack(self, blob: Buffer, /, *, limits: Limits | None = None) -> Any:
         """As the reader's `unpack`, for any version."""
-        return self._reader.unpack(self._current(blob, limits), limits=limits)
+        [current] = self._current(blob, None, limits)
+        return self._reader.unpack(current, limits=limits)
 
     @overload
     def unpack_batch(  # type: ignore[overload-overlap]
@@ -81,7 +91,10 @@ class Migrator(Generic[ValueT]):
     def unpack_batch(self, blob: Buffer, /, *, limits: Limits | None = None) -> list[ValueT]: ...
     def unpack_batch(self, blob: Buffer, /, *, limits: Limits | None = None) -> list[Any]:
         """As the reader's `unpack_batch`, for any version. An embedded schema is learnt."""
-        return self._reader.unpack_batch(self._current(blob, limits), limits=limits)
+        values: list[Any] = []
+        for piece in self._current(blob, 0, limits):
+            values += self._reader.unpack_batch(piece, limits=limits)
+        return values
 
     @overload
     def view(
@@ -97,7 +110,8 @@ class Migrator(Generic[ValueT]):
     ) -> ChoiceT: ...
     def view(self, blob: Buffer, /, *, limits: Limits | None = None) -> Any:
         """As the reader's `view`, for any version."""
-        return self._reader._codec_.view(self._current(blob, limits), limits=limits)
+        [current] = self._current(blob, None, limits)
+        return self._reader._codec_.view(current, limits=limits)
 
     @overload
     def views(
@@ -113,4 +127,7 @@ class Migrator(Generic[ValueT]):
     ) -> list[ChoiceT]: ...
     def views(self, blob: Buffer, /, *, limits: Limits | None = None) -> list[Any]:
         """As the reader's `views`, for any version. An embedded schema is learnt."""
-        return self._reader._codec_.views(self._current(blob, limits), limits=limits)
+        values: list[Any] = []
+        for piece in self._current(blob, 0, limits):
+            values += self._reader._codec_.views(piece, limits=limits)
+        return values
