@@ -5,9 +5,11 @@
 mod chart;
 mod measure;
 mod memory;
+mod programs;
 mod ratios;
 mod report;
 mod results;
+mod summary;
 
 use std::process::ExitCode;
 
@@ -20,8 +22,8 @@ use crate::results::Results;
 const USAGE: &str = "\
 usage: bench-peers [--quick | --check] [-w WORKLOADS] [-o OPERATIONS] [-l LIBRARIES]
        bench-peers --spin PASSES [-w WORKLOADS] [-o OPERATIONS] [-l LIBRARIES]
-       bench-peers (ratios | tables | chart) RESULTS.tsv
-       bench-peers memory PROGRAM
+       bench-peers (summary | ratios | tables | chart) RESULTS.tsv
+       bench-peers (programs | memory) PROGRAM
 
 The first form prints `workload operation library nanoseconds bytes`, per message; --check only
 checks each library's results. The second repeats operations untimed, for a profiler. The filters
@@ -39,22 +41,23 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: &[String]) -> Result<(), String> {
-    if let [command, path] = arguments {
-        let render = match command.as_str() {
-            "memory" => {
-                print!("{}", memory::render(path).map_err(|error| format!("{path}: {error}"))?);
-                return Ok(());
-            }
-            "ratios" => ratios::render,
-            "tables" => report::render,
-            "chart" => chart::render,
-            _ => return time(arguments),
-        };
-        let text = std::fs::read_to_string(path).map_err(|error| format!("{path}: {error}"))?;
-        print!("{}", render(&Results::parse(&text)?));
-        return Ok(());
-    }
-    time(arguments)
+    let [command, path] = arguments else { return time(arguments) };
+    let about_path = |error: std::io::Error| format!("{path}: {error}");
+    let from_results = |render: fn(&Results<'_>) -> String| {
+        let text = std::fs::read_to_string(path).map_err(about_path)?;
+        Results::parse(&text).map(|results| render(&results))
+    };
+    let page = match command.as_str() {
+        "programs" => programs::render(path).map_err(about_path)?,
+        "memory" => memory::render(path).map_err(about_path)?,
+        "summary" => from_results(summary::render)?,
+        "ratios" => from_results(ratios::render)?,
+        "tables" => from_results(report::render)?,
+        "chart" => from_results(chart::render)?,
+        _ => return time(arguments),
+    };
+    print!("{page}");
+    Ok(())
 }
 
 fn time(arguments: &[String]) -> Result<(), String> {
