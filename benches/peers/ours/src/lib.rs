@@ -8,6 +8,7 @@ mod json;
 mod migrate;
 mod serde;
 mod tasks;
+mod visit;
 
 /// The generated types of every namespace.
 mod from_files {
@@ -47,6 +48,7 @@ pub fn cases() -> Vec<Box<dyn Case>> {
     json::add_cases(&mut cases);
     migrate::add_cases(&mut cases);
     tasks::add_cases(&mut cases);
+    visit::add_cases(&mut cases);
     cases
 }
 

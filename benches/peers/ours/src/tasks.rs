@@ -1,10 +1,10 @@
-//! Cases that are no library's four operations: `memcpy`, paths, fold and scaling.
+//! Cases that are no library's four operations: `unpack_into`, `memcpy`, paths, fold and scaling.
 
 use std::hint::black_box;
 
 use bench_workloads::model::{Log, LogBatch, Mesh, Order, Tick};
 use bench_workloads::task::{Run, each, task};
-use bench_workloads::{Case, Library, Workload};
+use bench_workloads::{Case, Library, Workload, for_each_main_workload};
 use tuplewire::dynamic::{Builder, Data, Slot, TupleSlots, Value};
 use tuplewire::prelude::*;
 use tuplewire::{Blob, Error, Fold, Schema, json};
@@ -14,6 +14,7 @@ use crate::schema;
 
 #[inline]
 pub fn add_cases(cases: &mut Vec<Box<dyn Case>>) {
+    for_each_main_workload!(add_unpack_into(cases));
     cases.extend([memcpy::<Tick>(), memcpy::<Mesh>(), memcpy::<LogBatch>()]);
     cases.extend(fold());
     cases.extend([path("100B", 1), path("10MB", 100_000)]);
@@ -35,6 +36,22 @@ pub fn json_lines_and_blobs<W: Workload + Root>(messages: &[W]) -> (Vec<u8>, Vec
     let (schema, blobs) = (schema(W::TYPE), blobs(messages));
     let lines = blobs.iter().flat_map(|blob| [to_json(&schema, blob), b"\n".into()]);
     (lines.flatten().collect(), blobs.concat())
+}
+
+/// Unpacks each message into the value that held the one before.
+fn add_unpack_into<W: Workload + Root>(cases: &mut Vec<Box<dyn Case>>) {
+    cases.push(task([W::NAME, "tuplewire"], &["unpack-into"], W::SET_LEN, |set| {
+        let messages = W::set(set);
+        let (blobs, mut value) = (blobs(&messages), messages[0].convert());
+        for (message, blob) in messages.iter().zip(&blobs) {
+            W::Owned::unpack_into(&mut value, blob).unwrap();
+            assert!(value == message.convert(), "{}: unpacked another value", W::NAME);
+        }
+        each(blobs, move |blob, _| {
+            W::Owned::unpack_into(&mut value, blob).unwrap();
+            black_box(&value);
+        })
+    }));
 }
 
 /// Copies as many bytes as tuplewire's blob has.

@@ -1,4 +1,4 @@
-//! The generator of `post`: wide, nested and sparse, with half of its text beyond ASCII.
+//! The generator of `post`: wide, nested and sparse, with most of its prose beyond ASCII.
 
 use std::ops::RangeInclusive;
 
