@@ -59,3 +59,8 @@ use_python() {
     fi
     export VIRTUAL_ENV=$1 PATH=$1/bin:$PATH PIP_DISABLE_PIP_VERSION_CHECK=1
 }
+
+# titled_block TITLE PAGE...: prints the block of code with that title.
+titled_block() {
+    awk -v title="title=\"$1\"" '/^```/ { inside = ($2 == title); next } inside' "${@:2}"
+}

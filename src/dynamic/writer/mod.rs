@@ -130,6 +130,7 @@ impl<'s> Sink<'s, '_> {
     }
 
     /// Appends a batch, with a value for each of `items`.
+    #[cfg(feature = "serde")]
     pub(crate) fn batch<T>(
         schema: &'s Schema,
         framing: Framing,
