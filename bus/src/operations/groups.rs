@@ -1,12 +1,11 @@
 //! Moving and deleting a group.
 
-use super::spans_of;
+use super::{spans_of, with_added_partitions};
 use crate::bus::Bus;
 use crate::error::{Error, ErrorKind, Result};
 use crate::name::checked_name;
 use crate::offsets::{NextOffset, OffsetStore};
 use crate::place::Place;
-use crate::transport::Placement;
 use crate::transport::admin::{Admin, Offsets, Spans, no_topic};
 
 /// What a seek does to a group in one partition.
@@ -41,7 +40,7 @@ impl Bus {
     ) -> Result<Vec<Move>> {
         let admin = &mut *self.transport.admin()?;
         let spans = spans_of(admin, topic)?;
-        moves(admin, topic, group, &spans, place, store)
+        moves(self, admin, topic, group, &spans, place, store)
     }
 
     /// Moves `group` to `place`, on the bus and in `store`, and says what that skips or replays.
@@ -59,7 +58,7 @@ impl Bus {
     ) -> Result<Vec<Move>> {
         let admin = &mut *self.transport.admin()?;
         let spans = spans_of(admin, topic)?;
-        let moves = moves(admin, topic, group, &spans, place, store)?;
+        let moves = moves(self, admin, topic, group, &spans, place, store)?;
         let offsets: Offsets = moves.iter().map(|step| (step.partition, step.to)).collect();
         admin.seek(topic, group, &offsets, false)?;
         if let Some(store) = store {
@@ -183,13 +182,10 @@ impl Bus {
         }
         Ok(backlog)
     }
-
-    fn placement<'a>(&'a self, topic: &'a str, group: &'a str) -> Placement<'a> {
-        Placement { transport: &*self.transport, address: &self.address, topic, group }
-    }
 }
 
 fn moves(
+    bus: &Bus,
     admin: &mut dyn Admin,
     topic: &str,
     group: &str,
@@ -198,8 +194,9 @@ fn moves(
     store: Option<&dyn OffsetStore>,
 ) -> Result<Vec<Move>> {
     checked_name("group", group)?;
-    let (on_bus, stored) =
-        (admin.positions(topic, group, spans)?, stored(store, topic, group, spans)?);
+    let on_bus = admin.positions(topic, group, spans)?;
+    let on_bus = with_added_partitions(bus.placement(topic, group), spans, on_bus);
+    let stored = stored(store, topic, group, spans)?;
     let mut offsets = admin.resolve_kept(topic, spans, place)?;
     if on_bus.is_empty() && stored.is_empty() {
         // Without a position in these, the new group would not notice what retention removes there.

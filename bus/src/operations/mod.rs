@@ -4,6 +4,7 @@ mod groups;
 mod purge;
 
 use std::collections::{BTreeSet, HashSet};
+use std::ops::Range;
 use std::time::SystemTime;
 
 use tuplewire::{Blob, Registry, Schema};
@@ -13,8 +14,8 @@ pub use self::purge::Removal;
 use crate::bus::Bus;
 use crate::error::Result;
 use crate::name::checked_name;
-use crate::transport::admin::{Admin, Spans, no_topic};
-use crate::transport::{SCHEMA_TOPIC, scan};
+use crate::transport::admin::{Admin, Offsets, Spans, no_topic};
+use crate::transport::{Placement, SCHEMA_TOPIC, scan};
 
 /// The offsets that one partition of a topic keeps.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -87,11 +88,11 @@ impl Bus {
         let mut all = Vec::new();
         if let Some(topic) = topic {
             let spans = spans_of(admin, topic)?;
-            return groups_of(admin, topic, &spans);
+            return groups_of(self, admin, topic, &spans);
         }
         for topic in usable(admin.topics()?) {
             let Some(spans) = admin.spans(&topic)? else { continue };
-            all.append(&mut groups_of(admin, &topic, &spans)?);
+            all.append(&mut groups_of(self, admin, &topic, &spans)?);
         }
         // Stable, so each group's topics and partitions stay in order.
         all.sort_by(|a, b| a.group.cmp(&b.group));
@@ -124,6 +125,10 @@ impl Bus {
         all.sort_by(|a, b| a.schema.name().cmp(b.schema.name()));
         Ok(all)
     }
+
+    fn placement<'a>(&'a self, topic: &'a str, group: &'a str) -> Placement<'a> {
+        Placement { transport: &*self.transport, address: &self.address, topic, group }
+    }
 }
 
 /// Sorts names, and drops those that only other clients can use.
@@ -135,11 +140,17 @@ fn spans_of(admin: &mut dyn Admin, topic: &str) -> Result<Spans> {
     admin.spans(&checked_name("topic", topic)?)?.ok_or_else(|| no_topic(topic))
 }
 
-/// A partition in which a group has no position yet is shown at its oldest message.
-fn groups_of(admin: &mut dyn Admin, topic: &str, spans: &Spans) -> Result<Vec<GroupInfo>> {
+fn groups_of(
+    bus: &Bus,
+    admin: &mut dyn Admin,
+    topic: &str,
+    spans: &Spans,
+) -> Result<Vec<GroupInfo>> {
     let mut all = Vec::new();
-    for (group, positions) in admin.groups(topic)? {
+    for (group, stored) in admin.groups(topic)? {
+        let positions = with_added_partitions(bus.placement(topic, &group), spans, stored);
         for (&partition, span) in spans {
+            // Without a position, the group would start at the oldest message.
             let position = positions.get(&partition).copied().unwrap_or(span.start);
             let lag = admin.lag(topic, &group, position..span.end)?;
             let (group, topic) = (group.clone(), topic.to_owned());
@@ -147,4 +158,18 @@ fn groups_of(admin: &mut dyn Admin, topic: &str, spans: &Spans) -> Result<Vec<Gr
         }
     }
     Ok(all)
+}
+
+/// Adds to a group's positions its starts in the partitions that were added after it was placed.
+/// The record is read only if it matters, which is when such a partition has lost messages.
+fn with_added_partitions(placement: Placement<'_>, spans: &Spans, positions: Offsets) -> Offsets {
+    let is_in_doubt =
+        |(partition, span): (_, &Range<u64>)| span.start > 0 && !positions.contains_key(partition);
+    if positions.is_empty() || !spans.iter().any(is_in_doubt) {
+        return positions;
+    }
+    let recorded = placement.read().inspect_err(|error| placement.warn(error)).ok().flatten();
+    let mut all = recorded.map(|count| Placement::starts_since(count, spans)).unwrap_or_default();
+    all.extend(positions);
+    all
 }

@@ -34,7 +34,7 @@ impl Bus {
     /// # Errors
     /// As [`Bus::purge`].
     pub fn preview_purge(&self, topic: &str, before: &Place) -> Result<Vec<Removal>> {
-        removals(&mut *self.transport.admin()?, topic, before)
+        removals(self, &mut *self.transport.admin()?, topic, before)
     }
 
     /// Removes the messages before a place, whoever has not read them, and says what it removed.
@@ -45,7 +45,7 @@ impl Bus {
     /// keeps any of the messages, and as [`Bus::topics`] does.
     pub fn purge(&self, topic: &str, before: &Place) -> Result<Vec<Removal>> {
         let admin = &mut *self.transport.admin()?;
-        let removals = removals(admin, topic, before)?;
+        let removals = removals(self, admin, topic, before)?;
         let before: Offsets =
             removals.iter().map(|removal| (removal.partition, removal.before)).collect();
         if !before.is_empty() {
@@ -56,7 +56,7 @@ impl Bus {
     }
 }
 
-fn removals(admin: &mut dyn Admin, topic: &str, before: &Place) -> Result<Vec<Removal>> {
+fn removals(bus: &Bus, admin: &mut dyn Admin, topic: &str, before: &Place) -> Result<Vec<Removal>> {
     if is_internal(topic) {
         return Err(Error::config(format_args!(
             "`{topic}` cannot be purged, as readers need all of its messages"
@@ -64,7 +64,7 @@ fn removals(admin: &mut dyn Admin, topic: &str, before: &Place) -> Result<Vec<Re
     }
     let spans = spans_of(admin, topic)?;
     let Readers { others, groups_skip, may_hide_groups } = admin.check_purge(topic)?;
-    let groups = groups_of(admin, topic, &spans)?;
+    let groups = groups_of(bus, admin, topic, &spans)?;
     let mut removals = Vec::new();
     for (partition, before) in admin.resolve(topic, &spans, before)? {
         let span = &spans[&partition];

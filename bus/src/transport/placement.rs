@@ -6,6 +6,7 @@
 
 use std::sync::Arc;
 
+use super::admin::{Offsets, Spans};
 use super::{Creator, GROUPS_TOPIC, Outgoing, Producer, Purpose, Transport, scan};
 use crate::error::{Error, Result};
 use crate::message::Message;
@@ -38,6 +39,12 @@ impl Placement<'_> {
             }
         })?;
         Ok(found)
+    }
+
+    /// Returns a group's starts in the partitions that were added since its topic had `count`. It
+    /// has read nothing of those, and must notice if their first messages are gone.
+    pub fn starts_since(count: usize, spans: &Spans) -> Offsets {
+        spans.keys().skip(count).map(|&added| (added, 0)).collect()
     }
 
     pub fn write(&self, partitions: usize) -> Result<()> {

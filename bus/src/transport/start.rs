@@ -98,8 +98,7 @@ impl Placed {
         let is_outdated = recorded.is_none() || !has_position;
         findings.unrecorded = (is_recording && *commits && is_outdated).then_some(spans.len());
         match (has_position, recorded) {
-            // The group has read nothing of a partition that was added later, and wants it all.
-            (true, Some(count)) => Ok(spans.keys().skip(count).map(|&added| (added, 0)).collect()),
+            (true, Some(count)) => Ok(Placement::starts_since(count, &spans)),
             (true, None) => Ok(Offsets::new()),
             (false, Some(_)) => {
                 self.subscription.warn_of_no_position();

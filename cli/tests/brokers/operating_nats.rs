@@ -91,6 +91,15 @@ fn an_incomplete_list_fails_and_stops_a_purge() {
 }
 
 #[test]
+fn a_purge_that_leaves_messages_fails() {
+    let mut site = Site::nats();
+    put(&site, "in", 0..2);
+    let (address, proxy) = site.proxy();
+    proxy.rewrite(&[(r#""first_seq":3"#, r#""first_seq":2"#)]);
+    run(&site, &format!("bus purge --bus {address} --topic in --yes"), 1, &["found 1"]);
+}
+
+#[test]
 fn a_shared_stream_that_takes_no_more_consumers_is_still_counted() {
     let site = Site::nats();
     create_stream(&site, "s", json!({ "subjects": ["s.*"], "max_consumers": 1 }));

@@ -110,6 +110,7 @@ fn a_kafka_group_is_overtaken_in_a_partition_that_was_added_while_it_was_away() 
     site.set_partitions(&topic, 2);
     publish(&site, &topic, "-s row.tw -t Row --key id", &rows(1..20));
     run(&site, &format!("bus purge --bus BUS --topic {topic} --before 1:2 --yes"), 0, &[]);
+    assert_eq!(standing(&site, &topic).iter().map(|(_, lag)| lag).sum::<u64>(), 19);
     run(&site, &sub, 1, &["retention overtook", "expected offset 0"]);
 }
 

@@ -100,6 +100,11 @@ pub fn each_side_of_a_bridge_has_its_own_account(site: &mut Site) {
     overheard.heard(PASSWORD);
     with_account(&bridge(&sink, ""), "").ends(2, &["two different addresses", "TUPLEWIRE_FROM_"]);
     with_account(&bridge(&sink, ""), "FROM_").ends(0, &["out=2"]);
+    let back = format!(
+        "bridge --from {sink} --from-topic {topic}.out --to {source} --to-settings tls \
+         --to-topic {topic}.back --group {topic}.back --until-idle 0"
+    );
+    with_account(&back, "TO_").ends(0, &["out=2"]);
     assert_eq!(overheard.heard(PASSWORD), 0);
     // One address may have the general account on both sides.
     with_account(&bridge(source, "--to-settings tls"), "").ends(0, &[]);
