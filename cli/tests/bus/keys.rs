@@ -12,19 +12,24 @@ use crate::process::{Process, ROW, WORKER, rows_of};
 const ROWS: usize = 200;
 const POISON: usize = 101;
 
-/// Passes messages on, but each process dies at its 40th, and at one row whenever it meets it.
+/// Passes messages on, but dies once at each of some rows, and at one row whenever it meets it.
 const CRASHING: &str = r#"
-import itertools, os, sys
+import os, sys
 sys.path.insert(0, os.path.dirname(sys.argv[1]))
 from tuplewire_worker import Output, serve, serve_frames
-seen = itertools.count(1)
-def check(is_poison):
-    if next(seen) == 40 or is_poison:
+def check(id):
+    mark = f"{sys.argv[2]}.{id}"
+    if id == 101 or id % 37 == 20 and not os.path.exists(mark):
+        open(mark, "w").close()
         os._exit(1)
 def rows(batch):
-    return [row for row in batch if not check(row["id"] == 101)]
+    for row in batch:
+        check(row["id"])
+        yield row
 def blobs(batch):
-    return [Output(b, [at]) for at, b in enumerate(batch) if not check(b[16:20] == b"e\0\0\0")]
+    for at, blob in enumerate(batch):
+        check(int.from_bytes(blob[16:20], "little"))
+        yield Output(blob, [at])
 serve_frames(blobs) if os.environ["TUPLEWIRE_PROTOCOL"] == "frames" else serve(rows)
 "#;
 
@@ -64,7 +69,7 @@ pub fn each_key_keeps_its_order_and_last_value_through_crashes_and_routes(site: 
              --dead-letter {dead} -s row.tw -t Row --until-idle 0 --message-timeout 100 \
              --retry-delay 0.01 --batch-wait 0.01 --max-attempts 3 {flags} \
              --route-by text --route k0={routed} --route k1={routed} \
-             -- python3 -B crashing.py {WORKER:?}"
+             -- python3 -B crashing.py {WORKER:?} crashed{number}"
         );
         Process::start(site, &line).ends(0, &["restarting the worker"]);
         let route = Route { source: source.clone(), group, dead, sink };
