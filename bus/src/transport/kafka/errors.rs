@@ -30,16 +30,17 @@ impl Watch {
 
     /// Explains why nothing happens.
     pub fn silence(&self) -> Error {
-        self.last.lock().clone().unwrap_or_else(|| {
-            let needs = match self.config.protocol() {
-                "plaintext" => "; if it is up, its port may need TLS or an account",
-                "ssl" => "; if it is up, its port may need an account, or may not use TLS",
-                "sasl_plaintext" => "; if it is up, its port may need TLS",
-                _ => "",
-            };
-            let text = format_args!("no answer from the broker{needs}");
-            self.config.error(ErrorKind::Unavailable, text)
-        })
+        let reason = self.last.lock().clone().unwrap_or_else(|| {
+            self.config.error(ErrorKind::Unavailable, "no answer from the broker")
+        });
+        // A broker hangs up without a word on a client that speaks the wrong protocol.
+        let needs = match self.config.protocol() {
+            "plaintext" if reason.is_outage() => "TLS or an account",
+            "ssl" if reason.is_outage() => "an account",
+            "sasl_plaintext" if reason.is_outage() => "TLS",
+            _ => return reason,
+        };
+        Error::unavailable(format_args!("{reason}; if the broker is up, its port may need {needs}"))
     }
 
     pub fn classify(&self, error: &KafkaError) -> Error {
