@@ -140,10 +140,10 @@ impl Fold {
     pub fn fold_into(&self, blob: Blob<'_>, buffer: &mut Vec<u8>) -> Result<(), Error> {
         convert((&self.wide, &self.carrier), blob, buffer, |splice, wide| {
             let sides = [table(&self.wide, wide)];
-            splice.fields(&self.to_carrier, &sides, wide.depth, |splice| {
+            splice.fields(&self.to_carrier, &sides, wide.depth as u32, |splice| {
                 let (kind, fingerprint) = (BlobKind::Value, self.packed.fingerprint());
                 let start = Framing::DEFAULT.begin(&mut splice.out, kind, fingerprint)?;
-                splice.fields(&self.to_packed, &sides, wide.depth, |_| Ok(()))?;
+                splice.fields(&self.to_packed, &sides, wide.depth as u32, |_| Ok(()))?;
                 Framing::DEFAULT.end(&mut splice.out, start)
             })
         })
@@ -169,7 +169,7 @@ impl Fold {
                     .in_field(name)
             })?;
             let sides = [carrier, table(&self.packed, packed)];
-            splice.fields(&self.to_wide, &sides, packed.depth, |_| Ok(()))
+            splice.fields(&self.to_wide, &sides, packed.depth as u32, |_| Ok(()))
         })
     }
 }

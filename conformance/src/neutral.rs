@@ -97,8 +97,13 @@ pub(crate) fn understand(json: &Json, ty: TypeRef<'_>) -> Outcome<Model> {
             Model::Map(items(json)?.iter().map(entry).collect::<Outcome<_>>()?)
         }
         TypeKind::Tuple => {
-            let fields = ty.fields().zip(items(json)?);
-            let fields = fields.map(|((name, ty), json)| Ok((name.into(), understand(json, ty)?)));
+            let fields = ty.members().zip(items(json)?);
+            let fields = fields.map(|(field, json)| {
+                Ok((
+                    field.name().into(),
+                    understand(json, field.ty().ok_or("a field has a type")?)?,
+                ))
+            });
             Model::Tuple(fields.collect::<Outcome<_>>()?)
         }
         TypeKind::Enum => {

@@ -19,7 +19,7 @@ impl<'s> MemberRef<'s> {
     /// Returns the default that a field declares. An optional field without one defaults to null.
     pub fn default(&self) -> Option<Value<'s, 's>> {
         let Encoded { bytes, levels } = self.member.default.as_deref()?;
-        Some(Value { ty: self.ty()?, bytes, depth: *levels })
+        Some(Value { ty: self.ty()?, bytes, depth: *levels as usize })
     }
 }
 

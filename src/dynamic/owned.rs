@@ -32,7 +32,7 @@ use crate::wire::offset_in;
 pub struct OwnedValue<B = Vec<u8>> {
     set: Arc<TypeSet>,
     ty: Ty,
-    depth: u32,
+    depth: usize,
     buffer: B,
     range: Range<usize>,
 }

@@ -23,7 +23,7 @@ impl Schema {
     }
 
     /// Takes the usual blob, whose header is known beforehand, without parsing it.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn view_within<'b>(
         &self,
         bytes: &'b [u8],
@@ -32,9 +32,13 @@ impl Schema {
         let (ty, depth) = (self.ty(), limits.depth);
         match Blob::plain_body(bytes, self.fingerprint(), limits) {
             Some(bytes) if walk::is_valid(&self.set, ty.ty, bytes, depth) => {
-                Ok(Value { ty, bytes, depth })
+                Ok(Value { ty, bytes, depth: depth as usize })
             }
-            _ => self.unusual_body(bytes, limits).map(|bytes| Value { ty, bytes, depth }),
+            _ => self.unusual_body(bytes, limits).map(|bytes| Value {
+                ty,
+                bytes,
+                depth: depth as usize,
+            }),
         }
     }
 
@@ -51,11 +55,11 @@ impl Schema {
     pub fn view_blob<'b>(&self, blob: Blob<'b>) -> Result<Value<'_, 'b>, Error> {
         self.expect(blob)?;
         blob.expect_kind(BlobKind::Value)?;
-        let value = Value { ty: self.ty(), bytes: blob.body(), depth: blob.limits.depth };
-        if !walk::is_valid(&self.set, value.ty.ty, value.bytes, value.depth) {
+        let (ty, bytes, depth) = (self.ty(), blob.body(), blob.limits.depth);
+        if !walk::is_valid(&self.set, ty.ty, bytes, depth) {
             return Err(self.explain(blob));
         }
-        Ok(value)
+        Ok(Value { ty, bytes, depth: depth as usize })
     }
 
     /// Validates a blob of one value or a batch, and returns each value.
@@ -73,12 +77,18 @@ impl Schema {
     /// # Errors
     /// As `views`.
     pub fn views_blob<'b>(&self, blob: Blob<'b>) -> Result<Items<'_, 'b>, Error> {
-        let (rows, ty, depth) = (self.rows(blob)?, self.ty(), blob.limits.depth);
+        self.valid_items(self.rows(blob)?, blob.limits.depth).ok_or_else(|| self.explain(blob))
+    }
+
+    /// Returns the values of `rows`, if they are valid with at most `depth` levels each.
+    #[inline]
+    pub(crate) fn valid_items<'b>(&self, rows: Rows<'b>, depth: u32) -> Option<Items<'_, 'b>> {
+        let ty = self.ty();
         let is_valid = match rows.one {
             Some(one) => walk::is_valid(&self.set, ty.ty, one, depth),
             None => walk::are_valid(&self.set, ty.ty, rows.many, depth),
         };
-        if is_valid { Ok(Items::of_blob(ty, rows, depth)) } else { Err(self.explain(blob)) }
+        is_valid.then(|| Items::of_blob(ty, rows, depth))
     }
 
     /// Validates a blob of one value while it shows each part of the value to `visitor`.
@@ -161,7 +171,7 @@ impl<'s, 'b> Value<'s, 'b> {
     /// Fails only if the visitor does.
     #[inline]
     pub fn visit<V: Visitor<'s, 'b>>(&self, visitor: &mut V) -> Result<(), V::Error> {
-        match Walk::<V, false>::value(visitor, self.ty.set, self.ty.ty, self.bytes, self.depth) {
+        match Walk::<V, false>::value(visitor, self.ty.set, self.ty.ty, self.bytes, u32::MAX) {
             Ok(()) => Ok(()),
             Err(Stop::Visitor(error)) => Err(error),
             Err(Stop::Invalid) => crate::wire::not_validated(),

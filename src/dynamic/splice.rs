@@ -193,7 +193,7 @@ pub(crate) struct Splice<'a, 'o> {
 
 /// Stands in for the error of a source that is invalid. Its caller validates the source, to say why.
 #[cold]
-fn damaged() -> Error {
+pub(crate) fn damaged() -> Error {
     fail!(Corrupt, "tuplewire bug: a splice refused a valid value")
 }
 

@@ -23,8 +23,9 @@ use crate::wire::{first, raw, rules, validated};
 pub struct Value<'s, 'b> {
     pub(crate) ty: TypeRef<'s>,
     pub(crate) bytes: &'b [u8],
-    /// It has at most this many levels.
-    pub(crate) depth: u32,
+    /// It has at most this many levels. A whole word, as a load that spans a narrower store and
+    /// its padding stalls.
+    pub(crate) depth: usize,
 }
 
 /// What a [`Value`] holds. An optional that is not null holds what its type does.
@@ -271,7 +272,9 @@ impl<'s, 'b> Value<'s, 'b> {
     /// Refuses a value of more than `depth` levels.
     #[inline]
     pub(crate) fn expect_depth(&self, depth: u32) -> Result<(), Error> {
-        if self.depth > depth && !walk::is_valid(self.ty.set, self.ty.ty, self.bytes, depth) {
+        if self.depth > depth as usize
+            && !walk::is_valid(self.ty.set, self.ty.ty, self.bytes, depth)
+        {
             return Err(Error::too_deep());
         }
         Ok(())
@@ -296,7 +299,7 @@ impl fmt::Debug for Value<'_, '_> {
 #[derive(Clone)]
 pub struct Items<'s, 'b> {
     ty: TypeRef<'s>,
-    depth: u32,
+    depth: usize,
     elements: Elements<'b>,
     /// The one value of a blob that is no batch.
     only: Option<&'b [u8]>,
@@ -304,12 +307,12 @@ pub struct Items<'s, 'b> {
 
 impl<'s, 'b> Items<'s, 'b> {
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn new(ty: TypeRef<'s>, bytes: &'b [u8], depth: u32) -> Self {
+    pub(super) fn new(ty: TypeRef<'s>, bytes: &'b [u8], depth: usize) -> Self {
         Self { ty, depth, elements: Elements::of_valid(bytes, ty.size()), only: None }
     }
 
     pub(super) fn of_blob(ty: TypeRef<'s>, rows: Rows<'b>, depth: u32) -> Self {
-        Self { only: rows.one, ..Self::new(ty, rows.many, depth) }
+        Self { only: rows.one, ..Self::new(ty, rows.many, depth as usize) }
     }
 }
 

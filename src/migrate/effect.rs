@@ -66,7 +66,7 @@ impl Remedy {
             Self::ClaimType => "if the type was renamed or moved, give its former name in `@was`",
             Self::KeepType => "keep the old type, or add the new one as a new field with a default",
             Self::Announce => {
-                "deploy consumers first, or first release the old name with the new one in its `@was`"
+                "deploy consumers first, or begin by releasing the old name with the new one in its `@was`"
             }
         }
     }

@@ -6,14 +6,14 @@ use std::sync::Arc;
 
 use super::Migration;
 use super::effect::{Effect, EffectKind};
-use super::run::ALL_ROWS;
+use super::run::{ALL_ROWS, Target};
 use crate::dynamic::Items;
+use crate::dynamic::splice::damaged;
 use crate::error::{Error, ErrorKind};
 use crate::fingerprint::Fingerprint;
 use crate::registry::{Registry, claimed_twice};
 use crate::schema::Schema;
-use crate::wire::blob::{Blob, BlobKind};
-use crate::wire::blob_writer::Framing;
+use crate::wire::blob::{Blob, BlobKind, Rows};
 use crate::wire::reserve;
 
 /// How many senders' plans are kept, and how many warnings are remembered.
@@ -163,7 +163,7 @@ impl Migrator {
     /// As [`plan`](Migrator::plan); if the blob is damaged; and with
     /// [`ErrorKind::Incompatible`] if it holds a variant that the reader has no place for.
     pub fn views_blob<'a>(&'a mut self, blob: Blob<'a>) -> Result<Items<'a, 'a>, Error> {
-        self.read(blob, Schema::views_blob)
+        self.read(blob, Schema::valid_items)
     }
 
     /// As [`Migrator::views_blob`], but appends the result to `buffer` as a blob of the same
@@ -216,46 +216,57 @@ impl Migrator {
         Ok(next)
     }
 
-    /// Lets `validate` open `blob` in the reader's version. An embedded schema is learnt, and is
-    /// passed on as it is, with itself as the reader.
-    #[inline]
+    /// Lets `validate` open the rows of `blob` in the reader's version, given their most levels. An
+    /// embedded schema is learnt, and has no rows.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn read<'a, R>(
         &'a mut self,
         blob: Blob<'a>,
-        validate: impl FnOnce(&'a Schema, Blob<'a>) -> Result<R, Error>,
+        validate: impl FnOnce(&'a Schema, Rows<'a>, u32) -> Option<R>,
     ) -> Result<R, Error> {
-        let mut limits = blob.limits.require_checksum(false);
-        match blob.kind() {
-            BlobKind::Value => {}
-            BlobKind::Batch => limits.body = limits.body.saturating_mul(MOST_GROWTH),
-            BlobKind::Schema => {
-                self.routes.registry.learn(blob)?;
-                return validate(self.routes.registry.find(blob.fingerprint())?, blob);
-            }
+        let (kind, limits) = (blob.kind(), blob.limits);
+        let (reader, migration) = match kind {
+            BlobKind::Schema => (self.routes.learn(blob)?, None),
+            _ => self
+                .routes
+                .find(blob.fingerprint())
+                .map(|it| (&it.reader, it.migration.as_deref()))?,
+        };
+        let (mut body, mut others) = (blob.body(), 0);
+        if let Some(migration) = migration {
+            let growth = if kind == BlobKind::Batch { MOST_GROWTH } else { 1 };
+            let room = limits.body.saturating_mul(growth) as usize;
+            self.migrated.clear();
+            let target = Target { buffer: &mut self.migrated, ends: &mut self.ends };
+            others = migration.splice((blob, ALL_ROWS), room, target).map_err(|it| it.error)?;
+            body = &self.migrated;
         }
-        let route = self.routes.find(blob.fingerprint())?;
-        let Some(migration) = &route.migration else { return validate(&route.reader, blob) };
-        self.migrated.clear();
-        let framing = Framing { limits, checksum: false };
-        let spliced =
-            migration.splice((blob, ALL_ROWS), framing, &mut self.migrated, &mut self.ends);
-        let others = spliced.map_err(|refusal| refusal.error)?;
-        let read = validate(&route.reader, Blob::just_written(&self.migrated, limits));
-        self.others += if read.is_ok() { others } else { 0 };
-        read.map_err(|error| migration.blame(blob, error))
+        let Some(read) = validate(reader, Rows::of(kind, body), limits.depth) else {
+            return Err(
+                migration.map_or_else(|| reader.explain(blob), |it| it.blame(blob, damaged()))
+            );
+        };
+        self.others += others;
+        Ok(read)
     }
 }
 
 impl Routes {
-    #[inline]
+    /// Learns an embedded schema, and returns it.
+    #[cold]
+    fn learn(&mut self, blob: Blob<'_>) -> Result<&Schema, Error> {
+        self.registry.learn(blob)?;
+        self.registry.find(blob.fingerprint())
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn find(&mut self, sender: Fingerprint) -> Result<&Route, Error> {
         let key = u64::from_le_bytes(sender.to_bytes());
         let index = match self.kept.binary_search_by_key(&key, |kept| kept.0) {
             Ok(index) => index,
             Err(_) => self.keep(sender, key)?,
         };
-        let route = self.kept[index].1.as_ref();
-        route.map_err(|(kind, message)| Error::new(*kind, format_args!("{message}")))
+        self.kept[index].1.as_ref().map_err(refusal)
     }
 
     /// Plans the route of a new sender, and returns where it is kept.
@@ -319,6 +330,11 @@ impl Routes {
         }
         Ok(Route { reader, migration: Some(Box::new(migration)) })
     }
+}
+
+#[cold]
+fn refusal((kind, message): &(ErrorKind, String)) -> Error {
+    Error::new(*kind, format_args!("{message}"))
 }
 
 impl fmt::Debug for Migrator {

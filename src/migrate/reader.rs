@@ -9,7 +9,7 @@ use crate::error::Error;
 use crate::registry::Registry;
 use crate::schema::Schema;
 use crate::typed::message::{Message, Views};
-use crate::wire::blob::{Blob, BlobKind};
+use crate::wire::blob::Blob;
 
 /// A [`Migrator`] for the generated type `T`: bytes of any known version go in, and views come out.
 ///
@@ -78,12 +78,9 @@ impl<T: Message> MigratingReader<T> {
         if blob.fingerprint() == T::FINGERPRINT { T::views_blob(blob) } else { self.migrated(blob) }
     }
 
-    #[inline(never)]
+    #[inline]
     fn migrated<'a>(&'a mut self, blob: Blob<'a>) -> Result<Views<'a, T>, Error> {
-        self.migrator.read(blob, |_, blob| match blob.kind() {
-            BlobKind::Schema => Ok(Views::none()),
-            _ => T::views_blob(blob),
-        })
+        self.migrator.read(blob, |_, rows, depth| Views::checked(rows, depth))
     }
 }
 

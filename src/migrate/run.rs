@@ -3,13 +3,14 @@
 use std::ops::Range;
 
 use super::Migration;
-use crate::dynamic::splice::Splice;
+use crate::dynamic::splice::{Splice, damaged};
 use crate::dynamic::writer::{Sink, with_ends};
 use crate::error::{Error, ErrorKind, fail};
-use crate::wire::blob::{Blob, BlobKind, HEADER_LEN};
+use crate::wire::blob::{Blob, BlobKind, HEADER_LEN, Rows};
 use crate::wire::blob_writer::Framing;
 use crate::wire::elements::Elements;
 use crate::wire::raw::Out;
+use crate::wire::reserve;
 use crate::wire::table::Width;
 
 pub(super) const ALL_ROWS: Range<usize> = 0..usize::MAX;
@@ -21,31 +22,32 @@ pub(super) struct Refusal {
     fitting: usize,
 }
 
+/// Where a migration writes, and the stack of table entries that it uses.
+pub(super) struct Target<'a> {
+    pub(super) buffer: &'a mut Vec<u8>,
+    pub(super) ends: &'a mut Vec<u32>,
+}
+
 impl Migration {
-    /// Appends `blob` in the reader's version, or these `rows` of it if it is a batch. Returns how
-    /// many variants became an `@other` one.
+    /// Appends the body of `blob` in the reader's version, or these `rows` of it if it is a batch,
+    /// in at most `room` bytes. Returns how many variants became an `@other` one.
     ///
     /// The result is valid only if `blob` is, so the caller must validate it.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn splice(
         &self,
         (blob, rows): (Blob<'_>, Range<usize>),
-        framing: Framing,
-        buffer: &mut Vec<u8>,
-        ends: &mut Vec<u32>,
+        room: usize,
+        Target { buffer, ends }: Target<'_>,
     ) -> Result<u64, Refusal> {
         ends.clear();
-        let (out, mut fitting) = (Out::vec(buffer, framing.room()), 0);
+        let (out, mut fitting) = (Out::vec(buffer, room), 0);
         let mut splice =
             Splice { out, set: &self.from.set, recipes: &self.planner.recipes, ends, others: 0 };
-        let begun = framing.begin(&mut splice.out, blob.kind(), self.to.fingerprint());
-        let written = begun.and_then(|start| {
-            match blob.kind() {
-                BlobKind::Batch => self.rows(&mut splice, (blob, rows), framing, &mut fitting),
-                _ => splice.value(&self.plan.step, blob.body(), blob.limits.depth),
-            }?;
-            framing.end(&mut splice.out, start)
-        });
+        let written = match blob.kind() {
+            BlobKind::Batch => self.rows(&mut splice, (blob, rows), room, &mut fitting),
+            _ => splice.value(&self.plan.step, blob.body(), blob.limits.depth),
+        };
         match written {
             Ok(()) => {
                 splice.out.commit();
@@ -60,7 +62,7 @@ impl Migration {
         &self,
         splice: &mut Splice<'_, '_>,
         (blob, rows): (Blob<'_>, Range<usize>),
-        framing: Framing,
+        room: usize,
         fitting: &mut usize,
     ) -> Result<(), Error> {
         let (size, has_table) = (self.from.ty().size(), self.to.ty().size().is_none());
@@ -77,7 +79,7 @@ impl Migration {
             }
             let (content, entries) = (splice.out.len() - start, splice.ends.len());
             let table = entries * Width::to_write(content, entries).bytes();
-            *fitting += usize::from(HEADER_LEN + content + table <= framing.room());
+            *fitting += usize::from(content + table <= room);
         }
         splice.end_table(start, 0)
     }
@@ -101,19 +103,27 @@ impl Migration {
         self.blame(blob, error.under(self.from.name()))
     }
 
-    /// As `splice`, and validates the result. After an error, `buffer` is as it was.
+    /// As `splice`, but appends a whole blob and validates it. After an error, `buffer` is as it was.
     fn checked(
         &self,
         (blob, rows): (Blob<'_>, Range<usize>),
         buffer: &mut Vec<u8>,
     ) -> Result<u64, Refusal> {
-        let start = buffer.len();
-        let others = with_ends(|ends| self.splice((blob, rows), Framing::of(blob), buffer, ends))?;
-        if let Err(error) = self.to.views_blob(Blob::just_written(&buffer[start..], blob.limits)) {
-            buffer.truncate(start);
-            return Err(Refusal { error: self.blame(blob, error), fitting: 0 });
-        }
-        Ok(others)
+        let (start, framing) = (buffer.len(), Framing::of(blob));
+        let whole = |error| Refusal { error, fitting: 0 };
+        let made = reserve(buffer, HEADER_LEN).map_err(whole).and_then(|()| {
+            buffer.extend([0; HEADER_LEN]);
+            let room = blob.limits.body as usize;
+            let others =
+                with_ends(|ends| self.splice((blob, rows), room, Target { buffer, ends }))?;
+            let body = Rows::of(blob.kind(), &buffer[start + HEADER_LEN..]);
+            if self.to.valid_items(body, blob.limits.depth).is_none() {
+                return Err(whole(self.blame(blob, damaged())));
+            }
+            framing.surround(buffer, start, blob.kind(), self.to.fingerprint()).map_err(whole)?;
+            Ok(others)
+        });
+        made.inspect_err(|_| buffer.truncate(start))
     }
 
     /// As [`migrate_into`](Migration::migrate_into), and returns how many variants became an

@@ -12,6 +12,8 @@ use super::model::Decl;
 pub(crate) struct Key {
     /// The start of the text, and then zeros.
     pub(crate) block: [u8; Self::BLOCK],
+    /// The bits of the first 16 bytes of the block that are text.
+    pub(crate) head_mask: u128,
     pub(crate) text: Box<[u8]>,
     /// How much of the text is printed, which is nothing for a field of a positional tuple.
     pub(crate) printed_len: usize,
@@ -26,7 +28,9 @@ impl Key {
         let text = format!("{}:", Literal::Text((*decl.members[index].name).into())).into_bytes();
         let block = std::array::from_fn(|at| text.get(at).copied().unwrap_or(0));
         let printed_len = if decl.json.shape == JsonShape::Positional { 0 } else { text.len() };
-        Self { block, printed_len, text: text.into(), follower: AtomicU32::new(index as u32 + 1) }
+        let head_mask = u128::MAX >> (128 - 8 * text.len().min(16));
+        let follower = AtomicU32::new(index as u32 + 1);
+        Self { block, head_mask, printed_len, text: text.into(), follower }
     }
 }
 

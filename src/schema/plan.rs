@@ -28,7 +28,8 @@ pub(crate) struct Plan {
 /// The fixed-size fields that can be invalid, sorted by how they are checked.
 #[derive(Debug, Default)]
 pub(crate) struct FixedChecks {
-    pub(crate) is_empty: bool,
+    /// Whether there are any but `bytes`.
+    pub(crate) has_more: bool,
     /// Bools and one-byte enums: the offset and the greatest value.
     pub(crate) bytes: Vec<(u32, u8)>,
     /// Optional scalars whose value lies in one word of the fixed-size fields.
@@ -56,6 +57,8 @@ pub(crate) enum Check {
     Text { count: u32, optional: u64 },
     /// A list whose elements have this size and these levels, and nothing to check.
     PlainList { size: u32, levels: u32 },
+    /// A list of this fixed-size tuple, which has this size and these levels.
+    FixedTuples { id: Id, size: u32, levels: u8 },
     /// A `list<bool>`.
     Bools,
     /// Any other list, by the type of its elements.
@@ -155,8 +158,7 @@ impl FixedChecks {
         self.optionals.shrink_to_fit();
         self.decimals.shrink_to_fit();
         self.others.shrink_to_fit();
-        self.is_empty =
-            self.bytes.len() + self.optionals.len() + self.decimals.len() + self.others.len() == 0;
+        self.has_more = self.optionals.len() + self.decimals.len() + self.others.len() > 0;
     }
 }
 
@@ -174,7 +176,10 @@ fn add_check(checks: &mut Vec<Check>, set: &TypeSet, ty: &Ty) {
             element if element.plain => {
                 Check::PlainList { size: element.fixed, levels: element.depth.into() }
             }
-            element if element.kind == Kind::Bool => Check::Bools,
+            Ty { kind: Kind::Bool, .. } => Check::Bools,
+            &Ty { kind: Kind::Tuple(id), fixed: size @ 1.., depth: levels, .. } => {
+                Check::FixedTuples { id, size, levels }
+            }
             _ => Check::List(id),
         },
         _ => Check::Field { ty: required, is_optional },

@@ -49,9 +49,9 @@ pub enum TypeKind<'s> {
     List(TypeRef<'s>),
     Array(TypeRef<'s>, usize),
     Map(TypeRef<'s>, TypeRef<'s>),
-    /// See [`TypeRef::fields`].
+    /// See [`TypeRef::members`].
     Tuple,
-    /// See [`TypeRef::variants`].
+    /// See [`TypeRef::members`].
     Enum,
 }
 
@@ -136,12 +136,12 @@ impl<'s> TypeRef<'s> {
     #[inline]
     pub fn members(&self) -> impl ExactSizeIterator<Item = MemberRef<'s>> + use<'s> {
         let owner = *self;
-        (0..self.members_if(true).len()).map(move |index| MemberRef::new(owner, index))
+        (0..self.member_count()).map(move |index| MemberRef::new(owner, index))
     }
 
     /// Returns the field or variant of this index, in constant time.
     pub fn member_at(&self, index: usize) -> Option<MemberRef<'s>> {
-        (index < self.members_if(true).len()).then(|| MemberRef::new(*self, index))
+        (index < self.member_count()).then(|| MemberRef::new(*self, index))
     }
 
     /// Returns the field or variant that has this name now.
@@ -167,21 +167,9 @@ impl<'s> TypeRef<'s> {
         self.member_at(bare.unwrap_or(decl.finite_variant))
     }
 
-    /// Returns a tuple's fields in order; nothing for another type.
-    pub fn fields(&self) -> impl Iterator<Item = (&'s str, TypeRef<'s>)> + use<'s> {
-        let (set, is_tuple) = (self.set, matches!(self.ty.kind, Kind::Tuple(_)));
-        self.members_if(is_tuple).iter().map(move |field| (&*field.name, set.with(&field.ty)))
-    }
-
-    /// Returns an enum's variants and their payloads in order; nothing for another type.
-    pub fn variants(&self) -> impl Iterator<Item = (&'s str, Option<TypeRef<'s>>)> + use<'s> {
-        let (this, is_enum) = (*self, matches!(self.ty.kind, Kind::Enum(_)));
-        self.members_if(is_enum).iter().map(move |variant| (&*variant.name, this.payload(variant)))
-    }
-
     #[inline]
-    fn members_if(&self, wanted: bool) -> &'s [Member] {
-        self.decl().filter(|_| wanted).map_or(&[], |decl| &decl.members)
+    fn member_count(&self) -> usize {
+        self.decl().map_or(0, |decl| decl.members.len())
     }
 
     #[inline]

@@ -99,14 +99,9 @@ pub trait Message: Type + Decode<Self> {
     /// As `views`.
     #[inline]
     fn views_blob(blob: Blob<'_>) -> Result<Views<'_, Self>, Error> {
-        let Rows { one, many } = blob.rows(Self::NAME, Self::FINGERPRINT, || Self::CANONICAL)?;
+        let rows = blob.rows(Self::NAME, Self::FINGERPRINT, || Self::CANONICAL)?;
         let depth = blob.limits.depth;
-        let views = match one {
-            Some(one) => Checked::<Self>::new(one, depth)
-                .map(|one| Views { one: Some(one.view()), ..Views::none() }),
-            None => Checked::<Self>::all(many, depth)
-                .map(|many| Views { one: None, many: many.view().iter() }),
-        };
+        let views = Views::checked(rows, depth);
         views.ok_or_else(|| explain(Self::NAME, Self::describe, blob.kind(), blob.body(), depth))
     }
 
@@ -194,9 +189,13 @@ pub struct Views<'a, T: Type> {
 }
 
 impl<'a, T: Type> Views<'a, T> {
-    #[inline]
-    pub(crate) fn none() -> Self {
-        Self::new(None, Checked::unproven(&[]))
+    /// Validates `rows`, which may have `depth` levels each.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn checked(rows: Rows<'a>, depth: u32) -> Option<Self> {
+        Some(match rows.one {
+            Some(one) => Self::new(Some(Checked::new(one, depth)?), Checked::unproven(&[])),
+            None => Self::new(None, Checked::<T>::all(rows.many, depth)?),
+        })
     }
 
     #[inline]

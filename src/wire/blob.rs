@@ -86,9 +86,12 @@ impl Header {
 
 #[inline]
 fn kind_of(byte: u8) -> Option<BlobKind> {
-    [BlobKind::Value, BlobKind::Batch, BlobKind::Schema]
-        .get(usize::from(byte & !CHECKSUM_FLAG))
-        .copied()
+    match byte & !CHECKSUM_FLAG {
+        0 => Some(BlobKind::Value),
+        1 => Some(BlobKind::Batch),
+        2 => Some(BlobKind::Schema),
+        _ => None,
+    }
 }
 
 #[cold]
@@ -148,8 +151,8 @@ fn wrong_length(expected: u64, bytes: &[u8]) -> Error {
 /// ```
 #[derive(Clone, Copy)]
 pub struct Blob<'a> {
+    /// Its header is read again on demand, since a parsed copy is slow to pass around.
     bytes: &'a [u8],
-    pub(crate) header: Header,
     pub(crate) limits: Limits,
 }
 
@@ -200,15 +203,7 @@ impl<'a> Blob<'a> {
         if header.checksum || limits.checksum {
             check_sum(bytes, header.checksum)?;
         }
-        Ok(Self { bytes, header, limits })
-    }
-
-    /// Takes a blob that this crate has just written, so its checksum needs no test.
-    #[cfg(feature = "std")]
-    #[inline]
-    pub(crate) fn just_written(bytes: &'a [u8], limits: Limits) -> Self {
-        let header = super::validated(Header::parse(bytes, limits.max_body(u32::MAX)).ok());
-        Self { bytes, header, limits }
+        Ok(Self { bytes, limits })
     }
 
     /// Returns the body if `bytes` is one value of `fingerprint`, with no
@@ -226,22 +221,34 @@ impl<'a> Blob<'a> {
             .then_some(body)
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn header(&self) -> Header {
+        let [_, _, _, kind, fingerprint @ .., l0, l1, l2, l3] =
+            super::first::<HEADER_LEN>(self.bytes);
+        Header {
+            kind: super::validated(kind_of(kind)),
+            checksum: kind & CHECKSUM_FLAG != 0,
+            fingerprint: Fingerprint::from_bytes(fingerprint),
+            body_len: u32::from_le_bytes([l0, l1, l2, l3]),
+        }
+    }
+
     /// Returns what the body holds.
     #[inline]
     pub fn kind(&self) -> BlobKind {
-        self.header.kind
+        self.header().kind
     }
 
     /// Returns the fingerprint of the sender's schema.
     #[inline]
     pub fn fingerprint(&self) -> Fingerprint {
-        self.header.fingerprint
+        self.header().fingerprint
     }
 
     /// Tells whether a checksum follows the body.
     #[inline]
     pub fn has_checksum(&self) -> bool {
-        self.header.checksum
+        self.header().checksum
     }
 
     /// Returns the whole blob.
@@ -254,7 +261,7 @@ impl<'a> Blob<'a> {
     #[inline]
     pub fn body(&self) -> &'a [u8] {
         let rest = self.bytes.get(HEADER_LEN..);
-        super::validated(rest.and_then(|rest| rest.get(..self.header.body_len as usize)))
+        super::validated(rest.and_then(|rest| rest.get(..self.header().body_len as usize)))
     }
 
     /// Refuses a blob of any other schema.
@@ -348,6 +355,6 @@ pub(crate) fn seal(blob: &mut [u8]) {
 
 impl fmt::Debug for Blob<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Blob").field(&self.header).finish()
+        f.debug_tuple("Blob").field(&self.header()).finish()
     }
 }

@@ -93,6 +93,22 @@ impl Framing {
             )
     }
 
+    /// Makes a blob of the end of `buffer`, which from `start` on has room for a header and then a
+    /// body within the limit.
+    #[cfg(feature = "std")]
+    #[inline]
+    pub(crate) fn surround(
+        self,
+        buffer: &mut alloc::vec::Vec<u8>,
+        start: usize,
+        kind: BlobKind,
+        fingerprint: Fingerprint,
+    ) -> Result<(), Error> {
+        let header = Header { kind, checksum: self.has_checksum(), fingerprint, body_len: 0 };
+        buffer[start..][..HEADER_LEN].copy_from_slice(&header.to_bytes());
+        self.finish(Out::vec(buffer, 0), start).map(drop)
+    }
+
     /// Appends to `buffer` a blob whose body `write` writes.
     #[inline]
     pub(crate) fn append(

@@ -54,7 +54,7 @@ fn the_schemas_load() {
     let common = include_str!("../../schemas/common.tw");
     let mut registry = Registry::new();
     registry.add_texts([("m.tw", block("Schema files", "text")), ("common.tw", common)]).unwrap();
-    assert_eq!(registry.schema("market.Order").unwrap().ty().fields().count(), 10);
+    assert_eq!(registry.schema("market.Order").unwrap().ty().members().len(), 10);
 
     let annotated = named(block("Defaults and annotations", "text"), "shop.Fill");
     assert_eq!(annotated.ty().members().filter_map(|field| field.default()).count(), 3);

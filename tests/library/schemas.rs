@@ -211,12 +211,13 @@ fn deep_text_and_long_chains_use_no_stack() {
 #[test]
 fn a_type_can_be_looked_at() {
     let schema = schema("tuple T { m: map<u8, E?> } enum E { none, some: decimal<5,2> }");
-    let (name, map) = schema.ty().fields().next().unwrap();
+    let field = schema.ty().members().next().unwrap();
+    let (name, map) = (field.name(), field.ty().unwrap());
     let TypeKind::Map(key, value) = map.kind() else { panic!("{map} is a map") };
     let TypeKind::Optional(inner) = value.kind() else { panic!("{value} is optional") };
-    assert_eq!((name, key.size(), map.fields().count()), ("m", Some(1), 0));
+    assert_eq!((name, key.size(), map.members().len()), ("m", Some(1), 0));
     assert_eq!(
-        format!("{:?}", inner.variants().collect::<Vec<_>>()),
+        format!("{:?}", inner.members().map(|it| (it.name(), it.ty())).collect::<Vec<_>>()),
         r#"[("none", None), ("some", Some(decimal<5,2>))]"#
     );
 }

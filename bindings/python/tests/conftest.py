@@ -1,5 +1,6 @@
 """The tests use the installed package, and the programs that `scripts/test-python` builds."""
 
+import os
 import subprocess
 from pathlib import Path
 
@@ -7,7 +8,8 @@ import pytest
 
 import tuplewire
 
-ROOT = Path(__file__).parents[3]
+# `scripts/test-release` puts the manual and examples of the last release in its place.
+ROOT = Path(os.environ.get("TUPLEWIRE_TEST_MANUAL", Path(__file__).parents[3]))
 
 
 @pytest.fixture(scope="session")

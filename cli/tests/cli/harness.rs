@@ -11,8 +11,10 @@ use tempfile::TempDir;
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_tuplewire");
 pub const ORDERS: &str = "examples/data/orders.jsonl";
 
-pub fn repository() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+/// `scripts/test-release` puts the manual and examples of the last release in its place.
+pub fn repository() -> PathBuf {
+    let own = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+    std::env::var_os("TUPLEWIRE_TEST_MANUAL").unwrap_or(own.into()).into()
 }
 
 pub struct Scratch(TempDir);

@@ -38,7 +38,9 @@ fn both_ways(site: &Site) {
 
 fn example(site: &Site, role: &str, arguments: &str) -> Process {
     let client = if site.kind() == Kind::Nats { "nats" } else { "kafka" };
-    let line = format!("-B '{ROOT}/bindings/python/examples/{client}_{role}.py' BUS {arguments}");
+    // `scripts/test-release` runs the examples of the last release.
+    let root = std::env::var("TUPLEWIRE_TEST_MANUAL").unwrap_or(ROOT.into());
+    let line = format!("-B '{root}/bindings/python/examples/{client}_{role}.py' BUS {arguments}");
     Process::of("python3", site, &line, &[])
 }
 

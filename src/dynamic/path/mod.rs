@@ -175,7 +175,7 @@ impl Path {
         }
         let depth = depth.checked_sub(self.levels).ok_or(Damaged)?;
         let valid = walk::is_valid(&self.schema.set, &self.ty, bytes, depth);
-        valid.then_some(Some(Value { ty: self.ty(), bytes, depth })).ok_or(Damaged)
+        valid.then_some(Some(Value { ty: self.ty(), bytes, depth: depth as usize })).ok_or(Damaged)
     }
 
     #[inline]
@@ -224,7 +224,7 @@ impl Path {
     /// Fails if `root` is of another type.
     pub fn get_in<'b>(&self, root: Value<'_, 'b>) -> Result<Option<Value<'_, 'b>>, Error> {
         let same = root.present().filter(|root| root.ty == self.schema.ty());
-        match same.map(|root| self.find(root.bytes, root.depth)) {
+        match same.map(|root| self.find(root.bytes, root.depth as u32)) {
             Some(Ok(found)) => Ok(found.and_then(Value::present)),
             _ => Err(fail!(
                 Value,
@@ -270,7 +270,7 @@ impl Path {
             .under(&self.text));
         };
         let (start, depth, checksum) =
-            (offset_in(bytes, old.bytes), old.depth, blob.has_checksum());
+            (offset_in(bytes, old.bytes), old.depth as u32, blob.has_checksum());
         let place = (&*self.schema.set, &self.ty, depth);
         let overwrite = |new: &[u8]| {
             bytes[start..start + size].copy_from_slice(new);

@@ -19,7 +19,18 @@ pub(super) fn is_valid(set: &TypeSet, ty: &Ty, bytes: &[u8], depth: u32) -> bool
 /// Checks the fixed-size fields at the start of `tuple`.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn are_fields_valid(set: &TypeSet, checks: &FixedChecks, tuple: &[u8]) -> bool {
-    checks.is_empty || field_faults(set, checks, tuple) == Some(0)
+    field_faults(set, checks, tuple) == Some(0)
+}
+
+/// Checks that `list` is a whole number of the tuple `id`, which has `size`. It takes no division,
+/// which would cost a short list more than its checks.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(super) fn are_tuples_valid(set: &TypeSet, id: Id, size: u32, mut list: &[u8]) -> bool {
+    let (checks, mut is_valid) = (&set.decl(id).plan.fixed, true);
+    while let Some(tuple) = list.split_off(..size as usize) {
+        is_valid &= are_fields_valid(set, checks, tuple);
+    }
+    is_valid && list.is_empty()
 }
 
 /// Returns `None` if `tuple` is too short.
@@ -31,6 +42,9 @@ fn field_faults(set: &TypeSet, checks: &FixedChecks, tuple: &[u8]) -> Option<u64
     let mut found = 0;
     for &(offset, greatest) in &checks.bytes {
         found |= u64::from(*tuple.get(offset as usize)? > greatest);
+    }
+    if !checks.has_more {
+        return Some(found);
     }
     for &Presence { flag, word: at, mask } in &checks.optionals {
         found |= rules::flag_faults(*tuple.get(flag as usize)?, word(at)? & mask);
@@ -62,7 +76,6 @@ fn faults(set: &TypeSet, ty: &Ty, bytes: &[u8]) -> u64 {
 
 /// Checks a whole number of elements.
 pub(super) fn faults_of_all(set: &TypeSet, element: &Ty, bytes: &[u8]) -> u64 {
-    let each = || bytes.chunks_exact(element.fixed as usize);
     match (element.kind, element.fixed) {
         _ if element.plain => 0,
         (Kind::Bool, _) => (!scan::are_bools(bytes)).into(),
@@ -81,11 +94,10 @@ pub(super) fn faults_of_all(set: &TypeSet, element: &Ty, bytes: &[u8]) -> u64 {
         (Kind::Optional(inner), 9) if set.ty(inner).plain => {
             rules::presence_faults_of_all(bytes, 9)
         }
-        (Kind::Tuple(id), _) => {
-            let checks = &set.decl(id).plan.fixed;
-            each().fold(0, |found, item| found | field_faults(set, checks, item).unwrap_or(1))
-        }
-        _ => each().fold(0, |found, item| found | faults(set, element, item)),
+        (Kind::Tuple(id), size) => (!are_tuples_valid(set, id, size, bytes)).into(),
+        (_, size) => bytes
+            .chunks_exact(size as usize)
+            .fold(0, |found, item| found | faults(set, element, item)),
     }
 }
 

@@ -3,7 +3,7 @@
 //! A visitor that reads is shown each field by its operation. The validator follows the plan's
 //! shorter list of checks, which leaves out the fields that cannot be invalid.
 
-use super::fixed::are_fields_valid;
+use super::fixed::{are_fields_valid, are_tuples_valid};
 use super::{Run, Walk, Walked, found, require};
 use crate::dynamic::visitor::{Step, Visitor};
 use crate::schema::member::MemberRef;
@@ -188,6 +188,10 @@ impl<'s, 'b, V: Visitor<'s, 'b>, const CHECKS: bool> Walk<V, CHECKS> {
         match *check {
             Check::PlainList { size, levels } => require(
                 is_whole(field, size as usize) && (depth > levels || depth > 0 && field.is_empty()),
+            ),
+            Check::FixedTuples { id, size, levels } => require(
+                are_tuples_valid(set, id, size, field)
+                    && (depth > levels.into() || depth > 0 && field.is_empty()),
             ),
             Check::Bools => require(
                 depth > 0 && scan::ends_in_bools(&table.content[..table.start], field.len()),

@@ -18,6 +18,7 @@ use crate::schema::json_key::Key;
 use crate::schema::json_shape::JsonShape;
 use crate::schema::model::{Kind, Ty};
 use crate::schema::plan::{Code, Operation};
+use crate::wire::first;
 use crate::wire::rules::PRESENT;
 
 /// The text that is left in the window.
@@ -95,21 +96,14 @@ impl<'t> Cursor<'t> {
     /// Moves past `key` and its colon, if they come next.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn key(&mut self, key: &Key) -> Option<()> {
-        const MASKS: &[[u8; Key::BLOCK]; 2] = &[[0xFF; Key::BLOCK], [0; Key::BLOCK]];
-        let len = key.text.len();
-        let masks = MASKS.as_flattened().get(Key::BLOCK.wrapping_sub(len)..);
-        let is_next = match (
-            self.rest.first_chunk::<{ Key::BLOCK }>(),
-            masks.and_then(<[u8]>::first_chunk::<{ Key::BLOCK }>),
-        ) {
-            (Some(block), Some(masks)) => {
-                (0..Key::BLOCK)
-                    .fold(0, |differs, at| differs | ((block[at] & masks[at]) ^ key.block[at]))
-                    == 0
+        let is_next = match self.rest.first_chunk() {
+            Some(&head) => {
+                u128::from_le_bytes(head) & key.head_mask == u128::from_le_bytes(first(&key.block))
+                    && (key.text.len() <= head.len() || self.rest.starts_with(&key.text))
             }
-            _ => self.rest.starts_with(&key.text),
+            None => self.rest.starts_with(&key.text),
         };
-        if is_next { self.skip(len) } else { None }
+        if is_next { self.skip(key.text.len()) } else { None }
     }
 
     /// Moves past `word`, if it comes next as a whole word.

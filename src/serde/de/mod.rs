@@ -40,7 +40,7 @@ impl<'a, 'b> Deserializer<'a, 'b> {
     /// The value never goes to a writer, so its depth does not matter.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn value(&self) -> Value<'a, 'b> {
-        Value { ty: self.attempt.set.with(self.ty), bytes: self.bytes, depth: u32::MAX }
+        Value { ty: self.attempt.set.with(self.ty), bytes: self.bytes, depth: u32::MAX as usize }
     }
 
     /// Looks through an optional that is not null.

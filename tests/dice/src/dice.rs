@@ -168,11 +168,13 @@ impl Dice {
                 Model::Map(entries.collect::<BTreeMap<_, _>>().into_values().collect())
             }
             TypeKind::Tuple => Model::Tuple(
-                ty.fields().map(|(name, ty)| (name.into(), self.nested(ty, less))).collect(),
+                ty.members()
+                    .map(|it| (it.name().into(), self.nested(it.ty().unwrap(), less)))
+                    .collect(),
             ),
             TypeKind::Enum => {
                 // Every recursive enum of the tests ends in a variant that is not.
-                let variants: Vec<_> = ty.variants().collect();
+                let variants: Vec<_> = ty.members().map(|it| (it.name(), it.ty())).collect();
                 let (name, payload) =
                     self.pick(&variants[if fuel == 0 { variants.len() - 1 } else { 0 }..]);
                 Model::Variant(name.into(), payload.map(|ty| Box::new(self.nested(ty, less))))

@@ -94,13 +94,15 @@ impl Model {
                         .map_or(&Self::Null, |field| &field.1)
                 };
                 encode_tuple(
-                    &ty.fields().map(|(name, ty)| (ty, value_of(name))).collect::<Vec<_>>(),
+                    &ty.members()
+                        .map(|it| (it.ty().unwrap(), value_of(it.name())))
+                        .collect::<Vec<_>>(),
                 )
             }
             (Self::Variant(name, payload), _) => {
-                let (index, (_, of)) =
-                    ty.variants().enumerate().find(|(_, variant)| variant.0 == name).unwrap();
-                let index = &index.to_le_bytes()[..if ty.variants().count() > 256 { 2 } else { 1 }];
+                let variant = ty.members().find(|variant| variant.name() == name).unwrap();
+                let (index, of) = (variant.index(), variant.ty());
+                let index = &index.to_le_bytes()[..if ty.members().len() > 256 { 2 } else { 1 }];
                 [index, &payload.as_ref().map_or(Vec::new(), |payload| payload.encode(of.unwrap()))]
                     .concat()
             }
