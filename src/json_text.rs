@@ -71,21 +71,25 @@ pub(crate) fn copy_plain(from: &[u8], to: &mut [u8]) -> usize {
         |block: &[u8; 16]| block.iter().fold(0, |any, &byte| any | u8::from(is_special(byte))) != 0;
     let (len, to) = (from.len(), &mut to[..from.len()]);
     let (Some(last), Some(last_room)) = (from.last_chunk::<16>(), to.last_chunk_mut::<16>()) else {
-        let mut block = [b' '; 16];
+        let mut found = 0;
         if len >= 4 {
             // Four pieces that may overlap cover any of these lengths.
             let step = if len > 8 { 4 } else { 0 };
-            for (index, at) in [0, step, len - 4 - step, len - 4].into_iter().enumerate() {
-                let piece = &from[at..at + 4];
-                to[at..at + 4].copy_from_slice(piece);
-                block[4 * index..][..4].copy_from_slice(piece);
+            let mut copy = |at: usize| {
+                let piece = crate::wire::first::<4>(&from[at..]);
+                to[at..][..4].copy_from_slice(&piece);
+                u64::from(u32::from_le_bytes(piece))
+            };
+            for word in [copy(0) | copy(step) << 32, copy(len - 4 - step) | copy(len - 4) << 32] {
+                found |= specials(word.to_le_bytes());
             }
         } else if len > 0 {
-            for (index, at) in [0, len / 2, len - 1].into_iter().enumerate() {
-                (to[at], block[index]) = (from[at], from[at]);
+            for at in [0, len / 2, len - 1] {
+                to[at] = from[at];
+                found |= u64::from(is_special(from[at]));
             }
         }
-        return if has_special(&block) { plain_len(from) } else { len };
+        return if found != 0 { plain_len(from) } else { len };
     };
     *last_room = *last;
     let blocks = from.as_chunks::<16>().0.iter().zip(to.as_chunks_mut().0);

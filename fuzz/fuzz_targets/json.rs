@@ -13,7 +13,10 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let (mut blob, mut streamed) = (Vec::new(), Vec::new());
     let mut reader = parser.reader(text);
     while let Ok(true) = reader.pack_next(&mut streamed) {}
-    if parser.pack_into(text, &mut blob).is_err() {
+    let (packed, mut general) = (parser.pack_into(text, &mut blob), Vec::new());
+    let expected = parser.clone().without_quick_lanes().pack_into(text, &mut general);
+    assert_eq!((format!("{packed:?}"), &blob), (format!("{expected:?}"), &general));
+    if packed.is_err() {
         return assert!(blob.is_empty());
     }
     assert!(streamed == blob && same_verdict(case, schema, &blob, Limits::new()));

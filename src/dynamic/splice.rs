@@ -24,6 +24,8 @@ use crate::wire::{first, not_validated};
 #[derive(Clone, Debug)]
 pub(crate) enum Step {
     Copy,
+    /// A copy of a value that must be checked as this type, since the new type allows more.
+    CheckedCopy(Ty),
     /// A number into a type that holds it exactly.
     Widen {
         from: Ty,
@@ -237,6 +239,10 @@ impl Splice<'_, '_> {
     fn container(&mut self, step: &Step, bytes: &[u8], depth: u32) -> Result<(), Error> {
         match step {
             Step::Copy => self.out.put_short(bytes),
+            Step::CheckedCopy(from) => {
+                self.check(from, bytes, depth)?;
+                self.out.put_short(bytes)
+            }
             Step::Widen { from, to } => {
                 self.check(from, bytes, depth)?;
                 self.out
@@ -408,20 +414,20 @@ impl Splice<'_, '_> {
                 _ => self.field(part, &sides[0], depth)?,
             }
         }
-        let Some((last, before)) = fields.variable.split_last() else {
+        if fields.variable.is_empty() {
             // A tuple with no fields is one zero.
             return self.out.put_zeros(usize::from(fields.fixed.is_empty()));
-        };
-        let variable = |splice: &mut Self, part: &Part| match part {
-            Part::Run { side: number, fields } => splice.run(side(*number), fields, start),
-            Part::Hole => hole(splice),
-            _ => splice.field(part, &sides[0], depth),
-        };
-        for part in before {
-            variable(self, part)?;
-            self.note_end(start);
         }
-        variable(self, last)?;
+        for (index, part) in fields.variable.iter().enumerate() {
+            if index > 0 {
+                self.note_end(start);
+            }
+            match part {
+                Part::Run { side: number, fields } => self.run(side(*number), fields, start),
+                Part::Hole => hole(self),
+                _ => self.field(part, &sides[0], depth),
+            }?;
+        }
         self.end_table(start, base)
     }
 

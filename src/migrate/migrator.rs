@@ -163,7 +163,7 @@ impl Migrator {
     /// As [`plan`](Migrator::plan); if the blob is damaged; and with
     /// [`ErrorKind::Incompatible`] if it holds a variant that the reader has no place for.
     pub fn views_blob<'a>(&'a mut self, blob: Blob<'a>) -> Result<Items<'a, 'a>, Error> {
-        self.read(blob, Schema::valid_items)
+        self.read(&blob, Schema::valid_items)
     }
 
     /// As [`Migrator::views_blob`], but appends the result to `buffer` as a blob of the same
@@ -221,12 +221,12 @@ impl Migrator {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn read<'a, R>(
         &'a mut self,
-        blob: Blob<'a>,
+        blob: &Blob<'a>,
         validate: impl FnOnce(&'a Schema, Rows<'a>, u32) -> Option<R>,
     ) -> Result<R, Error> {
-        let (kind, limits) = (blob.kind(), blob.limits);
+        let (kind, limits) = (blob.kind(), &blob.limits);
         let (reader, migration) = match kind {
-            BlobKind::Schema => (self.routes.learn(blob)?, None),
+            BlobKind::Schema => (self.routes.learn(*blob)?, None),
             _ => self
                 .routes
                 .find(blob.fingerprint())
@@ -238,12 +238,12 @@ impl Migrator {
             let room = limits.body.saturating_mul(growth) as usize;
             self.migrated.clear();
             let target = Target { buffer: &mut self.migrated, ends: &mut self.ends };
-            others = migration.splice((blob, ALL_ROWS), room, target).map_err(|it| it.error)?;
+            others = migration.splice(blob, ALL_ROWS, room, target).map_err(|it| it.error)?;
             body = &self.migrated;
         }
         let Some(read) = validate(reader, Rows::of(kind, body), limits.depth) else {
             return Err(
-                migration.map_or_else(|| reader.explain(blob), |it| it.blame(blob, damaged()))
+                migration.map_or_else(|| reader.explain(*blob), |it| it.blame(*blob, damaged()))
             );
         };
         self.others += others;

@@ -91,6 +91,9 @@ fn step<'s>(
         {
             let (from, to) = (old.set.get(a), new.set.get(b));
             let inner = Box::new(step(explorer, &spot.element(), from, to));
+            if let Step::CheckedCopy(_) = *inner {
+                return Step::CheckedCopy(*old.ty);
+            }
             let is_fixed = to.size().is_some();
             return Step::Elements { size: old.size(), element_size: from.size(), is_fixed, inner };
         }
@@ -109,7 +112,11 @@ fn step<'s>(
                 explorer.found(spot, remark(EffectKind::Renamed, text, remedy));
             }
             if *name == reader.name || reader.was(name) {
-                return Step::Recipe(explorer.descend(spot, [old, new]));
+                let recipe = explorer.descend(spot, [old, new]);
+                return match only_gains_variants(old, new) {
+                    true => Step::CheckedCopy(*old.ty),
+                    false => Step::Recipe(recipe),
+                };
             }
             (format!("no lossless step leads from {old} to {new}"), Remedy::ClaimType)
         }
@@ -149,6 +156,13 @@ fn matched<'s>(
             Step::Copy
         }
     }
+}
+
+/// Tells whether two enums of one byte give each variant of `old` the same index.
+fn only_gains_variants(old: TypeRef<'_>, new: TypeRef<'_>) -> bool {
+    let [sender, reader] = [old, new].map(|ty| validated(ty.decl()));
+    [old, new].iter().all(|ty| ty.ty.scalar && ty.size() == Some(1))
+        && sender.names().eq(reader.names().take(sender.members.len()))
 }
 
 fn map_variants<'s>(explorer: &mut Explorer<'_, 's>, old: TypeRef<'s>, new: TypeRef<'s>) -> Recipe {

@@ -73,14 +73,12 @@ impl<T: Message> MigratingReader<T> {
     ///
     /// # Errors
     /// As `views`.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn views_blob<'a>(&'a mut self, blob: Blob<'a>) -> Result<Views<'a, T>, Error> {
-        if blob.fingerprint() == T::FINGERPRINT { T::views_blob(blob) } else { self.migrated(blob) }
-    }
-
-    #[inline]
-    fn migrated<'a>(&'a mut self, blob: Blob<'a>) -> Result<Views<'a, T>, Error> {
-        self.migrator.read(blob, |_, rows, depth| Views::checked(rows, depth))
+        if blob.fingerprint() == T::FINGERPRINT {
+            return T::views_blob(blob);
+        }
+        self.migrator.read(&blob, |_, rows, depth| Views::checked(rows, depth))
     }
 }
 

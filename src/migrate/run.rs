@@ -36,7 +36,8 @@ impl Migration {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn splice(
         &self,
-        (blob, rows): (Blob<'_>, Range<usize>),
+        blob: &Blob<'_>,
+        rows: Range<usize>,
         room: usize,
         Target { buffer, ends }: Target<'_>,
     ) -> Result<u64, Refusal> {
@@ -44,9 +45,10 @@ impl Migration {
         let (out, mut fitting) = (Out::vec(buffer, room), 0);
         let mut splice =
             Splice { out, set: &self.from.set, recipes: &self.planner.recipes, ends, others: 0 };
+        let (body, depth) = (blob.body(), blob.limits.depth);
         let written = match blob.kind() {
-            BlobKind::Batch => self.rows(&mut splice, (blob, rows), room, &mut fitting),
-            _ => splice.value(&self.plan.step, blob.body(), blob.limits.depth),
+            BlobKind::Batch => self.rows(&mut splice, (body, depth), rows, room, &mut fitting),
+            _ => splice.value(&self.plan.step, body, depth),
         };
         match written {
             Ok(()) => {
@@ -61,19 +63,18 @@ impl Migration {
     fn rows(
         &self,
         splice: &mut Splice<'_, '_>,
-        (blob, rows): (Blob<'_>, Range<usize>),
+        (body, depth): (&[u8], u32),
+        rows: Range<usize>,
         room: usize,
         fitting: &mut usize,
     ) -> Result<(), Error> {
         let (size, has_table) = (self.from.ty().size(), self.to.ty().size().is_none());
-        let mut items = Elements::open(blob.body(), size).ok_or_else(|| self.from.explain(blob))?;
+        let mut items = Elements::open(body, size).ok_or_else(damaged)?;
         items.skip(rows.start, size);
         let start = splice.out.len();
         for index in rows.take(items.len(size)) {
-            let row = items.next(size).ok_or_else(|| self.from.explain(blob))?;
-            splice
-                .value(&self.plan.step, row, blob.limits.depth)
-                .map_err(|it| it.in_item(index))?;
+            let row = items.next(size).ok_or_else(damaged)?;
+            splice.value(&self.plan.step, row, depth).map_err(|it| it.in_item(index))?;
             if has_table {
                 splice.note_end(start);
             }
@@ -91,7 +92,7 @@ impl Migration {
     }
 
     #[cold]
-    fn reword(&self, blob: Blob<'_>, mut error: Error) -> Error {
+    fn reword(&self, blob: &Blob<'_>, mut error: Error) -> Error {
         if error.is_past_body_limit() {
             let (len, limit) = (blob.body().len(), blob.limits.body);
             error = fail!(
@@ -100,7 +101,7 @@ impl Migration {
                 self.to
             );
         }
-        self.blame(blob, error.under(self.from.name()))
+        self.blame(*blob, error.under(self.from.name()))
     }
 
     /// As `splice`, but appends a whole blob and validates it. After an error, `buffer` is as it was.
@@ -114,8 +115,7 @@ impl Migration {
         let made = reserve(buffer, HEADER_LEN).map_err(whole).and_then(|()| {
             buffer.extend([0; HEADER_LEN]);
             let room = blob.limits.body as usize;
-            let others =
-                with_ends(|ends| self.splice((blob, rows), room, Target { buffer, ends }))?;
+            let others = with_ends(|ends| self.splice(&blob, rows, room, Target { buffer, ends }))?;
             let body = Rows::of(blob.kind(), &buffer[start + HEADER_LEN..]);
             if self.to.valid_items(body, blob.limits.depth).is_none() {
                 return Err(whole(self.blame(blob, damaged())));

@@ -35,7 +35,7 @@ impl Text {
     }
 
     /// Appends the last `count` digits of `number`, with leading zeros.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn push_digits(&mut self, number: u64, count: usize) {
         let mut push = |number, count| {
             self.bytes[self.len..self.len + 8].copy_from_slice(&digits::last(number, count));

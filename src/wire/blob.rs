@@ -58,7 +58,7 @@ impl Header {
     }
 
     /// Checks magic, version, kind and length, as far as `bytes` goes.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn parse(bytes: &[u8], limits: Limits) -> Result<Self, Error> {
         let Some(&[m0, m1, VERSION, kind, ref fingerprint @ .., l0, l1, l2, l3]) =
             bytes.first_chunk::<HEADER_LEN>()
@@ -185,7 +185,7 @@ impl<'a> Blob<'a> {
     ///
     /// # Errors
     /// Fails on a wrong magic, version, kind, length or checksum, in that order.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
         Self::parse_with(bytes, Limits::new())
     }
@@ -194,7 +194,7 @@ impl<'a> Blob<'a> {
     ///
     /// # Errors
     /// As [`Blob::parse`].
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn parse_with(bytes: &'a [u8], limits: Limits) -> Result<Self, Error> {
         let header = Header::parse(bytes, limits)?;
         if header.blob_len() != bytes.len() as u64 {

@@ -51,21 +51,17 @@ pub(crate) fn are_bools(bytes: &[u8]) -> bool {
     merged(bytes) & 0xFEFE_FEFE_FEFE_FEFE == 0
 }
 
-/// Returns the greatest byte, or 0.
+/// Tells whether any byte is greater than `most`.
 #[inline]
-pub(crate) fn greatest(bytes: &[u8]) -> u8 {
-    let mut lanes = match (bytes.last_chunk::<16>(), bytes) {
-        (Some(last), _) => *last,
-        (None, [_, _, _, _, ..]) => bytemuck::cast(load_quarters::<4>(bytes)),
-        (None, [first, .., last]) => return bytes[1].max(*first).max(*last),
-        (None, _) => return bytes.first().copied().unwrap_or(0),
-    };
-    for block in bytes.as_chunks::<16>().0 {
-        for lane in 0..16 {
-            lanes[lane] = lanes[lane].max(block[lane]);
-        }
+pub(crate) fn any_above(bytes: &[u8], most: u8) -> bool {
+    let in_block =
+        |block: &[u8; 16]| block.iter().fold(0, |any, &byte| any | u8::from(byte > most)) != 0;
+    match (bytes.last_chunk(), bytes) {
+        (Some(last), _) => bytes.as_chunks().0.iter().any(in_block) || in_block(last),
+        (None, [_, _, _, _, ..]) => in_block(&bytemuck::cast(load_quarters::<4>(bytes))),
+        (None, [first, .., last]) => bytes[1].max(*first).max(*last) > most,
+        (None, _) => bytes.first().is_some_and(|&byte| byte > most),
     }
-    lanes.iter().fold(0, |greatest, &lane| greatest.max(lane))
 }
 
 /// Tells whether the last `count` of `bytes` are each 0 or 1.
@@ -139,7 +135,7 @@ mod tests {
                 for byte in [1, 2, 0x7F, 0x80] {
                     bytes[at] = byte;
                     let verdict = (are_zeros(&bytes), are_bools(&bytes), is_ascii(&bytes));
-                    assert_eq!(greatest(&bytes), byte);
+                    assert!(any_above(&bytes, byte - 1) && !any_above(&bytes, byte));
                     assert_eq!(verdict, (false, byte < 2, byte < 0x80), "{at} of {size}");
                 }
                 bytes[at] = 0;

@@ -80,7 +80,7 @@ pub(super) fn faults_of_all(set: &TypeSet, element: &Ty, bytes: &[u8]) -> u64 {
         _ if element.plain => 0,
         (Kind::Bool, _) => (!scan::are_bools(bytes)).into(),
         (Kind::Enum(id), 1) => {
-            (usize::from(scan::greatest(bytes)) >= set.decl(id).members.len()).into()
+            scan::any_above(bytes, (set.decl(id).members.len() - 1) as u8).into()
         }
         (Kind::Optional(inner), 2) if set.ty(inner).plain => {
             rules::presence_faults_of_all(bytes, 2)
@@ -233,8 +233,9 @@ impl<'s, 'b, V: Visitor<'s, 'b>, const CHECKS: bool> Walk<V, CHECKS> {
                     $((Kind::$kind, false) => {
                         each!($size, |item| Self::scalar(visitor, set, Kind::$kind, item))
                     }
-                    (Kind::$kind, true) => each!(1 + $size, |item| match item[0] {
-                        0 => visitor.null(),
+                    // A null is all zeros. Testing the value too lets the compiler avoid a branch.
+                    (Kind::$kind, true) => each!(1 + $size, |item| match (item[0] == 0) & (first(&item[1..]) == [0; $size]) {
+                        true => visitor.null(),
                         _ => Self::scalar(visitor, set, Kind::$kind, &item[1..]),
                     }),)*
                     (kind @ Kind::Enum(_), false) if size == 1 => {

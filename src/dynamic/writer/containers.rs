@@ -277,7 +277,7 @@ impl<'s> TupleFrame<'s> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn finish(&mut self, sink: &mut Sink<'s, '_>) -> Result<(), Error> {
-        if self.next != self.in_order.len() {
+        if !self.is_whole() {
             return self.finish_out_of_order(sink);
         }
         self.finish_in_order(sink)
@@ -287,6 +287,12 @@ impl<'s> TupleFrame<'s> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn finish_in_order(&self, sink: &mut Sink<'s, '_>) -> Result<(), Error> {
         sink.write_table(self.start, self.base, self.base + 1)
+    }
+
+    /// Tells whether every field has come, in the schema's order.
+    #[inline]
+    pub(crate) fn is_whole(&self) -> bool {
+        self.next == self.in_order.len()
     }
 
     #[inline(never)]

@@ -136,8 +136,10 @@ impl<'s> ser::SerializeSeq for Compound<'_, 's, '_, ListFrame<'s>> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn end(self) -> Result<(), Failure> {
-        self.expect_whole()?;
-        Ok(self.frame.finish(self.sink)?)
+        match self.state {
+            State::Failed(error) => Err(error.into()),
+            _ => Ok(self.frame.finish(self.sink)?),
+        }
     }
 }
 
@@ -189,12 +191,15 @@ impl<'s> Compound<'_, 's, '_, TupleFrame<'s>> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn finish(mut self) -> Result<(), Failure> {
+    fn finish(self) -> Result<(), Failure> {
         match self.state {
-            State::Open => self.frame.finish(self.sink).map_err(|it| in_variant(it, self.variant)),
-            State::Time(time) => Ok(time.finish(self.sink)?),
-            State::Failed(error) => Err(error.into()),
+            State::Open if self.frame.is_whole() => self.frame.finish_in_order(self.sink),
+            // Only these take the address of a copy, so the usual case copies nothing.
+            State::Open => { self.frame }.finish(self.sink),
+            State::Time(time) => return Ok({ time }.finish(self.sink)?),
+            State::Failed(error) => return Err(error.into()),
         }
+        .map_err(|error| in_variant(error, self.variant))
     }
 }
 

@@ -69,7 +69,7 @@ impl<T: Declared> Type for T {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn faults_of_all(bytes: &[u8]) -> u64 {
         match T::Kind::LAST_CHOICE {
-            Some(last) => (scan::greatest(bytes) > last).into(),
+            Some(last) => scan::any_above(bytes, last).into(),
             None => faults_of_each::<T>(bytes),
         }
     }
