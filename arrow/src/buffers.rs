@@ -1,7 +1,7 @@
 //! The growing buffers of arrays. A small blob can ask for a gigabyte of them, so they return an
 //! error where a `Vec` or one of Arrow's builders would end the process.
 
-use arrow_buffer::{ArrowNativeType, BooleanBuffer, NullBuffer, OffsetBuffer, ScalarBuffer};
+use arrow_buffer::{ArrowNativeType, BooleanBuffer, NullBuffer};
 
 /// The allocator refused to grow a buffer.
 pub(crate) struct NoMemory;
@@ -35,11 +35,6 @@ impl<T: ArrowNativeType> Buffer<T> {
     }
 
     #[inline]
-    pub(crate) fn extend(&mut self, more: impl ExactSizeIterator<Item = T>) -> Grown {
-        self.with_room(more.len()).map(|items| items.extend(more))
-    }
-
-    #[inline]
     pub(crate) fn extend_from_slice(&mut self, more: &[T]) -> Grown {
         self.with_room(more.len()).map(|items| items.extend_from_slice(more))
     }
@@ -56,11 +51,11 @@ impl<T: ArrowNativeType> Buffer<T> {
     }
 
     /// Takes the items, and leaves room for as many, since the next batch is likely to be alike.
-    pub(crate) fn finish(&mut self) -> ScalarBuffer<T> {
+    pub(crate) fn finish(&mut self) -> arrow_buffer::Buffer {
         let items = std::mem::take(&mut self.0);
         // If there is no memory for that, the next item will find out.
         let _ = self.grow(items.len().min(MOST_SET_ASIDE / size_of::<T>()));
-        items.into()
+        arrow_buffer::Buffer::from_vec(items)
     }
 }
 
@@ -101,7 +96,7 @@ impl Bits {
     }
 
     pub(crate) fn finish(&mut self) -> BooleanBuffer {
-        BooleanBuffer::new(self.bytes.finish().into_inner(), 0, std::mem::take(&mut self.len))
+        BooleanBuffer::new(self.bytes.finish(), 0, std::mem::take(&mut self.len))
     }
 }
 
@@ -136,9 +131,10 @@ impl Validity {
         self.bits.truncate(len);
     }
 
-    pub(crate) fn finish(&mut self) -> Option<NullBuffer> {
-        self.len = 0;
-        (self.bits.len > 0).then(|| NullBuffer::new(self.bits.finish()))
+    /// Returns how many values there are, and which of them are null.
+    pub(crate) fn finish(&mut self) -> (usize, Option<NullBuffer>) {
+        let nulls = (self.bits.len > 0).then(|| NullBuffer::new(self.bits.finish()));
+        (std::mem::take(&mut self.len), nulls)
     }
 }
 
@@ -172,10 +168,10 @@ impl Offsets {
         self.last as usize
     }
 
-    pub(crate) fn finish(&mut self) -> OffsetBuffer<i32> {
+    pub(crate) fn finish(&mut self) -> arrow_buffer::Buffer {
         let ends = self.ends.finish();
         self.last = 0;
         self.ends.0.push(0);
-        OffsetBuffer::new(ends)
+        ends
     }
 }

@@ -4,14 +4,15 @@ use std::collections::{HashMap, VecDeque};
 use std::fmt;
 use std::sync::Arc;
 
-use arrow_array::RecordBatch;
 use arrow_array::cast::AsArray;
+use arrow_array::{RecordBatch, make_array};
 use arrow_schema::{ArrowError, DataType, SchemaRef};
 use tuplewire::dynamic::Value;
 use tuplewire::{Blob, Schema};
 
-use crate::column::LARGEST_ROW;
+use crate::column::{self, LARGEST_ROW};
 use crate::external;
+use crate::filler::fill;
 use crate::plan::Plan;
 
 pub(crate) const DEFAULT_ROWS: usize = 65_536;
@@ -57,9 +58,9 @@ impl Converter {
     /// Fails with [`ArrowError::SchemaError`] if the type is recursive, or too deep or too wide.
     pub fn new(schema: &Schema) -> Result<Self, ArrowError> {
         let plan = Plan::new(schema)?;
-        let fields = match plan.root.field.data_type() {
+        let fields = match plan.root().field.data_type() {
             DataType::Struct(fields) => fields.clone(),
-            _ => [Arc::clone(&plan.root.field)].into(),
+            _ => [Arc::clone(&plan.root().field)].into(),
         };
         let metadata = HashMap::from([("tuplewire.schema".to_owned(), schema.to_string())]);
         Ok(Self {
@@ -135,7 +136,8 @@ impl Converter {
             return Ok(None);
         }
         (self.rows, self.size) = (0, 0);
-        let root = self.plan.root.finish()?;
+        let root = self.plan.root_index();
+        let root = make_array(column::finish(&mut self.plan.columns, root)?);
         let columns = match root.as_struct_opt() {
             Some(members) => members.columns().to_vec(),
             None => vec![root],
@@ -145,8 +147,8 @@ impl Converter {
 
     /// Refuses a value that `add` must not be given.
     #[inline]
-    fn admit(&self, value: &Value<'_, '_>) -> Result<(), ArrowError> {
-        let Plan { root, growth } = &self.plan;
+    fn admit(&mut self, value: &Value<'_, '_>) -> Result<(), ArrowError> {
+        let (slot, growth) = (self.plan.root().slot, self.plan.growth);
         if value.ty() != self.source.ty() {
             return Err(ArrowError::InvalidArgumentError(format!(
                 "expected a value of {}, found one of another type or version, {}",
@@ -155,8 +157,8 @@ impl Converter {
             )));
         }
         // Only a row that could be too large is measured.
-        if growth.saturating_mul(value.encoded().len() as u64) > LARGEST_ROW - root.slot {
-            let size = root.slot + root.content(value);
+        if growth.saturating_mul(value.encoded().len() as u64) > LARGEST_ROW - slot {
+            let size = slot + fill::<false>(&mut self.plan.columns, value).unwrap_or(LARGEST_ROW);
             if size > LARGEST_ROW {
                 return Err(ArrowError::MemoryError(format!(
                     "a value of {} would take {size} bytes in Arrow, but the limit is {LARGEST_ROW}",
@@ -169,8 +171,10 @@ impl Converter {
 
     #[inline]
     fn add(&mut self, value: &Value<'_, '_>) -> Result<(), ArrowError> {
-        let Ok(content) = self.plan.root.push(value) else { return Err(self.take_back()) };
-        self.size += self.plan.root.slot + content;
+        let Ok(content) = fill::<true>(&mut self.plan.columns, value) else {
+            return Err(self.take_back());
+        };
+        self.size += self.plan.root().slot + content;
         self.rows += 1;
         if self.rows >= self.batch_rows || self.size >= FULL {
             let batch = self.cut()?;
@@ -182,7 +186,8 @@ impl Converter {
     /// Removes the part of a row for which memory ran out, and returns the error.
     #[cold]
     fn take_back(&mut self) -> ArrowError {
-        self.plan.root.truncate(self.rows);
+        let root = self.plan.root_index();
+        column::truncate(&mut self.plan.columns, root, self.rows);
         ArrowError::MemoryError(format!("no memory for a value of {} in Arrow", self.source.name()))
     }
 }

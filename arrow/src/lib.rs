@@ -3,10 +3,9 @@
 mod buffers;
 mod column;
 mod converter;
-mod nested;
+mod filler;
 mod plan;
 mod reader;
-mod scalars;
 
 /// The version of `arrow-array` that the batches come from.
 pub use arrow_array;

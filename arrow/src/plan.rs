@@ -3,18 +3,16 @@
 //! The walk recurses, but ends at `MOST_LEVELS` and `MOST_COLUMNS`, whatever the schema is.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::StringArray;
-use arrow_array::types::*;
-use arrow_schema::{ArrowError, DataType, Field};
+use arrow_schema::{ArrowError, DataType, Field, Fields};
 use tuplewire::dynamic::{TypeKind, TypeRef};
 use tuplewire::{Schema, TimeUnit};
 
-use crate::buffers::{Buffer, Offsets};
-use crate::column::{Column, LARGEST_ROW, Values};
-use crate::nested::{Arrays, Choices, Lists, Maps, Members};
-use crate::scalars::{Flags, Numbers, Strings, Uuids, VariantNames, Variants};
+use crate::buffers::Offsets;
+use crate::column::{Column, INDEX_WIDTH, LARGEST_ROW, Layout};
 
 /// A column of a batch is at level 1. Arrow's C++ library, and so pyarrow, imports a few more.
 const MOST_LEVELS: usize = 60;
@@ -26,8 +24,8 @@ const VARIANT: &str = "variant";
 
 /// The columns of a root type.
 pub(crate) struct Plan {
-    /// A struct, or else the only column of a batch.
-    pub(crate) root: Column,
+    /// The children of a column are adjacent, and come before it.
+    pub(crate) columns: Vec<Column>,
     /// The most content that one byte of a row can give, since a list has no more elements than bytes.
     pub(crate) growth: u64,
 }
@@ -36,12 +34,26 @@ impl Plan {
     pub(crate) fn new(schema: &Schema) -> Result<Self, ArrowError> {
         let mut planner = Planner { growth: 1, ..Planner::default() };
         let name = if matches!(schema.ty().kind(), TypeKind::Enum) { VARIANT } else { "value" };
-        match planner.column(name, schema.ty(), Place::default()) {
-            Ok(root) => Ok(Self { root, growth: planner.growth }),
-            Err(why) => {
-                Err(ArrowError::SchemaError(format!("{} has no Arrow form: {why}", schema.name())))
-            }
+        let root = planner.column(name, schema.ty(), Place::default()).map_err(|why| {
+            ArrowError::SchemaError(format!("{} has no Arrow form: {why}", schema.name()))
+        })?;
+        let Planner { adopted: mut columns, growth, .. } = planner;
+        columns.push(Column { parent: columns.len(), ..root });
+        for parent in 0..columns.len() {
+            columns[parent].children.clone().for_each(|child| columns[child].parent = parent);
         }
+        Ok(Self { columns, growth })
+    }
+
+    /// Returns a struct, or else the only column of a batch.
+    #[inline]
+    pub(crate) fn root(&self) -> &Column {
+        &self.columns[self.root_index()]
+    }
+
+    #[inline]
+    pub(crate) fn root_index(&self) -> usize {
+        self.columns.len() - 1
     }
 }
 
@@ -70,8 +82,8 @@ impl Place {
     }
 }
 
-/// An Arrow type, the size of one of its slots, and its buffers.
-struct Form(DataType, u64, Box<dyn Values>);
+/// An Arrow type, the size of one of its slots, its layout and its children.
+struct Form(DataType, u64, Layout, Range<usize>);
 
 /// What all the columns of one enum share.
 struct Enum {
@@ -86,6 +98,8 @@ struct Planner<'s> {
     /// The named types that the walk is inside.
     open: Vec<&'s str>,
     enums: HashMap<Option<&'s str>, Arc<Enum>>,
+    /// The columns whose parent has been planned.
+    adopted: Vec<Column>,
     columns: usize,
     enum_columns: usize,
     growth: u64,
@@ -104,7 +118,7 @@ impl<'s> Planner<'s> {
         self.count(place)?;
         let outside = self.open.len();
         self.open.extend(ty.name());
-        let Form(data_type, width, values) = self.form(ty, place)?;
+        let Form(data_type, width, layout, children) = self.form(ty, place)?;
         self.open.truncate(outside);
         if width >= LARGEST_ROW {
             return Err(format!(
@@ -115,7 +129,7 @@ impl<'s> Planner<'s> {
         if matches!(ty.kind(), TypeKind::Uuid) {
             field.metadata_mut().insert("ARROW:extension:name".to_owned(), "arrow.uuid".to_owned());
         }
-        Ok(Column::new(field, width, is_optional, values))
+        Ok(Column::new(field, width, layout, children))
     }
 
     fn count(&mut self, place: Place) -> Planned<()> {
@@ -145,37 +159,50 @@ impl<'s> Planner<'s> {
                     return Ok(self.list(elements));
                 }
                 let data_type = DataType::FixedSizeList(Arc::clone(&elements.field), len as i32);
-                Form(data_type, elements.slot * len as u64, Box::new(Arrays { len, elements }))
+                let (_, slot, children) = self.adopt(vec![elements]);
+                Form(data_type, slot * len as u64, Layout::Arrays(len), children)
             }
             TypeKind::Map(key, value) => {
                 let place = place.element().member();
                 let columns =
                     vec![self.column("key", key, place)?, self.column("value", value, place)?];
-                let entries = Members::new(columns);
-                self.growth += entries.width();
-                let field = Arc::new(Field::new_struct("entries", entries.fields.clone(), false));
-                let data_type = DataType::Map(Arc::clone(&field), true);
-                let maps = Maps { offsets: Offsets::new(), field, entries };
-                Form(data_type, Offsets::WIDTH, Box::new(maps))
+                let (fields, slot, children) = self.adopt(columns);
+                self.growth += slot;
+                let entries = Arc::new(Field::new_struct("entries", fields, false));
+                Form(DataType::Map(entries, true), Offsets::WIDTH, Layout::Repeated, children)
             }
             // Parquet has no struct without fields, and a batch without columns has no rows.
-            TypeKind::Tuple if ty.members().len() == 0 => flags(0),
+            TypeKind::Tuple if ty.members().len() == 0 => flags(),
             TypeKind::Tuple => {
                 let columns = ty.members().filter_map(|field| {
                     Some(self.column(field.name(), field.ty()?, place.member()))
                 });
-                let members = Members::new(columns.collect::<Planned<_>>()?);
-                Form(DataType::Struct(members.fields.clone()), members.width(), Box::new(members))
+                let columns = columns.collect::<Planned<_>>()?;
+                self.structure(columns, Layout::Members)
             }
             TypeKind::Enum => self.enumeration(ty, place)?,
             _ => scalar(ty)?,
         })
     }
 
+    /// Gives `children` their places. Returns their fields, the size of a slot in all of them, and
+    /// those places.
+    fn adopt(&mut self, children: Vec<Column>) -> (Fields, u64, Range<usize>) {
+        let fields = children.iter().map(|child| Arc::clone(&child.field)).collect();
+        let (slot, first) = (children.iter().map(|child| child.slot).sum(), self.adopted.len());
+        self.adopted.extend(children);
+        (fields, slot, first..self.adopted.len())
+    }
+
+    fn structure(&mut self, children: Vec<Column>, layout: Layout) -> Form {
+        let (fields, slot, children) = self.adopt(children);
+        Form(DataType::Struct(fields), slot, layout, children)
+    }
+
     fn list(&mut self, elements: Column) -> Form {
         self.growth += elements.slot;
         let data_type = DataType::List(Arc::clone(&elements.field));
-        Form(data_type, Offsets::WIDTH, Box::new(Lists { offsets: Offsets::new(), elements }))
+        Form(data_type, Offsets::WIDTH, Layout::Repeated, self.adopt(vec![elements]).2)
     }
 
     fn enumeration(&mut self, ty: TypeRef<'s>, place: Place) -> Planned<Form> {
@@ -186,33 +213,28 @@ impl<'s> Planner<'s> {
             return Ok(variants);
         }
 
-        let Form(data_type, width, variants) = variants;
+        let Form(data_type, width, layout, children) = variants;
         let field = Field::new(&shared.variant_column, data_type, place.is_nullable);
         self.count(place.member())?;
-        let mut columns = vec![Column::new(field, width, false, variants)];
+        let mut columns = vec![Column::new(field, width, layout, children)];
         let place = Place { is_nullable: true, ..place.member() };
         for variant in shared.with_payload.iter().filter_map(|&index| ty.member_at(index)) {
             let column = variant.ty().map(|payload| self.column(variant.name(), payload, place));
             columns.extend(column.transpose()?);
         }
-        let members = Members::new(columns);
-        let (data_type, width) = (DataType::Struct(members.fields.clone()), members.width());
-        let with_payload = Arc::clone(&shared.with_payload);
-        Ok(Form(data_type, width, Box::new(Choices { members, with_payload })))
+        Ok(self.structure(columns, Layout::Choices(Arc::clone(&shared.with_payload))))
     }
 
     /// Plans the column that says which variant each value is.
     fn variants(&mut self, shared: &Enum, place: Place) -> Form {
         self.enum_columns += 1;
-        let names = Arc::clone(&shared.names);
         // DuckDB 1 keeps room for only 2,048 of a dictionary's nulls, and writes past it.
         if place.is_repeated && place.is_nullable {
             self.growth += shared.longest_name;
-            let names = VariantNames { names, strings: Strings::new() };
-            return Form(DataType::Utf8, Offsets::WIDTH, Box::new(names));
+            return strings(DataType::Utf8);
         }
         let dictionary = DataType::Dictionary(DataType::Int32.into(), DataType::Utf8.into());
-        Form(dictionary, Variants::WIDTH, Box::new(Variants { names, indexes: Buffer::default() }))
+        Form(dictionary, INDEX_WIDTH as u64, Layout::Dictionary(Arc::clone(&shared.names)), 0..0)
     }
 }
 
@@ -236,68 +258,43 @@ impl Enum {
 }
 
 fn scalar(ty: TypeRef<'_>) -> Planned<Form> {
-    use TimeUnit::{Micros, Millis, Nanos};
-    Ok(match ty.kind() {
-        TypeKind::Bool => flags(1),
-        TypeKind::U8 => plain::<UInt8Type, _>(u8::from_le_bytes),
-        TypeKind::U16 => plain::<UInt16Type, _>(u16::from_le_bytes),
-        TypeKind::U32 => plain::<UInt32Type, _>(u32::from_le_bytes),
-        TypeKind::U64 => plain::<UInt64Type, _>(u64::from_le_bytes),
-        TypeKind::I8 => plain::<Int8Type, _>(i8::from_le_bytes),
-        TypeKind::I16 => plain::<Int16Type, _>(i16::from_le_bytes),
-        TypeKind::I32 => plain::<Int32Type, _>(i32::from_le_bytes),
-        TypeKind::I64 => plain::<Int64Type, _>(i64::from_le_bytes),
-        TypeKind::F32 => plain::<Float32Type, _>(f32::from_le_bytes),
-        TypeKind::F64 => plain::<Float64Type, _>(f64::from_le_bytes),
-        TypeKind::Date => plain::<Date32Type, _>(i32::from_le_bytes),
-        TypeKind::Duration(Millis) => plain::<DurationMillisecondType, _>(i64::from_le_bytes),
-        TypeKind::Duration(Micros) => plain::<DurationMicrosecondType, _>(i64::from_le_bytes),
-        TypeKind::Duration(Nanos) => plain::<DurationNanosecondType, _>(i64::from_le_bytes),
-        TypeKind::Timestamp(Millis) => timestamps::<TimestampMillisecondType>(),
-        TypeKind::Timestamp(Micros) => timestamps::<TimestampMicrosecondType>(),
-        TypeKind::Timestamp(Nanos) => timestamps::<TimestampNanosecondType>(),
+    let newer = || format!("`{ty}` is newer than this version of tuplewire-arrow");
+    let in_arrow = |unit| match unit {
+        TimeUnit::Millis => Ok(arrow_schema::TimeUnit::Millisecond),
+        TimeUnit::Micros => Ok(arrow_schema::TimeUnit::Microsecond),
+        TimeUnit::Nanos => Ok(arrow_schema::TimeUnit::Nanosecond),
+        _ => Err(newer()),
+    };
+    let (data_type, width) = match ty.kind() {
+        TypeKind::Bool => return Ok(flags()),
+        TypeKind::String => return Ok(strings(DataType::Utf8)),
+        TypeKind::Bytes => return Ok(strings(DataType::Binary)),
+        TypeKind::U8 => (DataType::UInt8, 1),
+        TypeKind::U16 => (DataType::UInt16, 2),
+        TypeKind::U32 => (DataType::UInt32, 4),
+        TypeKind::U64 => (DataType::UInt64, 8),
+        TypeKind::I8 => (DataType::Int8, 1),
+        TypeKind::I16 => (DataType::Int16, 2),
+        TypeKind::I32 => (DataType::Int32, 4),
+        TypeKind::I64 => (DataType::Int64, 8),
+        TypeKind::F32 => (DataType::Float32, 4),
+        TypeKind::F64 => (DataType::Float64, 8),
+        TypeKind::Date => (DataType::Date32, 4),
+        TypeKind::Duration(unit) => (DataType::Duration(in_arrow(unit)?), 8),
+        TypeKind::Timestamp(unit) => (DataType::Timestamp(in_arrow(unit)?, Some("UTC".into())), 8),
         TypeKind::Decimal { precision, scale } => {
-            let data_type = DataType::Decimal128(precision, scale as i8);
-            match ty.size() {
-                Some(8) => numbers::<Decimal128Type, _>(data_type, |bytes| {
-                    i64::from_le_bytes(bytes).into()
-                }),
-                _ => numbers::<Decimal128Type, _>(data_type, i128::from_le_bytes),
-            }
+            (DataType::Decimal128(precision, scale as i8), 16)
         }
-        TypeKind::Uuid => {
-            let data_type = DataType::FixedSizeBinary(Uuids::WIDTH.into());
-            Form(data_type, Uuids::WIDTH.into(), Box::<Uuids>::default())
-        }
-        TypeKind::String => strings::<Utf8Type>(),
-        TypeKind::Bytes => strings::<BinaryType>(),
-        _ => return Err(format!("`{ty}` is newer than this version of tuplewire-arrow")),
-    })
+        TypeKind::Uuid => (DataType::FixedSizeBinary(16), 16),
+        _ => return Err(newer()),
+    };
+    Ok(Form(data_type, width as u64, Layout::Fixed(width), 0..0))
 }
 
-fn flags(truth: u8) -> Form {
-    Form(DataType::Boolean, 1, Box::new(Flags::new(truth)))
+fn flags() -> Form {
+    Form(DataType::Boolean, 1, Layout::Flags, 0..0)
 }
 
-fn strings<T: ByteArrayType<Offset = i32>>() -> Form {
-    Form(T::DATA_TYPE, Offsets::WIDTH, Box::new(Strings::<T>::new()))
-}
-
-fn timestamps<T: ArrowTimestampType>() -> Form {
-    numbers::<T, _>(DataType::Timestamp(T::UNIT, Some("UTC".into())), i64::from_le_bytes)
-}
-
-fn plain<T: ArrowPrimitiveType, const N: usize>(
-    decode: impl Fn([u8; N]) -> T::Native + Send + 'static,
-) -> Form {
-    numbers::<T, N>(T::DATA_TYPE, decode)
-}
-
-fn numbers<T: ArrowPrimitiveType, const N: usize>(
-    data_type: DataType,
-    decode: impl Fn([u8; N]) -> T::Native + Send + 'static,
-) -> Form {
-    let numbers =
-        Numbers::<T, N, _> { data_type: data_type.clone(), decode, numbers: Buffer::default() };
-    Form(data_type, size_of::<T::Native>() as u64, Box::new(numbers))
+fn strings(data_type: DataType) -> Form {
+    Form(data_type, Offsets::WIDTH, Layout::Strings, 0..0)
 }
