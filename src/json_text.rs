@@ -76,7 +76,7 @@ pub(crate) fn copy_plain(from: &[u8], to: &mut [u8]) -> usize {
             // Four pieces that may overlap cover any of these lengths.
             let step = if len > 8 { 4 } else { 0 };
             let mut copy = |at: usize| {
-                let piece = crate::wire::first::<4>(&from[at..]);
+                let piece = from[at..at + 4].as_chunks::<4>().0[0];
                 to[at..][..4].copy_from_slice(&piece);
                 u64::from(u32::from_le_bytes(piece))
             };
