@@ -5,8 +5,11 @@ use std::collections::btree_map::Entry;
 
 use clap::Args;
 use tuplewire::dynamic::Items;
-use tuplewire::{Blob, BlobKind, Error, Fingerprint, Migration, Migrator, Registry, Schema};
+use tuplewire::{
+    Blob, BlobKind, Error, Fingerprint, Limits, Migration, Migrator, Registry, Schema,
+};
 
+use crate::blobs::Stop;
 use crate::failure::Failure;
 use crate::{json, report};
 
@@ -88,22 +91,24 @@ impl Opener {
         Ok(Self::Migrating(Box::new(migrator), PerSchema::new()))
     }
 
-    /// Returns the validated values of `blob`; `None` for an embedded schema, of any type.
-    pub fn values<'a>(
-        &'a mut self,
-        blob: Blob<'a>,
+    /// Validates `blob`, and gives its values to `take`. They come in pieces if a migration makes
+    /// a batch grow past `limits`. An embedded schema, of any type, has none.
+    pub fn read(
+        &mut self,
+        (blob, limits): (Blob<'_>, Limits),
         registry: &Registry,
-    ) -> Result<Option<Items<'a, 'a>>, Error> {
-        let values = match (self, blob.kind()) {
+        mut take: impl FnMut(Items<'_, '_>) -> Result<(), Stop>,
+    ) -> Result<(), Stop> {
+        let schema = match (self, blob.kind()) {
             (Self::Migrating(migrator, _), BlobKind::Schema) => {
-                return migrator.add(&registry.schema_of(blob)?).map(|()| None);
+                return Ok(migrator.add(&registry.schema_of(blob)?)?);
             }
-            (_, BlobKind::Schema) => return Ok(None),
-            (Self::Expecting(schema), _) => schema.views_blob(blob),
+            (_, BlobKind::Schema) => return Ok(()),
+            (Self::Expecting(schema), _) => &*schema,
             (Self::Each(schemas), _) => {
-                schemas.get(blob, || json::printable(registry.schema_of(blob)?))?.views_blob(blob)
+                schemas.get(blob, || json::printable(registry.schema_of(blob)?))?
             }
-            (Self::Migrating(migrator, unchanged), _) => {
+            (Self::Migrating(migrator, unchanged), kind) => {
                 let as_it_is = || match migrator.plan(blob.fingerprint())? {
                     Some(_) => Ok(None),
                     None => {
@@ -111,12 +116,13 @@ impl Opener {
                     }
                 };
                 match unchanged.get(blob, as_it_is)? {
-                    Some(schema) => schema.views_blob(blob),
-                    None => migrator.views_blob(blob),
+                    Some(schema) => schema,
+                    None if kind == BlobKind::Value => return take(migrator.views_blob(blob)?),
+                    None => return in_pieces(migrator, (blob, limits), take),
                 }
             }
         };
-        values.map(Some)
+        take(schema.views_blob(blob)?)
     }
 
     /// Says how many variants have become an `@other` one.
@@ -125,4 +131,22 @@ impl Opener {
             report::others(migrator.other_count());
         }
     }
+}
+
+fn in_pieces(
+    migrator: &mut Migrator,
+    (batch, limits): (Blob<'_>, Limits),
+    mut take: impl FnMut(Items<'_, '_>) -> Result<(), Stop>,
+) -> Result<(), Stop> {
+    let (mut piece, mut next) = (Vec::new(), Some(0));
+    while let Some(first_row) = next {
+        piece.clear();
+        next = migrator.migrate_piece_into(batch, first_row, &mut piece)?;
+        take(
+            migrator
+                .reader_of(batch.fingerprint())?
+                .views_blob(Blob::parse_with(&piece, limits)?)?,
+        )?;
+    }
+    Ok(())
 }

@@ -57,26 +57,28 @@ pub(crate) fn text(mantissa: i128, scale: u8) -> Text {
     if mantissa < 0 {
         text.push(b'-');
     }
-    let mut push = |number: u128, count: usize, after: Option<u8>| {
-        match u64::try_from(number) {
-            Ok(small) if count <= 19 => text.push_digits(small, count),
-            _ => {
-                text.push_digits((number / HALF) as u64, count - 19);
-                text.push_digits((number % HALF) as u64, 19);
-            }
-        }
-        after.into_iter().for_each(|byte| text.push(byte));
-    };
     // Most decimals fit 64 bits, which divide many times faster.
     let unit = power_of_ten(scale as u8);
-    let (whole, digits) = match (u64::try_from(magnitude), u64::try_from(unit)) {
-        (Ok(magnitude), Ok(unit)) => {
-            ((magnitude / unit).into(), (magnitude / unit).checked_ilog10())
-        }
-        _ => (magnitude / unit, (magnitude / unit).checked_ilog10()),
+    let (whole, fraction) = match (u64::try_from(magnitude), u64::try_from(unit)) {
+        (Ok(magnitude), Ok(unit)) => ((magnitude / unit).into(), (magnitude % unit).into()),
+        _ => (magnitude / unit, magnitude % unit),
     };
-    push(whole, digits.unwrap_or(0) as usize + 1, (scale > 0).then_some(b'.'));
-    push(magnitude - whole * unit, scale, None);
+    match u64::try_from(whole) {
+        Ok(whole) => text.push_number(whole),
+        Err(_) => {
+            text.push_number((whole / HALF) as u64);
+            text.push_digits((whole % HALF) as u64, 19);
+        }
+    }
+    if scale > 0 {
+        text.push(b'.');
+    }
+    if scale > 19 {
+        text.push_digits((fraction / HALF) as u64, scale - 19);
+        text.push_digits((fraction % HALF) as u64, 19);
+    } else {
+        text.push_digits(fraction as u64, scale);
+    }
     text
 }
 

@@ -1,7 +1,5 @@
 //! Decimal digits, eight at a time and with no branch on how many there are.
 
-#![cfg_attr(not(feature = "json"), allow(dead_code, reason = "only JSON writes whole integers"))]
-
 const EIGHT_DIGITS: u64 = 100_000_000;
 const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
 

@@ -34,6 +34,13 @@ impl Text {
         self.len += 1;
     }
 
+    /// Appends `number` with no leading zeros, near the start of the text.
+    #[inline]
+    fn push_number(&mut self, number: u64) {
+        let room = &mut self.bytes[self.len..].as_chunks_mut().0[0];
+        self.len += digits::write(number, room);
+    }
+
     /// Appends the last `count` digits of `number`, with leading zeros.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn push_digits(&mut self, number: u64, count: usize) {

@@ -4,18 +4,19 @@ use std::sync::atomic::AtomicU32;
 
 use super::annotations::Literal;
 use super::json_shape::JsonShape;
-use super::model::Decl;
+use super::model::{Decl, Kind};
 
-/// The text `"name":`. A short one is copied or compared as a whole block.
+/// A member's name in the forms that the parser compares and the printer copies.
 #[derive(Debug)]
 #[cfg_attr(not(feature = "json"), allow(dead_code, reason = "only JSON has keys"))]
 pub(crate) struct Key {
-    /// The start of the text, and then zeros.
-    pub(crate) block: [u8; Self::BLOCK],
-    /// The bits of the first 16 bytes of the block that are text.
-    pub(crate) head_mask: u128,
+    /// `"name":`, and its first 16 bytes with a mask of those that it has.
     pub(crate) text: Box<[u8]>,
-    /// How much of the text is printed, which is nothing for a field of a positional tuple.
+    pub(crate) head: u128,
+    pub(crate) head_mask: u128,
+    /// The start of what is printed on one line before a field's value, with any comma. For a
+    /// bare variant, it is the name in quotes.
+    pub(crate) printed: [u8; Self::BLOCK],
     pub(crate) printed_len: usize,
     /// The member whose key came after this one, the last time that the parser met it.
     pub(crate) follower: AtomicU32,
@@ -25,13 +26,27 @@ impl Key {
     pub(crate) const BLOCK: usize = 32;
 
     pub(super) fn new(decl: &Decl, index: usize) -> Self {
-        let text = format!("{}:", Literal::Text((*decl.members[index].name).into())).into_bytes();
-        let block = std::array::from_fn(|at| text.get(at).copied().unwrap_or(0));
-        let printed_len = if decl.json.shape == JsonShape::Positional { 0 } else { text.len() };
-        let head_mask = u128::MAX >> (128 - 8 * text.len().min(16));
-        let follower = AtomicU32::new(index as u32 + 1);
-        Self { block, head_mask, printed_len, text: text.into(), follower }
+        let member = &decl.members[index];
+        let name = Literal::Text((*member.name).into()).to_string();
+        let (text, comma) = (format!("{name}:"), if index > 0 { "," } else { "" });
+        let printed = match decl.json.shape {
+            _ if member.ty.kind == Kind::Bare => name,
+            JsonShape::Positional => comma.into(),
+            _ => format!("{comma}{text}"),
+        };
+        Self {
+            head: u128::from_le_bytes(padded(&text)),
+            head_mask: u128::MAX >> (128 - 8 * text.len().min(16)),
+            text: text.into_bytes().into(),
+            printed: padded(&printed),
+            printed_len: printed.len(),
+            follower: AtomicU32::new(index as u32 + 1),
+        }
     }
+}
+
+fn padded<const N: usize>(text: &str) -> [u8; N] {
+    std::array::from_fn(|at| text.as_bytes().get(at).copied().unwrap_or(0))
 }
 
 /// The members of a declaration by a quick hash of their names. A slot has the index of one member

@@ -42,8 +42,9 @@ impl Unpack {
                 let input = self.input.open(Content::Blobs, output)?;
                 let mut lines = self.json.lines();
                 let read = blobs::for_each(input, limits, &mut registry, |blob, registry| {
-                    let Some(mut values) = opener.values(blob, registry)? else { return Ok(()) };
-                    values.try_for_each(|value| lines.write(Some(value), output))
+                    opener.read((blob, limits), registry, |mut values| {
+                        values.try_for_each(|value| lines.write(Some(value), output))
+                    })
                 });
                 opener.report_others();
                 read

@@ -89,6 +89,18 @@ fn migrate_follows_the_annotations_and_counts_other_variants() {
 }
 
 #[test]
+fn a_batch_is_read_however_much_a_migration_makes_it_grow() {
+    let scratch = locked("tuple T { id: u16 }");
+    let rows =
+        |rest: &str| -> String { (0..5000).map(|id| format!("{{\"id\":{id}{rest}}}\n")).collect() };
+    let blobs = scratch.pipe("pack -s old.tw -t T --batch 5000 --max-body 16KiB", rows("")).bytes();
+    let long = "x".repeat(100);
+    scratch.write("s.tw", format!("tuple T {{ id: u64, note: string = \"{long}\" }}"));
+    let run = scratch.pipe("unpack -s s.tw -s s.lock --migrate --max-body 16KiB", blobs);
+    assert!(run.text() == rows(&format!(",\"note\":\"{long}\"")));
+}
+
+#[test]
 fn an_undeclared_rename_gets_one_warning() {
     let scratch = locked("tuple T { px: f64 }");
     let blobs = scratch.pipe("pack -s old.tw -t T", r#"{"px":1} {"px":2}"#).bytes();

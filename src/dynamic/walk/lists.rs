@@ -35,12 +35,16 @@ impl<'s, 'b, V: Visitor<'s, 'b>, const CHECKS: bool> Walk<V, CHECKS> {
         depth: u32,
     ) -> Walked<V::Error> {
         if let Some(size) = element.size() {
-            require(
-                !CHECKS
-                    || is_whole(bytes, size)
-                        && (depth >= element.depth.into() || bytes.is_empty())
-                        && fixed::faults_of_all(set, element, bytes) == 0,
-            )?;
+            let is_valid = || match element.kind {
+                Kind::Tuple(id) if !element.plain => {
+                    fixed::are_tuples_valid(set, id, element.fixed, bytes)
+                }
+                _ => {
+                    is_whole(bytes, size)
+                        && (element.plain || fixed::faults_of_all(set, element, bytes) == 0)
+                }
+            };
+            require(!CHECKS || (depth >= element.depth.into() || bytes.is_empty()) && is_valid())?;
             if V::READS {
                 Self::fixed_list(visitor, set, element, bytes)?;
             }

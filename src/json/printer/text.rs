@@ -103,25 +103,6 @@ impl<'w> Text<'w> {
         )
     }
 
-    /// Adds a comma unless `is_first`, and then the first `len` bytes of `block`.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn put_item<const N: usize>(
-        &mut self,
-        is_first: bool,
-        block: &[u8; N],
-        len: usize,
-    ) -> Result<(), Error> {
-        self.put_in(
-            1 + N,
-            #[cfg_attr(not(debug_assertions), inline(always))]
-            |room| {
-                room[0] = b',';
-                room[usize::from(!is_first)..][..N].copy_from_slice(block);
-                usize::from(!is_first) + len
-            },
-        )
-    }
-
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn put_byte(&mut self, byte: u8) -> Result<(), Error> {
         self.put_start(&[byte], 1)

@@ -79,7 +79,7 @@ impl<'w, const PRETTY: bool> Printing<'w, PRETTY> {
     /// Starts an element of an array, or a member of an object.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn item(&mut self, is_first: bool) -> Printed {
-        self.text.put_item(is_first, &[], 0)?;
+        self.text.put_start(b",", usize::from(!is_first))?;
         self.new_line()
     }
 
@@ -252,15 +252,15 @@ impl<'s, const PRETTY: bool> Visitor<'s, '_> for Printing<'_, PRETTY> {
         }
         self.next = Next::Usual;
         self.has_lone_tag = ty.members().len() == 0;
-        self.text.put_item(self.has_lone_tag, &[], 0)
+        self.text.put_start(b",", usize::from(!self.has_lone_tag))
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn planned_field(&mut self, field: MemberRef<'s>, operation: &'s Operation) -> Printed {
         let (key, is_first) = (&operation.key, field.index() == 0);
         match key.printed_len {
-            len @ ..=Key::BLOCK if !PRETTY => self.text.put_item(is_first, &key.block, len),
-            0 => self.item(is_first),
+            len @ ..=Key::BLOCK if !PRETTY => self.text.put_start(&key.printed, len),
+            _ if is_positional(field.owner) => self.item(is_first),
             _ => self.key(field.name(), is_first),
         }
     }
@@ -315,9 +315,8 @@ impl<'s, const PRETTY: bool> Visitor<'s, '_> for Printing<'_, PRETTY> {
                 self.tag(tag, variant)?;
                 self.close(b'}', false)
             }
-            // The name is its key without the colon.
             _ if key.printed_len <= Key::BLOCK => {
-                self.text.put_start(&key.block, key.printed_len - 1)
+                self.text.put_start(&key.printed, key.printed_len)
             }
             _ => self.text.put_string(variant.name().as_bytes()),
         }

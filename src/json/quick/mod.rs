@@ -18,7 +18,6 @@ use crate::schema::json_key::Key;
 use crate::schema::json_shape::JsonShape;
 use crate::schema::model::{Kind, Ty};
 use crate::schema::plan::{Code, Operation};
-use crate::wire::first;
 use crate::wire::rules::PRESENT;
 
 /// The text that is left in the window.
@@ -98,7 +97,7 @@ impl<'t> Cursor<'t> {
     fn key(&mut self, key: &Key) -> Option<()> {
         let is_next = match self.rest.first_chunk() {
             Some(&head) => {
-                u128::from_le_bytes(head) & key.head_mask == u128::from_le_bytes(first(&key.block))
+                u128::from_le_bytes(head) & key.head_mask == key.head
                     && (key.text.len() <= head.len() || self.rest.starts_with(&key.text))
             }
             None => self.rest.starts_with(&key.text),
