@@ -170,13 +170,14 @@ impl<'s, 'b, V: Visitor<'s, 'b>, const CHECKS: bool> Walk<V, CHECKS> {
                     $(Code::$code => {
                         Self::scalar(visitor, set, Kind::$code, &tuple[operation.at as usize..])
                     })*
-                    Code::Scalar => match &tuple[operation.at as usize..] {
-                        [0, ..] if operation.is_optional => visitor.null(),
-                        bytes => {
-                            let value = &bytes[usize::from(operation.is_optional)..];
-                            Self::scalar(visitor, set, operation.ty.kind, value)
+                    Code::Scalar => {
+                        let (bytes, skip) = (&tuple[operation.at as usize..], u8::from(operation.is_optional));
+                        // One comparison, so that no branch depends on the value of a required field.
+                        match bytes[0] < skip {
+                            true => visitor.null(),
+                            false => Self::scalar(visitor, set, operation.ty.kind, &bytes[skip.into()..]),
                         }
-                    },
+                    }
                     _ => Self::fixed(visitor, set, &operation.ty, &tuple[operation.at as usize..]),
                 }
             };
