@@ -8,7 +8,7 @@ use crate::blocking::Helper;
 use crate::error::{Error, Result};
 use crate::outage::Health;
 use crate::settings::Settings;
-use crate::transport::{self, Address, Creator, Producer, Purpose, Transport};
+use crate::transport::{self, Address, Creator, Purpose, Transport};
 
 /// A SQLite file, a NATS JetStream cluster or a Kafka cluster. Cheap to clone.
 ///
@@ -109,8 +109,8 @@ impl Bus {
     }
 
     /// Makes a producer that creates missing topics as `purpose` asks.
-    pub(crate) fn producer(&self, purpose: Purpose) -> Box<dyn Producer> {
-        Box::new(Creator::new(&*self.transport, &self.address, purpose))
+    pub(crate) fn producer(&self, purpose: Purpose) -> Creator {
+        Creator::new(&*self.transport, &self.address, purpose)
     }
 }
 

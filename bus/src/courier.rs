@@ -1,12 +1,13 @@
 //! Storing a batch whatever it takes: the one place where messages are sent again.
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::bus::Bus;
 use crate::error::{Error, ErrorKind, Result};
 use crate::outage::Retry;
-use crate::transport::{Outgoing, Producer, Purpose};
+use crate::transport::{Creator, Outgoing, Producer, Purpose};
 
 /// What became of part of a batch.
 pub(crate) enum Outcome {
@@ -15,7 +16,7 @@ pub(crate) enum Outcome {
 }
 
 pub(crate) struct Courier {
-    producer: Box<dyn Producer>,
+    producer: Creator,
     retry: Retry,
 }
 
@@ -28,6 +29,12 @@ impl Courier {
     /// `purpose` decides the settings of a topic that has to be created.
     pub fn with_purpose(bus: &Bus, doing: &'static str, purpose: Purpose) -> Self {
         Self { producer: bus.producer(purpose), retry: Retry::new(&bus.health, doing) }
+    }
+
+    /// Tries once to create `topic` now, before a reader creates it for no purpose. If that fails,
+    /// the first delivery tries again and says why.
+    pub fn prepare(&mut self, topic: &Arc<str>) {
+        _ = self.producer.provide(topic);
     }
 
     /// Stores `batch` in order, and tells `settled` of each part as soon as its fate is known.

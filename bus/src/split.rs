@@ -19,17 +19,22 @@ pub struct Split {
     catalog: Catalog,
     key_path: Option<String>,
     resolved: HashMap<Fingerprint, (Schema, Option<Path>)>,
+    /// How many rows it has keyed, and whether one of them got a key that its source lacked.
+    keyed: u64,
+    has_other_keys: bool,
 }
 
 impl Split {
     /// Makes a stage for any type that `catalog` knows.
     pub fn new(catalog: &Catalog) -> Self {
-        Self { catalog: catalog.clone(), key_path: None, resolved: HashMap::new() }
+        let (catalog, resolved) = (catalog.clone(), HashMap::new());
+        Self { catalog, key_path: None, resolved, keyed: 0, has_other_keys: false }
     }
 
     /// Also keys each row by the field at `path`, as
     /// [`PublisherOptions::key_path`](crate::PublisherOptions::key_path) does. A type that lacks
-    /// the field is rejected.
+    /// the field is rejected. So is a tombstone, once the rows have shown that the source is keyed
+    /// by something else, since it would delete nothing.
     #[must_use]
     pub fn key_path(mut self, path: impl Into<String>) -> Self {
         self.key_path = Some(path.into());
@@ -37,6 +42,11 @@ impl Split {
     }
 
     fn split(&mut self, input: &Input, out: &Emitter) -> Result<()> {
+        if self.has_other_keys && input.message.payload().is_none() {
+            let text = "this tombstone would delete nothing, since the rows get other keys than \
+                        the source gave them";
+            return Err(Error::new(ErrorKind::Undeliverable, text));
+        }
         let blob = rows::values_of(&input.message)?;
         let Some(blob) =
             blob.filter(|blob| blob.kind() == BlobKind::Batch || self.key_path.is_some())
@@ -59,6 +69,10 @@ impl Split {
             let mut message = input.message.clone().with_payload(single);
             if let Some(path) = key_path {
                 message.key = rows::text(path.get_in(row)?)?.map(|key| key.into_owned().into());
+                // Looking at the sources is slow, so ever fewer rows are compared.
+                self.keyed += 1;
+                self.has_other_keys |=
+                    self.keyed.is_power_of_two() && input.handle.lacks_source_key(message.key());
             }
             out.emit([input], message)?;
             // One envelope can become very many messages.
@@ -69,6 +83,10 @@ impl Split {
 }
 
 impl Stage for Split {
+    fn makes_keys(&self) -> bool {
+        self.key_path.is_some()
+    }
+
     fn process(&mut self, input: Input, out: &Emitter) -> Result<()> {
         // This stage waits for nothing but the bus and the sink, and that is no fault of the message.
         input.handle.stop_clock();

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Migration;
 use crate::dynamic::splice::{Splice, damaged};
 use crate::dynamic::writer::{Sink, with_ends};
-use crate::error::{Error, ErrorKind, fail};
+use crate::error::{Error, ErrorKind};
 use crate::wire::blob::{Blob, BlobKind, HEADER_LEN, Rows};
 use crate::wire::blob_writer::Framing;
 use crate::wire::elements::Elements;
@@ -55,7 +55,7 @@ impl Migration {
                 splice.out.commit();
                 Ok(splice.others)
             }
-            Err(error) => Err(Refusal { error: self.reword(blob, error), fitting }),
+            Err(error) => Err(Refusal { error: self.reword(blob, room, error), fitting }),
         }
     }
 
@@ -92,14 +92,12 @@ impl Migration {
     }
 
     #[cold]
-    fn reword(&self, blob: &Blob<'_>, mut error: Error) -> Error {
+    fn reword(&self, blob: &Blob<'_>, room: usize, mut error: Error) -> Error {
         if error.is_past_body_limit() {
-            let (len, limit) = (blob.body().len(), blob.limits.body);
-            error = fail!(
-                Limit,
-                "the migration to {} makes this body of {len} bytes grow past the limit of {limit}",
-                self.to
-            );
+            let (len, to) = (blob.body().len(), &self.to);
+            error = error.with_message(format!(
+                "the migration to {to} makes this body of {len} bytes grow past the limit of {room}"
+            ));
         }
         self.blame(*blob, error.under(self.from.name()))
     }

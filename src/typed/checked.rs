@@ -232,7 +232,7 @@ pub(super) struct Held<T, B> {
     body_end: usize,
     kind: BlobKind,
     proven: bool,
-    of: Invariant<(T, B)>,
+    of: Invariant<T>,
 }
 
 /// Tells whether `B` is such a type. Lifetimes do not count in the comparison.

@@ -234,7 +234,7 @@ impl Decode<Bytes> for Vec<u8> {
 
     #[inline]
     fn decode_into(&mut self, view: &[u8]) {
-        view.clone_into(self);
+        alloc::borrow::ToOwned::clone_into(view, self);
     }
 }
 

@@ -26,6 +26,9 @@ pub struct Move {
     pub lost: u64,
 }
 
+/// The most partitions that the record of a group is believed to count.
+const MOST_PARTITIONS: usize = 100_000;
+
 impl Bus {
     /// Says what [`Bus::move_group`] would do now, and changes nothing. A member may be running.
     ///
@@ -139,15 +142,18 @@ impl Bus {
         {
             return Err(error);
         }
-        let stored = stored(store, topic, group, &spans)?;
         let placement = self.placement(topic, group);
-        let is_recorded = match admin.can_forget_groups().then(|| placement.read()).transpose() {
+        let recorded = match admin.can_forget_groups().then(|| placement.read()).transpose() {
             Err(error) if error.kind() == ErrorKind::Denied => {
                 tracing::warn!("the record of the group stays, if it has one: {error}");
-                false
+                None
             }
-            found => found?.flatten().is_some(),
+            found => found?.flatten(),
         };
+        let is_recorded = recorded.is_some();
+        // A topic that is gone, or was replaced, may have had more partitions.
+        let former = (0..).take(recorded.unwrap_or(0).clamp(1, MOST_PARTITIONS));
+        let stored = stored(store, topic, group, former.chain(spans.keys().copied()))?;
         let name = group.escape_debug();
         let mut backlog = 0;
         if !spans.is_empty() && !admin.positions(topic, group, &spans)?.is_empty() {
@@ -161,7 +167,7 @@ impl Bus {
                 return Err(Error::new(ErrorKind::Refused, text));
             }
             admin.delete_group(topic, group, &spans)?;
-        } else if spans.is_empty() && !is_recorded {
+        } else if spans.is_empty() && stored.is_empty() && !is_recorded {
             return Err(no_topic(topic));
         } else if stored.is_empty() && !is_recorded {
             return Err(Error::config(format_args!(
@@ -196,7 +202,7 @@ fn moves(
     checked_name("group", group)?;
     let on_bus = admin.positions(topic, group, spans)?;
     let on_bus = with_added_partitions(bus.placement(topic, group), spans, on_bus);
-    let stored = stored(store, topic, group, spans)?;
+    let stored = stored(store, topic, group, spans.keys().copied())?;
     let mut offsets = admin.resolve_kept(topic, spans, place)?;
     if on_bus.is_empty() && stored.is_empty() {
         // Without a position in these, the new group would not notice what retention removes there.
@@ -230,11 +236,11 @@ fn stored(
     store: Option<&dyn OffsetStore>,
     topic: &str,
     group: &str,
-    spans: &Spans,
+    partitions: impl Iterator<Item = u32>,
 ) -> Result<Offsets> {
     let Some(store) = store else { return Ok(Offsets::new()) };
     let mut offsets = Offsets::new();
-    for &partition in spans.keys() {
+    for partition in partitions {
         offsets.extend(store.load(topic, group, partition)?.map(|offset| (partition, offset)));
     }
     Ok(offsets)

@@ -164,6 +164,17 @@ impl Pipeline {
         let routed_to = steps.len();
         steps.extend(last_stage.map(|stage| (Batching::default(), vec![stage])));
         let tracker = &control.source.tracker;
+        let makes_keys =
+            |(_, stages): &(_, Vec<Box<dyn Stage>>)| stages.iter().any(|it| it.makes_keys());
+        if let Some(last) = steps.iter().rposition(makes_keys) {
+            if steps[..=last].iter().any(|(_, instances)| instances.len() > 1) {
+                return Err(Error::config(
+                    "workers that run in parallel cannot keep the order of keys that are made \
+                     after them; use one worker, or key the source and keep its keys",
+                ));
+            }
+            tracker.keep_all_in_order();
+        }
         // Half, because the sink holds as much again while it stores.
         let queue = || Queue::bounded(tracker.options.max_pending_bytes / 2, Item::weight);
         let readers = steps.iter().map(|(_, instances)| instances.len()).chain([1]);
@@ -182,6 +193,7 @@ impl Pipeline {
             courier: Courier::with_purpose(&sink_bus, "write to the sink", purpose),
             relay: Relay::new(catalog, &sink_bus),
             topic: sink_topic,
+            topics,
             keep_time,
             items: queues[steps.len()].clone(),
             tracker: tracker.clone(),

@@ -17,6 +17,8 @@ pub(super) struct Sink {
     pub courier: Courier,
     pub relay: Relay,
     pub topic: Arc<str>,
+    /// That topic, and those that stages are said to write.
+    pub topics: Vec<String>,
     pub keep_time: bool,
     pub items: Arc<Queue<Item>>,
     pub tracker: Arc<Tracker>,
@@ -25,6 +27,7 @@ pub(super) struct Sink {
 
 impl Sink {
     pub fn run(mut self) {
+        self.topics.iter().for_each(|topic| self.courier.prepare(&topic.as_str().into()));
         while let Some(mut items) = self.items.pop_all() {
             items
                 .extract_if(.., |item| !item.input.handle.is_live())

@@ -36,6 +36,13 @@ pub trait Stage: Send {
         false
     }
 
+    /// Says whether outputs get keys that their inputs need not have had. Any two source messages
+    /// may then give one key, so a replay holds back all later ones, and no step up to this one may
+    /// have several instances.
+    fn makes_keys(&self) -> bool {
+        false
+    }
+
     /// Takes one message.
     fn process(&mut self, input: Input, out: &Emitter) -> Result<()>;
 

@@ -26,6 +26,7 @@ enum Form {
 
 impl DeadLetterWriter {
     pub fn run(mut self) {
+        self.courier.prepare(&self.topic);
         while let Some(burials) = self.tracker.burials.pop_all() {
             let refused = self.write(burials.iter().collect(), Form::Whole);
             if let Err(error) = refused.and_then(|refused| self.write(refused, Form::Reference)) {

@@ -10,6 +10,7 @@
 use std::collections::VecDeque;
 use std::time::Instant;
 
+use bytes::Bytes;
 use slab::Slab;
 
 use super::keys::Keys;
@@ -49,9 +50,24 @@ pub(super) struct Slots {
     /// The arrival at which `keys` is dropped, unless a key is held. By then as many messages have
     /// come as it would take to index again, so frequent failures cost no more than a lasting index.
     keys_until: u64,
+    /// Whether all messages count as having one key.
+    has_one_key: bool,
+}
+
+impl Slot {
+    /// Returns the key whose order this message keeps.
+    fn key(&self, has_one_key: bool) -> Option<&Bytes> {
+        static ONE: Bytes = Bytes::new();
+        if has_one_key { Some(&ONE) } else { self.record.message.key.as_ref() }
+    }
 }
 
 impl Slots {
+    /// Keeps all messages in order from now on, as if they had one key.
+    pub fn keep_all_in_order(&mut self) {
+        (self.has_one_key, self.keys) = (true, None);
+    }
+
     pub fn len(&self) -> usize {
         self.slab.len()
     }
@@ -114,7 +130,7 @@ impl Slots {
             self.keys_until = self.arrivals + self.slab.len() as u64;
         }
         let slot = &self.slab[index];
-        let (Some(keys), Some(key)) = (&mut self.keys, &slot.record.message.key) else {
+        let (Some(keys), Some(key)) = (&mut self.keys, slot.key(self.has_one_key)) else {
             return false;
         };
         keys.add(key, slot.serial, index)
@@ -143,7 +159,7 @@ impl Slots {
 
     #[cold]
     fn leave_key(&mut self, gone: &Slot) {
-        let (Some(keys), Some(key)) = (&mut self.keys, gone.record.message.key()) else { return };
+        let (Some(keys), Some(key)) = (&mut self.keys, gone.key(self.has_one_key)) else { return };
         let Some(line) = keys.remove(key, gone.serial) else { return };
         let mut next_hold = None;
         for index in line.after(gone.serial).filter(|&index| !self.slab[index].is_given_up) {
@@ -169,7 +185,7 @@ impl Slots {
         let mut tickets = vec![ticket];
         self.index_keys();
         if let Some(slot) = self.slab.get(ticket.index).filter(|slot| slot.stamp == ticket.stamp)
-            && let (Some(keys), Some(key)) = (&mut self.keys, slot.record.message.key())
+            && let (Some(keys), Some(key)) = (&mut self.keys, slot.key(self.has_one_key))
             && let Some(line) = keys.line(key)
         {
             let current = |index: usize| Ticket { index, stamp: self.slab[index].stamp };
@@ -194,8 +210,9 @@ impl Slots {
     /// Hands a message out again when it is `due`, or else at once. Until it is done, the later
     /// messages of its key wait, and the attempts that are under way at them count for nothing.
     pub fn replay(&mut self, ticket: Ticket, due: Option<Instant>) {
+        let has_one_key = self.has_one_key;
         let Some(slot) = self.get(ticket) else { return };
-        let (key, serial) = (slot.record.message.key.clone(), slot.serial);
+        let (key, serial) = (slot.key(has_one_key).cloned(), slot.serial);
         match due {
             Some(due) => self.delayed.push((due, ticket)),
             None => self.ready.push_back(ticket),
@@ -217,7 +234,7 @@ impl Slots {
         self.keys.get_or_insert_with(|| {
             let mut keys = Keys::default();
             for (index, slot) in &self.slab {
-                if let Some(key) = &slot.record.message.key {
+                if let Some(key) = slot.key(self.has_one_key) {
                     keys.add(key, slot.serial, index);
                 }
             }

@@ -217,6 +217,11 @@ impl Tracker {
         Tally { pending: state.slots.len() as u64, ..state.tally }
     }
 
+    /// Makes a replay hold back all later messages, whatever their keys.
+    pub fn keep_all_in_order(&self) {
+        self.state.lock().slots.keep_all_in_order();
+    }
+
     /// Returns how far reading has gone past the oldest unfinished message of each partition. A
     /// broker that takes single acks has no such position, so there it counts the unfinished ones.
     pub fn read_ahead(&self) -> u64 {

@@ -149,6 +149,15 @@ impl Handle {
         Some(tracker.place(&state.slots.get(*tickets.first()?)?.record))
     }
 
+    /// Tells whether none of its source messages has `key`, as far as they are still pending.
+    pub fn lacks_source_key(&self, key: Option<&[u8]>) -> bool {
+        let Some((tracker, tickets)) = self.node.roots() else { return false };
+        let slots = &mut tracker.state.lock().slots;
+        tickets
+            .into_iter()
+            .all(|it| slots.get(it).is_some_and(|slot| slot.record.message.key() != key))
+    }
+
     /// Returns whether finishing this can still finish a message.
     pub fn is_live(&self) -> bool {
         self.node.is_live()

@@ -69,6 +69,13 @@ pub fn a_group_is_listed_moved_overtaken_and_deleted(site: &mut Site) {
     let table = run(site, &format!("bus groups {on_topic}"), 0, &[]);
     assert_eq!(table, "GROUP  TOPIC  PARTITION  POSITION  LAG\n");
     assert_eq!(run(site, &sub, 0, &[]), rows(5..7));
+
+    // The store is cleared even if the topic is gone.
+    site.delete(&topic);
+    publish(site, &site.name("other"), "-s row.tw -t Row", &rows(0..1));
+    run(site, &format!("bus delete-group {on_group} --offset-store offsets"), 0, &[]);
+    publish(site, &topic, "-s row.tw -t Row", &rows(20..22));
+    assert_eq!(run(site, &sub, 0, &[]), rows(20..22));
 }
 
 pub fn a_seek_says_what_it_skips_or_replays_and_schemas_are_listed(site: &mut Site) {
@@ -112,6 +119,14 @@ pub fn a_seek_says_what_it_skips_or_replays_and_schemas_are_listed(site: &mut Si
 
 pub fn dead_letters_outlast_the_general_retention_and_creations_are_logged(site: &mut Site) {
     let Route { source, group, dead, .. } = Route::on(site);
+    // Its topics are there before their first message, so that no reader creates them.
+    let (early, sink) = (site.name("early"), site.name("sink"));
+    let idle = format!(
+        "bridge --from BUS --from-topic {source} --to BUS --to-topic {sink} --group {early} \
+         --dead-letter {early} --until-idle 2"
+    );
+    run(site, &idle, 0, &[&format!("created topic `{early}`"), &format!("created topic `{sink}`")]);
+
     publish_plain(site, &source, (0..20).map(|_| Message::new("no blob")));
     publish(site, &source, "-s row.tw -t Row", &rows(0..1));
     let (capped, is_kafka) = (site.name("capped"), site.kind() == Kind::Kafka);

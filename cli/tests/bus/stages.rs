@@ -74,6 +74,30 @@ fn a_batch_does_not_drop_keys_unasked() {
 }
 
 #[test]
+fn a_key_that_the_bridge_makes_keeps_its_order_or_is_refused() {
+    let site = Site::sqlite();
+    let versions =
+        ["old", "new"].map(|text| format!("{{\"id\":1,\"text\":\"{text}\"}}\n")).concat();
+    publish(&site, "in", "-s row.tw -t Row", &versions);
+    let dies_once =
+        r#"sh -c 'while read -r row; do mkdir died && exit 1; printf "%s\n\0" "$row"; done'"#;
+    run(&site, &bridge("out", &format!("--key id -- {dies_once}")), 0, &["replayed="]);
+    assert_eq!(read(&site, "out", ""), versions);
+    run(&site, &bridge("two", &format!("--key id --workers 2 -- {ECHO}")), 2, &["one worker"]);
+}
+
+#[test]
+fn a_tombstone_is_refused_if_the_rows_get_other_keys() {
+    for (key, status, stored) in [("7", 0, 2), ("k", 1, 1)] {
+        let site = Site::sqlite();
+        publish_plain(&site, "in", [Message::new(row(7)).with_key(key), Message::tombstone(key)]);
+        let flags = format!("--in-format json -s row.tw -t Row --key id -- {ECHO}");
+        run(&site, &bridge("out", &flags), status, &[]);
+        assert_eq!(site.dump("out").len(), stored);
+    }
+}
+
+#[test]
 fn a_workers_output_keeps_the_checksum_of_its_input() {
     // This worker answers each frame with the blob in a file, which has no checksum.
     let script = format!(
