@@ -3,8 +3,12 @@
 //! Each message has an id that no other has, and keeps it when it is resent, so the server drops
 //! the copy if only the receipt was lost. An id is never reused for a replayed output, which may
 //! differ from the first. A message that its stream will refuse goes alone, so that none can pass it.
+//!
+//! Other failures cannot be foreseen: a full stream may refuse a large message and take the small one
+//! behind it. The receipt for the resent small one then shows that it was stored too early. It and
+//! all later messages get new ids and are stored again, so that each key ends with its last message.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::error::Error as _;
 use std::sync::Arc;
 
@@ -31,11 +35,38 @@ pub(super) struct NatsProducer {
     name: Option<String>,
     /// The number of the first message of the next batch.
     serial: u64,
+    receipts: Receipts,
+}
+
+/// What the receipts so far have shown.
+struct Receipts {
+    /// The sequence number of each topic's last confirmed message.
+    latest: BTreeMap<Arc<str>, u64>,
+    /// How many receipts may be outstanding. It is 1 after an outage and grows with each receipt, so
+    /// that few messages pass one that fails again, and take the room that it waits for.
+    window: usize,
+}
+
+/// A topic, and the receipt for a message that was sent to it.
+type Awaited<'a> = (&'a Arc<str>, PublishAckFuture);
+
+/// Why the next message is not confirmed.
+enum Setback {
+    /// It is stored, but before a message that it should follow.
+    Misplaced,
+    Failed(Error),
+}
+
+impl From<Error> for Setback {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
 }
 
 impl NatsProducer {
     pub fn new(config: Arc<Config>) -> Self {
-        Self { config, link: None, topics: HashMap::new(), name: None, serial: 0 }
+        let receipts = Receipts { latest: BTreeMap::new(), window: WINDOW };
+        Self { config, link: None, topics: HashMap::new(), name: None, serial: 0, receipts }
     }
 
     /// Takes the link, or makes one. The caller puts it back if it is still of use.
@@ -49,7 +80,12 @@ impl NatsProducer {
         Link::for_writing(&self.config)
     }
 
-    fn publish(&mut self, link: &Link, batch: &[Outgoing], stored: &mut usize) -> Result<()> {
+    fn publish(
+        &mut self,
+        link: &Link,
+        batch: &[Outgoing],
+        stored: &mut usize,
+    ) -> Result<(), Setback> {
         for run in batch.chunk_by(|a, b| a.topic == b.topic) {
             if let Some(item) = run.first().filter(|item| !self.topics.contains_key(&item.topic)) {
                 let stream = Stream::find(link, &item.topic)?;
@@ -63,10 +99,10 @@ impl NatsProducer {
         });
         let has_limits = self.topics.values().any(Option::is_some);
         link.runtime.block_on(async {
-            let mut receipts = VecDeque::new();
+            let mut awaited = VecDeque::new();
             let mut unsent = Ok(());
             for (item, serial) in batch.iter().zip(self.serial..) {
-                confirm(link, &mut receipts, WINDOW - 1, stored).await?;
+                self.receipts.confirm(link, &mut awaited, self.receipts.window - 1, stored).await?;
                 let mut headers = headers::encode(&item.message);
                 headers.insert(NATS_MESSAGE_ID, format!("{name}{serial}"));
                 let payload = item.message.payload.clone().unwrap_or_default();
@@ -79,37 +115,54 @@ impl NatsProducer {
                     .publish_with_headers(item.topic.to_string(), headers, payload)
                     .await
                 {
-                    Ok(receipt) => receipts.push_back(receipt),
+                    Ok(receipt) => awaited.push_back((&item.topic, receipt)),
                     Err(error) => {
-                        unsent = Err(classify(link, &error));
+                        unsent = Err(classify(link, &error).into());
                         break;
                     }
                 }
                 if is_risky {
-                    confirm(link, &mut receipts, 0, stored).await?;
+                    self.receipts.confirm(link, &mut awaited, 0, stored).await?;
                 }
             }
-            confirm(link, &mut receipts, 0, stored).await.and(unsent)
+            self.receipts.confirm(link, &mut awaited, 0, stored).await.and(unsent)
         })
     }
 }
 
-/// Waits for the oldest receipts until only `keep` are outstanding.
-async fn confirm(
-    link: &Link,
-    receipts: &mut VecDeque<PublishAckFuture>,
-    keep: usize,
-    stored: &mut usize,
-) -> Result<()> {
-    while receipts.len() > keep {
-        let Some(receipt) = receipts.pop_front() else { break };
-        // A 2.10 leader that has lost its followers calls a resent message a duplicate of number 0.
-        if receipt.await.map_err(|error| classify(link, &error))?.sequence == 0 {
-            return Err(link.outage("the stream has the message, but has not stored it"));
+impl Receipts {
+    /// Waits for the oldest receipts until only `keep` are outstanding.
+    async fn confirm(
+        &mut self,
+        link: &Link,
+        awaited: &mut VecDeque<Awaited<'_>>,
+        keep: usize,
+        stored: &mut usize,
+    ) -> Result<(), Setback> {
+        while awaited.len() > keep {
+            let Some((topic, receipt)) = awaited.pop_front() else { break };
+            let receipt = receipt.await.map_err(|error| classify(link, &error))?;
+            // A 2.10 leader that has lost its followers calls a resent message a duplicate of number 0.
+            if receipt.sequence == 0 {
+                return Err(link
+                    .outage("the stream has the message, but has not stored it")
+                    .into());
+            }
+            match self.latest.get_mut(topic) {
+                // The receipt for a duplicate has the number of the first copy.
+                Some(latest) if receipt.duplicate && receipt.sequence < *latest => {
+                    return Err(Setback::Misplaced);
+                }
+                Some(latest) => *latest = receipt.sequence,
+                None => {
+                    self.latest.insert(topic.clone(), receipt.sequence);
+                }
+            }
+            self.window = WINDOW.min(self.window + 1);
+            *stored += 1;
         }
-        *stored += 1;
+        Ok(())
     }
-    Ok(())
 }
 
 fn classify(link: &Link, error: &PublishError) -> Error {
@@ -140,16 +193,28 @@ impl Producer for NatsProducer {
         stored: &mut usize,
         _: &mut dyn FnMut(Error) -> Result<()>,
     ) -> Result<()> {
-        let mut confirmed = 0;
         let link = self.take_link()?;
-        let result = self.publish(&link, batch, &mut confirmed);
-        *stored += confirmed;
-        self.serial += confirmed as u64;
-        match &result {
-            Ok(()) => {}
-            Err(error) if error.kind() == ErrorKind::Refused => self.serial += 1,
-            Err(_) => return result,
-        }
+        let mut rest = batch;
+        let result = loop {
+            let mut confirmed = 0;
+            let result = self.publish(&link, rest, &mut confirmed);
+            *stored += confirmed;
+            self.serial += confirmed as u64;
+            rest = &rest[confirmed..];
+            match result {
+                Ok(()) => break Ok(()),
+                // The link stays, so that the new copies follow the old ones that are under way.
+                Err(Setback::Misplaced) => self.name = None,
+                Err(Setback::Failed(error)) if error.kind() == ErrorKind::Refused => {
+                    self.serial += 1;
+                    break Err(error);
+                }
+                Err(Setback::Failed(error)) => {
+                    self.receipts.window = 1;
+                    return Err(error);
+                }
+            }
+        };
         self.link = Some(link);
         result
     }
