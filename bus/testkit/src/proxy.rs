@@ -1,9 +1,9 @@
 //! A TCP relay that loses or alters answers.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
-use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
@@ -19,6 +19,9 @@ struct Shared {
     dropped: AtomicU64,
     rewrites: Mutex<Vec<(String, String)>>,
     rewritten: AtomicU64,
+    /// The texts at which connections are yet to be cut, in order.
+    cuts: Mutex<VecDeque<String>>,
+    hides_cuts: AtomicBool,
     /// How often clients have said each watched text.
     heard: Mutex<BTreeMap<String, usize>>,
 }
@@ -45,6 +48,16 @@ impl Proxy {
     /// Lets the next request that holds [`Proxy::BAIT`] reach the server, but not its answer return.
     pub fn drop_next_receipt(&self) {
         self.shared.wanted.fetch_add(1, SeqCst);
+    }
+
+    /// Cuts a connection when the server says `text` on it, once the earlier cuts have been made.
+    pub fn cut_at(&self, text: &str) {
+        self.shared.cuts.lock().unwrap().push_back(text.to_owned());
+    }
+
+    /// From now on, leaves the server's side of a connection open when the client's side ends.
+    pub fn hide_cuts(&self) {
+        self.shared.hides_cuts.store(true, SeqCst);
     }
 
     /// From now on, replaces each first text by the second, of the same length, in what the server says.
@@ -74,7 +87,7 @@ fn relay(client: TcpStream, server: TcpStream, shared: Arc<Shared>) {
     let (from, to, marks, counts) =
         (client.try_clone().unwrap(), server.try_clone().unwrap(), doomed.clone(), shared.clone());
     thread::spawn(move || {
-        copy(from, to, |bytes| {
+        copy(&from, &to, |bytes| {
             for (text, count) in &mut *counts.heard.lock().unwrap() {
                 *count += bytes.windows(text.len()).filter(|said| *said == text.as_bytes()).count();
             }
@@ -89,9 +102,12 @@ fn relay(client: TcpStream, server: TcpStream, shared: Arc<Shared>) {
             }
             true
         });
+        if !counts.hides_cuts.load(SeqCst) {
+            let _ = to.shutdown(Shutdown::Both);
+        }
     });
     thread::spawn(move || {
-        copy(server, client, |bytes| {
+        copy(&server, &client, |bytes| {
             for (from, to) in &*shared.rewrites.lock().unwrap() {
                 if let Some(at) = bytes.windows(from.len()).position(|text| text == from.as_bytes())
                 {
@@ -99,14 +115,24 @@ fn relay(client: TcpStream, server: TcpStream, shared: Arc<Shared>) {
                     shared.rewritten.fetch_add(1, SeqCst);
                 }
             }
+            let mut cuts = shared.cuts.lock().unwrap();
+            if cuts.front().is_some_and(|text| String::from_utf8_lossy(bytes).contains(text)) {
+                cuts.pop_front();
+                doomed.store(1, SeqCst);
+            }
             let doomed = doomed.load(SeqCst);
             shared.dropped.fetch_add(doomed, SeqCst);
             doomed == 0
         });
+        let _ = client.shutdown(Shutdown::Both);
+        if shared.hides_cuts.load(SeqCst) {
+            let _ = std::io::copy(&mut &server, &mut std::io::sink());
+        }
+        let _ = server.shutdown(Shutdown::Both);
     });
 }
 
-fn copy(mut from: TcpStream, mut to: TcpStream, mut passes: impl FnMut(&mut [u8]) -> bool) {
+fn copy(mut from: &TcpStream, mut to: &TcpStream, mut passes: impl FnMut(&mut [u8]) -> bool) {
     let mut buffer = vec![0; 1 << 16];
     let _ = to.set_nodelay(true);
     while let Ok(length @ 1..) = from.read(&mut buffer) {
@@ -114,5 +140,4 @@ fn copy(mut from: TcpStream, mut to: TcpStream, mut passes: impl FnMut(&mut [u8]
             break;
         }
     }
-    let _ = (from.shutdown(Shutdown::Both), to.shutdown(Shutdown::Both));
 }

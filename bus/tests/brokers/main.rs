@@ -10,6 +10,7 @@ mod foreign_kafka;
 mod foreign_nats;
 mod full_disk;
 mod network;
+mod order_nats;
 mod partitions;
 mod removals;
 

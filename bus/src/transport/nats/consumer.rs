@@ -5,20 +5,23 @@
 
 use std::collections::BTreeMap;
 use std::iter::once;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant, SystemTime};
 
 use async_nats::Subject;
 use parking_lot::Mutex;
+use rangemap::RangeSet;
 use serde_json::Value;
 
 use super::audit::{self, Audit};
 use super::link::Link;
 use super::membership::Membership;
+use super::recall::Recall;
 use super::salvage::Salvage;
 use super::session::{
-    ACK, GIVE_BACK, IN_PROGRESS, Session, answer, is_plain_end, parse_reply_subject,
+    ACK, GIVE_BACK, IN_PROGRESS, PULL_OVERDUE, Session, answer, is_plain_end, parse_reply_subject,
 };
 use super::stream::Stream;
 use super::{Config, group, headers, note};
@@ -32,6 +35,8 @@ use crate::transport::{Consumer, Event, Progress, Record, Room, Subscription};
 const EPOCH: u64 = 1;
 /// Lets the subscriber start on these, and the chores be done, while more are fetched by number.
 const LARGEST_SALVAGE: usize = 256;
+/// Bounds the memory of acks, for a member whose offsets have many gaps.
+const MOST_ACKED_RUNS: usize = 16_384;
 
 pub(super) struct NatsConsumer {
     config: Arc<Config>,
@@ -40,6 +45,9 @@ pub(super) struct NatsConsumer {
     puller: Mutex<Puller>,
     /// The reply subject of each message that is not acked, by stream sequence.
     held: Mutex<BTreeMap<u64, Subject>>,
+    /// The latest offsets that this member has acked. A redelivery can cross its message's ack, and
+    /// would then follow newer messages. Locked after `held`.
+    acked: Mutex<RangeSet<u64>>,
     /// Held while acks are under way, as the server's count and `held` disagree meanwhile.
     acking: Mutex<()>,
     /// Locked before `held`. A message is done here before it leaves there.
@@ -64,6 +72,8 @@ struct Puller {
     has_joined: bool,
     /// Whether a connection was lost while messages may have been on their way.
     was_cut_off: bool,
+    /// When a visit ended, until the messages that were then on their way have been recalled.
+    interrupted: Option<Instant>,
 }
 
 /// One stay with the server, and the chores that recur during it.
@@ -75,6 +85,8 @@ struct Visit {
     is_cleared: bool,
     /// What must be fetched by number before anything is asked for.
     salvage: Option<Salvage>,
+    /// What must be given back after that, and before anything is asked for.
+    recall: Option<Recall>,
 }
 
 impl NatsConsumer {
@@ -85,6 +97,7 @@ impl NatsConsumer {
             standing: Mutex::new(Standing::Away),
             puller: Mutex::default(),
             held: Mutex::default(),
+            acked: Mutex::default(),
             acking: Mutex::default(),
             audit: Mutex::default(),
             keeps_what_is_acked: AtomicBool::new(false),
@@ -92,6 +105,10 @@ impl NatsConsumer {
     }
 
     fn join(&self, puller: &mut Puller, events: &mut Vec<Event>) -> Result<()> {
+        if let Some(since) = puller.interrupted.filter(|_| self.subscription.commits) {
+            // The last visit's request may be given messages for as long as it lives.
+            std::thread::sleep(PULL_OVERDUE.saturating_sub(since.elapsed()));
+        }
         let standing = self.standing.lock().clone();
         let link = match standing {
             Standing::NoTopic(link) => link,
@@ -102,6 +119,11 @@ impl NatsConsumer {
             *self.standing.lock() = Standing::NoTopic(link);
             return Ok(());
         };
+        // A consumer that was moved or made anew delivers from here on as if for the first time.
+        let undelivered = member.joined.delivered.stream_seq.min(u64::MAX - 2) + 1;
+        self.acked.lock().remove(undelivered..u64::MAX);
+        let recall =
+            puller.interrupted.and_then(|since| Recall::plan(&member, puller.reached, since));
         let session = Session::new(Arc::new(member))?;
         let member = &session.member;
         self.keeps_what_is_acked.store(member.stream.keeps_what_is_acked(), Ordering::Relaxed);
@@ -131,6 +153,7 @@ impl NatsConsumer {
             audit_due: after(if is_placed { Duration::ZERO } else { audit::INTERVAL }),
             is_cleared: !is_placed,
             salvage,
+            recall,
             session,
         });
         Ok(())
@@ -156,6 +179,13 @@ impl NatsConsumer {
         if visit.salvage.is_some() {
             return self.salvage(puller, room, events);
         }
+        if let Some(recall) = &mut visit.recall {
+            if recall.advance(&visit.session.member, puller.reached.unwrap_or(0), wait)? {
+                visit.recall = None;
+            }
+            return Ok(());
+        }
+        puller.interrupted = None;
         let was_placed = visit.session.last.is_some();
         let replies = visit.session.receive(room, wait)?;
         if replies.iter().any(|reply| reply.reply.is_some()) {
@@ -189,7 +219,8 @@ impl NatsConsumer {
             member.confirm()?;
             room.take(&message);
             puller.reached = puller.reached.max(Some(offset.saturating_add(1)));
-            events.extend(self.hold(&member, offset, time, subject, message)?.map(Event::Record));
+            let record = self.hold(&member, offset, time, subject, message, false)?;
+            events.extend(record.map(Event::Record));
         }
         // A private consumer would send them all again, so another takes its place.
         if let Some(visit) =
@@ -258,7 +289,7 @@ impl NatsConsumer {
             session.advance(mark)?;
         }
         let message = headers::decode(reply.headers.as_ref(), reply.payload);
-        self.hold(&session.member, mark.stream, mark.time, subject, message)
+        self.hold(&session.member, mark.stream, mark.time, subject, message, deliveries > 1)
     }
 
     /// Takes on the message at `offset`, whose ack goes to `subject`, unless it is held or done,
@@ -270,6 +301,7 @@ impl NatsConsumer {
         time: Option<SystemTime>,
         subject: Subject,
         message: Message,
+        is_redelivery: bool,
     ) -> Result<Option<Record>> {
         if headers::is_marker(&message) {
             if member.is_shared() {
@@ -279,10 +311,17 @@ impl NatsConsumer {
             return Ok(None);
         } else if !member.is_shared() {
             self.finish(member, &[offset]);
-        } else if offset < member.done_before && !self.held.lock().contains_key(&offset) {
-            return answer(&member.link, vec![subject], ACK, false).map(|()| None);
-        } else if self.held.lock().insert(offset, subject).is_some() {
-            return Ok(None);
+        } else {
+            let mut held = self.held.lock();
+            let is_done = offset < member.done_before
+                || (is_redelivery && self.acked.lock().contains(&offset));
+            if is_done && !held.contains_key(&offset) {
+                drop(held);
+                return answer(&member.link, vec![subject], ACK, false).map(|()| None);
+            }
+            if held.insert(offset, subject).is_some() {
+                return Ok(None);
+            }
         }
         Ok(Some(Record { partition: 0, offset, epoch: EPOCH, time, message }))
     }
@@ -312,9 +351,21 @@ impl NatsConsumer {
     /// Counts the messages at `offsets` as done.
     fn finish(&self, member: &Membership, offsets: &[u64]) {
         if member.stream.is_log {
-            let runs = offsets.chunk_by(|&a, &b| a.checked_add(1) == Some(b));
-            let range = |run: &[u64]| Some(*run.first()?..run.last()?.saturating_add(1));
-            self.audit.lock().finish(runs.filter_map(range));
+            self.audit.lock().finish(runs(offsets));
+        }
+    }
+
+    /// Stops holding the messages at `offsets`, which have been acked.
+    fn release(&self, offsets: &[u64]) {
+        let mut held = self.held.lock();
+        for offset in offsets {
+            held.remove(offset);
+        }
+        let mut acked = self.acked.lock();
+        acked.extend(runs(offsets));
+        let excess = acked.len().saturating_sub(MOST_ACKED_RUNS);
+        if let Some(end) = acked.iter().take(excess).last().map(|run| run.end) {
+            acked.remove(0..end);
         }
     }
 
@@ -335,6 +386,13 @@ impl NatsConsumer {
         noted?;
         if member.stream.is_log { self.audit.lock().sign_off(&member) } else { Ok(()) }
     }
+}
+
+/// Returns the runs of consecutive numbers in `offsets`.
+fn runs(offsets: &[u64]) -> impl Iterator<Item = Range<u64>> {
+    let range = |run: &[u64]| Some(*run.first()?..run.last()?.saturating_add(1));
+    let runs = offsets.chunk_by(|&a, &b| a.checked_add(1) == Some(b));
+    runs.filter_map(range).filter(|run| !run.is_empty())
 }
 
 /// Says, once, what the stream and the group's consumer cannot promise.
@@ -362,8 +420,10 @@ impl Consumer for NatsConsumer {
         let result = self.pull(&mut puller, room, wait, events);
         if result.as_ref().is_err_and(|error| error.is_outage()) {
             *self.standing.lock() = Standing::Away;
-            let was_cut_off = |visit: Visit| visit.session.member.link.check().is_err();
-            puller.was_cut_off |= puller.visit.take().is_some_and(was_cut_off);
+            if let Some(visit) = puller.visit.take() {
+                puller.was_cut_off |= visit.session.member.link.check().is_err();
+                puller.interrupted.get_or_insert_with(Instant::now);
+            }
         }
         result
     }
@@ -384,11 +444,7 @@ impl Consumer for NatsConsumer {
         let _acking = self.acking.lock();
         self.ack(&member, &progress.singles)?;
         self.finish(&member, &progress.singles);
-        let mut held = self.held.lock();
-        for offset in &progress.singles {
-            held.remove(offset);
-        }
-        drop(held);
+        self.release(&progress.singles);
         if !self.subscription.reports_positions {
             return Ok(Vec::new());
         }

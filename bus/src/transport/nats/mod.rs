@@ -11,6 +11,7 @@ mod note;
 mod presence;
 mod producer;
 mod reactor;
+mod recall;
 mod reply;
 mod salvage;
 mod session;

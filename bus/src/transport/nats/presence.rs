@@ -5,10 +5,12 @@
 //! subject is an inbox, because every account may subscribe to those. A member never answers,
 //! because its account may not be allowed to, and a denial would stop it.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use async_nats::{Request, RequestErrorKind, Subscriber};
 
+use super::Config;
 use super::link::Link;
 use crate::error::{ErrorKind, Result};
 use crate::transport::admin::busy;
@@ -50,6 +52,14 @@ pub(super) fn check_idle(link: &Link, path: &str, group: &str) -> Result<()> {
          to a wildcard, such as `>`, that matches `{subject}`; stop that client first"
     );
     Err(link.error(ErrorKind::Busy, text))
+}
+
+/// Returns whether the consumer at `path` is known to have no member and no other client.
+///
+/// Uses a connection of its own, because a request that the account may not make ends a link.
+pub(super) fn is_vacant(config: &Arc<Config>, path: &str) -> bool {
+    let is_taken = |link| Ok(has_subscriber(&link, path)? || is_in_use(&link, path)?);
+    Link::for_writing(config).and_then(is_taken).is_ok_and(|is_taken| !is_taken)
 }
 
 fn has_subscriber(link: &Link, path: &str) -> Result<bool> {

@@ -12,7 +12,7 @@ use async_nats::Subject;
 use super::headers;
 use super::membership::Membership;
 use super::reply::StoredMessage;
-use super::session::LARGEST_PULL;
+use super::session::{LARGEST_PULL, reply_subject};
 use crate::error::Result;
 use crate::message::Message;
 
@@ -63,14 +63,8 @@ impl Salvage {
     ) -> Result<Option<Salvaged>> {
         Ok(self.fetch(member, is_here)?.map(
             |StoredMessage { seq: offset, time, headers, payload }| {
-                // The server goes by the stream's sequence number, and looks up the consumer's.
-                let subject = format!("$JS.ACK.{}.1.{offset}.0.0.0", member.path);
-                (
-                    offset,
-                    time.get(),
-                    subject.into(),
-                    headers::decode_stored(&headers, payload.into()),
-                )
+                let subject = reply_subject(&member.path, offset, 0);
+                (offset, time.get(), subject, headers::decode_stored(&headers, payload.into()))
             },
         ))
     }

@@ -23,7 +23,7 @@ pub(super) const LARGEST_PULL: usize = 8192;
 /// Far under the 64 MiB of unsent data at which a server hangs up on a client.
 const MOST_PULLED_BYTES: usize = 16 << 20;
 const PULL_LIFETIME: Duration = Duration::from_millis(500);
-const PULL_OVERDUE: Duration = Duration::from_millis(520);
+pub(super) const PULL_OVERDUE: Duration = Duration::from_millis(520);
 /// How long a member that leaves goes on asking for what was given back before.
 const LONGEST_FINISH: Duration = Duration::from_secs(1);
 
@@ -221,6 +221,14 @@ pub(super) fn parse_reply_subject(subject: &str) -> Option<(u64, Mark)> {
     let (deliveries, stream, consumer) = (numbers.next()??, numbers.next()??, numbers.next()??);
     let time = SystemTime::UNIX_EPOCH.checked_add(Duration::from_nanos(numbers.next()??));
     Some((deliveries, Mark { stream, consumer, time }))
+}
+
+/// Makes a subject that takes a verdict on the message at `offset`, for the consumer at `path`.
+///
+/// The server finds the message by `offset`. It ignores a message that is given back unless
+/// `delivery`, the consumer's own sequence number, is above the consumer's ack floor.
+pub(super) fn reply_subject(path: &str, offset: u64, delivery: u64) -> Subject {
+    format!("$JS.ACK.{path}.1.{offset}.{delivery}.0.0").into()
 }
 
 /// Sends `verdict` for each message. The server takes them in order, so its answer to the last
