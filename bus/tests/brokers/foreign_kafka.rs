@@ -3,9 +3,11 @@
 use std::time::Duration;
 
 use rdkafka::consumer::{BaseConsumer, CommitMode, Consumer};
+use rdkafka::mocking::MockCluster;
 use rdkafka::producer::{BaseProducer, BaseRecord, Producer};
+use rdkafka::types::{RDKafkaApiKey, RDKafkaRespErr};
 use rdkafka::{ClientConfig, Offset, TopicPartitionList};
-use tuplewire_bus::ErrorKind;
+use tuplewire_bus::{Bus, ErrorKind, Place};
 use tuplewire_testkit::{PATIENCE, Route, Site, eventually};
 
 use crate::conformance::support::*;
@@ -114,4 +116,17 @@ fn a_takeover_that_the_broker_refuses_is_named() {
     let names_both =
         ["takeover.ms", "group.min.session.timeout.ms"].map(|key| error.to_string().contains(key));
     assert_eq!((error.kind(), names_both), (ErrorKind::Config, [true; 2]), "{error}");
+}
+
+#[test]
+fn a_coordinator_that_is_moving_is_asked_again() {
+    let cluster = MockCluster::new(1).unwrap();
+    for topic in ["rows", "tuplewire.groups"] {
+        cluster.create_topic(topic, 1, 1).unwrap();
+    }
+    let moving = [RDKafkaRespErr::RD_KAFKA_RESP_ERR_NOT_COORDINATOR; 2];
+    cluster.request_errors(RDKafkaApiKey::OffsetFetch, &moving);
+    let bus = Bus::open(format!("kafka://{}", cluster.bootstrap_servers())).unwrap();
+    let moves = bus.preview_seek("rows", "readers", &Place::Earliest, None).unwrap();
+    assert_eq!(moves.iter().map(|it| (it.from, it.to)).collect::<Vec<_>>(), [(None, 0)]);
 }

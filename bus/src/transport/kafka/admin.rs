@@ -13,7 +13,7 @@ use super::consumer::KafkaConsumer;
 use super::errors::{Watch, serve_events};
 use super::native::{self, Event, Inquiry};
 use super::shape::POLICY;
-use super::{Config, Shape, identity, topics};
+use super::{Config, Shape, UNJOINED_GROUP, identity, topics};
 use crate::error::{Error, ErrorKind, Result};
 use crate::transport::Subscription;
 use crate::transport::admin::{Admin, Offsets, Readers, Spans, busy, millis_from};
@@ -25,7 +25,7 @@ const INTERNAL: [&str; 3] = ["__consumer_offsets", "__transaction_state", "__sha
 const RULES: &[(&str, &str)] = &[("isolation.level", "read_uncommitted")];
 
 pub(super) struct KafkaAdmin {
-    /// It is in no group, and reads nothing.
+    /// It joins no group, and reads nothing.
     client: Arc<BaseConsumer<Watch>>,
     /// The positions in the whole cluster, by topic and group, once they have been asked for.
     groups: Option<BTreeMap<String, BTreeMap<String, Offsets>>>,
@@ -33,7 +33,10 @@ pub(super) struct KafkaAdmin {
 
 impl KafkaAdmin {
     pub fn new(config: &Arc<Config>) -> Result<Self> {
-        let client = config.client(&[], RULES).create_with_context(Watch::new(config));
+        // A client without a group crashes if a coordinator refuses to list a group's offsets.
+        let client = config
+            .client(&[("group.id", UNJOINED_GROUP)], RULES)
+            .create_with_context(Watch::new(config));
         let client = client.map_err(|error| Watch::new(config).classify(&error))?;
         Ok(Self { client: Arc::new(client), groups: None })
     }

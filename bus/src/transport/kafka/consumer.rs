@@ -14,7 +14,7 @@ use super::assignment::{Change, Client, Member, Owned, absolute, assign};
 use super::errors::{Watch, serve_events};
 use super::identity::{self, Lookout};
 use super::records::{Arena, record};
-use super::{CONSUMER_DEFAULTS, CONSUMER_RULES, Config, extents, topics};
+use super::{CONSUMER_DEFAULTS, CONSUMER_RULES, Config, UNJOINED_GROUP, extents, topics};
 use crate::error::{Error, ErrorKind, Result};
 use crate::offsets::NextOffset;
 use crate::transport::creation::gone;
@@ -80,8 +80,7 @@ impl KafkaConsumer {
         let takeover = self.config.common.takeover.as_millis();
         let (session, heartbeat) = (takeover.to_string(), (takeover / 10).max(1).to_string());
         let mut defaults = CONSUMER_DEFAULTS.to_vec();
-        // The client wants a group even to read without one. That group is never joined.
-        defaults.push(("group.id", self.subscription.group.as_deref().unwrap_or("tuplewire")));
+        defaults.push(("group.id", self.subscription.group.as_deref().unwrap_or(UNJOINED_GROUP)));
         // With the newer protocol these two are the broker's to set.
         if !self
             .config

@@ -39,6 +39,8 @@ const CONSUMER_RULES: &[(&str, &str)] = &[
     // A position outside the log is reported, not skipped. New groups are placed by `assignment`.
     ("auto.offset.reset", "error"),
 ];
+/// A client wants a group even to read without one. This group is never joined.
+const UNJOINED_GROUP: &str = "tuplewire";
 /// Other names for the rules above, and what the address and the options say.
 const RESERVED: &[&str] = &[
     "request.required.acks",
