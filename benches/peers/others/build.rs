@@ -33,6 +33,9 @@ fn protocol_buffers() {
 
     let descriptors = out.join("bench.descriptors");
     std::fs::write(&descriptors, compiler.encode_file_descriptor_set()).expect("OUT_DIR exists");
+    // buffa tells Cargo to watch this file, so a new time would make every build start again.
+    let file = std::fs::File::options().write(true).open(&descriptors).expect("it was written");
+    file.set_modified(std::time::UNIX_EPOCH).expect("the file is ours");
     buffa_build::Config::new()
         .descriptor_set(descriptors)
         .files(&["bench.proto"])
