@@ -83,6 +83,14 @@ fn shell(scratch: &Scratch, script: &str) -> Run {
     Run::of(command.args(["-c", &format!("{PRELUDE}{script}")]), b"")
 }
 
+/// Leaves out the lines of the log if the manual is that of an earlier release, since those may change.
+fn promised(output: &str) -> String {
+    let is_earlier = std::env::var_os("TUPLEWIRE_TEST_MANUAL").is_some();
+    let is_log =
+        |line: &str| ["Z  INFO ", "[..] in=", "[..] created "].iter().any(|it| line.contains(it));
+    output.split_inclusive('\n').filter(|line| !(is_earlier && is_log(line))).collect()
+}
+
 fn check_session(scratch: &Scratch, text: &str, place: &str) {
     let steps = session(text);
     let mark = format!("status=$?; echo \"{SEPARATOR}$status{SEPARATOR}\"; (exit $status)\n");
@@ -94,8 +102,8 @@ fn check_session(scratch: &Scratch, text: &str, place: &str) {
         let (printed, status) = result.rsplit_once(SEPARATOR).unwrap();
         let compared = Assert::new().normalize_paths(false).try_eq(
             Some(&command),
-            printed.into(),
-            expected.into(),
+            promised(printed).into(),
+            promised(expected).into(),
         );
         compared.unwrap_or_else(|difference| panic!("{place}: {difference}"));
         let may_fail = expected.lines().any(|line| line.starts_with("error"))
