@@ -4,6 +4,7 @@
 //! group's consumer was created, so that it does not vouch for the work of a later one.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use async_nats::HeaderMap;
 use async_nats::header::NATS_EXPECTED_LAST_SUBJECT_SEQUENCE;
@@ -27,6 +28,8 @@ const MOST_RUNS: usize = 4096;
 pub(super) struct Note {
     subject: String,
     created: Time,
+    /// Whether the stream of the notes has been seen whole.
+    has_stream: AtomicBool,
 }
 
 /// What a note says.
@@ -64,10 +67,16 @@ pub(super) fn position(done: &RangeSet<u64>) -> u64 {
 
 impl Note {
     pub fn of(info: &ConsumerInfo) -> Self {
-        Self { subject: format!("{SUBJECTS}.{}", info.path()), created: info.created.clone() }
+        let subject = format!("{SUBJECTS}.{}", info.path());
+        Self { subject, created: info.created.clone(), has_stream: false.into() }
     }
 
     fn read(&self, link: &Link) -> Result<Reading> {
+        // A server of 2.9 crashes if it is asked for a message of a stream that it is still creating.
+        if !self.has_stream.load(Relaxed) && Stream::called(link, STREAM, SUBJECTS)?.is_none() {
+            return Ok(Reading::default());
+        }
+        self.has_stream.store(true, Relaxed);
         let request = json!({ "last_by_subj": self.subject });
         let reply = link.request(&format!("STREAM.MSG.GET.{STREAM}"), &request)?;
         let Some(MessageReply { message }) = reply else { return Ok(Reading::default()) };
