@@ -199,7 +199,7 @@ fn convert(
             }
         }
         splice.end_table(body, 0)?;
-        framing.finish(splice.out, start).map(drop)
+        framing.finish(&mut splice.out, start).map(drop)
     })
 }
 

@@ -58,20 +58,26 @@ pub(super) type Invariant<T> = PhantomData<fn(T) -> T>;
 /// The bytes of a value of `T`. If they are not proven and turn out to be invalid, reading panics.
 pub struct Checked<'a, T> {
     bytes: &'a [u8],
-    proven: bool,
+    /// It is 0 or 1. A `bool` would leave padding, and moving that stalls the processor.
+    proven: usize,
     of: Invariant<T>,
 }
 
 #[inline]
 fn part<T: Type>(bytes: &[u8], proven: bool) -> Checked<'_, T> {
-    Checked { bytes, proven: proven && T::SIZE.is_none(), of: PhantomData }
+    Checked { bytes, proven: usize::from(proven && T::SIZE.is_none()), of: PhantomData }
 }
 
 impl<'a, T> Checked<'a, T> {
     /// Wraps bytes without a proof. The caller believes them to be valid.
     #[inline]
     pub(super) fn unproven(bytes: &'a [u8]) -> Self {
-        Self { bytes, proven: false, of: PhantomData }
+        Self { bytes, proven: 0, of: PhantomData }
+    }
+
+    #[inline]
+    fn is_proven(self) -> bool {
+        self.proven != 0
     }
 
     #[inline]
@@ -103,7 +109,7 @@ impl<'a, T: Type> Checked<'a, T> {
 impl<'a> Checked<'a, String> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn text(self) -> &'a str {
-        if !self.proven {
+        if !self.is_proven() {
             return tested(self.bytes);
         }
         debug_assert!(core::str::from_utf8(self.bytes).is_ok(), "a proven string is not UTF-8");
@@ -121,7 +127,7 @@ impl<'a, T: Type> Checked<'a, Option<T>> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn present(self) -> Option<Checked<'a, T>> {
         let value = rules::present(self.bytes)?;
-        Some(part(value, self.proven && !T::SCALAR))
+        Some(part(value, self.is_proven() && !T::SCALAR))
     }
 }
 
@@ -129,7 +135,7 @@ impl<'a, T: Converted> Checked<'a, T> {
     /// Returns the same bytes as the type that they are stored as.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn stored(self) -> Checked<'a, T::Stored> {
-        part(self.bytes, self.proven)
+        part(self.bytes, self.is_proven())
     }
 }
 
@@ -138,7 +144,7 @@ impl<'a, T: Variants> Checked<'a, T> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn payload<F: Type>(self, slot: Slot<T, F>) -> Checked<'a, F> {
         let found = rules::variant(self.bytes, T::COUNT).filter(|found| found.0 == slot.spot.index);
-        part(validated(found).1, self.proven)
+        part(validated(found).1, self.is_proven())
     }
 }
 
@@ -149,14 +155,14 @@ impl<'a, T: Tuple> Checked<'a, T> {
         if const { F::SIZE.is_some() } {
             return tuple::fixed::<F>(self.bytes, slot.spot.at);
         }
-        part::<F>(T::SHAPE.field_of_valid(self.bytes, slot.spot.at), self.proven).view()
+        part::<F>(T::SHAPE.field_of_valid(self.bytes, slot.spot.at), self.is_proven()).view()
     }
 
     /// Reads the whole table, to copy every field.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn open(self) -> Opened<'a, T, false> {
         let spans = validated(Spans::read(self.bytes, T::SHAPE));
-        Opened { spans, proven: self.proven, depth: 0, of: PhantomData }
+        Opened { spans, proven: self.is_proven(), depth: 0, of: PhantomData }
     }
 }
 
@@ -306,7 +312,7 @@ impl<'a, T: Type> Checked<'a, Vec<T>> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn items(self) -> Items<'a, Vec<T>> {
         let elements = Elements::of_valid(self.bytes, T::SIZE);
-        Items { elements, proven: self.proven, of: PhantomData }
+        Items { elements, proven: self.is_proven(), of: PhantomData }
     }
 }
 
@@ -347,7 +353,7 @@ impl<'a, K: Key, V: Type> Checked<'a, BTreeMap<K, V>> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn items(self) -> Items<'a, BTreeMap<K, V>> {
         let elements = Elements::of_valid(self.bytes, entry::<K, V>().size());
-        Items { elements, proven: self.proven, of: PhantomData }
+        Items { elements, proven: self.is_proven(), of: PhantomData }
     }
 }
 

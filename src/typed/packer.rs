@@ -55,7 +55,7 @@ fn pack<'a, T: Message>(
 ) -> Result<usize, Error> {
     let start = framing.begin(&mut writer.out, kind, T::FINGERPRINT)?;
     match encode(&mut writer, framing.limits.depth) {
-        Ok(()) => framing.finish(writer.out, start),
+        Ok(()) => framing.finish(&mut writer.out, start),
         Err(error) => {
             writer.spill.clear();
             Err(error.under(T::NAME))

@@ -61,11 +61,10 @@ impl Framing {
 
     /// Completes and commits the blob that starts at `start`; returns its length.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn finish(self, mut out: Out<'_>, start: usize) -> Result<usize, Error> {
-        self.end(&mut out, start)?;
-        let len = out.len() - start;
+    pub(crate) fn finish(self, out: &mut Out<'_>, start: usize) -> Result<usize, Error> {
+        self.end(out, start)?;
         out.commit();
-        Ok(len)
+        Ok(out.len() - start)
     }
 
     /// Appends a blob of one value of `size` bytes, a constant, with one capacity check in all.
@@ -106,7 +105,7 @@ impl Framing {
     ) -> Result<(), Error> {
         let header = Header { kind, checksum: self.has_checksum(), fingerprint, body_len: 0 };
         buffer[start..][..HEADER_LEN].copy_from_slice(&header.to_bytes());
-        self.finish(Out::vec(buffer, 0), start).map(drop)
+        self.finish(&mut Out::vec(buffer, 0), start).map(drop)
     }
 
     /// Appends to `buffer` a blob whose body `write` writes.
@@ -121,7 +120,7 @@ impl Framing {
         let mut out = Out::vec(buffer, self.room());
         let start = self.begin(&mut out, kind, fingerprint)?;
         write(&mut out)?;
-        self.finish(out, start).map(drop)
+        self.finish(&mut out, start).map(drop)
     }
 }
 

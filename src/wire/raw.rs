@@ -128,13 +128,13 @@ impl<'a> Out<'a> {
 
     /// Makes what was written part of a target `Vec`.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn commit(self) {
-        match self.target {
+    pub(crate) fn commit(&mut self) {
+        match &mut self.target {
             // SAFETY: `len` bytes must be allocated and initialised: invariants 1 and 2.
             Target::Vec(buffer) => unsafe { buffer.set_len(self.len) },
             #[cfg(feature = "bytes")]
             // SAFETY: the same, for the `len` bytes after the buffer's own.
-            Target::Bytes(buffer, committed) => unsafe { buffer.set_len(committed + self.len) },
+            Target::Bytes(buffer, committed) => unsafe { buffer.set_len(*committed + self.len) },
             Target::Slice(..) | Target::Count => {}
         }
     }

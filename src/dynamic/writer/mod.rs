@@ -111,7 +111,7 @@ impl<'s> Sink<'s, '_> {
                 Sink { out: Out::vec(buffer, framing.room()), set: &schema.set, scratch };
             let start = framing.begin(&mut sink.out, kind, schema.fingerprint())?;
             write(&mut sink)?;
-            framing.finish(sink.out, start).map(drop)
+            framing.finish(&mut sink.out, start).map(drop)
         })
     }
 
