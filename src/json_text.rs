@@ -26,8 +26,7 @@ pub(crate) fn plain_len_of_block(block: &[u8; 16]) -> usize {
 fn specials(word: [u8; 8]) -> u64 {
     const ONES: u64 = u64::MAX / 255;
     let word = u64::from_le_bytes(word);
-    // Flipping bit 1 puts the quote next to the control characters. A borrow can set wrong bits
-    // only above the first right one.
+    // This is `is_special` for each byte. A borrow can set wrong bits only above the first right one.
     let low = (word ^ (ONES * 2)).wrapping_sub(ONES * 0x21);
     let backslash = (word ^ (ONES * u64::from(b'\\'))).wrapping_sub(ONES);
     (low | backslash) & !word & (ONES << 7)
@@ -57,11 +56,12 @@ pub(crate) fn escape(byte: u8) -> Option<([u8; 6], usize)> {
 
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn is_special(byte: u8) -> bool {
-    (byte < b' ') | (byte == b'"') | (byte == b'\\')
+    // Flipping bit 1 puts the quote next to the control characters.
+    (byte ^ 2 <= b' ') | (byte == b'\\')
 }
 
-/// Copies `from` to `to`, which is as long, and returns `plain_len(from)`. Past that length, `to`
-/// may hold anything.
+/// Copies `from` to `to`, which is as long, and stops after the first block that has a byte to
+/// escape. Returns where that block starts, or the whole length if there is none.
 ///
 /// It tests 16 bytes at a time with no branch between them, so the compiler can use vectors.
 #[cfg(feature = "json")]
@@ -89,17 +89,17 @@ pub(crate) fn copy_plain(from: &[u8], to: &mut [u8]) -> usize {
                 found |= u64::from(is_special(from[at]));
             }
         }
-        return if found != 0 { plain_len(from) } else { len };
+        return if found != 0 { 0 } else { len };
     };
     *last_room = *last;
     let blocks = from.as_chunks::<16>().0.iter().zip(to.as_chunks_mut().0);
     for (index, (block, room)) in blocks.enumerate() {
         *room = *block;
         if has_special(block) {
-            return 16 * index + plain_len(block);
+            return 16 * index;
         }
     }
-    if has_special(last) { len - 16 + plain_len(last) } else { len }
+    if has_special(last) { len - 16 } else { len }
 }
 
 /// Appends what the inside of a JSON string stands for, or says what is wrong with it.

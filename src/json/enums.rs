@@ -3,6 +3,7 @@
 use super::avro;
 use super::lexer::{Lexer, Window};
 use super::pack::{Packing, Reading};
+use super::tally::Tally;
 use super::tuples::{Extra, repeated};
 use crate::dynamic::writer::{self, Destination, Sink};
 use crate::error::{Error, ErrorKind, fail};
@@ -241,7 +242,7 @@ impl<S: Window> Packing<'_, S> {
                     false => self.payload(sink, place, decl, index)?,
                 }
             } else if self.reading.options.ignore_unknown {
-                self.reading.tally.ignore(&decl.name, key);
+                self.reading.note(|tally| tally.ignore(&decl.name, key));
                 self.skip_member(place)?;
             } else {
                 let (name, key) = (Name(&member.name), Name(key).to_string());
@@ -331,7 +332,7 @@ impl Reading<'_> {
     /// Returns the variant that takes the place of an unknown one, if that is allowed.
     pub(super) fn other(&mut self, decl: &Decl) -> Option<usize> {
         let other = decl.other.filter(|_| self.options.ignore_unknown)?;
-        self.tally.add_other();
+        self.note(Tally::add_other);
         Some(other as usize)
     }
 }

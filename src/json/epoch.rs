@@ -184,7 +184,8 @@ impl Reading<'_> {
             let message = error.message().to_owned() + &advice();
             error.with_message(message)
         })?;
-        self.tally.warn(std::ptr::from_ref(place.ty).addr(), || {
+        let Some(tally) = &mut self.tally else { return Ok(()) };
+        tally.warn(std::ptr::from_ref(place.ty).addr(), || {
             let holder = sink.set.holder_of(place.ty);
             let field = holder.map(|(decl, field)| format!("{}.{}", decl.name, Name(&field.name)));
             format!(

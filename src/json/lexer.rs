@@ -164,15 +164,24 @@ impl<S: Window> Lexer<S> {
     }
 
     /// As `peek`, between values: files that were joined may each have a byte-order mark.
+    #[inline]
     pub(super) fn peek_past_marks(&mut self) -> Result<Option<u8>, Error> {
-        while self.peek()? == Some(BYTE_ORDER_MARK[0]) {
-            if !self.ahead(BYTE_ORDER_MARK.len())?.starts_with(BYTE_ORDER_MARK) {
-                break;
+        loop {
+            let next = self.peek()?;
+            if next != Some(BYTE_ORDER_MARK[0]) || !self.skip_mark()? {
+                return Ok(next);
             }
+        }
+    }
+
+    #[cold]
+    fn skip_mark(&mut self) -> Result<bool, Error> {
+        let is_mark = self.ahead(BYTE_ORDER_MARK.len())?.starts_with(BYTE_ORDER_MARK);
+        if is_mark {
             self.position.at += BYTE_ORDER_MARK.len();
             self.position.line_start += BYTE_ORDER_MARK.len() as u64;
         }
-        self.peek()
+        Ok(is_mark)
     }
 
     /// Moves past Confluent's prefix, if it comes next.

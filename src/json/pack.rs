@@ -59,7 +59,7 @@ pub(super) struct Packing<'p, S> {
 pub(super) struct Reading<'p> {
     pub(super) schema: &'p Schema,
     pub(super) options: Options,
-    pub(super) tally: &'p mut Tally,
+    pub(super) tally: Option<&'p mut Tally>,
 }
 
 impl<S: Window> Packing<'_, S> {
@@ -280,6 +280,13 @@ impl<S: Window> Packing<'_, S> {
 }
 
 impl Reading<'_> {
+    /// Lets `note` add to the tally, if the caller keeps one.
+    pub(super) fn note(&mut self, note: impl FnOnce(&mut Tally)) {
+        if let Some(tally) = &mut self.tally {
+            note(tally);
+        }
+    }
+
     /// Writes what a JSON string stands for in a place that is no `string` and no enum.
     fn string<'s>(
         &mut self,

@@ -143,7 +143,7 @@ impl Parser {
     /// Fails, with the line, column and field path, if the text is not one value
     /// of the schema. `buffer` is then as it was.
     pub fn pack_into(&self, text: impl AsRef<[u8]>, buffer: &mut Vec<u8>) -> Result<(), Error> {
-        self.pack_tallied(text.as_ref(), buffer, &mut Tally::unread())
+        self.pack_text(text.as_ref(), buffer, None)
     }
 
     /// As [`pack_into`](Self::pack_into), and adds what it let pass to `tally`.
@@ -156,12 +156,22 @@ impl Parser {
         buffer: &mut Vec<u8>,
         tally: &mut Tally,
     ) -> Result<(), Error> {
+        let packed = self.pack_text(text, buffer, Some(tally));
+        tally.settle(packed.is_ok());
+        packed
+    }
+
+    fn pack_text(
+        &self,
+        text: &[u8],
+        buffer: &mut Vec<u8>,
+        tally: Option<&mut Tally>,
+    ) -> Result<(), Error> {
         self.check_annotations()?;
         let mut lexer = Lexer { source: text, position: Position::default(), longest: usize::MAX };
         let start = buffer.len();
         let packed = lexer.peek_past_marks().and_then(|_| self.pack(&mut lexer, buffer, tally));
         let packed = packed.and_then(|()| lexer.expect_end("input"));
-        tally.settle(packed.is_ok());
         packed.map_err(|error| lexer.locate(error)).inspect_err(|_| buffer.truncate(start))
     }
 
@@ -178,7 +188,7 @@ impl Parser {
         &self,
         lexer: &mut Lexer<impl Window>,
         buffer: &mut Vec<u8>,
-        tally: &mut Tally,
+        tally: Option<&mut Tally>,
     ) -> Result<(), Error> {
         if self.options.strip_confluent {
             lexer.skip_confluent_prefix()?;
@@ -303,7 +313,7 @@ impl State {
     fn pack_next(&mut self, input: &mut dyn Read, buffer: &mut Vec<u8>) -> Result<bool, Error> {
         let (Self { parser, records, tally, skipped }, start) = (self, buffer.len());
         parser.check_annotations()?;
-        let packed = records.next(input, |lexer| parser.pack(lexer, buffer, tally));
+        let packed = records.next(input, |lexer| parser.pack(lexer, buffer, Some(tally)));
         tally.settle(packed.is_ok());
         packed.map_err(|error| {
             buffer.truncate(start);

@@ -323,7 +323,7 @@ impl Reading<'_> {
     #[cold]
     fn inside_any(&mut self, any: &Decl, key: &str) -> Result<Target, Error> {
         if self.options.ignore_unknown {
-            self.tally.ignore(&any.name, key);
+            self.note(|tally| tally.ignore(&any.name, key));
             return Ok(Target::Nothing);
         }
         Err(fail!(

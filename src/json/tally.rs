@@ -25,8 +25,6 @@ pub struct Tally {
     warned: BTreeSet<usize>,
     pending: Pending,
     key: String,
-    /// Nobody will ask for it, so nothing need be kept.
-    is_unread: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -67,18 +65,11 @@ impl Tally {
         &self.warnings
     }
 
-    pub(super) fn unread() -> Self {
-        Self { is_unread: true, ..Self::default() }
-    }
-
     pub(super) fn add_other(&mut self) {
         self.pending.others += 1;
     }
 
     pub(super) fn ignore(&mut self, owner: &str, key: &str) {
-        if self.is_unread {
-            return;
-        }
         self.key.clear();
         // Keys that differ only after more bytes than a name can have are counted as one.
         let end = (0..=key.len().min(MAX_NAME)).rfind(|&end| key.is_char_boundary(end));
@@ -107,7 +98,7 @@ impl Tally {
 
     /// Adds a warning, unless the type at this address has one.
     pub(super) fn warn(&mut self, address: usize, warning: impl FnOnce() -> String) {
-        if !self.is_unread && self.warned.len() < MOST_FIELDS && self.warned.insert(address) {
+        if self.warned.len() < MOST_FIELDS && self.warned.insert(address) {
             self.pending.warnings.push((address, warning()));
         }
     }

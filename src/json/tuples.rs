@@ -45,7 +45,7 @@ pub(super) fn repeated(key: &str) -> Error {
 }
 
 impl<S: Window> Packing<'_, S> {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn tuple<'s>(
         &mut self,
         sink: &mut Sink<'s, '_>,
@@ -214,7 +214,7 @@ impl Reading<'_> {
         match claim {
             Some(Claim::Member(index)) => return Ok(Some(index as usize)),
             Some(Claim::Removed) => {}
-            None if self.options.ignore_unknown => self.tally.ignore(&decl.name, key),
+            None if self.options.ignore_unknown => self.note(|tally| tally.ignore(&decl.name, key)),
             None => return Err(unknown_field(decl, key)),
         }
         Ok(None)

@@ -51,6 +51,7 @@ pub(crate) const fn is_valid(precision: u64, scale: u64) -> bool {
 }
 
 /// Writes a number with exactly `scale` decimals.
+#[inline]
 pub(crate) fn text(mantissa: i128, scale: u8) -> Text {
     const HALF: u128 = power_of_ten(19);
     let (magnitude, scale, mut text) = (mantissa.unsigned_abs(), usize::from(scale), Text::new());

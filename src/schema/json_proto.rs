@@ -79,11 +79,10 @@ pub(crate) struct ProtoNames {
 impl ProtoNames {
     #[inline]
     pub(crate) fn find(&self, key: &str) -> Option<Target> {
-        let guessed = self.keys.get(self.table.guess(key.as_bytes()));
-        let found = guessed.filter(|(name, _)| name == key).or_else(|| {
-            self.keys.get(self.keys.binary_search_by(|(name, _)| name.as_str().cmp(key)).ok()?)
-        });
-        found.map(|&(_, target)| target)
+        let quickly = self.table.get(key.as_bytes(), |index| &self.keys[index].0);
+        let found =
+            quickly.or_else(|| self.keys.binary_search_by(|(name, _)| name.as_str().cmp(key)).ok());
+        found.map(|index| self.keys[index].1)
     }
 
     /// As `find`, for a key that may differ in letter case, `_` and `-`.

@@ -86,6 +86,29 @@ fn the_quick_lanes_give_the_general_parsers_blob_or_error() {
 }
 
 #[test]
+fn an_empty_list_is_a_level_in_a_lane_too() {
+    let schema = schema("tuple T { a: list<u8>, b: list<string>?, c: list<bool> }");
+    for depth in [1, 2] {
+        let parser = json::Parser::new(&schema).limits(Limits::new().max_depth(depth));
+        assert_eq!(agree(&parser, br#"{"a":[],"b":[],"c":[]}"#, 0), depth == 2);
+    }
+}
+
+#[test]
+fn names_that_differ_in_one_byte_are_told_apart() {
+    for len in 1..=24 {
+        let name = |at: usize, letter: &str| "x".repeat(at) + letter + &"x".repeat(len - at - 1);
+        let names: Vec<_> = (0..len).map(|at| name(at, "a")).collect();
+        let schema = schema(&format!("enum T {{ {} }}", names.join(", ")));
+        for at in 0..len {
+            assert_eq!(pack(&schema, &format!("\"{}\"", names[at]))[16..], [at as u8]);
+            let unknown = format!("\"{}\"", name(at, "b"));
+            assert!(json::Parser::new(&schema).pack_into(unknown, &mut Vec::new()).is_err());
+        }
+    }
+}
+
+#[test]
 fn a_float_is_rounded_once() {
     let schema = schema("tuple T { narrow: f32, wide: f64 }");
     let check = |number: &str| {

@@ -93,6 +93,7 @@ impl Printer {
 }
 
 impl Style {
+    #[inline]
     fn print(
         self,
         value: Value<'_, '_>,

@@ -151,11 +151,8 @@ impl<'w> Text<'w> {
     /// Adds `text` in quotes, with escapes where it needs them.
     #[inline(never)]
     pub(super) fn put_string(&mut self, text: &[u8]) -> Result<(), Error> {
-        let Some([open, room @ ..]) = self.buffer.get_mut(self.len..self.len + text.len() + 2)
-        else {
-            self.put_byte(b'"')?;
-            return self.put_rest_of_string(text);
-        };
+        let room = self.buffer.get_mut(self.len..).and_then(|room| room.get_mut(..text.len() + 2));
+        let Some([open, room @ ..]) = room else { return self.put_string_in_pieces(text) };
         *open = b'"';
         room[text.len()] = b'"';
         let plain = json_text::copy_plain(text, &mut room[..text.len()]);
@@ -165,6 +162,12 @@ impl<'w> Text<'w> {
         }
         self.len += 1 + plain;
         self.put_rest_of_string(&text[plain..])
+    }
+
+    #[inline(never)]
+    fn put_string_in_pieces(&mut self, text: &[u8]) -> Result<(), Error> {
+        self.put_byte(b'"')?;
+        self.put_rest_of_string(text)
     }
 
     #[inline(never)]
@@ -178,6 +181,7 @@ impl<'w> Text<'w> {
             let (piece, mut plain) = (&rest[..rest.len().min(PIECE)], 0);
             self.put_in(piece.len(), |room| {
                 plain = json_text::copy_plain(piece, room);
+                plain += json_text::plain_len(&piece[plain..]);
                 plain
             })?;
             rest = &rest[plain..];

@@ -66,6 +66,16 @@ impl<'t> Cursor<'t> {
         Some(())
     }
 
+    /// Calls `read`, which is not inlined, on a copy. If it had the address of this cursor, the
+    /// whole lane would have to keep the cursor in memory.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn apart<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        let mut copy = *self;
+        let value = read(&mut copy)?;
+        self.rest = copy.rest;
+        Some(value)
+    }
+
     /// Moves past blanks, but not past the end of a line, since lines are counted.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn skip_blanks(&mut self) {
@@ -97,7 +107,9 @@ impl<'t> Cursor<'t> {
     fn key(&mut self, key: &Key) -> Option<()> {
         let is_next = match self.rest.first_chunk() {
             Some(&head) => {
-                u128::from_le_bytes(head) & key.head_mask == key.head
+                let [low, high] = bytemuck::cast::<[u8; 16], [u64; 2]>(head);
+                low & key.head_mask[0] == key.head[0]
+                    && high & key.head_mask[1] == key.head[1]
                     && (key.text.len() <= head.len() || self.rest.starts_with(&key.text))
             }
             None => self.rest.starts_with(&key.text),
@@ -149,8 +161,8 @@ impl<'t> Cursor<'t> {
             Kind::I16 => out.patch(at, i16::try_from(self.signed()?).ok()?.to_le_bytes()),
             Kind::I32 => out.patch(at, i32::try_from(self.signed()?).ok()?.to_le_bytes()),
             Kind::I64 | Kind::Duration(_) => out.patch(at, self.signed()?.to_le_bytes()),
-            Kind::F32 => out.patch(at, self.f32()?.to_le_bytes()),
-            Kind::F64 => out.patch(at, self.f64()?.to_le_bytes()),
+            Kind::F32 => out.patch(at, self.apart(Self::f32)?.to_le_bytes()),
+            Kind::F64 => out.patch(at, self.apart(Self::f64)?.to_le_bytes()),
             _ => self.rest = Self::spelt(self.rest, sink, Destination { ty, at, depth: 0 })?,
         }
         Some(())
@@ -192,13 +204,13 @@ impl<'t> Cursor<'t> {
         Some(())
     }
 
-    /// Reads the value of a field, unless it has other values inside it.
+    /// Reads the value of a field that may have `depth` levels, unless it has other values inside it.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn field<'s>(
         &mut self,
         sink: &mut Sink<'s, '_>,
         operation: &'s Operation,
-        at: usize,
+        (at, depth): (usize, u32),
     ) -> Option<()> {
         let Operation { ty, is_optional, .. } = operation;
         macro_rules! by_code {
@@ -210,6 +222,11 @@ impl<'t> Cursor<'t> {
                     }
                     _ if *is_optional && self.rest.first() == Some(&b'n') => self.word(b"null"),
                     Code::Text | Code::TextInRun => self.string(&mut sink.out, *is_optional),
+                    Code::List | Code::Bools | Code::PlainList | Code::FixedTuples
+                        if !*is_optional && depth > 0 =>
+                    {
+                        self.rest.starts_with(b"[]").then(|| self.skip(2))?
+                    }
                     _ => None,
                 }
             };
@@ -281,7 +298,7 @@ impl<S: Window> Packing<'_, S> {
             *progress = Progress { is_first: false, expected, last: Some(index) };
             cursor.skip_blanks();
             settled = cursor;
-            if cursor.field(sink, operation, at).is_none() {
+            if cursor.field(sink, operation, (at, tuple.depth)).is_none() {
                 break Exit::AtValue(index, tuple.place_at(index, at));
             }
             settled = cursor;

@@ -108,13 +108,13 @@ impl Cursor<'_> {
         self.end_atom().map(|()| Digits { is_negative, mantissa, scale })
     }
 
-    #[inline]
+    #[inline(never)]
     pub(super) fn f64(&mut self) -> Option<f64> {
         let start = self.rest;
         self.with_fraction()?.rounded().or_else(|| self.parse_since(start))
     }
 
-    #[inline]
+    #[inline(never)]
     pub(super) fn f32(&mut self) -> Option<f32> {
         const DROPPED_BITS: u32 = f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS;
         let start = self.rest;
@@ -138,7 +138,7 @@ impl Digits {
     fn rounded(&self) -> Option<f64> {
         let divisor =
             *POWERS.get(self.scale).filter(|_| self.mantissa < 1 << f64::MANTISSA_DIGITS)?;
-        let magnitude = self.mantissa as f64 / divisor as f64;
+        let magnitude = self.mantissa.cast_signed() as f64 / divisor as f64;
         Some(f64::from_bits(magnitude.to_bits() | u64::from(self.is_negative) << 63))
     }
 }

@@ -186,6 +186,15 @@ impl<'a, 's, 'o> Serializer<'a, 's, 'o> {
         })
     }
 
+    #[inline(never)]
+    fn any_unit_variant(self, guess: usize, name: &'static str) -> Result<(), Failure> {
+        if self.kind() == Kind::String {
+            return ser::Serializer::serialize_str(self, name);
+        }
+        let (place, decl) = self.sink.enumeration(self.place)?;
+        Ok(self.sink.bare_variant(place, decl, index_of(decl, guess, "variant", name)?)?)
+    }
+
     /// Writes the variant's index, and returns a serializer of its payload.
     #[inline]
     fn variant(self, guess: u32, name: &'static str) -> Result<Self, Failure> {
@@ -429,13 +438,7 @@ impl<'a, 's, 'o> ser::Serializer for Serializer<'a, 's, 'o> {
             self.sink.store(self.place, [index as u8]);
             return Ok(());
         }
-        self.unusual((index as usize, name), |this, (index, name)| {
-            if this.kind() == Kind::String {
-                return this.serialize_str(name);
-            }
-            let (place, decl) = this.sink.enumeration(this.place)?;
-            Ok(this.sink.bare_variant(place, decl, index_of(decl, index, "variant", name)?)?)
-        })
+        self.any_unit_variant(index as usize, name)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

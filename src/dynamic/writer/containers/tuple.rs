@@ -33,7 +33,7 @@ pub(crate) struct TupleFrame<'s> {
     start: usize,
     /// Where its offsets begin in the scratch space.
     base: usize,
-    depth: u32,
+    pub(crate) depth: u32,
     /// The field after the last that came.
     pub(crate) next: usize,
     /// Where its marks begin, once a field has come out of order.
