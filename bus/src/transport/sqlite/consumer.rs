@@ -26,7 +26,7 @@ pub(super) struct SqliteConsumer {
     /// Separate connections, so that reading goes on while a commit waits for the disk.
     reader: Mutex<Session>,
     writer: Mutex<Session>,
-    place: Mutex<Membership>,
+    membership: Mutex<Membership>,
     nap: Mutex<Duration>,
 }
 
@@ -46,18 +46,23 @@ impl SqliteConsumer {
             file: file.clone(),
             writer: Mutex::new(reader.twin()),
             reader: Mutex::new(reader),
-            place: Mutex::default(),
+            membership: Mutex::default(),
             nap: Mutex::new(SHORTEST_NAP),
         }
     }
 
     /// Becomes the group's active member, unless there is one.
-    fn join(&self, connection: &mut Connection, place: &mut Membership, group: &str) -> Result<()> {
-        let (id, is_new) = match place.group_id {
+    fn join(
+        &self,
+        connection: &mut Connection,
+        membership: &mut Membership,
+        group: &str,
+    ) -> Result<()> {
+        let (id, is_new) = match membership.group_id {
             Some(id) => (id, false),
             None => self.register(connection, group)?,
         };
-        place.group_id = Some(id);
+        membership.group_id = Some(id);
         let Some(lock) = GroupLock::take(&self.file, id)? else {
             self.subscription.stand_by();
             return Ok(());
@@ -66,14 +71,14 @@ impl SqliteConsumer {
         if groups::find(connection, &self.subscription.topic, group)?.map(|found| found.id)
             != Some(id)
         {
-            place.group_id = None;
+            membership.group_id = None;
             return Ok(());
         }
         // A new group starts at what is the oldest message when it reads, which a writer may change.
         let committed = (!is_new).then(|| committed(connection, id)).transpose()?;
         let next = self.subscription.resume_at(0, committed)?;
-        place.next = next.map(|next| i64::try_from(next).unwrap_or(i64::MAX));
-        place.lock = Some(lock);
+        membership.next = next.map(|next| i64::try_from(next).unwrap_or(i64::MAX));
+        membership.lock = Some(lock);
         Ok(())
     }
 
@@ -97,10 +102,10 @@ impl SqliteConsumer {
     ) -> Result<()> {
         room.bytes = room.bytes.min(TRANSACTION_BYTES);
         let name = &self.subscription.topic;
-        let mut place = self.place.lock();
-        if let (Some(group), None) = (&self.subscription.group, &place.lock) {
-            self.join(connection, &mut place, group)?;
-            if place.lock.is_none() {
+        let mut membership = self.membership.lock();
+        if let (Some(group), None) = (&self.subscription.group, &membership.lock) {
+            self.join(connection, &mut membership, group)?;
+            if membership.lock.is_none() {
                 return Ok(());
             }
         }
@@ -110,7 +115,7 @@ impl SqliteConsumer {
             self.subscription.warn_of_no_topic();
             return Ok(());
         };
-        let next = place
+        let next = membership
             .next
             .get_or_insert(self.subscription.start_in(0).map_or(topic.first, u64::cast_signed));
         if *next < topic.first {
@@ -181,8 +186,8 @@ impl Consumer for SqliteConsumer {
 
     fn commit(&self, progress: &Progress) -> Result<Vec<NextOffset>> {
         let group_id = {
-            let place = self.place.lock();
-            place.lock.as_ref().and(place.group_id)
+            let membership = self.membership.lock();
+            membership.lock.as_ref().and(membership.group_id)
         };
         let (Some(id), Some(&next)) = (group_id, progress.positions.first()) else {
             return Ok(Vec::new());
@@ -196,10 +201,10 @@ impl Consumer for SqliteConsumer {
 
     fn backlog(&self) -> Result<Option<u64>> {
         self.reader.lock().run(|connection| {
-            let place = self.place.lock();
+            let membership = self.membership.lock();
             let topic = Topic::find(connection, &self.subscription.topic)?;
             let (first, end) = topic.map_or((0, 0), |topic| (topic.first, topic.next));
-            let next = match (place.next, place.group_id) {
+            let next = match (membership.next, membership.group_id) {
                 (Some(next), _) => next.cast_unsigned(),
                 (None, Some(id)) => committed(connection, id)?,
                 (None, None) if self.subscription.group.is_some() => return Ok(None),
@@ -210,7 +215,7 @@ impl Consumer for SqliteConsumer {
     }
 
     fn close(&self) {
-        self.place.lock().lock = None;
+        self.membership.lock().lock = None;
         self.reader.lock().disconnect();
         self.writer.lock().disconnect();
     }

@@ -138,22 +138,22 @@ impl Supply {
         // Twice the window, so that the next messages are ready when an ack comes.
         let options = SubscriberOptions::new().group(group).start(start).max_pending(2 * window);
         let (topic, loans) = (self.topic.clone(), Arc::new(()));
-        let (mut has_joined, mut kept_tail) = (false, None);
+        let (mut has_told, mut kept_tail) = (false, None);
         loop {
             let reader = match &mut self.reader {
                 Some(reader) => reader,
                 none => none.insert(topic.readers.open(&topic.name, options.clone()).await?),
             };
             let deliveries = reader.deliveries().await?;
-            if reader.has_joined(!deliveries.is_empty()).await && !has_joined {
-                has_joined = true;
+            if reader.has_joined(!deliveries.is_empty()).await && !has_told {
+                has_told = true;
                 _ = self.news.send(Ok(News::Subscribed(None))).await;
             }
             if !deliveries.is_empty() {
                 let lend =
                     |(entry, delivery)| (entry, Some(Loan { delivery, _counted: loans.clone() }));
                 self.tell(News::Page(deliveries.into_iter().map(lend).collect())).await;
-            } else if has_joined
+            } else if has_told
                 && Arc::strong_count(&loans) == 1
                 && topic.readers.is_crowded()
                 && let Ok(tail) = topic.tail().await
