@@ -1,4 +1,4 @@
-//! Decimal digits, eight at a time and with no branch on how many there are.
+//! Decimal digits, eight at a time.
 
 const EIGHT_DIGITS: u64 = 100_000_000;
 const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
@@ -8,8 +8,8 @@ const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
 ///
 /// Each step splits every lane of the word in two, and divides by multiplying.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn spread(number: u32) -> u64 {
-    let fours = u64::from(number / 10_000) | u64::from(number % 10_000) << 32;
+const fn spread(number: u32) -> u64 {
+    let fours = (number / 10_000) as u64 | ((number % 10_000) as u64) << 32;
     let hundreds = (fours * 10_486) >> 20 & 0x7F_0000_007F;
     let twos = hundreds | (fours - 100 * hundreds) << 16;
     let tens = (twos * 103) >> 10 & 0x000F_000F_000F_000F;
@@ -29,8 +29,28 @@ pub(crate) const ROOM: usize = 24;
 /// Writes `number` with no leading zeros, and returns how many digits it has.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn write(number: u64, room: &mut [u8; ROOM]) -> usize {
-    if number < EIGHT_DIGITS { write_short(number as u32, room) } else { write_long(number, room) }
+    match number {
+        0..1000 => {
+            let text = &SMALL[number as usize];
+            room[..4].copy_from_slice(text);
+            text[3].into()
+        }
+        1000..EIGHT_DIGITS => write_short(number as u32, room),
+        _ => write_long(number, room),
+    }
 }
+
+/// The digits of each number below 1,000. The last byte is their count.
+static SMALL: [[u8; 4]; 1000] = {
+    let (mut texts, mut number) = ([[0; 4]; 1000], 0);
+    while number < 1000 {
+        let count = 1 + (number >= 10) as u32 + (number >= 100) as u32;
+        let digits = (spread(number) | ZEROS) >> (64 - 8 * count);
+        texts[number as usize] = (digits as u32 | count << 24).to_le_bytes();
+        number += 1;
+    }
+    texts
+};
 
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn write_short(number: u32, room: &mut [u8; ROOM]) -> usize {

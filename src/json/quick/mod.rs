@@ -133,9 +133,11 @@ impl<'t> Cursor<'t> {
     /// The two words differ in length, and choosing between them takes no branch.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn bool(&mut self) -> Option<bool> {
-        let (&start, after) = self.rest.split_first_chunk::<4>()?;
-        let is_true = start == *b"true";
-        if !(is_true | (start == *b"fals") & (*after.first()? == b'e')) {
+        const WORDS: [[u8; 8]; 2] = [*b"\0\0\0false", *b"\0\0\0\0true"];
+        let word = numbers::next_word(self.rest);
+        let is_true = word as u8 == b't';
+        if word << (24 + 8 * u32::from(is_true)) != u64::from_le_bytes(WORDS[usize::from(is_true)])
+        {
             return None;
         }
         self.skip(5 - usize::from(is_true))?;

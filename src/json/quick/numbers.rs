@@ -20,7 +20,7 @@ const POWERS: [u64; MOST_DIGITS + 1] = {
 
 /// Returns the next eight bytes, with zeros past the end.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn next_word(rest: &[u8]) -> u64 {
+pub(super) fn next_word(rest: &[u8]) -> u64 {
     match rest.first_chunk() {
         Some(&word) => u64::from_le_bytes(word),
         None => rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
