@@ -20,6 +20,7 @@ mod operating_nats;
 mod positions;
 #[path = "../bus/process.rs"]
 mod process;
+mod readme;
 mod recent_server;
 #[path = "../bus/references.rs"]
 mod references;
