@@ -144,9 +144,11 @@ fn classes_for_another_runtime_are_generated_again_in_place() {
     let (scratch, file) = (Scratch::new(), "golden/release/Shipment.java");
     let golden = repository().join("tests/golden/release-2");
     scratch.write(file, fs::read(golden.join("java").join(file)).unwrap());
+    scratch.write("s.tw", "namespace release; tuple shipment {}");
+    scratch.run("gen java -s s.tw --package golden -o .").ends(2, &["`release.Shipment`"]);
     scratch.write("s.tw", fs::read(golden.join("release.tw")).unwrap());
     scratch.run("gen java -s s.tw --package golden -o .").bytes();
-    assert_has(&scratch.text(file), &["Generated.VERSION_3", "uses(golden.release.Scan.class"]);
+    assert_has(&scratch.text(file), &["Generated.VERSION_4", "uses(golden.release.Scan.class"]);
 }
 
 #[test]

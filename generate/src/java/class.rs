@@ -24,13 +24,16 @@ pub struct Class<'a> {
     imports: RefCell<BTreeMap<String, String>>,
     /// The expression and the type of each constant of `Parts$`, with those that it uses before it.
     constants: RefCell<IndexMap<String, String>>,
+    /// What follows the name of each method of `Parts$`, and the type of its result.
+    methods: RefCell<IndexMap<String, String>>,
 }
 
 impl<'a> Class<'a> {
     pub fn new(described: &'a Type<'a>, names: &'a Names<'a>) -> Self {
         let own = names.get(described.ty);
         let imports = RefCell::new([(own.class.clone(), own.qualified())].into());
-        Self { described, names, own, imports, constants: RefCell::default() }
+        let (constants, methods) = Default::default();
+        Self { described, names, own, imports, constants, methods }
     }
 
     /// Returns the simple name of a class if that is still free in this file, and else its full one.
@@ -58,8 +61,13 @@ impl<'a> Class<'a> {
         format!("Parts$.${}", self.constants.borrow_mut().insert_full(expression, java_type).0)
     }
 
+    /// Returns the name of a method that reads, given its parameters and body as its `definition`.
+    pub fn reader(&self, result: String, definition: String) -> String {
+        format!("Parts$.read${}", self.methods.borrow_mut().insert_full(definition, result).0)
+    }
+
     pub fn layout_count(&self) -> usize {
-        self.constants.borrow().len()
+        self.constants.borrow().values().filter(|java| !java.ends_with("[]")).count()
     }
 
     /// Returns an expression for a text of any length.
@@ -102,7 +110,7 @@ impl<'a> Class<'a> {
         // The compiler shows the line of an error, and so this comment.
         format!(
             "{}@{generated}(fingerprint = 0x{fingerprint}L,
-            \tversion = {generated}.VERSION_3) // If this fails to compile, generate the class again.
+            \tversion = {generated}.VERSION_4) // If this fails to compile, generate the class again.
             @{}({{\"deprecation\", \"serial\"}})
             public {kind} {} {inherits} {{",
             javadoc(ty.doc(), &ours, ty.is_deprecated()),
@@ -215,16 +223,19 @@ impl<'a> Class<'a> {
         )
     }
 
-    /// Returns the class that holds each `constant`, so it must be the last code to be made.
+    /// Returns the class that holds each `constant` and `reader`, so it must be made last.
     ///
     /// It is initialised at its first use, and not with its owner, so types may refer to each other.
     pub fn constants(&self) -> String {
         let constants: String = (self.constants.borrow().iter().enumerate())
             .map(|(index, (value, java))| format!("static final {java} ${index} = {value};\n"))
             .collect();
+        let methods: String = (self.methods.borrow().iter().enumerate())
+            .map(|(index, (rest, result))| format!("\nstatic {result} read${index}{rest}\n"))
+            .collect();
         match constants.is_empty() {
             true => constants,
-            false => format!("private static final class Parts$ {{\n{constants}}}"),
+            false => format!("private static final class Parts$ {{\n{constants}{methods}}}"),
         }
     }
 }

@@ -125,8 +125,8 @@ impl<'a> Codec<'a> {
         )
     }
 
-    /// Returns the statements that check the table's entries for `fields`, and test each run of
-    /// their texts for ASCII. Those for the fields before them have run.
+    /// Returns the statements that check the table's entries for `fields`. Those for the fields
+    /// before them have run.
     fn bounds(&self, fields: &[Field<'_>]) -> String {
         if self.layout.variable.is_empty() {
             return String::new();
@@ -145,7 +145,13 @@ impl<'a> Codec<'a> {
                 self.start(index)
             );
         }
-        for &index in &indexes {
+        code
+    }
+
+    /// Returns the statements that test each run of texts among `fields` for ASCII.
+    fn ascii_tests(&self, fields: &[Field<'_>]) -> String {
+        let mut code = String::new();
+        for index in fields.iter().filter_map(variable_index) {
             if let Some((first, last)) = self.run(index, fields).filter(|run| run.0 == index) {
                 let (scan, from, to) =
                     (self.class.runtime("Scan"), self.start(first), self.end(last));
@@ -226,7 +232,8 @@ impl<'a> Codec<'a> {
                 let check = self.check_value(field.ty, &self.span(field, fields))?;
                 Some(format!("field = {};\n{check}", field.member.index()))
             });
-            self.check_empty() + &self.bounds(fields) + &self.with_path(&checks.collect::<String>())
+            let checks = self.with_path(&checks.collect::<String>());
+            self.check_empty() + &self.bounds(fields) + &self.ascii_tests(fields) + &checks
         });
         format!(
             "@{overrides}
@@ -278,10 +285,19 @@ impl<'a> Codec<'a> {
     }
 
     fn read_value(&self, ty: TypeRef<'_>, span: &Span) -> String {
-        let (class, Span { from, to, ascii }) = (self.class, span);
+        let (class, Span { from, to, .. }) = (self.class, span);
         match (ty.kind(), text_suffix(ty)) {
             (_, Some(suffix)) => {
-                format!("{}.read{suffix}(bytes, {from}, {to}, {ascii})", class.runtime("Text"))
+                format!("{}.read{suffix}(in, bytes, {from}, {to})", class.runtime("Text"))
+            }
+            (TypeKind::Enum, _) if ty.size().is_some() => {
+                let layout = class.runtime("EnumLayout");
+                format!("{layout}.read({}, bytes, {from})", class.variants(ty))
+            }
+            (TypeKind::List(element) | TypeKind::Array(element, _), _)
+                if matches!(element.kind(), TypeKind::Tuple) =>
+            {
+                format!("{}(in, {from}, {to}, in.enter(inner, {from}))", self.list_reader(element))
             }
             (TypeKind::Optional(inner), _) => {
                 let value = self.read_value(inner, &span.inside());
@@ -292,6 +308,24 @@ impl<'a> Codec<'a> {
             }
             _ => format!("{}.read(in, {from}, {to}, inner)", class.layout(ty)),
         }
+    }
+
+    /// Returns the name of a method that reads a list of the tuple `element`. In a loop of its own,
+    /// the JVM can inline the reading of each.
+    fn list_reader(&self, element: TypeRef<'_>) -> String {
+        let (class, size) = (self.class, element.size().unwrap_or(0));
+        let (input, reader) = (class.runtime("In"), class.runtime("ListReader"));
+        let definition = format!(
+            "({input} in, int from, int to, int depth) {{
+                {reader} list = new {reader}(in, from, to, {size});
+                while (list.next()) {{
+                    list.add({}.read(in, list.start, list.end, depth));
+                }}
+                return list.values;
+            }}",
+            class.layout(element)
+        );
+        class.reader(class.lang("Object") + "[]", definition)
     }
 
     /// Returns the expression that reads a field of a valid tuple in place.

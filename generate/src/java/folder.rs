@@ -76,9 +76,11 @@ fn expect_same_type(source: &ClassFile<'_>, path: &Path) -> Result {
 
 /// Returns the name of the type in the source of `class`, where it follows that in the `Identity`.
 fn type_name<'t>(text: &'t str, class: &str) -> Option<&'t str> {
-    let mut lines = text.lines().map(str::trim);
-    lines.find(|line| line.strip_suffix(".class,") == Some(class))?;
-    lines.next()?.strip_prefix('"')?.strip_suffix("\",")
+    // The class of an earlier release has each argument on a line of its own.
+    text.split("Identity(").skip(1).find_map(|arguments| {
+        let rest = arguments.trim_start().strip_prefix(class)?.strip_prefix(".class,")?;
+        Some(rest.trim_start().strip_prefix('"')?.split_once("\",")?.0)
+    })
 }
 
 /// Describes each of the `others` that uses another version of one of `sources`.

@@ -12,7 +12,7 @@ pub fn identity(class: &Class<'_>) -> String {
     let Type { schema, ty, evolution, .. } = class.described;
     let names: Vec<_> = ty.members().map(|member| member.name()).collect();
     let mut code = format!(
-        "new {}(\n\t{}.class,\n\t{},\n\t0x{}L, {},\n\t{})",
+        "new {}({}.class, {},\n\t0x{}L, {},\n\t{})",
         class.runtime("Identity"),
         class.own.class,
         literal(schema.name()),

@@ -121,6 +121,12 @@ impl Class<'_> {
         self.import(&format!("tuplewire.{}", element.list))
     }
 
+    /// Returns the constant that holds all the values of a plain enum.
+    pub fn variants(&self, ty: TypeRef<'_>) -> String {
+        let class = self.boxed(ty, Role::Owned);
+        self.constant(format!("{class}[]"), format!("{class}.values()"))
+    }
+
     /// Returns the constant that holds the layout of `ty`.
     pub fn layout(&self, ty: TypeRef<'_>) -> String {
         let layouts = self.runtime("Layouts");

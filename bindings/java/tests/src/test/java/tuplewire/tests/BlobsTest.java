@@ -13,6 +13,7 @@ import static tuplewire.tests.Samples.withBody;
 import gen.edges.Chain;
 import gen.edges.Fork;
 import gen.edges.Lists;
+import gen.edges.Notes;
 import gen.market.Line;
 import gen.market.Order;
 import java.io.ByteArrayInputStream;
@@ -79,6 +80,26 @@ class BlobsTest {
             }
         }
         assertTrue(accepted > 1000, "accepted " + accepted);
+    }
+
+    @Test
+    void aTextTakesNothingFromTheNextField() {
+        for (String last : List.of("é", "語", "🦀")) {
+            for (int length = 0; length < 40; length++) {
+                for (String next : List.of("", "and a longer text")) {
+                    Notes notes = Notes.builder().id((short) 255).a("a".repeat(length) + last).b(next).build();
+                    Notes accented = notes.toBuilder().a(last + "a".repeat(length)).build();
+                    assertEquals(notes, Notes.unpack(notes.pack()));
+                    assertEquals(accented, Notes.unpack(accented.pack()));
+
+                    // The last byte of the sequence now belongs to `b`.
+                    byte[] blob = notes.pack();
+                    blob[blob.length - 3]--;
+                    blob[blob.length - 2]--;
+                    refused("edges.Notes.a", "UTF-8", () -> Notes.unpack(blob));
+                }
+            }
+        }
     }
 
     @Test

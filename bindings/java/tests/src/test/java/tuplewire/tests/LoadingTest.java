@@ -89,12 +89,12 @@ class LoadingTest {
     @Test
     void codeForAnotherRuntimeSaysToGenerateItAgain() throws Exception {
         String code = Files.readString(source(1, "Currency"));
-        Path file = Files.writeString(folder.resolve("Currency.java"), code.replace("VERSION_3", "VERSION_2"));
+        Path file = Files.writeString(folder.resolve("Currency.java"), code.replace("VERSION_4", "VERSION_3"));
         String messages = compile("other", file);
         assertTrue(messages.contains("error") && messages.contains("generate the class again"), messages);
 
         // This is the class that the other runtime would have compiled.
-        assertEquals("", compile("other", Files.writeString(file, code.replace("Generated.VERSION_3", "2"))));
+        assertEquals("", compile("other", Files.writeString(file, code.replace("Generated.VERSION_4", "3"))));
         try (URLClassLoader loader = classPath("other", "other")) {
             failsToLink(loader, "mixed.shop.Currency", "generate it again");
         }

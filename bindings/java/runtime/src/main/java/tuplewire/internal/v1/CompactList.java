@@ -6,56 +6,87 @@ import java.util.NoSuchElementException;
 import java.util.Objects;
 import java.util.RandomAccess;
 
-/** A list of plain enums, or of optional numbers, bools or plain enums, which decodes each from its bytes. */
-final class CompactList<E> extends AbstractList<E> implements RandomAccess {
-    private final Layout<E, E, E> scalar;
-    private final int stride;
+/**
+ * A list of plain enums, or of optional numbers, bools or plain enums, which decodes each from its bytes.
+ *
+ * <p>Each type of element has its own classes of list and of iterator. A user's loop then meets only
+ * one of each, so the JVM inlines them, and makes neither the iterator nor any box.
+ */
+abstract class CompactList<E> extends AbstractList<E> implements RandomAccess {
     private final Object bytes;
     private final int from;
     private final int size;
 
     /** Each element has {@code stride} bytes, which is one more than its scalar if it is optional. */
-    CompactList(Layout<E, E, E> scalar, int stride, Object bytes, int from, int to) {
-        this.scalar = scalar;
-        this.stride = stride;
+    CompactList(Object bytes, int from, int to, int stride) {
         this.bytes = bytes;
         this.from = from;
         size = (to - from) / stride;
     }
 
-    private E decode(int at) {
-        int end = at + stride;
-        return stride != scalar.size && Wire.i8(bytes, at) == 0 ? null : scalar.view(bytes, end - scalar.size, end);
+    /** Returns an iterator that starts at {@code index}. */
+    abstract Cursor<E> cursor(int index);
+
+    @Override
+    public final E get(int index) {
+        return cursor(Objects.checkIndex(index, size)).next();
     }
 
     @Override
-    public E get(int index) {
-        return decode(from + Objects.checkIndex(index, size) * stride);
-    }
-
-    @Override
-    public int size() {
+    public final int size() {
         return size;
     }
 
-    /** The inherited iterator serves every list of a program, so the JVM cannot inline its calls. */
     @Override
-    public Iterator<E> iterator() {
-        return new Iterator<>() {
-            private int index;
+    public final Iterator<E> iterator() {
+        return cursor(0);
+    }
 
-            @Override
-            public boolean hasNext() {
-                return index < size;
-            }
+    abstract static class Cursor<E> implements Iterator<E> {
+        final Object bytes;
 
-            @Override
-            public E next() {
-                if (!hasNext()) {
-                    throw new NoSuchElementException();
-                }
-                return decode(from + index++ * stride);
+        private final int presence;
+        private final int stride;
+        private final int end;
+        private int at;
+
+        /** An element is {@code presence} bytes, which is 1 or 0, and then a scalar of {@code size}. */
+        Cursor(CompactList<E> list, int index, int presence, int size) {
+            this.presence = presence;
+            bytes = list.bytes;
+            stride = presence + size;
+            end = list.from + list.size * stride;
+            at = list.from + index * stride;
+        }
+
+        @Override
+        public final boolean hasNext() {
+            return at < end;
+        }
+
+        /** Passes an element, and returns where its scalar is. */
+        final int advance() {
+            int start = at;
+            if (start >= end) {
+                throw new NoSuchElementException();
             }
-        };
+            at = start + stride;
+            return start + presence;
+        }
+
+        /** Returns the presence byte of the optional element that was just passed. */
+        final int presence() {
+            return Wire.i8(bytes, at - stride);
+        }
+
+        /**
+         * Returns a scalar, or null if all the {@code bits} of its element are zero.
+         *
+         * <p>A null's zeros are boxed too, since the JVM removes a box only if every path makes it. The
+         * presence byte alone would tell, but the scalar would then be loaded behind a branch.
+         */
+        static <E> E orNull(long bits, E scalar) {
+            return bits == 0 ? null : scalar;
+        }
     }
 }

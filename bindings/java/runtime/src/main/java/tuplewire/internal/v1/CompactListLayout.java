@@ -28,12 +28,16 @@ final class CompactListLayout<E, L extends List<E>> extends Layout<Object, L, L>
     /** 1, or 0 for {@code bytes}, which adds no level. */
     private final int levels;
 
+    /** The bits that no word of a {@link PackedList} may have. */
+    private final long forbidden;
+
     CompactListLayout(Layout<E, E, E> element, int length, int levels) {
         super(List.class, length * element.size, length != 0 && element.plain);
         this.element = element;
         this.levels = levels;
         scalar = element instanceof OptionalLayout ? ((OptionalLayout<E, E, E>) element).inner : element;
         primitive = element instanceof PrimitiveLayout ? ((PrimitiveLayout<E>) element).primitive : null;
+        forbidden = element.plain ? 0 : ~Scan.LOW_BITS;
         boxed = new ListLayout<>(element, length);
     }
 
@@ -49,15 +53,25 @@ final class CompactListLayout<E, L extends List<E>> extends Layout<Object, L, L>
 
     @Override
     public Object read(In in, int from, int to, int depth) {
+        int length = to - from;
+        if (length <= Stage.SIZE && primitive != null && depth >= levels) {
+            long damage = Stage.fill(in.stage, in.bytes, from, to) & forbidden | length & primitive.size - 1;
+            if (damage == 0) {
+                return length == 0 ? EMPTY : Arrays.copyOf(in.stage, length);
+            }
+        }
         check(in.bytes, from, to, depth);
         return from == to ? EMPTY : Wire.copy(in.bytes, from, to);
     }
 
     @Override
     public L view(Object bytes, int from, int to) {
-        return (L) (primitive == null
-                ? new CompactList<>(scalar, element.size, bytes, from, to)
-                : PackedList.over(primitive, bytes, from, to));
+        if (primitive != null) {
+            return (L) PackedList.over(primitive, bytes, from, to);
+        }
+        return (L) (scalar instanceof EnumLayout
+                ? CompactLists.ofEnums((EnumLayout<?>) scalar, element.size - scalar.size, bytes, from, to)
+                : CompactLists.ofOptionals(((PrimitiveLayout<E>) scalar).primitive, bytes, from, to));
     }
 
     /** Tells whether a value can be packed as it is. Anything else is refused as a list of objects is. */

@@ -28,7 +28,12 @@ public final class EnumLayout<T extends Enum<T>> extends VariantLayout<T, T> {
 
     @Override
     public T read(In in, int from, int to, int depth) {
-        return constants[checkIndex(in.bytes, from)];
+        return read(constants, in.bytes, from);
+    }
+
+    /** Checks and reads a value. Generated code passes an array that the JVM knows to be constant. */
+    public static <T> T read(T[] constants, byte[] bytes, int at) {
+        return constants[checkAmong(bytes, at, constants.length)];
     }
 
     @Override

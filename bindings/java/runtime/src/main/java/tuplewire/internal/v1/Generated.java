@@ -18,7 +18,7 @@ public @interface Generated {
      * The version of generated code that this runtime supports. Source of another version names
      * another constant, and does not compile. A compiled class has the number, and does not load.
      */
-    int VERSION_3 = 3;
+    int VERSION_4 = 4;
 
     /** Returns the version of the generated code. */
     int version();

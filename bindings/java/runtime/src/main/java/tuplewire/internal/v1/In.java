@@ -12,6 +12,10 @@ public final class In {
 
     public final byte[] bytes;
 
+    /** Where {@link Stage} puts a short range. */
+    final byte[] stage = new byte[Stage.SIZE];
+
+    private char[] chars;
     private long objectsLeft;
 
     /** Takes an array in which a value has {@code size} bytes. */
@@ -26,6 +30,14 @@ public final class In {
             throw tooManyObjects();
         }
         return Layout.deeper(depth, at);
+    }
+
+    /** Returns {@link Utf8#buffer}, which is looked up only once. */
+    char[] chars() {
+        if (chars == null) {
+            chars = Utf8.buffer();
+        }
+        return chars;
     }
 
     private static Fault tooManyObjects() {

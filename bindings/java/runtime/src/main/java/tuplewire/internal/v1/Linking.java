@@ -13,7 +13,7 @@ final class Linking {
     /** Returns the mark of a class, having checked that this runtime supports its code. */
     static Generated checkVersion(Class<?> type) {
         Generated mark = type.getAnnotation(Generated.class);
-        if (mark == null || mark.version() != Generated.VERSION_3) {
+        if (mark == null || mark.version() != Generated.VERSION_4) {
             throw new IncompatibleClassChangeError(describe(type)
                     + " was generated for another version of the tuplewire runtime;"
                     + " generate it again with `tuplewire gen java`");

@@ -16,15 +16,17 @@ import java.util.RandomAccess;
  */
 @SuppressWarnings("unchecked")
 final class ListLayout<S, T, V> extends Layout<Object[], List<T>, List<V>> {
-    private static final Object[] EMPTY = {};
-
     private final Layout<S, T, V> element;
     private final int length;
+
+    /** Whether the elements are lists or maps, which users see as another class. */
+    private final boolean isNested;
 
     ListLayout(Layout<S, T, V> element, int length) {
         super(List.class, length * element.size, length != 0 && element.plain);
         this.element = element;
         this.length = length;
+        isNested = element.type == List.class || element.type == Map.class;
     }
 
     @Override
@@ -68,35 +70,26 @@ final class ListLayout<S, T, V> extends Layout<Object[], List<T>, List<V>> {
 
     @Override
     public Object[] read(In in, int from, int to, int depth) {
-        int inner = in.enter(depth, from);
-        return from == to ? EMPTY : readAll(in, from, to, inner);
+        return readAll(in, from, to, in.enter(depth, from));
     }
 
     Object[] readAll(In in, int from, int to, int depth) {
-        return element.size == VARIABLE ? readVariable(in, from, to, depth) : readFixed(in, from, to, depth);
+        if (element instanceof StringLayout) {
+            return readTexts(in, from, to);
+        }
+        ListReader list = new ListReader(in, from, to, element.size);
+        while (list.next()) {
+            list.add(element.read(in, list.start, list.end, depth));
+        }
+        return list.values;
     }
 
-    private Object[] readFixed(In in, int from, int to, int depth) {
-        int each = element.size;
-        Object[] values = new Object[Elements.checkCount(from, to, each)];
-        for (int index = 0, start = from; index < values.length; index++, start += each) {
-            values[index] = element.read(in, start, start + each, depth);
+    private static Object[] readTexts(In in, int from, int to) {
+        ListReader list = new ListReader(in, from, to, VARIABLE);
+        while (list.next()) {
+            list.add(Text.read(in, in.bytes, list.start, list.end));
         }
-        return values;
-    }
-
-    private Object[] readVariable(In in, int from, int to, int depth) {
-        byte[] bytes = in.bytes;
-        int table = Tables.checkOfList(bytes, from, to);
-        int shift = Tables.shift(from, to);
-        boolean ascii = element instanceof StringLayout && Scan.isAscii(bytes, from, table);
-        Object[] values = new Object[to - table >> shift];
-        for (int index = 0, start = from; index < values.length; index++) {
-            int end = Tables.checkEntry(bytes, table + (index << shift), shift, from, start, table);
-            values[index] = ascii ? Text.read(bytes, start, end, true) : element.read(in, start, end, depth);
-            start = end;
-        }
-        return values;
+        return list.values;
     }
 
     @Override
@@ -185,8 +178,7 @@ final class ListLayout<S, T, V> extends Layout<Object[], List<T>, List<V>> {
 
     @Override
     public List<T> expose(Object[] values) {
-        boolean isWrapped = element.type == List.class || element.type == Map.class;
-        return new Owned<>(values, isWrapped ? element : null);
+        return isNested ? new Nested<>(values, element) : new Owned<>((T[]) values);
     }
 
     @Override
@@ -217,26 +209,43 @@ final class ListLayout<S, T, V> extends Layout<Object[], List<T>, List<V>> {
     }
 
     /** Unlike the lists of {@link List#of}, it can hold nulls. */
-    private static final class Owned<S, T> extends AbstractList<T> implements RandomAccess {
-        private final Object[] values;
+    private static final class Owned<T> extends AbstractList<T> implements RandomAccess {
+        private final T[] values;
 
-        /** Null unless the elements are lists or maps, which spares the others a call. */
+        Owned(T[] values) {
+            this.values = values;
+        }
+
+        @Override
+        public T get(int index) {
+            return values[index];
+        }
+
+        /** The inherited iterator serves every list of a program, so the JVM cannot inline its calls. */
+        @Override
+        public Iterator<T> iterator() {
+            return Arrays.asList(values).iterator();
+        }
+
+        @Override
+        public int size() {
+            return values.length;
+        }
+    }
+
+    /** A list of lists or maps, each of which is wrapped when it is asked for. */
+    private static final class Nested<S, T> extends AbstractList<T> implements RandomAccess {
+        private final Object[] values;
         private final Layout<S, T, ?> element;
 
-        Owned(Object[] values, Layout<S, T, ?> element) {
+        Nested(Object[] values, Layout<S, T, ?> element) {
             this.values = values;
             this.element = element;
         }
 
         @Override
         public T get(int index) {
-            return element == null ? (T) values[index] : element.expose((S) values[index]);
-        }
-
-        /** The inherited iterator serves every list of a program, so the JVM cannot inline its calls. */
-        @Override
-        public Iterator<T> iterator() {
-            return element == null ? Arrays.asList((T[]) values).iterator() : super.iterator();
+            return element.expose((S) values[index]);
         }
 
         @Override

@@ -48,7 +48,7 @@ final class MapLayout<K, S, T, V> extends Layout<Object[], Map<K, T>, Map<K, V>>
         Elements entries = new Elements(bytes, from, to, entrySize);
         Object[] stored = in == null ? null : new Object[2 * entries.count];
         // A short entry's table is a byte below 128, so one test usually covers a map of texts.
-        boolean ascii = hasTable && value instanceof StringLayout && entries.areAscii();
+        boolean ascii = in == null && hasTable && value instanceof StringLayout && entries.areAscii();
         int index = 0;
         try {
             for (int start = from, lastFrom = 0, lastTo = 0; index < entries.count; index++) {
@@ -60,8 +60,8 @@ final class MapLayout<K, S, T, V> extends Layout<Object[], Map<K, T>, Map<K, V>>
                 int valueFrom = valueFirst ? start : cut;
                 int valueTo = valueFirst ? cut : stop;
                 if (in != null) {
-                    stored[2 * index] = readPart(key, in, keyFrom, keyTo, depth, ascii);
-                    stored[2 * index + 1] = readPart(value, in, valueFrom, valueTo, depth, ascii);
+                    stored[2 * index] = readPart(key, in, keyFrom, keyTo, depth);
+                    stored[2 * index + 1] = readPart(value, in, valueFrom, valueTo, depth);
                 } else if (!ascii) {
                     checkPart("key", key, bytes, keyFrom, keyTo, depth);
                     checkPart("value", value, bytes, valueFrom, valueTo, depth);
@@ -79,8 +79,8 @@ final class MapLayout<K, S, T, V> extends Layout<Object[], Map<K, T>, Map<K, V>>
         return stored;
     }
 
-    private static Object readPart(Layout<?, ?, ?> part, In in, int from, int to, int depth, boolean ascii) {
-        return ascii ? Text.read(in.bytes, from, to, true) : part.read(in, from, to, depth);
+    private static Object readPart(Layout<?, ?, ?> part, In in, int from, int to, int depth) {
+        return part instanceof StringLayout ? Text.read(in, in.bytes, from, to) : part.read(in, from, to, depth);
     }
 
     private static void checkPart(String name, Layout<?, ?, ?> part, Object bytes, int from, int to, int depth) {

@@ -22,14 +22,7 @@ final class OptionalLayout<S, T, V> extends Layout<S, T, V> {
 
     @Override
     boolean areValid(Object bytes, int from, int to) {
-        if (!inner.plain) {
-            return false;
-        }
-        long damage = 0;
-        for (int at = from; at < to; at += size) {
-            damage |= Optionals.damage(bytes, at, size);
-        }
-        return damage == 0;
+        return inner.plain && Optionals.areScalars(bytes, from, to, size);
     }
 
     @Override

@@ -27,6 +27,40 @@ public final class Optionals {
         return presence >> 1 | rest & presence - 1;
     }
 
+    /** Tells whether each of the optional scalars in a range is present or all zeros. */
+    static boolean areScalars(Object bytes, int from, int to, int size) {
+        // The JVM unrolls a loop only if its step is a constant.
+        switch (size) {
+            case 2:
+                return areNarrow(bytes, from, to, 2, 8, 0x0001_0001_0001_0001L);
+            case 3:
+                return areNarrow(bytes, from, to, 3, 6, 0x0000_0100_0001_0000L);
+            case 5:
+                return areNarrow(bytes, from, to, 5, 5, 0x0000_0000_0100_0000L);
+            default:
+                long damage = 0;
+                for (int at = from; at < to; at += 9) {
+                    damage |= damage(bytes, at, 9);
+                }
+                return damage == 0;
+        }
+    }
+
+    /** Tests the {@code step} bytes at the top of a word at once. {@code presences} has their presence bits. */
+    private static boolean areNarrow(Object bytes, int from, int to, int size, int step, long presences) {
+        // Multiplying by this turns a presence bit into all the bits that its element may have.
+        long spread = (1L << 8 * size) - 1 - 0xFE;
+        long damage = 0;
+        int at = from + step - 8;
+        for (; at <= to - 8; at += step) {
+            long word = Wire.i64(bytes, at);
+            damage |= word & ~((word & presences) * spread);
+        }
+        int left = to - (at + 8 - step);
+        long word = Scan.lastBytes(bytes, to, left) << 8 * (8 - step);
+        return (damage | word & ~((word & presences) * spread)) >>> 8 * (8 - step) == 0;
+    }
+
     private static Fault damaged(Object bytes, int at) {
         return Wire.u8(bytes, at) == 0
                 ? Fault.expected(at, "a null to be all zeros", "other bytes")

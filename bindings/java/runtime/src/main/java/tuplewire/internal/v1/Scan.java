@@ -7,8 +7,8 @@ package tuplewire.internal.v1;
  * so that few branches depend on a length, which the processor could not predict.
  */
 public final class Scan {
-    private static final long LOW_BITS = 0x0101_0101_0101_0101L;
-    private static final long HIGH_BITS = 0x8080_8080_8080_8080L;
+    static final long LOW_BITS = 0x0101_0101_0101_0101L;
+    static final long HIGH_BITS = 0x8080_8080_8080_8080L;
 
     private Scan() {}
 
@@ -22,11 +22,14 @@ public final class Scan {
         return ((Wire.i64(bytes, start) | Wire.i64(bytes, to - 8)) >>> before >>> before & HIGH_BITS) == 0;
     }
 
-    private static boolean isLongAscii(Object bytes, int from, int to) {
-        long bits = twoWords(bytes, from) | twoWords(bytes, to - 16);
-        for (int at = from + 16; at < to - 16; at += 16) {
+    /** As {@link #isAscii}, for more than 16 bytes. */
+    static boolean isLongAscii(Object bytes, int from, int to) {
+        long bits = twoWords(bytes, to - 16);
+        int at = from;
+        do {
             bits |= twoWords(bytes, at);
-        }
+            at += 16;
+        } while ((bits & HIGH_BITS) == 0 && at < to - 16);
         return (bits & HIGH_BITS) == 0;
     }
 

@@ -13,7 +13,7 @@ final class StringLayout extends Layout<String, String, String> implements KeyOr
 
     @Override
     public String read(In in, int from, int to, int depth) {
-        return Text.read(in.bytes, from, to, false);
+        return Text.read(in, in.bytes, from, to);
     }
 
     @Override

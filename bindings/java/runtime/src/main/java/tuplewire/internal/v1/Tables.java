@@ -58,12 +58,12 @@ public final class Tables {
 
     /** Returns the end that the entry {@code at} gives, which must be from {@code start} to {@code table}. */
     public static int checkEntry(Object bytes, int at, int shift, int from, int start, int table) {
-        // Offsets are compared before `from` is added, which could wrap.
-        int end = entry(bytes, at, shift);
-        if (end < start - from || end > table - from) {
-            throw outside(at, start - from, table - from, end);
+        // A sum that wraps is negative, and so is refused.
+        int end = from + entry(bytes, at, shift);
+        if (end < start || end > table) {
+            throw outside(at, start - from, table - from, end - from);
         }
-        return from + end;
+        return end;
     }
 
     /** Returns where the table of a list of variable elements starts, having checked that it is whole. */

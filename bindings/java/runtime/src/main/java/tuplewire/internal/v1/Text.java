@@ -3,8 +3,8 @@ package tuplewire.internal.v1;
 /**
  * Values of {@code string}.
  *
- * <p>A caller that has several in a row tests them together with {@link Scan#isAscii}, and passes
- * the result as {@code ascii}. False only means that this text has yet to be tested.
+ * <p>A validator that has several in a row tests them together with {@link Scan#isAscii}, and
+ * passes the result as {@code ascii}. False only means that this text has yet to be tested.
  */
 public final class Text {
     private Text() {}
@@ -26,23 +26,38 @@ public final class Text {
         }
     }
 
-    /** Validates a text and copies it. */
-    public static String read(byte[] bytes, int from, int to, boolean ascii) {
-        return ascii || Scan.isAscii(bytes, from, to) ? ofAscii(bytes, from, to) : Utf8.decode(bytes, from, to);
+    /** Validates a text and copies it. {@code bytes} is that of {@code in}, which the caller has at hand. */
+    public static String read(In in, byte[] bytes, int from, int to) {
+        return to - from <= Stage.SIZE ? readShort(in, bytes, from, to) : readLong(in, bytes, from, to);
     }
 
-    public static String readOptional(byte[] bytes, int from, int to, boolean ascii) {
-        return Optionals.check(bytes, from, to) ? read(bytes, from + 1, to, ascii) : null;
+    private static String readShort(In in, byte[] bytes, int from, int to) {
+        byte[] stage = in.stage;
+        return (Stage.fill(stage, bytes, from, to) & Scan.HIGH_BITS) == 0
+                ? ofAscii(stage, 0, to - from)
+                : Utf8.decode(bytes, from, to, in.chars());
+    }
+
+    private static String readLong(In in, byte[] bytes, int from, int to) {
+        return Scan.isLongAscii(bytes, from, to) ? ofAscii(bytes, from, to) : Utf8.decode(bytes, from, to, in.chars());
+    }
+
+    public static String readOptional(In in, byte[] bytes, int from, int to) {
+        return Optionals.check(bytes, from, to) ? read(in, bytes, from + 1, to) : null;
     }
 
     /** Copies a text for a view. */
     static String view(Object bytes, int from, int to) {
         if (bytes instanceof byte[]) {
-            return read((byte[]) bytes, from, to, false);
+            return viewArray((byte[]) bytes, from, to);
         }
         // Readers count on the room of a header before a value.
         byte[] copy = Wire.copy(bytes, from - Frame.HEADER, to);
-        return read(copy, Frame.HEADER, copy.length, false);
+        return viewArray(copy, Frame.HEADER, copy.length);
+    }
+
+    private static String viewArray(byte[] bytes, int from, int to) {
+        return Scan.isAscii(bytes, from, to) ? ofAscii(bytes, from, to) : Utf8.decode(bytes, from, to, Utf8.buffer());
     }
 
     // The constructor is deprecated because it decodes nothing, which is right for ASCII.

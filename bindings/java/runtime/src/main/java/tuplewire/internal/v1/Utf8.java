@@ -33,6 +33,9 @@ final class Utf8 {
     /** It is no encoding, and has the shift of two bytes, which is half of a pair. */
     private static final int SURROGATE = 8 << 24 | 0xFF_FFFF;
 
+    /** The decoder loads up to this many bytes after a text, and stores as many characters after its own. */
+    private static final int SLACK = 7;
+
     private static final ThreadLocal<char[]> CHARS = ThreadLocal.withInitial(() -> new char[1024]);
 
     static {
@@ -93,53 +96,71 @@ final class Utf8 {
         return Fault.expected(lead, "UTF-8", String.format("the byte %02x", Wire.u8(bytes, lead)));
     }
 
+    /** Returns this thread's buffer for {@link #decode}. */
+    static char[] buffer() {
+        return CHARS.get();
+    }
+
     /** Validates and decodes in one pass. */
-    static String decode(byte[] bytes, int from, int to) {
-        char[] chars = CHARS.get();
-        if (chars.length < to - from) {
-            chars = new char[to - from];
+    static String decode(byte[] bytes, int from, int to, char[] buffer) {
+        int size = to - from;
+        char[] chars = size <= buffer.length - SLACK ? buffer : new char[size + SLACK];
+        int length = to <= bytes.length - SLACK
+                ? decodeInto(chars, bytes, from, to)
+                : decodeInto(chars, Arrays.copyOfRange(bytes, from, to + SLACK), 0, size);
+        if (length < 0) {
+            throw malformed(bytes, from, to);
         }
+        return new String(chars, 0, length);
+    }
+
+    /**
+     * Returns the number of characters, or -1 if the text is malformed.
+     *
+     * <p>This is too long for the JVM to inline, which leaves all the registers to its loop.
+     */
+    private static int decodeInto(char[] chars, byte[] bytes, int from, int to) {
         int length = 0;
         int at = from;
         while (at < to) {
-            // Zeros follow the last byte, and continue no sequence.
-            int word = to - at >= 4 ? Wire.i32(bytes, at) : (int) Scan.lastBytes(bytes, to, to - at);
-            if ((word & 0x80) == 0) {
-                chars[length] = (char) (word & 0x7F);
-                if ((word & 0x8080_8080) == 0 && to - at >= 4) {
-                    chars[length + 1] = (char) (word >> 8 & 0x7F);
-                    chars[length + 2] = (char) (word >> 16 & 0x7F);
-                    chars[length + 3] = (char) (word >> 24);
-                    length += 4;
-                    at += 4;
-                } else {
-                    length++;
-                    at++;
-                }
-            } else if ((word & 0xC0_C0F0) == 0x80_80E0) {
-                int point = (word & 0x0F) << 12 | word >> 2 & 0xFC0 | word >> 16 & 0x3F;
+            long word = Wire.i64(bytes, at);
+            int bits = (int) word;
+            if ((bits & 0x80) == 0) {
+                // All eight bytes are stored, and those before the first that is not ASCII are kept.
+                chars[length] = (char) (word & 0xFF);
+                chars[length + 7] = (char) (word >>> 56);
+                chars[length + 1] = (char) (word >> 8 & 0xFF);
+                chars[length + 2] = (char) (word >> 16 & 0xFF);
+                chars[length + 3] = (char) (word >> 24 & 0xFF);
+                chars[length + 4] = (char) (word >> 32 & 0xFF);
+                chars[length + 5] = (char) (word >> 40 & 0xFF);
+                chars[length + 6] = (char) (word >> 48 & 0xFF);
+                int count = Long.numberOfTrailingZeros(word & Scan.HIGH_BITS) >> 3;
+                length += count;
+                at += count;
+            } else if ((bits & 0xC0_C0F0) == 0x80_80E0) {
+                int point = (bits & 0x0F) << 12 | bits >> 2 & 0xFC0 | bits >> 16 & 0x3F;
                 if (point < 0x800 || (point & 0xF800) == Character.MIN_SURROGATE) {
-                    break;
+                    return -1;
                 }
                 chars[length++] = (char) point;
                 at += 3;
-            } else if ((word & 0xC0E0) == 0x80C0 && (word & 0x1E) != 0) {
-                chars[length++] = (char) ((word & 0x1F) << 6 | word >> 8 & 0x3F);
+            } else if ((bits & 0xC0E0) == 0x80C0 && (bits & 0x1E) != 0) {
+                chars[length++] = (char) ((bits & 0x1F) << 6 | bits >> 8 & 0x3F);
                 at += 2;
             } else {
-                int point = (word & 0x07) << 18 | word << 4 & 0x3_F000 | word >> 10 & 0xFC0 | word >> 24 & 0x3F;
-                if ((word & 0xC0C0_C0F8) != 0x8080_80F0 || !Character.isSupplementaryCodePoint(point)) {
-                    break;
+                int four = Integer.reverseBytes(bits);
+                int point = four >> 6 & 0x1C_0000 | four >> 4 & 0x3_F000 | four >> 2 & 0xFC0 | four & 0x3F;
+                if ((four & 0xF8C0_C0C0) != 0xF080_8080 || !Character.isSupplementaryCodePoint(point)) {
+                    return -1;
                 }
                 chars[length++] = Character.highSurrogate(point);
                 chars[length++] = Character.lowSurrogate(point);
                 at += 4;
             }
         }
-        if (at < to) {
-            throw malformed(bytes, at, to);
-        }
-        return new String(chars, 0, length);
+        // The last step may have passed the end. ASCII from there is dropped, but a sequence was cut short.
+        return at == to || bytes[at - 1] >= 0 ? length - (at - to) : -1;
     }
 
     /** Returns the size of a text's encoding. A lone surrogate counts as half of a pair. */

@@ -10,12 +10,12 @@ public abstract class VariantLayout<T, V> extends NamedLayout<T, V> {
     final int indexSize;
 
     VariantLayout(Identity identity, boolean hasPayloads) {
-        super(identity, hasPayloads ? VARIABLE : indexSize(identity), false);
-        indexSize = indexSize(identity);
+        super(identity, hasPayloads ? VARIABLE : indexSize(identity.names.length), false);
+        indexSize = indexSize(identity.names.length);
     }
 
-    private static int indexSize(Identity identity) {
-        return identity.names.length > 256 ? 2 : 1;
+    private static int indexSize(int count) {
+        return count > 256 ? 2 : 1;
     }
 
     /** Returns the variant of a valid value. */
@@ -24,9 +24,14 @@ public abstract class VariantLayout<T, V> extends NamedLayout<T, V> {
     }
 
     final int checkIndex(Object bytes, int from) {
-        int index = index(bytes, from);
-        if (index >= names.length) {
-            throw Fault.expected(from, "a variant's index below " + names.length, index);
+        return checkAmong(bytes, from, names.length);
+    }
+
+    /** Returns the variant of a value whose type has {@code count}, having checked it. */
+    static int checkAmong(Object bytes, int from, int count) {
+        int index = indexSize(count) == 1 ? Wire.u8(bytes, from) : Wire.u16(bytes, from);
+        if (index >= count) {
+            throw Fault.expected(from, "a variant's index below " + count, index);
         }
         return index;
     }
