@@ -85,12 +85,22 @@ public final class MigratingReader<T, V> {
 
     /** Validates a blob of one value and copies the value out of it. */
     public T unpack(byte[] blob) {
-        return isOwn(blob) ? type.unpack(blob) : migrate(blob, 0, blob.length, false, this::unpackOne);
+        if (isOwn(blob)) {
+            return type.unpack(blob);
+        }
+        T small = unpackSmall(blob, 0, blob.length);
+        return small != null ? small : migrate(blob, 0, blob.length, false, this::unpackOne);
     }
 
     /** Validates a blob of one value and copies the value out of it. */
     public T unpack(ByteBuffer blob) {
-        return isOwn(blob) ? type.unpack(blob) : migrate(blob, false, this::unpackOne);
+        if (isOwn(blob)) {
+            return type.unpack(blob);
+        }
+        T small = blob.hasArray()
+                ? unpackSmall(blob.array(), blob.arrayOffset() + blob.position(), blob.arrayOffset() + blob.limit())
+                : null;
+        return small != null ? small : migrate(blob, false, this::unpackOne);
     }
 
     /** Validates a blob of one value and returns a view of it. */
@@ -134,6 +144,22 @@ public final class MigratingReader<T, V> {
         }
         long found = blob.getLong(blob.position() + FINGERPRINT_AT);
         return own == (blob.order() == ByteOrder.BIG_ENDIAN ? found : Long.reverseBytes(found));
+    }
+
+    /**
+     * Unpacks a valid, small value that needs only a {@link NewTable}, and returns null for any other blob.
+     * For such a value, setting up the thread's buffer would be much of the work.
+     */
+    private T unpackSmall(byte[] bytes, int from, int to) {
+        long fingerprint = Frame.fingerprint(bytes, from);
+        NewTable table = Frame.isPlain(bytes, from, to, fingerprint, limits) ? plan(fingerprint).newTable : null;
+        byte[] migrated = table == null ? null : table.copy(bytes, from, to, own);
+        try {
+            return migrated == null ? null : valueResult.unpack(migrated);
+        } catch (TuplewireException refusal) {
+            // The general way refuses it too, and finds out whose fault it is.
+            return null;
+        }
     }
 
     /** Validates a migrated body of this kind, and returns what the caller asked for. */

@@ -12,6 +12,9 @@ import tuplewire.migrate.schema.Validator;
 final class Plan {
     final long fingerprint;
 
+    /** Null unless the table of the root is all that changes. */
+    final NewTable newTable;
+
     private final Schema sender;
     private final Type root;
     private final Step value;
@@ -22,6 +25,7 @@ final class Plan {
         fingerprint = sender.fingerprint();
         root = sender.root();
         value = new Planner(sender, target, ignoresUnknown).plan();
+        newTable = value instanceof TupleStep ? ((TupleStep) value).newTable() : null;
         batch = ListStep.ofBatch(root, target.schema.root(), value);
     }
 

@@ -34,8 +34,13 @@ final class TupleStep implements Step {
             this.steps = List.copyOf(steps);
         }
 
-        private Member copied() {
+        /** Returns the sender's field if it is copied as it is, and otherwise null. */
+        Member copied() {
             return steps.size() == 1 && steps.get(0) == COPY ? fields.get(0) : null;
+        }
+
+        boolean hasNoBytes() {
+            return constant != null && constant.length == 0;
         }
     }
 
@@ -74,6 +79,9 @@ final class TupleStep implements Step {
     private Member[] dropped;
     private boolean isRearrangement;
 
+    /** Null unless the table is all that changes. */
+    private NewTable newTable;
+
     TupleStep(Type sent, Type read) {
         this.sent = sent;
         fixedLength = sent.fixedLength();
@@ -101,6 +109,7 @@ final class TupleStep implements Step {
         dropped = unread.toArray(new Member[0]);
         isRearrangement = sent.size() == fixedLength && fixedLength > 0 && readEntries < 0 && unread.isEmpty()
                 && made.stream().allMatch(part -> part.origin == null || part.origin.constant != null);
+        newTable = NewTable.of(sent, readFields, origins);
     }
 
     /** Adds a part for the next field, or lets the last part copy it too. Returns that part. */
@@ -131,7 +140,7 @@ final class TupleStep implements Step {
         return isFixed(field) ? field.place() == copy.fixedTo : field.place() == copy.variableTo && copy.fixedTo == fixedLength;
     }
 
-    private static boolean isFixed(Member field) {
+    static boolean isFixed(Member field) {
         return field.type().size() != 0;
     }
 
@@ -139,10 +148,17 @@ final class TupleStep implements Step {
     public void splice(byte[] bytes, int from, int to, int depth, Out out) {
         int inside = Layout.deeper(depth, from);
         int table = sentEntries < 0 ? to : Tables.checkStart(from, to, fixedLength, sentEntries);
-        if (fixedLength == 0 && sentEntries < 0) {
+        if (newTable != null && newTable.isNarrow(table - from)) {
+            newTable.append(bytes, from, table, out);
+            return;
+        } else if (fixedLength == 0 && sentEntries < 0) {
             // No part would look at the one byte of a tuple with no fields.
             Validator.check(sent, bytes, from, to, depth);
         }
+        spliceParts(bytes, from, to, table, inside, out);
+    }
+
+    private void spliceParts(byte[] bytes, int from, int to, int table, int inside, Out out) {
         for (Member field : dropped) {
             Validator.field(sent, field, bytes, from, to, inside);
         }
@@ -162,6 +178,10 @@ final class TupleStep implements Step {
         if (readEntries > 0) {
             out.table(start, readEntries);
         }
+    }
+
+    NewTable newTable() {
+        return newTable;
     }
 
     /** Tells whether both tuples have a fixed size, and nothing needs to be checked or converted. */

@@ -7,8 +7,10 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static tuplewire.tests.Samples.refused;
 
+import gen.edges.Notes;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -63,6 +65,25 @@ class MigrationTest {
             expected.add(Rate.builder().day(300 * index).percent(index).build());
         }
         assertEquals(expected, MigratingReader.of(Rate.TYPE).unpackBatch(v1.bank.Rate.packBatch(sent)));
+    }
+
+    @Test
+    void fieldsWithNoBytesAreAddedAnywhereAndAtEachWidthOfTable() {
+        String sender = "tuple edges.Notes{id:u8,a:string,b:string}";
+        MigratingReader<Notes, Notes.View> reader = MigratingReader.of(Notes.TYPE).withSource(any -> Texts.schema(sender));
+        for (int length = 0; length <= 252; length++) {
+            String text = "b".repeat(length);
+            byte[] blob = Texts.value(sender, ("\7a" + text + "\2").getBytes(StandardCharsets.US_ASCII));
+            Notes expected = Notes.builder().id((short) 7).a("a").b(text).build();
+            assertEquals(expected, reader.unpack(blob));
+            assertEquals(expected, reader.view(blob).unpack());
+            ByteBuffer later = ByteBuffer.allocate(blob.length + 9).position(2).slice().position(3).put(blob);
+            assertEquals(expected, reader.unpack(later.flip().position(3)));
+            for (int end : new int[] {0, length + 3}) {
+                blob[blob.length - 1] = (byte) end;
+                assertEquals(blob.length - 1, refused("edges.Notes.a", "the table", () -> reader.unpack(blob)).offset());
+            }
+        }
     }
 
     @Test

@@ -139,6 +139,12 @@ public final class Frame {
         }
     }
 
+    /** Makes the header of a blob with no checksum give {@code fingerprint}, and the length of its array. */
+    public static void relabel(byte[] blob, long fingerprint) {
+        Wire.putI64(blob, FINGERPRINT_AT, Long.reverseBytes(fingerprint));
+        Wire.putI32(blob, LENGTH_AT, blob.length - HEADER);
+    }
+
     private static int checksum(Object bytes, int from, int to) {
         CRC32C crc = new CRC32C();
         crc.update(Wire.range(bytes, from, to));
