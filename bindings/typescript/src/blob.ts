@@ -54,28 +54,22 @@ function refusal(kind: ErrorKind, expected: string, found: unknown, at: number):
 
 /** Checks the header at the start of `bytes`, and returns the length of its whole blob. */
 export function blobLength(bytes: Uint8Array, limits: Limits): number {
-  const isKnown =
-    bytes.length >= HEADER &&
-    bytes[0] === 0xf7 &&
-    bytes[1] === 0x54 &&
-    bytes[2] === 1 &&
-    kindOf(bytes) <= SCHEMA;
-  if (!isKnown) throw badHeader(bytes);
+  // A header that is cut short is still refused first for what it has.
+  const version = bytes[2] ?? 1;
+  if ((bytes[0] ?? 0xf7) !== 0xf7 || (bytes[1] ?? 0x54) !== 0x54) {
+    const magic = toHex(bytes.subarray(0, 2));
+    throw refusal("corrupt", "a tuplewire blob, which starts with the bytes f754", magic, 0);
+  }
+  if (version !== 1) throw refusal("corrupt", "format version 1", version, 2);
+  if (kindOf(bytes) > SCHEMA) throw refusal("corrupt", "a known kind of blob", bytes[3], 3);
+  if (bytes.length < HEADER) {
+    throw refusal("truncated", `a header of ${HEADER} bytes`, bytes.length, bytes.length);
+  }
   const body = peekU32(bytes, 12);
   if (body > limits.maxBody) {
     throw refusal("limit", `a body within the limit of ${limits.maxBody} bytes`, body, 12);
   }
   return HEADER + body + (hasChecksum(bytes) ? CHECKSUM : 0);
-}
-
-function badHeader(bytes: Uint8Array): TuplewireError {
-  const [magic, version = 1] = [toHex(bytes.subarray(0, 2)), bytes[2]];
-  if (!"f754".startsWith(magic)) {
-    return refusal("corrupt", "a tuplewire blob, which starts with the bytes f754", magic, 0);
-  }
-  if (version !== 1) return refusal("corrupt", "format version 1", version, 2);
-  if (kindOf(bytes) > SCHEMA) return refusal("corrupt", "a known kind of blob", bytes[3], 3);
-  return refusal("truncated", `a header of ${HEADER} bytes`, bytes.length, bytes.length);
 }
 
 /** Checks that `blob` is exactly one blob with the right checksum. Returns where its body ends. */

@@ -1,5 +1,8 @@
 // Helpers for arrays of bytes.
 
+/** The order of the bytes in a typed array's elements. */
+export const IS_LITTLE_ENDIAN = new Uint8Array(Uint16Array.of(1).buffer)[0] === 1;
+
 /** Tells whether `value` is a `Uint8Array`, of this realm or another. */
 export function isBytes(value: unknown): value is Uint8Array {
   return value instanceof Uint8Array || tagOf(value) === "Uint8Array";

@@ -1,84 +1,14 @@
-// The checks of values that are about to be packed. Each returns what is to be stored.
-// They trust no static type, since a caller may be plain JavaScript.
+// The checks of values that are about to be packed. Generated code has those of bools,
+// numbers and objects inline. They trust no static type, since a caller may be plain JavaScript.
 
 import { fromHex } from "./bytes.js";
 import { Fault, misfit, type Step } from "./errors.js";
-import type { Writer } from "./writer.js";
+import { writeBytes, type Writer } from "./writer.js";
 
-export function bool(value: boolean, step: Step): number {
-  // Unlike `typeof`, this takes the same branch for both values.
-  const byte = +(value === true);
-  if ((byte | +(value === false)) === 0) throw misfit("a boolean", value, step);
-  return byte;
-}
-
-export function u8(value: number, step: Step): number {
-  if (typeof value === "number" && (value & 0xff) === value) return value;
-  throw misfit("a u8", value, step);
-}
-
-export function u16(value: number, step: Step): number {
-  if (typeof value === "number" && (value & 0xffff) === value) return value;
-  throw misfit("a u16", value, step);
-}
-
-export function u32(value: number, step: Step): number {
-  if (typeof value === "number" && value >>> 0 === value) return value;
-  throw misfit("a u32", value, step);
-}
-
-export function i8(value: number, step: Step): number {
-  if (typeof value === "number" && (value << 24) >> 24 === value) return value;
-  throw misfit("an i8", value, step);
-}
-
-export function i16(value: number, step: Step): number {
-  if (typeof value === "number" && (value << 16) >> 16 === value) return value;
-  throw misfit("an i16", value, step);
-}
-
-export function i32(value: number, step: Step): number {
-  if (typeof value === "number" && (value | 0) === value) return value;
-  throw misfit("an i32", value, step);
-}
-
-export function u64(value: bigint | number, step: Step): bigint {
-  if (typeof value === "bigint" && BigInt.asUintN(64, value) === value) return value;
-  return fromNumber("a u64", value, 0, step);
-}
-
-export function i64(value: bigint | number, step: Step): bigint {
-  if (typeof value === "bigint" && BigInt.asIntN(64, value) === value) return value;
-  return fromNumber("an i64", value, -Infinity, step);
-}
-
-function fromNumber(type: string, value: bigint | number, least: number, step: Step): bigint {
-  const isSafe = Number.isSafeInteger(value);
-  if (isSafe && value >= least) return BigInt(value);
-  const mayBeRounded = !isSafe && Number.isInteger(value);
-  throw misfit(type, value, step, mayBeRounded ? ", which is no safe integer; use a bigint" : "");
-}
-
-export function f32(value: number, step: Step): number {
-  if (typeof value === "number" && (Math.fround(value) === value || value !== value)) return value;
-  throw notF32(value, step);
-}
-
-function notF32(value: unknown, step: Step): Fault {
+/** Returns the fault of a value that no `f32` holds. */
+export function notF32(value: unknown, step: Step): Fault {
   const hint = typeof value === "number" ? "; to round it, use Math.fround" : "";
   return misfit("an f32", value, step, hint);
-}
-
-export function f64(value: number, step: Step): number {
-  if (typeof value === "number") return value;
-  throw misfit("an f64", value, step);
-}
-
-/** Checks the value of a tuple, or of an enum with payloads. */
-export function object(value: object): void {
-  if (typeof value !== "object" || value === null || Array.isArray(value)) {
-    throw misfit("an object", value, "");
-  }
 }
 
 /** Returns a field such as `constructor`, unless `value` has it only as every object or class does. */
@@ -122,21 +52,6 @@ export function indexes(names: readonly string[]): ReadonlyMap<string, number> {
   return new Map(names.map((name, index) => [name, index]));
 }
 
-/** Writes the presence byte of an optional scalar, or all its `size` bytes if it is null. */
-export function present<T>(
-  data: DataView,
-  at: number,
-  size: number,
-  value: T,
-): value is NonNullable<T> {
-  if (value !== null && value !== undefined) {
-    data.setUint8(at, 1);
-    return true;
-  }
-  for (let next = at; next < at + size; next++) data.setUint8(next, 0);
-  return false;
-}
-
 /** The default of a field, already encoded. */
 export interface Default {
   readonly bytes: Uint8Array;
@@ -157,7 +72,7 @@ export function writeDefault(
   step: Step,
 ): number {
   w.enter(depth + it.levels, step);
-  return w.copy(at, it.bytes, step);
+  return writeBytes(w, at, it.bytes, step);
 }
 
 /** Writes the default of a fixed-size field. */

@@ -24,13 +24,13 @@ export type ErrorKind =
 /** The refusal of a blob or of a value. Trying the same input again gives the same error. */
 export class TuplewireError extends Error {
   override name = "TuplewireError";
-  readonly kind: ErrorKind;
+  declare readonly kind: ErrorKind;
   /** The message without the path and the offset. */
-  readonly reason: string;
+  declare readonly reason: string;
   /** The way to the field at fault, such as `shop.Order.lines[2].sku`, or else empty. */
-  readonly path: string;
+  declare readonly path: string;
   /** The offset in the blob of the byte at fault, if there is one. */
-  readonly offset: number | undefined;
+  declare readonly offset: number | undefined;
 
   constructor(kind: ErrorKind, reason: string, offset?: number, path = "") {
     super((path && `${path}: `) + reason + (offset === undefined ? "" : ` (at byte ${offset})`));
@@ -45,9 +45,9 @@ export class TuplewireError extends Error {
 export class MismatchError extends TuplewireError {
   override name = "MismatchError";
   /** The fingerprint of the reader's type. */
-  readonly expected: string;
+  declare readonly expected: string;
   /** The fingerprint of the blob. */
-  readonly found: string;
+  declare readonly found: string;
 
   constructor(name: string, expected: string, found: string, hint = "") {
     super("mismatch", `schema mismatch: expected ${name}@${expected}, found ${found}${hint}`);
@@ -69,9 +69,9 @@ export function entry(index: number): Step {
 
 /** A refusal on its way out of a nested value. Each level adds its step to the path. */
 export class Fault extends Error {
-  readonly kind: ErrorKind;
-  readonly offset: number | undefined;
-  path: string;
+  declare readonly kind: ErrorKind;
+  declare readonly offset: number | undefined;
+  declare path: string;
 
   constructor(kind: ErrorKind, reason: string, step: Step = "", offset?: number) {
     super(reason);

@@ -1,17 +1,21 @@
 /** What generated code calls. It is for no other use, and `generatedFor` guards its changes. */
 
-export { peekI32, peekU16, peekU32 } from "./bytes.js";
+export { peekI32, peekU16, peekU32, tableWidth } from "./bytes.js";
 export * from "./checks.js";
-export { entry, type Step, within } from "./errors.js";
+export { entry, misfit, type Step, within } from "./errors.js";
+export { peekI64, peekU64, putI64, putU64, readI64, readU64 } from "./integers.js";
 export * from "./linking.js";
 export { type EntryLayout, openMap, sortedKeys, withinEntry } from "./maps.js";
 export {
   allBelow,
   allOptional,
+  BOOLS,
+  boundsOf,
   checkBare,
   checkEmpty,
-  isPresent,
-  readBool,
+  notBool,
+  notWhole,
+  presence,
   type Reader,
   readIndex,
   readVariant,
@@ -27,7 +31,14 @@ export {
   type ViewOf,
 } from "./type.js";
 export { checkDecimal, Decimal, peekDecimal, putDecimal, readDecimal } from "./values/decimal.js";
-export { CalendarDate, date, Duration, duration, Timestamp, timestamp } from "./values/time.js";
+export {
+  CalendarDate,
+  Duration,
+  putDate,
+  putDuration,
+  putTimestamp,
+  Timestamp,
+} from "./values/time.js";
 export { peekUuid, putUuid } from "./values/uuid.js";
 export * from "./views.js";
-export type { Writer } from "./writer.js";
+export { writeBytes, type Writer } from "./writer.js";

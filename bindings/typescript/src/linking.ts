@@ -4,7 +4,7 @@ import { DEFINITION, type Fixed, type Variable } from "./definition.js";
 import type { Type } from "./type.js";
 
 /** Raise this, and the generator's copy of it, when a change would break generated code. */
-const VERSION = 1;
+const VERSION = 2;
 
 export function generatedFor(version: number): void {
   if (version !== VERSION) {

@@ -2,7 +2,7 @@
 
 import { peekEntry, tableWidth, tagOf } from "./bytes.js";
 import { corrupt, entry, Fault, misfit, type Step, within } from "./errors.js";
-import type { Reader } from "./reader.js";
+import { boundsOf, countOf, type Reader } from "./reader.js";
 import { compareText } from "./text.js";
 
 export type Key = string | number | bigint;
@@ -44,7 +44,7 @@ export function splitEntry(
 }
 
 /**
- * Opens a map, checks the order of its keys, and returns their count. `r.bounds(depth)` then has
+ * Opens a map, checks the order of its keys, and returns their count. `boundsOf(r, depth)` then has
  * four items for each entry, as `splitEntry` stores them.
  */
 export function openMap(
@@ -55,26 +55,29 @@ export function openMap(
   depth: number,
 ): number {
   const size = entrySize(layout);
-  // The bounds of whole entries are only needed here, so they borrow the arrays of deeper levels.
   r.enter(at === end ? depth : depth + layout.levels, at);
-  const count = size > 0 ? r.elements(at, end, size, depth, 0) : r.list(at, end, depth, depth + 1);
-  const entries = r.bounds(depth + 1);
-  const bounds = r.bounds(depth, 4 * count);
-  let index = 0;
-  try {
-    for (; index < count; index++) {
-      const from = size > 0 ? at + index * size : entries[index]!;
-      const to = size > 0 ? from + size : entries[index + 1]!;
-      const fixed = layout.key + layout.value;
-      if (fixed > 0) r.least(from, to, fixed);
-      else r.tuple(from, to, 0, 1, depth + 2);
+  const count = size > 0 ? countOf(at, end, size) : r.list(at, end, depth);
+  const width = tableWidth(end - at);
+  const table = end - count * width;
+  const fixed = layout.key + layout.value;
+  const bounds = boundsOf(r, depth, 4 * count);
+  for (let index = 0, from = at; index < count; index++) {
+    const to = size > 0 ? from + size : r.elementEnd(at, table, width, index, from);
+    try {
+      if (fixed > 0) {
+        r.least(from, to, fixed);
+      } else {
+        const inner = r.tuple(from, to, 0, 1);
+        r.elementEnd(from, to - inner, inner, 0, from);
+      }
       splitEntry(r.bytes, from, to, layout, bounds, 4 * index);
       if (index > 0 && !ascends(r.bytes, bounds, 4 * index, layout)) {
         throw corrupt("a key above the one before", "one that is not", "", bounds[4 * index]!);
       }
+    } catch (error) {
+      throw within(error, entry(index));
     }
-  } catch (error) {
-    throw within(error, entry(index));
+    from = to;
   }
   return count;
 }

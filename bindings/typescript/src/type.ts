@@ -4,13 +4,14 @@ import {
   BATCH,
   checkFrame,
   fingerprintOf,
+  firstWord,
   HEADER,
   kindOf,
   SCHEMA,
   VALUE,
   wrongKind,
 } from "./blob.js";
-import { fromHex, peekI32 } from "./bytes.js";
+import { fromHex, peekI32, tableWidth } from "./bytes.js";
 import { length } from "./checks.js";
 import {
   bounded,
@@ -23,8 +24,10 @@ import {
 } from "./definition.js";
 import { corrupt, MismatchError, under } from "./errors.js";
 import { changeLimits, DEFAULT_LIMITS, type Limits, MOST_DEPTH } from "./limits.js";
-import { type Reader, readerOf } from "./reader.js";
+import { countOf, type Reader, readerOf } from "./reader.js";
 import { ownWriter, type Writer, writerInto } from "./writer.js";
+
+const PLAIN_VALUE = /* @__PURE__ */ firstWord(VALUE, false);
 
 /** The ways to read blobs as values `T`, or as views of them. They throw a `TuplewireError`. */
 export interface Reading<T, View> {
@@ -74,11 +77,12 @@ export function mapRows<T>(
   size: number,
   each: Variable<T, never, unknown>["read"],
 ): T[] {
-  const count = size > 0 ? r.elements(HEADER, r.end, size, 0, 0) : r.list(HEADER, r.end, 0);
-  const bounds = r.bounds(0);
+  const count = size > 0 ? countOf(HEADER, r.end, size) : r.list(HEADER, r.end, 0);
+  const width = tableWidth(r.end - HEADER);
+  const table = r.end - count * width;
   const rows: T[] = [];
   for (let index = 0, at = HEADER; index < count; index++) {
-    const end = size > 0 ? at + size : bounds[index + 1]!;
+    const end = size > 0 ? at + size : r.elementEnd(HEADER, table, width, index, at);
     rows.push(each(r, at, end, 1, index));
     at = end;
   }
@@ -154,11 +158,28 @@ function type<T, Init, View>(
     return readerOf(blob, end, limits.maxDepth);
   }
 
-  function readOne<V>(blob: Uint8Array, each: Variable<V, never, unknown>["read"]): V {
+  /** Opens a blob of one value. The usual header is known but for its length, so it is compared. */
+  function openValue(blob: Uint8Array): Reader {
+    const body = blob instanceof Uint8Array ? blob.length - HEADER : -1;
+    if (body >= 0 && body <= limits.maxBody && !limits.requireChecksum) {
+      const r = readerOf(blob, HEADER + body, limits.maxDepth);
+      const { data } = r;
+      const isUsual =
+        data.getInt32(0, true) === PLAIN_VALUE &&
+        data.getInt32(4, true) === low &&
+        data.getInt32(8, true) === high &&
+        data.getInt32(12, true) === body;
+      if (isUsual) return r;
+    }
     const r = open(blob);
     if (kindOf(blob) !== VALUE) throw wrongKind(VALUE, blob);
+    return r;
+  }
+
+  function unpack(blob: Uint8Array): T {
+    const r = openValue(blob);
     try {
-      return each(r, HEADER, r.end, 1, "");
+      return read(r, HEADER, r.end, 1, "");
     } catch (error) {
       throw under(error, name);
     }
@@ -182,7 +203,7 @@ function type<T, Init, View>(
     limits,
     canonical: canonicalOnce,
     withLimits: (changes) => type(definition, functions, changeLimits(limits, changes)),
-    create: (value) => readOne(newBlob(VALUE, write, value), read),
+    create: (value) => unpack(newBlob(VALUE, write, value)),
     pack: (value) => newBlob(VALUE, write, value),
     packInto(value, target, offset = 0) {
       if (offset >>> 0 !== offset) throw new RangeError(`expected an offset, found ${offset}`);
@@ -190,10 +211,15 @@ function type<T, Init, View>(
     },
     packBatch: (values) => newBlob(BATCH, writeRows, values),
     packSchema: () => newBlob(SCHEMA, (w, at, text) => w.string(at, text, ""), canonicalOnce()),
-    unpack: (blob) => readOne(blob, read),
+    unpack,
     view(blob) {
-      readOne(blob, check);
-      return view(blob, HEADER, HEADER + (peekI32(blob, 12) >>> 0));
+      const r = openValue(blob);
+      try {
+        check(r, HEADER, r.end, 1, "");
+      } catch (error) {
+        throw under(error, name);
+      }
+      return view(blob, HEADER, r.end);
     },
     unpackBatch: (blob) => readAll(blob, read),
     views: (blob) =>
@@ -213,7 +239,10 @@ export function unpackView<T>(
   read: Variable<T, never, unknown>["read"],
 ): T {
   try {
-    return read(readerOf(bytes.subarray(at, end), end - at, MOST_DEPTH), 0, end - at, 1, "");
+    // A reader needs as many bytes before a value as the header has.
+    const part = bytes.subarray(at - HEADER, end);
+    const r = readerOf(part, HEADER + end - at, MOST_DEPTH);
+    return read(r, HEADER, r.end, 1, "");
   } catch (error) {
     throw under(error, "(a view whose bytes have changed)");
   }
@@ -225,5 +254,5 @@ export function unpackFixedView<T>(
   end: number,
   read: Fixed<T, never, unknown>["read"],
 ): T {
-  return unpackView(bytes, at, end, (r) => read(r, 0, ""));
+  return unpackView(bytes, at, end, (r) => read(r, HEADER, ""));
 }

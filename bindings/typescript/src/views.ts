@@ -8,12 +8,6 @@ export type Peek<T> = (bytes: Uint8Array, at: number, end: number) => T;
 
 const scratch = /* @__PURE__ */ new DataView(/* @__PURE__ */ new ArrayBuffer(8));
 
-function eight(bytes: Uint8Array, at: number): DataView {
-  scratch.setInt32(0, peekI32(bytes, at), true);
-  scratch.setInt32(4, peekI32(bytes, at + 4), true);
-  return scratch;
-}
-
 export function peekBool(bytes: Uint8Array, at: number): boolean {
   return bytes[at] === 1;
 }
@@ -30,21 +24,15 @@ export function peekI16(bytes: Uint8Array, at: number): number {
   return (peekU16(bytes, at) << 16) >> 16;
 }
 
-export function peekU64(bytes: Uint8Array, at: number): bigint {
-  return eight(bytes, at).getBigUint64(0, true);
-}
-
-export function peekI64(bytes: Uint8Array, at: number): bigint {
-  return eight(bytes, at).getBigInt64(0, true);
-}
-
 export function peekF32(bytes: Uint8Array, at: number): number {
   scratch.setInt32(0, peekI32(bytes, at), true);
   return scratch.getFloat32(0, true);
 }
 
 export function peekF64(bytes: Uint8Array, at: number): number {
-  return eight(bytes, at).getFloat64(0, true);
+  scratch.setInt32(0, peekI32(bytes, at), true);
+  scratch.setInt32(4, peekI32(bytes, at + 4), true);
+  return scratch.getFloat64(0, true);
 }
 
 /**

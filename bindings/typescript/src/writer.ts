@@ -6,53 +6,54 @@
 import { CHECKSUM, crc32c, firstWord, HEADER } from "./blob.js";
 import { dataOf, isBytes, widthToWrite } from "./bytes.js";
 import { Fault, misfit, type Step, tooDeep } from "./errors.js";
-import type { Limits } from "./limits.js";
-import { encoder, suitsText } from "./text.js";
+import { DEFAULT_LIMITS, type Limits } from "./limits.js";
+import { encoder } from "./text.js";
 
 /** A string with fewer units than this is first tried as ASCII, by hand. */
-const SHORT = 48;
-/** A string of up to this many units is encoded in `scratch`, since a `subarray` costs more. */
-const MEDIUM = 320;
-const scratch = /* @__PURE__ */ new Uint8Array(3 * MEDIUM);
+const SHORT = 40;
+/** Other text is encoded here and then copied, since a `subarray` of the target costs more. */
+const scratch = /* @__PURE__ */ new Uint8Array(0x4000);
 const scratchData = /* @__PURE__ */ dataOf(scratch);
+/** The most bytes that are copied from `scratch` by hand. */
+const MOST_BY_HAND = 512;
 /** A buffer that has grown past this size is not kept for the next blob. */
 const MOST_KEPT = 0x10_0000;
 
 export class Writer {
-  bytes: Uint8Array;
-  data: DataView;
+  declare bytes: Uint8Array;
+  declare data: DataView;
   isBusy = false;
   /** The length that `bytes` had at first. That of a resizable buffer may change. */
-  readonly firstLength: number;
+  declare readonly firstLength: number;
   /** Whether `bytes` is the writer's own, and so may be replaced by a larger array. */
   readonly #isOwn: boolean;
-  readonly #suitsText: boolean;
   #start = 0;
-  #maxBody = 0;
-  #maxDepth = 0;
-  #withChecksum = false;
+  #limits = DEFAULT_LIMITS;
+  // `enter`, `reserve` and `mark` use these. With a `#` they would be too long for V8 to always inline.
+  private maxDepth = 0;
   /** The offset that the body may reach without growing the buffer or passing the limit. */
-  #room = 0;
+  private room = 0;
   /** The ends of the parts of all open tuples and lists, innermost last. */
-  readonly #ends: number[] = [];
-  #marks = 0;
+  private readonly ends: number[] = [];
+  private marks = 0;
 
   constructor(target?: Uint8Array) {
     this.#isOwn = target === undefined;
-    this.bytes = target ?? new Uint8Array(0x2000);
+    // This is a plain array even if `target` is a `Buffer`, so that the code sees one class.
+    this.bytes = target
+      ? new Uint8Array(target.buffer, target.byteOffset, target.length)
+      : new Uint8Array(0x2000);
     this.data = dataOf(this.bytes);
     this.firstLength = this.bytes.length;
-    this.#suitsText = suitsText(this.bytes);
   }
 
   /** Starts a blob at `at`, and returns where its body starts. */
   begin(at: number, limits: Limits): number {
     this.isBusy = true;
     this.#start = at + HEADER;
-    this.#maxBody = limits.maxBody;
-    this.#maxDepth = limits.maxDepth;
-    this.#withChecksum = limits.requireChecksum;
-    this.#marks = 0;
+    this.#limits = limits;
+    this.maxDepth = limits.maxDepth;
+    this.marks = 0;
     this.#measure();
     return this.#start;
   }
@@ -61,35 +62,38 @@ export class Writer {
   finish(end: number, kind: number, low: number, high: number): number {
     const data = this.reserve(end);
     const at = this.#start - HEADER;
-    data.setInt32(at, firstWord(kind, this.#withChecksum), true);
-    data.setInt32(at + 4, low, true);
-    data.setInt32(at + 8, high, true);
+    const { requireChecksum } = this.#limits;
+    data.setInt32(at, firstWord(kind, requireChecksum), true);
+    data.setInt32(at + 4, low | 0, true);
+    data.setInt32(at + 8, high | 0, true);
     data.setUint32(at + 12, end - this.#start, true);
-    if (!this.#withChecksum) return end;
+    if (!requireChecksum) return end;
     data.setUint32(end, crc32c(this.bytes, at, end), true);
     return end + CHECKSUM;
   }
 
   /** Lets the writer serve the next blob, unless it has grown large. */
   release(): void {
-    this.isBusy = (this.#isOwn && this.bytes.length > MOST_KEPT) || this.#ends.length > MOST_KEPT;
+    this.isBusy = (this.#isOwn && this.bytes.length > MOST_KEPT) || this.ends.length > MOST_KEPT;
   }
 
   #measure(): void {
-    const free = this.bytes.length - (this.#withChecksum ? CHECKSUM : 0);
-    this.#room = Math.min(free, this.#start + this.#maxBody);
+    const { maxBody, requireChecksum } = this.#limits;
+    const free = this.bytes.length - (requireChecksum ? CHECKSUM : 0);
+    this.room = Math.min(free, this.#start + maxBody);
   }
 
   /** Makes room up to `end`. What it returns serves until the next call that makes room. */
   reserve(end: number): DataView {
-    if (end > this.#room) this.#grow(end);
+    if (end > this.room) this.grow(end);
     return this.data;
   }
 
-  #grow(end: number): void {
-    const most = this.#start + this.#maxBody;
+  private grow(end: number): void {
+    const { maxBody } = this.#limits;
+    const most = this.#start + maxBody;
     if (end > most) {
-      throw new Fault("limit", `the body is larger than the limit of ${this.#maxBody} bytes`);
+      throw new Fault("limit", `the body is larger than the limit of ${maxBody} bytes`);
     }
     if (!this.#isOwn) {
       throw new Fault("buffer-too-small", `the blob passes the end of ${this.bytes.length} bytes`);
@@ -102,22 +106,26 @@ export class Writer {
   }
 
   /** Checks that a value may reach this depth. */
-  enter(depth: number, step: Step = ""): void {
-    if (depth > this.#maxDepth) throw tooDeep(this.#maxDepth, step);
+  enter(depth: number, step?: Step): void {
+    if (depth > this.maxDepth) throw this.tooDeep(step);
   }
 
-  /** Notes that a part of the open tuple or list ends at `end`, which it returns. */
-  mark(end: number): number {
-    return (this.#ends[this.#marks++] = end);
+  private tooDeep(step: Step = ""): Fault {
+    return tooDeep(this.maxDepth, step);
+  }
+
+  /** Notes that a part of the open tuple or list ends at `end`. */
+  mark(end: number): void {
+    this.ends[this.marks++] = end;
   }
 
   /** Writes the last `count` marks as the table of the value between `at` and `end`. */
   table(at: number, end: number, count: number): number {
     const width = widthToWrite(end - at, count);
     const data = this.reserve(end + count * width);
-    const ends = this.#ends;
-    const last = this.#marks;
-    let mark = (this.#marks = last - count);
+    const ends = this.ends;
+    const last = this.marks;
+    let mark = (this.marks = last - count);
     if (width === 1) {
       for (; mark < last; end += 1) data.setUint8(end, ends[mark++]! - at);
     } else if (width === 2) {
@@ -134,63 +142,66 @@ export class Writer {
     return at + 1;
   }
 
-  copy(at: number, value: Uint8Array, step: Step): number {
-    if (!isBytes(value)) throw misfit("a Uint8Array", value, step);
-    this.reserve(at + value.length);
-    if (value.length > 0) this.bytes.set(value, at);
-    return at + value.length;
-  }
-
   string(at: number, value: string, step: Step): number {
     if (typeof value !== "string") throw misfit("a string", value, step);
     const { length } = value;
+    if (length >= SHORT) return this.#encode(at, value, step);
     const data = this.reserve(at + length);
-    if (length < SHORT) {
-      let all = 0;
-      let index = 0;
-      for (; index + 4 <= length && all < 0x80; index += 4) {
-        const a = value.charCodeAt(index);
-        const b = value.charCodeAt(index + 1);
-        const c = value.charCodeAt(index + 2);
-        const d = value.charCodeAt(index + 3);
-        all |= a | b | c | d;
-        data.setInt32(at + index, a | (b << 8) | (c << 16) | (d << 24), true);
-      }
-      for (; index < length && all < 0x80; index++) {
-        const unit = value.charCodeAt(index);
-        all |= unit;
-        data.setUint8(at + index, unit);
-      }
-      if (all < 0x80) return at + length;
+    // An odd unit comes first, so that the loop can take two at a time. `unitAt` says why the
+    // method is not looked up on the string.
+    if (length > 0) {
+      const unit = String.prototype.charCodeAt.call(value, 0);
+      if (unit >= 0x80) return this.#encode(at, value, step);
+      data.setUint8(at, unit);
     }
-    return this.#encode(at, value, step);
+    for (let index = length & 1; index < length; index += 2) {
+      const first = String.prototype.charCodeAt.call(value, index);
+      const second = String.prototype.charCodeAt.call(value, index + 1);
+      if ((first | second) >= 0x80) return this.#encode(at, value, step);
+      data.setUint16(at + index, first | (second << 8), true);
+    }
+    return at + length;
   }
 
   #encode(at: number, value: string, step: Step): number {
-    let end;
-    if (value.length <= MEDIUM) {
-      const { written } = encoder.encodeInto(value, scratch);
-      end = at + written;
-      const from = scratchData;
-      const to = this.reserve(end);
-      let index = 0;
-      for (; index + 4 <= written; index += 4)
-        to.setInt32(at + index, from.getInt32(index, true), true);
-      for (; index < written; index++) to.setUint8(at + index, from.getUint8(index));
-    } else if (this.#suitsText) {
-      for (;;) {
-        const { read, written } = encoder.encodeInto(value, this.bytes.subarray(at, this.#room));
-        end = at + written;
-        if (read === value.length) break;
-        this.#grow(this.#room + 1);
+    const { length } = value;
+    let end = at;
+    for (let done = 0; done < length;) {
+      // A browser copies all the text that it is given. The last unit of a full piece has no room
+      // unless it is ASCII, so no pair of surrogates is split.
+      const piece = done === 0 ? value : value.slice(done, done + scratch.length);
+      const { read, written } = encoder.encodeInto(piece, scratch);
+      const data = this.reserve(end + written);
+      if (written > MOST_BY_HAND) {
+        this.bytes.set(scratch.subarray(0, written), end);
+      } else if (written < 16) {
+        for (let next = 0; next < written; next++) data.setUint8(end + next, scratch[next]!);
+      } else {
+        for (let next = 0; next < written; next += 16) {
+          // The last step may overlap the one before.
+          const from = Math.min(next, written - 16);
+          const to = end + from;
+          data.setInt32(to, scratchData.getInt32(from, true), true);
+          data.setInt32(to + 4, scratchData.getInt32(from + 4, true), true);
+          data.setInt32(to + 8, scratchData.getInt32(from + 8, true), true);
+          data.setInt32(to + 12, scratchData.getInt32(from + 12, true), true);
+        }
       }
-    } else {
-      end = this.copy(at, encoder.encode(value), step);
+      done += read;
+      end += written;
     }
     // The encoder replaces a lone surrogate in silence.
-    if (end - at === value.length || value.isWellFormed()) return end;
+    if (end - at === length || value.isWellFormed()) return end;
     throw new Fault("value", "expected Unicode text, found a lone surrogate", step);
   }
+}
+
+/** This is no method, so that a bundler can drop it. */
+export function writeBytes(w: Writer, at: number, value: Uint8Array, step: Step): number {
+  if (!isBytes(value)) throw misfit("a Uint8Array", value, step);
+  w.reserve(at + value.length);
+  if (value.length > 0) w.bytes.set(value, at);
+  return at + value.length;
 }
 
 let shared: Writer | undefined;

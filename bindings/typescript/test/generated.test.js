@@ -13,7 +13,7 @@ import * as large from "./generated/large.js";
 import { Order } from "./generated/market.js";
 import * as names from "./generated/names.js";
 import { Deal } from "./generated/renamed.js";
-import { ORDER, refuses } from "./support.js";
+import { changed, ORDER, refuses } from "./support.js";
 
 const MEMBERS = {
   constructor: 1,
@@ -71,6 +71,10 @@ test("very wide types and long chains work", () => {
   assert.deepEqual([wide.f1, wide.f1200, wide.n7, wide.n8], ["é", null, 7, null]);
   assert.deepEqual(large.Wide.view(large.Wide.pack(wide)).unpack(), wide);
   assert.equal(large.Wide.view(large.Wide.pack(wide)).f1199, "é");
+  const blob = large.Wide.pack(wide);
+  for (const read of [large.Wide.unpack, large.Wide.view]) {
+    refuses(() => read(changed(blob, blob.length - 1, 0)), "corrupt", "a table entry");
+  }
   assert.equal(large.Plain.create("v2500"), "v2500");
   assert.deepEqual(large.Loaded.create({ case: "v300", value: 9 }), { case: "v300", value: 9 });
   assert.deepEqual(new Migrator(large.Link2).unpackBatch(large.Link1.packSchema()), []);

@@ -6,7 +6,19 @@ import { runInNewContext } from "node:vm";
 import { CalendarDate, Decimal, Duration, Timestamp } from "tuplewire";
 
 import { Order } from "./generated/market.js";
-import { Color, Data, Empty, Lists, Numbers, Shape, Text, Times } from "./generated/values.js";
+import {
+  Color,
+  Data,
+  Empty,
+  Lists,
+  Numbers,
+  Pair,
+  Shape,
+  Sparse,
+  SparseLists,
+  Text,
+  Times,
+} from "./generated/values.js";
 import { blobOf, dice, ORDER, refuses } from "./support.js";
 
 const NUMBERS = { a: 0, b: 0, c: 0, d: 0n, e: 0n, f: 0, g: 0, h: false };
@@ -114,9 +126,41 @@ test("a bad byte is found wherever it lies in a run of ASCII strings", () => {
   }
 });
 
-test("the widest text survives in the longest string that is encoded apart", () => {
-  const text = "\uffff".repeat(320);
-  assert.equal(Text.unpack(Text.pack({ text })).text, text);
+test("a character survives where long text is cut into pieces to be encoded", () => {
+  for (let length = 16_378; length <= 16_386; length++) {
+    for (const end of ["é", "\uffff", "🦀", "🦀".repeat(9000)]) {
+      const text = "x".repeat(length) + end + "x".repeat(length - 4) + end;
+      assert.deepEqual(Buffer.from(Text.pack({ text })), blobOf(Text, Buffer.from(text)));
+    }
+  }
+});
+
+test("adjacent strings cannot share a character", () => {
+  for (const read of [Pair.unpack, Pair.view]) {
+    assert.equal(read(blobOf(Pair, [0xc3, 0xa9, 2, 2])).first, "é");
+    refuses(() => read(blobOf(Pair, [0xc3, 0xa9, 1, 2])), "corrupt", "first: expected UTF-8");
+    refuses(() => read(blobOf(Pair, [0xc3, 0xa9, 0, 1])), "corrupt", "second: expected UTF-8");
+  }
+});
+
+test("a bad byte is found wherever it lies among nulls or bools", () => {
+  const check = (type, value, size) => {
+    const blob = type.pack(value);
+    for (const read of [type.unpack, type.view]) {
+      read(blob);
+      for (let at = 16; at < 16 + size; at++) {
+        for (const byte of [2, 0x80, 0xff]) refuses(() => read(blob.with(at, byte)), "corrupt");
+      }
+    }
+  };
+  check(Sparse, {}, 2 + 3 + 5 + 9 + 17);
+  const empty = { a: [], b: [], c: [], d: [], e: [] };
+  for (const [name, size] of Object.entries({ a: 2, b: 3, c: 5, d: 9, e: 1 })) {
+    for (const count of size === 1 ? [1, 7, 16, 17, 25, 33] : [1, 2, 3, 4]) {
+      const list = Array(count).fill(size === 1 ? false : null);
+      check(SparseLists, { ...empty, [name]: list }, count * size);
+    }
+  }
 });
 
 test("exactly the byte sequences that Node takes for UTF-8 are read", () => {

@@ -103,7 +103,11 @@ impl<'s> Module<'_, 's> {
                 count.to_string()
             }
             _ => {
-                code.lines(["const count = tw.length(value);", &self.enter(item)]);
+                let class = self.names.global("Array");
+                code.line(format!(
+                    "const count = {class}.isArray(value) ? value.length : tw.length(value);"
+                ));
+                code.line(self.enter(item));
                 "count".into()
             }
         };
@@ -128,12 +132,7 @@ impl<'s> Module<'_, 's> {
     }
 
     fn read_list(&self, code: &mut Code, helper: Helper, ty: TypeRef<'s>, item: TypeRef<'s>) {
-        let open = match (ty.kind(), item.size()) {
-            (TypeKind::Array(_, count), _) => count.to_string(),
-            (_, Some(size)) => format!("r.elements(at, end, {size}, depth, {})", self.levels(item)),
-            (_, None) => "r.list(at, end, depth)".into(),
-        };
-        let (from, to) = (Sum::of("bounds[index]!"), "bounds[index + 1]!");
+        let (from, to) = (Sum::of("from"), "to");
         let body = match (helper, item.size()) {
             (Helper::Read, Some(size)) => {
                 let value = self.read_fixed(item, &element("index", size), "index");
@@ -145,28 +144,64 @@ impl<'s> Module<'_, 's> {
             (_, Some(size)) => self.check_fixed(item, &element("index", size), "index"),
             (_, None) => self.check(item, &from, to, "index"),
         };
+        let count = match (ty.kind(), item.size()) {
+            (TypeKind::Array(_, count), _) => count.to_string(),
+            (_, Some(size)) => self.open_elements(code, item, size),
+            (_, None) => "r.list(at, end, depth)".into(),
+        };
         if body.is_empty() {
-            return code.line(format!("{open};"));
+            return code.lines(match item.size() {
+                // Any bytes are such a list, so nothing else would mention `end`.
+                Some(1) => Some("void end;".into()),
+                Some(_) => None,
+                None => Some(format!("r.checkEntries(at, end, 0, {count});")),
+            });
         }
-        code.line(format!("const count = {open};"));
-        code.lines(item.size().is_none().then_some("const bounds = r.bounds(depth);"));
+        code.line(format!("const count = {count};"));
+        if item.size().is_none() {
+            code.lines([
+                "const width = tw.tableWidth(end - at);",
+                "const table = end - count * width;",
+            ]);
+        }
         if helper == Helper::Read {
             let (class, name) = (self.names.global("Array"), self.type_of(Flavor::Owned, item));
             code.line(format!("const list = new {class}<{name}>(count);"));
+        } else if matches!(item.kind(), TypeKind::String) {
+            code.line(
+                "if (r.asciiEnd(at, table) === table) return r.checkEntries(at, end, 0, count);",
+            );
         } else if let Some(test) = self.all_valid(item) {
             code.line(format!("if ({test}) return;"));
         }
-        code.line("for (let index = 0; index < count; index++) {");
+        if item.size().is_some() {
+            code.line("for (let index = 0; index < count; index++) {");
+        } else {
+            code.line("for (let index = 0, from = at, to; index < count; index++, from = to) {");
+            code.line("to = r.elementEnd(at, table, width, index, from);");
+        }
         code.lines(body);
         code.line("}");
         code.lines((helper == Helper::Read).then_some("return list;"));
+    }
+
+    /// Adds the checks of a list of elements that have this size, and returns their count.
+    fn open_elements(&self, code: &mut Code, item: TypeRef<'s>, size: usize) -> String {
+        code.line(match self.levels(item) {
+            0 => "r.enter(depth, at);".into(),
+            levels => format!("r.enter(at < end ? {} : depth, at);", depth(levels)),
+        });
+        if size == 1 {
+            return "end - at".into();
+        }
+        code.line(format!("if ((end - at) % {size} !== 0) throw tw.notWhole(at, end, {size});"));
+        format!("(end - at) / {size}")
     }
 
     /// Returns a quick test that passes only if all `count` elements are valid, if there is one.
     fn all_valid(&self, item: TypeRef<'s>) -> Option<String> {
         let variants = item.members().count();
         Some(match (item.kind(), item.size()) {
-            (TypeKind::String, _) => "r.isAscii(at, bounds[count]!)".into(),
             (TypeKind::Bool, _) => "tw.allBelow(r, at, count, 2)".into(),
             (TypeKind::Enum, Some(1)) if variants <= 128 => {
                 format!("tw.allBelow(r, at, count, {variants})")
@@ -239,7 +274,7 @@ impl<'s> Module<'_, 's> {
             if body.is_empty() {
                 return code.line(open);
             }
-            code.lines([&format!("const count = {open}"), "const bounds = r.bounds(depth);"]);
+            code.lines([&format!("const count = {open}"), "const bounds = tw.boundsOf(r, depth);"]);
             if helper == Helper::Read {
                 code.line(format!("const map = new {}();", self.type_of(Flavor::Owned, ty)));
                 body.push("map.set(key, item);".into());

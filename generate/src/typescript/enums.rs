@@ -134,22 +134,21 @@ impl<'s> Module<'_, 's> {
     }
 
     fn write_variant(&self, code: &mut Code, ty: &Type<'s>, layout: &Enum<'s>) {
-        code.line("tw.object(value);");
+        code.line(self.check_object());
         code.line(format!("let end = {};", at(layout.index_len)));
         code.lines(["const data = w.reserve(end);", "switch (value.case) {"]);
         for &variant in &layout.variants {
             let step = quoted(variant.name());
-            code.line(format!("case {}:", self.case(ty, variant)));
-            code.indented(|code| {
-                code.line(put_index(layout, "data", &variant.index().to_string()));
-                if let Some(payload) = variant.ty() {
-                    code.line("w.enter(depth);");
-                    code.lines(self.append(payload, "value.value", &step));
-                } else {
-                    code.line(format!("tw.bare(value, {step});"));
-                }
-                code.line("return end;");
-            });
+            code.line(format!("case {}: {{", self.case(ty, variant)));
+            code.line(put_index(layout, "data", &variant.index().to_string()));
+            if let Some(payload) = variant.ty() {
+                code.line("w.enter(depth);");
+                code.line("const payload = value.value;");
+                code.lines(self.append(payload, "payload", &step));
+            } else {
+                code.line(format!("tw.bare(value, {step});"));
+            }
+            code.lines(["return end;", "}"]);
         }
         code.line("default:");
         code.indented(|code| code.line(format!("throw tw.noCase({}, value);", quoted(ty.name()))));

@@ -2,8 +2,9 @@
 //!
 //! Each type gets plain functions that write, read and check it, with every offset worked out here.
 //! So does each list, array and map that the types mention, because a JavaScript engine is fast
-//! only where a function sees one shape of value. The rules themselves are in the npm package, whose
-//! `src/reader.ts` and `src/writer.ts` say what the functions take and return.
+//! only where a function sees one shape of value. An engine also inlines only so much into one
+//! function, so the tests of bools, numbers and table entries are spelt out. The other rules are in
+//! the npm package, whose `src/reader.ts` and `src/writer.ts` say what the functions take and return.
 
 mod code;
 mod containers;
@@ -28,7 +29,7 @@ use crate::layout::Layout;
 use crate::model::{Model, Type};
 
 /// The version of the runtime that the code calls. The package has it in `src/linking.ts`.
-const RUNTIME_VERSION: u32 = 1;
+const RUNTIME_VERSION: u32 = 2;
 
 struct Module<'m, 's> {
     model: &'m Model<'s>,

@@ -13,8 +13,11 @@ use super::values::when;
 use crate::layout::{Field, Tuple};
 use crate::model::Type;
 
-/// The most strings that share one test for ASCII. It bounds the branches of a function.
+/// The most strings that share one test for UTF-8. It bounds the branches of a function.
 const MOST_IN_RUN: usize = 8;
+
+/// The most table entries that are read into constants. It bounds a function's frame on the stack.
+const MOST_NAMED: usize = 48;
 
 fn step(field: &Field<'_>) -> String {
     quoted(field.member.name())
@@ -24,13 +27,44 @@ fn is_optional(field: &Field<'_>) -> bool {
     matches!(field.ty.kind(), TypeKind::Optional(_))
 }
 
+/// Returns the arguments that say where a tuple's table is.
+fn shape(tuple: &Tuple<'_>) -> String {
+    format!("at, end, {}, {}", tuple.fixed_len, tuple.entries())
+}
+
 /// Returns where a variable-size field starts, or for the last index where the last one ends.
 fn bound(tuple: &Tuple<'_>, index: usize) -> Sum {
     match (tuple.entries(), index) {
-        (0, 0) => at(tuple.fixed_len),
+        (_, 0) => at(tuple.fixed_len),
         (0, _) => Sum::of("end"),
-        _ => Sum::of(format!("bounds[{index}]!")),
+        (..=MOST_NAMED, _) => Sum::of(format!("end${}", index - 1)),
+        _ => Sum::of(format!("tw.bound(r.bytes, {}, {index})", shape(tuple))),
     }
+}
+
+/// Adds the statements that check a tuple's table, so that `bound` may be used.
+fn open_table(code: &mut Code, tuple: &Tuple<'_>) {
+    let (shape, count) = (shape(tuple), tuple.entries());
+    if count > MOST_NAMED {
+        return code.lines([format!("r.tuple({shape});"), format!("r.checkEntries({shape});")]);
+    }
+    let before = |entries: usize| match entries {
+        0 => "end".to_owned(),
+        1 => "end - width".to_owned(),
+        _ => format!("end - {entries} * width"),
+    };
+    let is_narrow = format!("end - at <= 0xff && end - at >= {}", tuple.fixed_len + count);
+    code.line(format!("const width = {is_narrow} ? 1 : r.tuple({shape});"));
+    code.line("const shift = 32 - 8 * width;");
+    for index in 0..count {
+        let word = format!("r.data.getInt32({} - 4, true)", before(count - 1 - index));
+        code.line(format!("const end${index} = at + ({word} >>> shift);"));
+    }
+    code.line(format!("const end${count} = {};", before(count)));
+    let descents: Vec<_> =
+        (0..=count).map(|it| format!("{} > {}", bound(tuple, it), bound(tuple, it + 1))).collect();
+    // Where an entry is out of order, the call throws.
+    code.line(format!("if ({}) r.checkEntries({shape});", descents.join(" || ")));
 }
 
 impl<'s> Module<'_, 's> {
@@ -112,7 +146,10 @@ impl<'s> Module<'_, 's> {
             Position::Variable { index } => {
                 let shape = format!("this.#end, {}, {}", tuple.fixed_len, tuple.entries());
                 for (name, index) in [("at", index), ("end", index + 1)] {
-                    let bound = format!("tw.bound(this.#bytes, this.#at, {shape}, {index})");
+                    let bound = match index {
+                        0 => own(tuple.fixed_len).to_string(),
+                        _ => format!("tw.bound(this.#bytes, this.#at, {shape}, {index})"),
+                    };
                     code.line(format!("const {name} = {bound};"));
                 }
                 (Sum::of("at"), "end")
@@ -127,7 +164,7 @@ impl<'s> Module<'_, 's> {
     }
 
     fn write_tuple(&self, code: &mut Code, ty: &Type<'s>, tuple: &Tuple<'s>) {
-        code.line("tw.object(value);");
+        code.line(self.check_object());
         code.lines(tuple.fields.is_empty().then_some("data.setUint8(at, 0);"));
         if !tuple.variable.is_empty() {
             code.line(format!("w.enter({});", self.fixed_depth(tuple)));
@@ -151,7 +188,7 @@ impl<'s> Module<'_, 's> {
 
     fn write_field(&self, ty: &Type<'s>, field: &Field<'s>) -> Vec<String> {
         let (name, step) = (self.name_of(ty, field), step(field));
-        let value = if is_inherited(name) { format!("own${name}") } else { property(name) };
+        let value = format!("${}", field.member.index());
         let default = self.default_of(ty, field.member);
         let (mut lines, fill) = match field.position {
             Position::Fixed { offset, .. } => {
@@ -169,31 +206,30 @@ impl<'s> Module<'_, 's> {
             let branches = [vec![fill, "} else {".into()], lines].concat();
             lines = when(&format!("{value} === undefined"), branches);
         }
-        if is_inherited(name) {
-            lines.insert(0, format!("const {value} = tw.own(value, {});", quoted(name)));
-        }
+        let given = match is_inherited(name) {
+            true => format!("tw.own(value, {})", quoted(name)),
+            false => property(name),
+        };
+        lines.insert(0, format!("const {value} = {given};"));
         lines
     }
 
     /// Adds the statements that check a tuple's own structure, before its fields.
-    fn open_tuple(&self, code: &mut Code, tuple: &Tuple<'s>, needs_bounds: bool) {
+    fn open_tuple(&self, code: &mut Code, tuple: &Tuple<'s>) {
         code.lines(tuple.fields.is_empty().then_some("tw.checkEmpty(r, at);"));
         if tuple.variable.is_empty() {
             return;
         }
         code.line(format!("r.enter({}, at);", self.fixed_depth(tuple)));
-        let start = if needs_bounds { "const bounds = " } else { "" };
         match (tuple.fixed_len, tuple.entries()) {
             (0, 0) => {}
             (fixed, 0) => code.line(format!("r.least(at, end, {fixed});")),
-            (fixed, count) => {
-                code.line(format!("{start}r.tuple(at, end, {fixed}, {count}, depth);"))
-            }
+            _ => open_table(code, tuple),
         }
     }
 
     fn read_tuple(&self, code: &mut Code, ty: &Type<'s>, tuple: &Tuple<'s>) {
-        self.open_tuple(code, tuple, true);
+        self.open_tuple(code, tuple);
         if tuple.fields.is_empty() {
             return code.line("return {};");
         }
@@ -220,7 +256,6 @@ impl<'s> Module<'_, 's> {
                 fields.push(self.check_fixed(field.ty, &at(offset as usize), &step(field)));
             }
         }
-        let fixed = fields.len();
         let mut index = 0;
         while index < tuple.variable.len() {
             let end =
@@ -228,17 +263,16 @@ impl<'s> Module<'_, 's> {
             fields.push(self.check_run(tuple, index..end));
             index = end;
         }
-        let needs_bounds = fields[fixed..].iter().any(|lines| !lines.is_empty());
         fields.retain(|lines| !lines.is_empty());
         if tuple.fixed_len == 0 && tuple.entries() == 0 && fields.is_empty() {
             // Any bytes are a `bytes`, so nothing else would mention `end`.
             fields.push(vec!["r.least(at, end, 0);".into()]);
         }
-        self.open_tuple(code, tuple, needs_bounds);
+        self.open_tuple(code, tuple);
         code.fields(&fields);
     }
 
-    /// Returns the checks of one variable-size field, or of adjacent text that is mostly ASCII.
+    /// Returns the checks of one variable-size field, or of adjacent text.
     fn check_run(&self, tuple: &Tuple<'s>, run: Range<usize>) -> Vec<String> {
         let (mut presence, mut checks) = (Vec::new(), Vec::new());
         for index in run.clone() {
@@ -252,10 +286,15 @@ impl<'s> Module<'_, 's> {
         if run.len() == 1 {
             return checks;
         }
-        let is_ascii = format!("r.isAscii({}, {})", bound(tuple, run.start), bound(tuple, run.end));
-        match presence.is_empty() {
-            true => when(&format!("!{is_ascii}"), checks),
-            false => when(&is_ascii, [presence, vec!["} else {".into()], checks].concat()),
+        // The strings are valid if all their bytes are, and none starts inside a character. The
+        // table follows the last, so each start is in the blob.
+        let whole = format!("!r.isText({}, {})", bound(tuple, run.start), bound(tuple, run.end));
+        let splits =
+            run.skip(1).map(|it| format!(" || r.data.getInt8({}) < -64", bound(tuple, it)));
+        if !presence.is_empty() {
+            checks.push("} else {".into());
+            checks.extend(presence);
         }
+        when(&[whole].into_iter().chain(splits).collect::<String>(), checks)
     }
 }

@@ -41,13 +41,59 @@ fn from_number(ty: TypeRef<'_>, number: String) -> String {
     }
 }
 
+/// Returns the statement that refuses `value` unless it is a number of the type with this name.
+fn check_number(math: &str, name: &str, value: &str, step: &str) -> String {
+    let article = if name.starts_with('u') { "a" } else { "an" };
+    let mut fault = format!("tw.misfit(\"{article} {name}\", {value}, {step})");
+    let is_changed = match name {
+        "u8" => format!(" || ({value} & 0xff) !== {value}"),
+        "u16" => format!(" || ({value} & 0xffff) !== {value}"),
+        "u32" => format!(" || {value} >>> 0 !== {value}"),
+        "i8" => format!(" || ({value} << 24) >> 24 !== {value}"),
+        "i16" => format!(" || ({value} << 16) >> 16 !== {value}"),
+        "i32" => format!(" || ({value} | 0) !== {value}"),
+        "f32" => {
+            fault = format!("tw.notF32({value}, {step})");
+            format!(" || ({math}.fround({value}) !== {value} && {value} === {value})")
+        }
+        _ => String::new(),
+    };
+    format!("if (typeof {value} !== \"number\"{is_changed}) throw {fault};")
+}
+
+/// Returns the statements that set `size` bytes to zero.
+fn put_zeros(data: &str, at: &Sum, size: usize) -> Vec<String> {
+    let mut lines = Vec::new();
+    let mut done = 0;
+    while done < size {
+        let width = 1 << (size - done).min(4).ilog2();
+        let order = if width == 1 { "" } else { ", true" };
+        lines.push(format!("{data}.setUint{}({}, 0{order});", 8 * width, at + done));
+        done += width;
+    }
+    lines
+}
+
+/// Returns the test that an optional has a value. `!= null` would branch on the value's kind too.
+fn is_given(value: &str) -> String {
+    format!("{value} !== null && {value} !== undefined")
+}
+
 /// Returns an `if` statement.
 pub(super) fn when(condition: &str, body: Vec<String>) -> Vec<String> {
     [vec![format!("if ({condition}) {{")], body, vec!["}".into()]].concat()
 }
 
 impl<'s> Module<'_, 's> {
+    /// Returns the statement that checks the `value` of a tuple, or of an enum with payloads.
+    pub(super) fn check_object(&self) -> String {
+        let is_array = format!("{}.isArray(value)", self.names.global("Array"));
+        let is_other = format!("typeof value !== \"object\" || value === null || {is_array}");
+        format!("if ({is_other}) throw tw.misfit(\"an object\", value, \"\");")
+    }
+
     /// Returns the statements that put a fixed-size `value` into `data`, which has room for it.
+    /// They mention `value` several times, so it is the name of a constant.
     pub(super) fn put(
         &self,
         ty: TypeRef<'s>,
@@ -55,27 +101,48 @@ impl<'s> Module<'_, 's> {
         value: &str,
         step: &str,
     ) -> Vec<String> {
-        if let Some((name, class)) = number(ty) {
-            let checked = match ty.kind() {
-                TypeKind::Date => format!("tw.date({value}, {step})"),
-                TypeKind::Timestamp(unit) => format!("tw.timestamp({value}, \"{unit}\", {step})"),
-                TypeKind::Duration(unit) => format!("tw.duration({value}, \"{unit}\", {step})"),
-                _ => format!("tw.{name}({value}, {step})"),
-            };
-            return vec![format!("{data}.set{class}({at}, {checked}{});", little_endian(ty))];
-        }
+        let place = format!("{data}, {at}, {value}");
         vec![match ty.kind() {
-            TypeKind::Bool => format!("{data}.setUint8({at}, tw.bool({value}, {step}));"),
-            TypeKind::Uuid => format!("tw.putUuid({data}, {at}, {value}, {step});"),
+            TypeKind::Bool => {
+                // Unlike `typeof`, this takes the same branch for both values.
+                let is_neither = format!("+({value} === true) === +({value} === false)");
+                return vec![
+                    format!("if ({is_neither}) throw tw.misfit(\"a boolean\", {value}, {step});"),
+                    format!("{data}.setUint8({at}, +({value} === true));"),
+                ];
+            }
+            TypeKind::U64 => format!("tw.putU64({place}, {step});"),
+            TypeKind::I64 => format!("tw.putI64({place}, {step});"),
+            TypeKind::Date => format!("tw.putDate({place}, {step});"),
+            TypeKind::Timestamp(unit) => format!("tw.putTimestamp({place}, \"{unit}\", {step});"),
+            TypeKind::Duration(unit) => format!("tw.putDuration({place}, \"{unit}\", {step});"),
+            TypeKind::Uuid => format!("tw.putUuid({place}, {step});"),
             TypeKind::Decimal { precision, scale } => {
-                format!("tw.putDecimal({data}, {at}, {value}, {precision}, {scale}, {step});")
+                format!("tw.putDecimal({place}, {precision}, {scale}, {step});")
             }
             TypeKind::Optional(inner) => {
-                let size = ty.size().unwrap_or(0);
-                let put = self.put(inner, (data, &(at + 1)), value, step);
-                return when(&format!("tw.present({data}, {at}, {size}, {value})"), put);
+                let branches = [
+                    vec![format!("{data}.setUint8({at}, 1);")],
+                    self.put(inner, (data, &(at + 1)), value, step),
+                    vec!["} else {".into()],
+                    put_zeros(data, at, ty.size().unwrap_or(0)),
+                ];
+                return when(&is_given(value), branches.concat());
             }
-            _ => format!("{}({data}, {at}, {value}, {step});", self.function(Helper::Write, ty)),
+            _ => match number(ty) {
+                Some((name, class)) => {
+                    // Without this, V8 converts an integer to a float and back.
+                    let as_integer = if name.starts_with('f') { "" } else { " | 0" };
+                    return vec![
+                        check_number(&self.names.global("Math"), name, value, step),
+                        format!(
+                            "{data}.set{class}({at}, {value}{as_integer}{});",
+                            little_endian(ty)
+                        ),
+                    ];
+                }
+                None => format!("{}({place}, {step});", self.function(Helper::Write, ty)),
+            },
         }]
     }
 
@@ -97,14 +164,14 @@ impl<'s> Module<'_, 's> {
                 [vec!["end = w.some(end);".into()], self.append(inner, value, step)].concat()
             }
         };
-        when(&format!("{value} != null"), body)
+        when(&is_given(value), body)
     }
 
     /// Returns the call that writes a variable-size value which is not optional.
     fn write(&self, ty: TypeRef<'s>, at: &str, value: &str, step: &str) -> String {
         match ty.kind() {
             TypeKind::String => format!("w.string({at}, {value}, {step})"),
-            TypeKind::Bytes => format!("w.copy({at}, {value}, {step})"),
+            TypeKind::Bytes => format!("tw.writeBytes(w, {at}, {value}, {step})"),
             _ => {
                 let function = self.function(Helper::Write, ty);
                 format!("{function}(w, {at}, {value}, {}, {step})", depth(1))
@@ -114,17 +181,25 @@ impl<'s> Module<'_, 's> {
 
     /// Returns the expression that checks and reads a fixed-size value.
     pub(super) fn read_fixed(&self, ty: TypeRef<'s>, at: &Sum, step: &str) -> String {
-        if let Some((_, class)) = number(ty) {
-            return from_number(ty, format!("r.data.get{class}({at}{})", little_endian(ty)));
+        if let Some((name, class)) = number(ty) {
+            let stored = match name {
+                "u64" | "i64" => format!("tw.read{}(r.data, {at})", name.to_uppercase()),
+                _ => format!("r.data.get{class}({at}{})", little_endian(ty)),
+            };
+            return from_number(ty, stored);
         }
         match ty.kind() {
-            TypeKind::Bool => format!("tw.readBool(r, {at}, {step})"),
+            TypeKind::Bool => {
+                format!("tw.BOOLS[r.data.getUint8({at})] ?? tw.notBool(r, {at}, {step})")
+            }
             TypeKind::Uuid => format!("tw.peekUuid(r.bytes, {at})"),
             TypeKind::Decimal { precision, scale } => {
                 format!("tw.readDecimal(r, {at}, {precision}, {scale}, {step})")
             }
             TypeKind::Optional(inner) => {
                 let value = self.read_fixed(inner, &(at + 1), step);
+                let is_bool = matches!(inner.kind(), TypeKind::Bool);
+                let value = if is_bool { format!("({value})") } else { value };
                 format!("{} ? {value} : null", is_present(ty, at, step))
             }
             _ if self.is_plain(ty) && !self.is_imported(ty) => {
@@ -145,7 +220,7 @@ impl<'s> Module<'_, 's> {
         }
         match ty.kind() {
             TypeKind::String => format!("r.string({at}, {end}, {step})"),
-            TypeKind::Bytes => format!("r.copy({at}, {end})"),
+            TypeKind::Bytes => format!("r.bytes.slice({at}, {end})"),
             TypeKind::Optional(inner) => {
                 let value = self.read(inner, &(at + 1), end, step);
                 format!("r.some({at}, {end}, {step}) ? {value} : null")
@@ -166,9 +241,18 @@ impl<'s> Module<'_, 's> {
     pub(super) fn check_fixed(&self, ty: TypeRef<'s>, at: &Sum, step: &str) -> Vec<String> {
         vec![match ty.kind() {
             _ if self.is_plain(ty) => return Vec::new(),
-            TypeKind::Bool => format!("tw.readBool(r, {at}, {step});"),
+            TypeKind::Bool => {
+                format!("if (r.data.getUint8({at}) > 1) tw.notBool(r, {at}, {step});")
+            }
             TypeKind::Decimal { precision, .. } => {
                 format!("tw.checkDecimal(r, {at}, {precision}, {step});")
+            }
+            TypeKind::Optional(inner) if self.is_plain(inner) && inner.size() <= Some(8) => {
+                format!("if ({}) {};", is_bad_optional(inner, at), is_present(ty, at, step))
+            }
+            TypeKind::Enum if ty.size() == Some(1) => {
+                let is_bad = format!("r.data.getUint8({at}) >= {}", ty.members().count());
+                format!("if ({is_bad}) {}(r, {at}, {step});", self.function(Helper::Check, ty))
             }
             TypeKind::Optional(inner) => {
                 let checks = self.check_fixed(inner, &(at + 1), step);
@@ -255,8 +339,19 @@ impl<'s> Module<'_, 's> {
     }
 }
 
+/// Returns the test that an optional of this plain type is neither present nor all zeros. It takes
+/// the same branches for both.
+fn is_bad_optional(inner: TypeRef<'_>, at: &Sum) -> String {
+    let (presence, size) = (format!("r.data.getUint8({at})"), inner.size().unwrap_or(0));
+    let (bits, order) = (8 * size.min(4), little_endian(inner));
+    let words = (1..=size).step_by(4).map(|offset| {
+        format!(" || ({presence} - 1) & r.data.getInt{bits}({}{order})", at + offset)
+    });
+    [format!("{presence} > 1")].into_iter().chain(words).collect()
+}
+
 fn is_present(ty: TypeRef<'_>, at: &Sum, step: &str) -> String {
-    format!("tw.isPresent(r, {at}, {}, {step})", ty.size().unwrap_or(0))
+    format!("tw.presence(r, {at}, {}, {step})", ty.size().unwrap_or(0))
 }
 
 /// Returns the statements that call `has_value`, which checks too, and then run any `checks`.

@@ -24,6 +24,24 @@ fn pieces(indent: usize, line: &str) -> Option<Vec<(usize, String)>> {
         let branches = [&line[then + 1..other], &line[other + 1..]].map(|it| (1, it.to_owned()));
         return Some([(0, line[..then].to_owned())].into_iter().chain(branches).collect());
     }
+    if let Some(or) = find(" ?? ").filter(|_| line.ends_with(',')) {
+        let colon = find(": ")?;
+        return Some(match fits(indent + 1, &line[colon + 2..]) {
+            true => vec![(0, line[..=colon].into()), (1, line[colon + 2..].into())],
+            false => vec![
+                (0, line[..=colon].into()),
+                (1, line[colon + 2..or + 3].into()),
+                (1, line[or + 4..].into()),
+            ],
+        });
+    }
+    if let Some((close, statement)) = guarded(line, &marks) {
+        return Some(vec![
+            (0, format!("{} {{", &line[..=close])),
+            (1, statement.into()),
+            (0, "}".into()),
+        ]);
+    }
     if let Some(arrow) = find(" => ").filter(|_| !line.contains("() => [")) {
         let (head, body) = (&line[..arrow + 3], bare(&line[arrow + 4..]));
         return Some(vec![(0, head.to_owned()), (1, format!("{body},"))]);
@@ -49,15 +67,24 @@ fn pieces(indent: usize, line: &str) -> Option<Vec<(usize, String)>> {
             ]);
         }
     }
-    let comma = if &line[..open] == "if " { "" } else { "," };
-    let ends = outermost(inside).into_iter().filter(|&at| inside[at..].starts_with(','));
+    let is_condition = &line[..open] == "if ";
+    let (separator, last) = if is_condition { (" ||", "") } else { (",", ",") };
+    let ends = outermost(inside).into_iter().filter(|&at| inside[at..].starts_with(separator));
     let (mut pieces, mut start) = (vec![(0, line[..=open].to_owned())], 0);
-    for end in ends.chain([inside.len()]) {
-        pieces.push((1, format!("{}{comma}", inside[start..end].trim())));
-        start = end + 1;
+    for end in ends {
+        pieces.push((1, format!("{}{separator}", inside[start..end].trim())));
+        start = end + separator.len();
     }
+    pieces.push((1, format!("{}{last}", inside[start..].trim())));
     pieces.push((0, line[close..].to_owned()));
     Some(pieces)
+}
+
+/// If `line` is an `if` with one statement and no braces, returns where its condition is closed, and
+/// the statement.
+fn guarded<'l>(line: &'l str, marks: &[usize]) -> Option<(usize, &'l str)> {
+    let close = marks.iter().copied().find(|&at| line[at..].starts_with(") "))?;
+    (line.starts_with("if (") && line.ends_with(';')).then(|| (close, &line[close + 2..]))
 }
 
 /// Tells whether there are brackets at these offsets whose content may go on lines of its own.

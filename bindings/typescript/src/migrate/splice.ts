@@ -6,8 +6,8 @@
 
 import { entry, Fault, within } from "../errors.js";
 import { entrySize, openMap } from "../maps.js";
-import type { Reader } from "../reader.js";
-import type { Writer } from "../writer.js";
+import { boundsOf, type Reader } from "../reader.js";
+import { writeBytes, type Writer } from "../writer.js";
 import { entryLayout, type Field, type Named, type Ty } from "./model.js";
 import {
   checkFixed,
@@ -99,7 +99,7 @@ export function intoVariant(owner: Named, index: number, payload: Splice): Splic
 export function elements(from: Ty, to: Ty, inner: Splice): Splice {
   return (job, at, end, depth) => {
     const count = openList(job.r, from, at, end, depth);
-    const [bounds, start] = [job.r.bounds(depth), job.end];
+    const [bounds, start] = [boundsOf(job.r, depth), job.end];
     let index = 0;
     try {
       for (; index < count; index++) {
@@ -133,7 +133,7 @@ export function entries(from: MapTy, to: MapTy, sides: readonly [Splice, Splice]
   const hasTable = entrySize(target) === 0;
   return (job, at, end, depth) => {
     const count = openMap(job.r, at, end, source, depth);
-    const [bounds, start] = [job.r.bounds(depth), job.end];
+    const [bounds, start] = [boundsOf(job.r, depth), job.end];
     let index = 0;
     const splice = (side: 0 | 1): void =>
       sides[side](job, bounds[4 * index + 2 * side]!, bounds[4 * index + 2 * side + 1]!, depth + 1);
@@ -235,7 +235,7 @@ export function drop(field: Field): Part {
 }
 
 export function fill(bytes: Uint8Array): Part {
-  return (job) => (job.end = job.w.copy(job.end, bytes, ""));
+  return (job) => (job.end = writeBytes(job.w, job.end, bytes, ""));
 }
 
 /** Makes one variable-size optional from whichever of `parts` is not null, and so adds bytes. */

@@ -1,12 +1,15 @@
 // The validator of a run-time schema, and the ways to open a value that the splice shares with it.
 
+import { tableWidth } from "../bytes.js";
 import { entry, type Step, within } from "../errors.js";
 import { openMap } from "../maps.js";
 import {
+  boundsOf,
   checkBare,
   checkEmpty,
-  isPresent,
-  readBool,
+  countOf,
+  notBool,
+  presence,
   type Reader,
   readIndex,
   readVariant,
@@ -21,12 +24,39 @@ export function checkFixed(r: Reader, ty: Ty, at: number, end: number, depth: nu
 
 /** Tells whether an optional has a value, which then lies between `at + 1` and `end`. */
 export function openOptional(r: Reader, ty: Ty, at: number, end: number): boolean {
-  return ty.size > 0 ? isPresent(r, at, ty.size, "") : r.some(at, end, "");
+  return ty.size > 0 ? presence(r, at, ty.size, "") === 1 : r.some(at, end, "");
+}
+
+/**
+ * Checks the `count` entries of an open tuple or list, and returns `boundsOf(r, depth)`, in which the
+ * variable-size part n lies between the items n and n + 1.
+ */
+function cut(
+  r: Reader,
+  at: number,
+  end: number,
+  fixed: number,
+  count: number,
+  depth: number,
+): Uint32Array {
+  const width = tableWidth(end - at);
+  const table = end - count * width;
+  const bounds = boundsOf(r, depth, count + 2);
+  bounds[0] = at + fixed;
+  bounds[count + 1] = table;
+  for (let index = 0, from = at + fixed; index < count; index++) {
+    bounds[index + 1] = from = r.elementEnd(at, table, width, index, from);
+  }
+  return bounds;
 }
 
 /** Opens a list or array of `inner`, and returns the count of its elements. */
 export function openList(r: Reader, inner: Ty, at: number, end: number, depth: number): number {
-  return inner.size > 0 ? r.elements(at, end, inner.size, depth, 0) : r.list(at, end, depth);
+  r.enter(depth, at);
+  if (inner.size > 0) return countOf(at, end, inner.size);
+  const count = r.list(at, end, depth);
+  cut(r, at, end, 0, count, depth);
+  return count;
 }
 
 /** Opens a tuple, and returns the bounds of its variable-size fields. */
@@ -39,7 +69,9 @@ export function openTuple(
 ): Uint32Array {
   r.enter(depth, at);
   if (ty.members.length === 0) checkEmpty(r, at);
-  return ty.variable > 0 ? r.tuple(at, end, ty.head, ty.variable - 1, depth) : r.bounds(depth);
+  if (ty.variable === 0) return boundsOf(r, depth);
+  r.tuple(at, end, ty.head, ty.variable - 1);
+  return cut(r, at, end, ty.head, ty.variable - 1, depth);
 }
 
 export function fieldStart(field: Field, at: number, bounds: Uint32Array): number {
@@ -73,7 +105,7 @@ export function validate(
     checkFixed(r, ty, at, end, depth);
     switch (ty.kind) {
       case "bool":
-        readBool(r, at, "");
+        if (r.bytes[at]! > 1) notBool(r, at, "");
         break;
       case "decimal":
         checkDecimal(r, at, ty.precision, "");
@@ -89,7 +121,7 @@ export function validate(
         const { inner } = ty;
         const count = openList(r, inner, at, end, depth);
         if (inner.kind === "integer" || inner.kind === "float") break;
-        const bounds = r.bounds(depth);
+        const bounds = boundsOf(r, depth);
         for (let index = 0, from = at; index < count; index++) {
           const to = inner.size > 0 ? from + inner.size : bounds[index + 1]!;
           validate(r, inner, from, to, depth + 1, index);
@@ -99,7 +131,7 @@ export function validate(
       }
       case "map": {
         const count = openMap(r, at, end, entryLayout(ty), depth);
-        const bounds = r.bounds(depth);
+        const bounds = boundsOf(r, depth);
         for (let side = 0; side < 2 * count; side++) {
           const inner = side % 2 === 0 ? ty.key : ty.inner;
           validate(r, inner, bounds[2 * side]!, bounds[2 * side + 1]!, depth + 1, entry(side >> 1));

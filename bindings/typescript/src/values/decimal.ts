@@ -1,7 +1,7 @@
 import { corrupt, Fault, misfit, type Step } from "../errors.js";
+import { peekI64, peekU64, readI64, storeI64 } from "../integers.js";
 import type { Reader } from "../reader.js";
-import { peekI64, peekU64 } from "../views.js";
-import { compareIntegers, Exact, integer, invalid } from "./exact.js";
+import { compareIntegers, integer, invalid, toPrimitive } from "./exact.js";
 
 /** The most digits that a decimal of the format has. */
 const MOST_DIGITS = 38;
@@ -15,13 +15,12 @@ export function powerOfTen(exponent: number): bigint {
 }
 
 /** The number `unscaled` ÷ 10^`scale`, exactly. */
-export class Decimal extends Exact {
+export class Decimal {
   declare readonly unscaled: bigint;
   /** The count of digits after the point, from 0 to 38. */
   declare readonly scale: number;
 
   constructor(unscaled: bigint | number, scale = 0) {
-    super();
     if ((scale & 63) !== scale || scale > MOST_DIGITS) throw invalid("a scale from 0 to 38");
     this.unscaled = integer(unscaled);
     this.scale = scale;
@@ -56,6 +55,14 @@ export class Decimal extends Exact {
       (unscaled < 0n ? "-" : "") + digits.slice(0, point) + (scale ? "." : "") + digits.slice(point)
     );
   }
+
+  toJSON(): string | number {
+    return this.toString();
+  }
+
+  [Symbol.toPrimitive](hint: string): string {
+    return toPrimitive(this, hint);
+  }
 }
 
 function fits(unscaled: bigint, precision: number): boolean {
@@ -72,6 +79,8 @@ export function putDecimal(
 ): void {
   if (!(value instanceof Decimal)) throw misfit("a Decimal", value, step);
   const unscaled = value.scale === scale ? value.unscaled : rescale(value, scale);
+  if (unscaled !== undefined && storeI64(data, at, unscaled) && isSmall(data, at, precision))
+    return;
   if (unscaled === undefined || !fits(unscaled, precision)) {
     const reason = `expected a decimal<${precision},${scale}>, found ${value.toString()}`;
     throw new Fault("value", `${reason}, which has too many digits`, step);
@@ -96,13 +105,16 @@ export function peekUnscaled(bytes: Uint8Array, at: number, precision: number): 
 }
 
 export function checkDecimal(r: Reader, at: number, precision: number, step: Step): void {
-  // Nearly every decimal is so far below its limit that its high half shows it.
-  const high = Math.abs(r.data.getInt32(at + 4, true)) + 1;
-  if (precision <= NARROW && high < HIGH_LIMITS[precision]!) return;
+  if (isSmall(r.data, at, precision)) return;
   const unscaled = peekUnscaled(r.bytes, at, precision);
   if (!fits(unscaled, precision)) {
     throw corrupt(`at most ${precision} digits`, String(unscaled), step, at);
   }
+}
+
+/** Tells whether a decimal of 8 bytes is so far below its limit that its high half shows it. */
+function isSmall(data: DataView, at: number, precision: number): boolean {
+  return precision <= NARROW && Math.abs(data.getInt32(at + 4, true)) + 1 < HIGH_LIMITS[precision]!;
 }
 
 /** For each precision up to 18, 10^precision ÷ 2^32, rounded down. */
@@ -119,7 +131,7 @@ export function readDecimal(
 ): Decimal {
   checkDecimal(r, at, precision, step);
   if (precision > NARROW) return peekDecimal(r.bytes, at, precision, scale);
-  return new Decimal(r.data.getBigInt64(at, true), scale);
+  return new Decimal(readI64(r.data, at), scale);
 }
 
 export function peekDecimal(

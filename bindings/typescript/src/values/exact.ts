@@ -1,18 +1,14 @@
 import { TuplewireError } from "../errors.js";
 
-/** A value that no `number` can be trusted to hold. It converts to text, and to nothing else. */
-export abstract class Exact {
-  abstract toString(): string;
-
-  toJSON(): string | number {
-    return this.toString();
-  }
-
-  /** Throws for `<`, `-` and the like, which would otherwise compare text or round. */
-  [Symbol.toPrimitive](hint: string): string {
-    if (hint === "number") throw new TypeError("use compare(), or convert this value explicitly");
-    return this.toString();
-  }
+/**
+ * Converts a value that no `number` can be trusted to hold to text. Throws for `<`, `-` and the
+ * like, which would otherwise compare text or round.
+ *
+ * The classes share no base class for this, since V8 makes an instance of a subclass more slowly.
+ */
+export function toPrimitive(value: { toString(): string }, hint: string): string {
+  if (hint === "number") throw new TypeError("use compare(), or convert this value explicitly");
+  return value.toString();
 }
 
 export function compareIntegers(a: bigint, b: bigint): -1 | 0 | 1 {

@@ -1,5 +1,6 @@
 import { Fault, misfit, type Step } from "../errors.js";
-import { compareIntegers, Exact, integer, invalid } from "./exact.js";
+import { storeI64 } from "../integers.js";
+import { compareIntegers, integer, invalid, toPrimitive } from "./exact.js";
 
 export type TimeUnit = "ms" | "us" | "ns";
 
@@ -13,12 +14,11 @@ export function nanosecondsIn(unit: TimeUnit): bigint {
 }
 
 /** A count of some unit of time. */
-abstract class Counted extends Exact {
+abstract class Counted {
   declare readonly count: bigint;
   declare readonly unit: TimeUnit;
 
   constructor(count: bigint | number, unit: TimeUnit) {
-    super();
     if (unit !== "ms" && unit !== "us" && unit !== "ns") throw invalid('"ms", "us" or "ns"');
     this.count = integer(count);
     this.unit = unit;
@@ -31,6 +31,16 @@ abstract class Counted extends Exact {
   /** Compares the times, whatever their units. */
   compare(other: this): -1 | 0 | 1 {
     return compareIntegers(this.toNanoseconds(), other.toNanoseconds());
+  }
+
+  abstract toString(): string;
+
+  toJSON(): string | number {
+    return this.toString();
+  }
+
+  [Symbol.toPrimitive](hint: string): string {
+    return toPrimitive(this, hint);
   }
 }
 
@@ -93,12 +103,11 @@ export class Duration extends Counted {
 }
 
 /** A day of the calendar, with no time and no zone. */
-export class CalendarDate extends Exact {
+export class CalendarDate {
   /** The count of days since 1970-01-01. */
   declare readonly days: number;
 
   constructor(days: number) {
-    super();
     if ((days | 0) !== days) throw invalid(`a count of days that fits an i32, found ${days}`);
     this.days = days | 0;
   }
@@ -129,8 +138,12 @@ export class CalendarDate extends Exact {
     return hasText(this.days) ? this.toDate().toISOString().slice(0, 10) : String(this.days);
   }
 
-  override toJSON(): string | number {
+  toJSON(): string | number {
     return hasText(this.days) ? this.toString() : this.days;
+  }
+
+  [Symbol.toPrimitive](hint: string): string {
+    return toPrimitive(this, hint);
   }
 }
 
@@ -150,29 +163,41 @@ function daysOf(text: string): number {
   return date.getUTCDate() === Number(text.slice(8)) ? date.getTime() / DAY : NaN;
 }
 
-/** Returns the count of a time in a field's unit. */
-function countIn(time: Counted, unit: TimeUnit, step: Step): bigint {
+/** Stores the count of a time in a field's unit. */
+function putCount(data: DataView, at: number, time: Counted, unit: TimeUnit, step: Step): void {
   const count = time.unit === unit ? time.count : time.toNanoseconds() / nanosecondsIn(unit);
   const isExact = time.unit === unit || count * nanosecondsIn(unit) === time.toNanoseconds();
-  if (isExact && BigInt.asIntN(64, count) === count) return count;
+  if (isExact && storeI64(data, at, count)) return;
   const reason = `expected a whole count of ${unit} that fits an i64`;
   throw new Fault("value", `${reason}, found ${time.count} ${time.unit}`, step);
 }
 
-export function timestamp(value: Timestamp | Date, unit: TimeUnit, step: Step): bigint {
-  if (value instanceof Timestamp) return countIn(value, unit, step);
+export function putTimestamp(
+  data: DataView,
+  at: number,
+  value: Timestamp | Date,
+  unit: TimeUnit,
+  step: Step,
+): void {
+  if (value instanceof Timestamp) return putCount(data, at, value, unit, step);
   if (value instanceof Date && !Number.isNaN(value.getTime())) {
-    return countIn(Timestamp.fromDate(value), unit, step);
+    return putCount(data, at, Timestamp.fromDate(value), unit, step);
   }
   throw misfit("a Timestamp or a valid Date", value, step);
 }
 
-export function duration(value: Duration, unit: TimeUnit, step: Step): bigint {
-  if (value instanceof Duration) return countIn(value, unit, step);
-  throw misfit("a Duration", value, step);
+export function putDuration(
+  data: DataView,
+  at: number,
+  value: Duration,
+  unit: TimeUnit,
+  step: Step,
+): void {
+  if (!(value instanceof Duration)) throw misfit("a Duration", value, step);
+  putCount(data, at, value, unit, step);
 }
 
-export function date(value: CalendarDate, step: Step): number {
-  if (value instanceof CalendarDate) return value.days;
-  throw misfit("a CalendarDate", value, step);
+export function putDate(data: DataView, at: number, value: CalendarDate, step: Step): void {
+  if (!(value instanceof CalendarDate)) throw misfit("a CalendarDate", value, step);
+  data.setInt32(at, value.days, true);
 }

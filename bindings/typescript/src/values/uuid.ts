@@ -1,6 +1,7 @@
 // A uuid is its text, such as `00112233-4455-6677-8899-aabbccddeeff`.
 
 import { Fault, misfit, type Step } from "../errors.js";
+import { unitAt } from "../text.js";
 
 /** Where the two digits of each byte start in the text. */
 const PLACES = [0, 2, 4, 6, 9, 11, 14, 16, 19, 21, 24, 26, 28, 30, 32, 34];
@@ -29,15 +30,15 @@ export function putUuid(data: DataView, at: number, text: string, step: Step): v
   // This becomes negative at the first character that is wrong.
   let all =
     text.length === 36 &&
-    text[8] === "-" &&
-    text[13] === "-" &&
-    text[18] === "-" &&
-    text[23] === "-"
+    unitAt(text, 8) === HYPHEN &&
+    unitAt(text, 13) === HYPHEN &&
+    unitAt(text, 18) === HYPHEN &&
+    unitAt(text, 23) === HYPHEN
       ? 0
       : -1;
   for (let index = 0; index < 16 && all >= 0; index++) {
-    const high = text.charCodeAt(PLACES[index]!);
-    const low = text.charCodeAt(PLACES[index]! + 1);
+    const high = unitAt(text, PLACES[index]!);
+    const low = unitAt(text, PLACES[index]! + 1);
     const byte = (high | low) < 128 ? (DIGITS[high]! << 4) | DIGITS[low]! : -1;
     all |= byte;
     data.setUint8(at + index, byte);
