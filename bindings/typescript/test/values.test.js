@@ -135,6 +135,15 @@ test("a character survives where long text is cut into pieces to be encoded", ()
   }
 });
 
+test("a tuple's table widens where its value passes 255 bytes", () => {
+  const sizes = [253, 254].map((length) => {
+    const value = { first: "x".repeat(length), second: "", third: null };
+    assert.deepEqual(Pair.create(value), value);
+    return Pair.pack(value).length - 16;
+  });
+  assert.deepEqual(sizes, [255, 258]);
+});
+
 test("adjacent strings cannot share a character", () => {
   for (const read of [Pair.unpack, Pair.view]) {
     assert.equal(read(blobOf(Pair, [0xc3, 0xa9, 2, 2])).first, "é");

@@ -7,7 +7,7 @@ use super::wrap::{fits, wrap};
 
 /// The most statements for fields that one function has. TypeScript refuses to check a function
 /// with a few thousand branches, and engines do not optimise one.
-const MOST_FIELDS: usize = 100;
+pub(super) const MOST_FIELDS: usize = 100;
 
 /// Code that indents itself by the braces at the ends of its lines.
 #[derive(Default)]

@@ -5,7 +5,7 @@ use std::ops::Range;
 use tuplewire::dynamic::{Position, TypeKind};
 
 use super::Module;
-use super::code::{Code, Sum, at, depth, quoted};
+use super::code::{Code, MOST_FIELDS, Sum, at, depth, quoted};
 use super::containers::Helper;
 use super::names::{is_inherited, key, key_beside, property, unused};
 use super::types::Flavor;
@@ -16,7 +16,7 @@ use crate::model::Type;
 /// The most strings that share one test for UTF-8. It bounds the branches of a function.
 const MOST_IN_RUN: usize = 8;
 
-/// The most table entries that are read into constants. It bounds a function's frame on the stack.
+/// The most table entries that are kept in constants. It bounds a function's frame on the stack.
 const MOST_NAMED: usize = 48;
 
 fn step(field: &Field<'_>) -> String {
@@ -65,6 +65,18 @@ fn open_table(code: &mut Code, tuple: &Tuple<'_>) {
         (0..=count).map(|it| format!("{} > {}", bound(tuple, it), bound(tuple, it + 1))).collect();
     // Where an entry is out of order, the call throws.
     code.line(format!("if ({}) r.checkEntries({shape});", descents.join(" || ")));
+}
+
+/// Adds the statements that end a tuple with the table of its named ends. A narrow one needs no call.
+fn write_table(code: &mut Code, count: usize) {
+    code.line(format!("if (end - at > {}) {{", 0xff - count));
+    code.lines((0..count).map(|index| format!("w.mark(end${index});")));
+    code.lines([&format!("return w.table(at, end, {count});"), "}"]);
+    code.line(format!("const table = w.reserve(end + {count});"));
+    for index in 0..count {
+        code.line(format!("table.setUint8({}, end${index} - at);", &Sum::of("end") + index));
+    }
+    code.line(format!("return end + {count};"));
 }
 
 impl<'s> Module<'_, 's> {
@@ -171,18 +183,27 @@ impl<'s> Module<'_, 's> {
             code.line(format!("let end = {};", at(tuple.fixed_len)));
             code.lines((!tuple.fixed.is_empty()).then_some("const data = w.reserve(end);"));
         }
+        let entries = tuple.entries();
+        // The constants of an inner function would be out of reach.
+        let is_named = entries <= MOST_NAMED && tuple.fields.len() <= MOST_FIELDS;
         let fields = tuple.stored().map(|field| {
             let mut lines = self.write_field(ty, field);
-            if matches!(field.position, Position::Variable { index } if (index as usize) < tuple.entries())
-            {
-                lines.push("w.mark(end);".into());
+            match field.position {
+                Position::Variable { index } if (index as usize) < entries => {
+                    lines.push(match is_named {
+                        true => format!("const end${index} = end;"),
+                        false => "w.mark(end);".into(),
+                    })
+                }
+                _ => {}
             }
             lines
         });
         code.fields(&fields.collect::<Vec<_>>());
-        match tuple.entries() {
+        match entries {
             0 => code.lines((!tuple.variable.is_empty()).then_some("return end;")),
-            entries => code.line(format!("return w.table(at, end, {entries});")),
+            _ if is_named => write_table(code, entries),
+            _ => code.line(format!("return w.table(at, end, {entries});")),
         }
     }
 
