@@ -39,6 +39,25 @@ fn a_short_stay_after_a_kill_does_not_let_newer_messages_pass() {
 }
 
 #[test]
+fn a_kill_among_the_redeliveries_keeps_the_order() {
+    let mut case = Case::new(Site::nats());
+    (case.topic, case.group) = ("t".to_owned(), "g".to_owned());
+    case.publish(0..40);
+    // The second member is given only a few of the messages that the first has left.
+    for batch in [16, 4] {
+        let config = json!({
+            "durable_name": "g", "ack_policy": "explicit", "ack_wait": 1_000_000_000, "max_batch": batch
+        });
+        let consumer = json!({ "stream_name": "t", "config": config });
+        case.site.jetstream("CONSUMER.DURABLE.CREATE.t.g", &consumer).unwrap();
+        let mut killed = case.consumer(json!({ "hang_at": 0 }));
+        killed.wait_until("it is at work", |it| it.log().contains("hanging"));
+        killed.signal(Signal::KILL);
+    }
+    assert_eq!(case.drain().ends(0, &[]), rows(0..40));
+}
+
+#[test]
 fn large_messages_do_not_make_the_server_hang_up() {
     let case = Case::new(Site::nats());
     let large = format!("{{\"id\":1,\"text\":\"{}\"}}\n", "x".repeat(1_000_000)).repeat(100);

@@ -18,6 +18,8 @@ from tuplewire.nats._link import Link
 
 # A server hangs up on a client for which too much is waiting, by default 64 MiB.
 _MOST_PULLED_BYTES = 16 << 20
+# The redeliveries that are gathered to be put in order. The program holds 64 MiB by default.
+_MOST_GATHERED_BYTES = 256 << 20
 # The seconds that a request for messages lives, and the seconds between two notes.
 _INTERVAL = 0.5
 
@@ -28,10 +30,12 @@ class Session:
     def __init__(self, link: Link, group: Group) -> None:
         self.link, self.group = link, group
         self.held: dict[int, tuple[Delivery[Any], str]] = {}
-        """Each message by its offset, in the order of arrival, with the subject for its ack."""
+        """Each message by its offset, in the order of work, with the subject for its ack."""
         self._acked: deque[int] = deque(maxlen=4096)
         self._inbox = link.client.new_inbox()
         self._awaited = 0
+        self._gathered_bytes = 0
+        self._is_replaying = False
         self._pull_ended = asyncio.Event()
         self._complaint: str | None = None
         self.is_cleared = False
@@ -69,6 +73,8 @@ class Session:
             # The consumer's very first delivery is where it starts.
             group.done.add(0, offset - count + 1)
             group.is_placed = True
+        self._gathered_bytes += len(reply.data)
+        self._is_replaying = deliveries > 1 or offset <= group.joined["delivered"]["stream_seq"]
         # A redelivery can cross its message's ack, and would then follow newer messages.
         if deliveries > 1 and offset in self._acked:
             await self._answer([reply.reply], b"+ACK")
@@ -83,7 +89,7 @@ class Session:
                 await asyncio.sleep(0.1)
                 return None
         if not self.held:
-            await self._pull()
+            await self._gather()
             if self.held and self.group.done.position not in self.held:
                 # Another member has the messages before these, or else they were removed.
                 self.is_cleared = await self._audit()
@@ -108,6 +114,20 @@ class Session:
             is_due = time.monotonic() - self._began > self._ack_wait + _INTERVAL
             self._is_ordered = is_finished or is_due
         return self._is_ordered
+
+    async def _gather(self) -> None:
+        """Takes a batch of messages, or all that are due to come again, and sorts them.
+
+        The server queues redeliveries as they fall due. So those of a member that was killed or
+        left in the middle of that queue come after newer ones.
+        """
+        self._gathered_bytes = 0
+        while self._gathered_bytes < _MOST_GATHERED_BYTES:
+            count = len(self.held)
+            await self._pull()
+            if self._awaited > 0 or not self._is_replaying or len(self.held) == count:
+                break
+        self.held = dict(sorted(self.held.items()))
 
     async def _pull(self) -> None:
         config = self.group.joined["config"]
