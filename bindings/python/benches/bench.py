@@ -14,14 +14,14 @@ from libraries import Run, Workload, runs
 
 import tuplewire
 
-# Each workload's type, and the two fields that are read from it. A grid has only one scalar.
+# Each workload's type, and the two fields that are read from it.
 WORKLOADS = {
     "log": ("bench.Log", ("status", "user")),
     "player": ("bench.Player", ("level", "name")),
     "contacts": ("bench.Contacts", ("score", "radius")),
     "order": ("market.Order", ("id", "source")),
     "post": ("bench.Post", ("id", "text")),
-    "grid": ("bench.Grid", None),
+    "grid": ("bench.Grid", ("turn", "layers[0].id")),
     "quote": ("bench.Quote", ("time", "symbol")),
 }
 

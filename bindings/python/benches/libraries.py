@@ -22,7 +22,7 @@ class Workload:
     schemas: tuplewire.Schemas
     cls: Any
     blobs: list[bytes]
-    two_fields: tuple[str, str] | None
+    two_fields: tuple[str, str]
 
     @cached_property
     def values(self) -> list[Any]:
@@ -46,32 +46,31 @@ def checked(
     return Run(operation, library, results)
 
 
-def two_fields(workload: Workload, library: str, read: Any, blobs: list[bytes]) -> Iterator[Run]:
-    if workload.two_fields is not None:
-        one, other = workload.two_fields
-        # Attributes that are named in the source take the interpreter's fastest way.
-        pick = eval(f"lambda message: (message.{one}, message.{other})")
-        expected = [pick(value) for value in workload.values]
-        yield checked("two-fields", library, lambda: map(pick, map(read, blobs)), expected)
+def two_fields(workload: Workload, library: str, read: Any, blobs: list[bytes]) -> Run:
+    one, other = workload.two_fields
+    # Attributes that are named in the source take the interpreter's fastest way.
+    pick = eval(f"lambda message: (message.{one}, message.{other})")
+    expected = [pick(value) for value in workload.values]
+    return checked("two-fields", library, lambda: map(pick, map(read, blobs)), expected)
 
 
 def ours(workload: Workload) -> Iterator[Run]:
     cls, blobs, values = workload.cls, workload.blobs, workload.values
     texts, stream = [value.to_json() for value in values], b"".join(blobs)
-    migrator = tuplewire.Migrator(cls, workload.schemas)
+    migrator, view = tuplewire.Migrator(cls, workload.schemas), cls.view
     operations: list[tuple[str, Callable[[], Iterable[Any]], list[Any]]] = [
         ("pack", partial(map, cls.pack, values), blobs),
         ("unpack", partial(map, cls.unpack, blobs), values),
         ("unpack-by-schemas", partial(map, workload.schemas.unpack, blobs), values),
         ("unpack-by-migrator", partial(map, migrator.unpack, blobs), values),
         ("read", lambda: tuplewire.read(io.BytesIO(stream), cls), values),
-        ("to-dict", lambda: (cls.view(blob).to_dict() for blob in blobs), workload.rows),
+        ("to-dict", lambda: (view(blob).to_dict() for blob in blobs), workload.rows),
         ("to-json", partial(map, cls.to_json, values), texts),
         ("from-json", partial(map, cls.from_json, texts), values),
     ]
     for operation, results, expected in operations:
         yield checked(operation, "tuplewire", results, expected)
-    yield from two_fields(workload, "tuplewire", cls.view, blobs)
+    yield two_fields(workload, "tuplewire", cls.view, blobs)
 
 
 def messagepack(workload: Workload, library: str, structs: Structs) -> Iterator[Run]:
@@ -82,9 +81,8 @@ def messagepack(workload: Workload, library: str, structs: Structs) -> Iterator[
     decode = msgspec.msgpack.Decoder(mirror.annotation).decode
     yield checked("pack", library, partial(map, encode, values), blobs)
     yield checked("unpack", library, partial(map, decode, blobs), values)
-    if workload.two_fields is not None:
-        only = msgspec.msgpack.Decoder(structs.only(workload.cls.NAME, workload.two_fields))
-        yield from two_fields(workload, library, only.decode, blobs)
+    only = msgspec.msgpack.Decoder(structs.only(workload.cls.NAME, workload.two_fields))
+    yield two_fields(workload, library, only.decode, blobs)
 
 
 def untyped(workload: Workload) -> Iterator[Run]:
@@ -110,7 +108,7 @@ def protobuf(workload: Workload) -> Iterator[Run]:
     blobs = [value.SerializeToString() for value in values]
     yield checked("pack", "protobuf", partial(map, cls.SerializeToString, values), blobs)
     yield checked("unpack", "protobuf", partial(map, cls.FromString, blobs), values)
-    yield from two_fields(workload, "protobuf", cls.FromString, blobs)
+    yield two_fields(workload, "protobuf", cls.FromString, blobs)
 
 
 def numbered(value: Any) -> Any:

@@ -68,13 +68,22 @@ class Structs:
         cls = enum.Enum(name, dict(zip(names, values, strict=True)))
         return Mirror(cls, cls.__getitem__)
 
-    def only(self, name: str, wanted: tuple[str, str]) -> Any:
-        """Returns a struct that reads only two fields. An array must name those before them."""
+    def only(self, name: str, paths: tuple[str, ...]) -> Any:
+        """Returns a struct that reads only these fields, each of which may be `list[0].field`.
+
+        An array must name the fields before them too.
+        """
         fields = self.fields(name)
+        wanted = {}
+        for field, _, inner in (path.partition("[0].") for path in paths):
+            if inner:
+                wanted[field] = types.GenericAlias(list, self.only(fields[field][5:-1], (inner,)))
+            else:
+                wanted[field] = self.mirror(fields[field]).annotation
         last = max(map(list(fields).index, wanted))
         annotations = [
-            (field, self.mirror(ty).annotation if field in wanted else msgspec.Raw)
-            for field, ty in list(fields.items())[: last + 1]
+            (field, wanted.get(field, msgspec.Raw))
+            for field in list(fields)[: last + 1]
             if field in wanted or self._as_arrays
         ]
         return msgspec.defstruct(name, annotations, array_like=self._as_arrays)
