@@ -16,14 +16,22 @@ const MIB: u32 = 1 << 20;
 pub struct Limits {
     pub(crate) body: u32,
     pub(crate) depth: u32,
-    pub(crate) checksum: bool,
+    checksum: Checksum,
+}
+
+/// A whole word. A `bool` would leave padding, and copying that in pieces stalls the processor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+enum Checksum {
+    Optional,
+    Required,
 }
 
 impl Limits {
     /// Returns the defaults: a body of 64 MiB, 128 levels, checksums optional.
     #[inline]
     pub const fn new() -> Self {
-        Self { body: 64 * MIB, depth: 128, checksum: false }
+        Self { body: 64 * MIB, depth: 128, checksum: Checksum::Optional }
     }
 
     /// Sets the largest body, in bytes.
@@ -46,7 +54,7 @@ impl Limits {
     /// Makes a reader refuse a blob without a checksum, and a writer add one.
     #[must_use]
     pub const fn require_checksum(mut self, required: bool) -> Self {
-        self.checksum = required;
+        self.checksum = if required { Checksum::Required } else { Checksum::Optional };
         self
     }
 
@@ -61,8 +69,9 @@ impl Limits {
     }
 
     /// Tells whether a blob must have a checksum.
+    #[inline]
     pub const fn requires_checksum(self) -> bool {
-        self.checksum
+        matches!(self.checksum, Checksum::Required)
     }
 }
 

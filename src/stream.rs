@@ -84,7 +84,7 @@ impl<R: Read> Reader<R> {
     /// As [`Blob::parse`], with the record's number and an offset in the stream. A
     /// stream that stops inside a blob is truncated. After a wrong checksum the
     /// next call reads the next blob; after any other error it tries the same one.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn next_blob(&mut self) -> Result<Option<Blob<'_>>, Error> {
         let mut at = Position { offset: self.next, record: Some(self.records + 1) };
         if self.fill(HEADER_LEN as u64).map_err(|error| at.locate(error))?.is_empty() {

@@ -209,7 +209,7 @@ impl<'a> Blob<'a> {
         if header.blob_len() != bytes.len() as u64 {
             return Err(wrong_length(header.blob_len(), bytes));
         }
-        if header.checksum || limits.checksum {
+        if header.checksum || limits.requires_checksum() {
             check_sum(bytes, header.checksum)?;
         }
         Ok(Self { bytes, limits })
@@ -226,8 +226,10 @@ impl<'a> Blob<'a> {
         let (found, body) = bytes.split_first_chunk()?;
         let body_len = body.len() as u32;
         let header = Header { kind: BlobKind::Value, checksum: false, fingerprint, body_len };
-        (body.len() <= limits.body as usize && !limits.checksum && *found == header.to_bytes())
-            .then_some(body)
+        (body.len() <= limits.body as usize
+            && !limits.requires_checksum()
+            && *found == header.to_bytes())
+        .then_some(body)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

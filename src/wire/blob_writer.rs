@@ -25,7 +25,7 @@ impl Framing {
 
     #[inline]
     fn has_checksum(self) -> bool {
-        self.checksum || self.limits.checksum
+        self.checksum || self.limits.requires_checksum()
     }
 
     /// Returns how many bytes a header and a body may take together.
