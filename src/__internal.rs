@@ -3,8 +3,14 @@
 
 #[cfg(feature = "codegen")]
 pub use crate::codegen::naming::python::pickled_python_members;
+use crate::dynamic::Value;
+pub use crate::dynamic::objects::{
+    Objects, Packing, Parts, Scalar, Wanted, pack_and_view, pack_object, write_object,
+};
+pub use crate::dynamic::owned::OwnedType;
 pub use crate::dynamic::path::may_be_null;
 pub use crate::dynamic::writer::widen;
+use crate::error::Error;
 #[cfg(feature = "json")]
 pub use crate::json::parser::without_quick_lanes;
 pub use crate::migrate::comparer::Comparer;
@@ -35,4 +41,20 @@ pub fn declaration_index(ty: TypeRef<'_>) -> Option<usize> {
 #[inline]
 pub fn is_disputed(schema: &Schema) -> bool {
     schema.is_disputed()
+}
+
+/// Refuses a value of more than `depth` levels. It takes constant time if the value was validated
+/// within that limit.
+///
+/// # Errors
+/// Fails with [`ErrorKind::Limit`](crate::ErrorKind::Limit).
+#[inline]
+pub fn expect_depth(value: Value<'_, '_>, depth: u32) -> Result<(), Error> {
+    value.expect_depth(depth)
+}
+
+/// Returns `T` for `T?`, and any other type as it is.
+#[inline]
+pub fn required(ty: TypeRef<'_>) -> TypeRef<'_> {
+    ty.required()
 }

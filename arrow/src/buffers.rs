@@ -21,7 +21,7 @@ impl<T: ArrowNativeType> Buffer<T> {
     }
 
     /// Returns the items, with room for `count` more.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn with_room(&mut self, count: usize) -> Grown<&mut Vec<T>> {
         // Asking again tells the compiler that there is room, so the caller needs no second test.
         while self.0.capacity() - self.0.len() < count {
@@ -36,14 +36,16 @@ impl<T: ArrowNativeType> Buffer<T> {
         self.0.try_reserve(count).map_err(|_| NoMemory)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push(&mut self, item: T) -> Grown {
-        self.extend_from_slice(&[item])
+        self.with_room(1)?.push(item);
+        Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn extend_from_slice(&mut self, more: &[T]) -> Grown {
-        self.with_room(more.len()).map(|items| items.extend_from_slice(more))
+        self.with_room(more.len())?.extend_from_slice(more);
+        Ok(())
     }
 
     #[inline]
@@ -158,7 +160,7 @@ impl Offsets {
         self.ends.len() - 1
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push(&mut self, len: usize) -> Grown {
         self.last += len as i32;
         self.ends.push(self.last)

@@ -15,6 +15,7 @@ use arrow_data::ArrayData;
 use arrow_schema::{ArrowError, DataType, Field, FieldRef};
 
 use crate::buffers::{Buffer, Grown, Nulls, Offsets};
+use crate::strings;
 
 /// The largest size of one row. A batch is cut far below it, so together they fit an `i32`.
 pub(crate) const LARGEST_ROW: u64 = 1 << 30;
@@ -54,6 +55,8 @@ pub(crate) struct Column {
     pub(crate) children: Range<usize>,
     /// The root is its own parent.
     pub(crate) parent: usize,
+    /// The first child of its parent.
+    pub(crate) first_sibling: usize,
     pub(crate) nulls: Nulls,
     pub(crate) offsets: Offsets,
     pub(crate) bytes: Buffer<u8>,
@@ -75,11 +78,19 @@ impl Column {
             layout,
             children,
             parent: 0,
+            first_sibling: 0,
             nulls: Nulls::default(),
             offsets: Offsets::new(),
             bytes: Buffer::default(),
             count: 0,
         }
+    }
+
+    /// Appends a string or bytes.
+    #[inline(never)]
+    pub(crate) fn push_bytes(&mut self, bytes: &[u8]) -> Grown {
+        self.offsets.push(bytes.len())?;
+        self.bytes.extend_from_slice(bytes)
     }
 
     #[inline(always)]
@@ -159,9 +170,7 @@ pub(crate) fn finish(columns: &mut [Column], at: usize) -> Result<ArrayRef, Arro
             Arc::new(DictionaryArray::try_new(keys, Arc::clone(names) as ArrayRef)?)
         }
         (DataType::Boolean, _) => Arc::new(BooleanArray::new(bytes.finish_bits(), nulls)),
-        (DataType::Utf8, _) => {
-            Arc::new(StringArray::try_new(offsets.finish(), bytes.finish(), nulls)?)
-        }
+        (DataType::Utf8, _) => Arc::new(strings::array(offsets.finish(), bytes.finish(), nulls)?),
         (DataType::Binary, _) => {
             Arc::new(BinaryArray::try_new(offsets.finish(), bytes.finish(), nulls)?)
         }

@@ -118,18 +118,12 @@ impl<'c, const WRITES: bool> Filler<'c, WRITES> {
         Ok(())
     }
 
-    /// Lets `write` append to the buffers of the next value's column.
-    #[inline(always)]
-    fn push(&mut self, write: impl FnOnce(&mut Column) -> Result<(), NoMemory>) -> Filled {
-        if WRITES {
-            write(&mut self.columns[self.at])?;
-        }
-        Ok(())
-    }
-
     #[inline(always)]
     fn fixed<const N: usize>(&mut self, bytes: [u8; N]) -> Filled {
-        self.push(|column| column.bytes.extend_from_slice(&bytes))
+        if WRITES {
+            self.columns[self.at].bytes.extend_from_slice(&bytes)?;
+        }
+        Ok(())
     }
 
     /// Begins a value that is wholly in the children of its column.
@@ -148,18 +142,20 @@ impl<'c, const WRITES: bool> Filler<'c, WRITES> {
 
     #[inline(always)]
     fn leave(&mut self) -> Filled {
-        (self.at, self.open) = (self.open, self.columns[self.open].parent);
-        self.first = self.columns[self.open].children.start;
+        let column = &self.columns[self.open];
+        (self.at, self.open, self.first) = (self.open, column.parent, column.first_sibling);
         Ok(())
     }
 
     /// Begins a list, an array or a map of `len` elements.
-    #[inline]
+    #[inline(always)]
     fn begin(&mut self, len: usize) -> Filled {
         let column = &self.columns[self.at];
         if let Layout::Repeated = column.layout {
             self.content += len as u64 * column.element_slot;
-            self.push(|column| column.offsets.push(len))?;
+            if WRITES {
+                self.columns[self.at].offsets.push(len)?;
+            }
             self.enter();
         } else {
             self.begin_parent();
@@ -210,7 +206,7 @@ impl<'s, const WRITES: bool> Visitor<'s, '_> for Filler<'_, WRITES> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn bool(&mut self, value: bool) -> Filled {
         self.fixed([value.into()])
     }
@@ -224,27 +220,27 @@ impl<'s, const WRITES: bool> Visitor<'s, '_> for Filler<'_, WRITES> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn u64(&mut self, value: u64) -> Filled {
         self.fixed(value.to_ne_bytes())
     }
 
-    #[inline]
+    #[inline(always)]
     fn i32(&mut self, value: i32) -> Filled {
         self.u32(value.cast_unsigned())
     }
 
-    #[inline]
+    #[inline(always)]
     fn i64(&mut self, value: i64) -> Filled {
         self.u64(value.cast_unsigned())
     }
 
-    #[inline]
+    #[inline(always)]
     fn f32(&mut self, value: f32) -> Filled {
         self.fixed(value.to_ne_bytes())
     }
 
-    #[inline]
+    #[inline(always)]
     fn f64(&mut self, value: f64) -> Filled {
         self.u64(value.to_bits())
     }
@@ -277,10 +273,10 @@ impl<'s, const WRITES: bool> Visitor<'s, '_> for Filler<'_, WRITES> {
     #[inline(always)]
     fn bytes(&mut self, bytes: &[u8]) -> Filled {
         self.content += bytes.len() as u64;
-        self.push(|column| {
-            column.offsets.push(bytes.len())?;
-            column.bytes.extend_from_slice(bytes)
-        })
+        if WRITES {
+            self.columns[self.at].push_bytes(bytes)?;
+        }
+        Ok(())
     }
 
     #[inline(always)]
@@ -292,13 +288,13 @@ impl<'s, const WRITES: bool> Visitor<'s, '_> for Filler<'_, WRITES> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn field(&mut self, field: MemberRef<'s>) -> Filled {
         self.at = self.first + field.index();
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn end_tuple(&mut self, _: TypeRef<'s>) -> Filled {
         self.leave()
     }
@@ -319,22 +315,22 @@ impl<'s, const WRITES: bool> Visitor<'s, '_> for Filler<'_, WRITES> {
             _ => return Ok(false),
         };
         self.begin(encoded.len() >> width.trailing_zeros())?;
-        self.push(|column| {
-            if !are_variants {
-                return column.bytes.extend_from_slice(encoded);
-            }
+        let bytes = &mut self.columns[self.at].bytes;
+        if WRITES && are_variants {
             let indexes = encoded.iter().flat_map(|&index| i32::from(index).to_ne_bytes());
-            column.bytes.with_room(encoded.len() * INDEX_WIDTH).map(|bytes| bytes.extend(indexes))
-        })?;
+            bytes.with_room(encoded.len() * INDEX_WIDTH)?.extend(indexes);
+        } else if WRITES {
+            bytes.extend_from_slice(encoded)?;
+        }
         self.leave().map(|()| true)
     }
 
-    #[inline]
+    #[inline(always)]
     fn begin_list(&mut self, len: usize) -> Filled {
         self.begin(len)
     }
 
-    #[inline]
+    #[inline(always)]
     fn end_list(&mut self, _: usize) -> Filled {
         self.leave()
     }

@@ -7,6 +7,7 @@ mod filler;
 mod plan;
 mod reader;
 mod recursion;
+mod strings;
 
 /// The version of `arrow-array` that the batches come from.
 pub use arrow_array;

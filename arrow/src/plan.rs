@@ -46,6 +46,7 @@ impl ColumnPlan {
             let is_repeated = matches!(columns[parent].layout, Layout::Repeated);
             for child in columns[parent].children.clone() {
                 columns[child].parent = parent;
+                columns[child].first_sibling = columns[parent].children.start;
                 columns[parent].has_json |= columns[child].has_json;
                 columns[parent].element_slot += if is_repeated { columns[child].slot } else { 0 };
             }

@@ -280,7 +280,12 @@ impl<R: Read> Reader<R> {
     fn read_blobs(&mut self) -> Result<bool, ArrowError> {
         let own = self.schema.fingerprint();
         while !self.converter.has_full() {
-            let Some(blob) = self.blobs.next_blob().map_err(external)? else { return Ok(false) };
+            // With `map_err`, the blob would be copied in pieces that stall the processor.
+            let blob = match self.blobs.next_blob() {
+                Ok(Some(blob)) => blob,
+                Ok(None) => return Ok(false),
+                Err(error) => return Err(external(error)),
+            };
             if blob.kind() != BlobKind::Value || blob.fingerprint() != own {
                 let opened = self.senders.open(blob, &self.schema, self.limits);
                 self.pending = opened.map_err(|error| locate(&self.blobs, error))?;

@@ -4,14 +4,12 @@ use std::cell::Cell;
 use std::fmt;
 
 use super::input::Input;
-use super::value::Value;
 use super::writer::containers::{ListFrame, MapFrame, TupleFrame};
 use super::writer::{self, Destination, Sink};
 use crate::error::{Error, fail};
 use crate::limits::Limits;
 use crate::schema::Schema;
 use crate::schema::type_ref::TypeRef;
-use crate::wire::blob::Blob;
 use crate::wire::blob_writer::Framing;
 
 /// Packs values of a run-time schema, to the same bytes as generated code.
@@ -57,22 +55,6 @@ impl Builder {
         build: impl FnOnce(Slot<'_, '_, '_>) -> Result<(), Error>,
     ) -> Result<(), Error> {
         Sink::value(&self.schema, self.framing, buffer, |sink, place| fill(sink, place, build))
-    }
-
-    /// As [`pack_into`](Self::pack_into), and returns the value, which then needs no validation.
-    ///
-    /// # Errors
-    /// As `pack_into`.
-    #[inline]
-    pub fn pack_and_view<'b>(
-        &self,
-        buffer: &'b mut Vec<u8>,
-        build: impl FnOnce(Slot<'_, '_, '_>) -> Result<(), Error>,
-    ) -> Result<Value<'_, 'b>, Error> {
-        let (start, limits) = (buffer.len(), self.framing.limits);
-        self.pack_into(buffer, build)?;
-        let bytes = Blob::parse_with(&buffer[start..], limits)?.body();
-        Ok(Value { ty: self.schema.ty(), bytes, depth: limits.depth as usize })
     }
 
     /// Appends the blob that embeds the schema, which lets any reader show later blobs.
@@ -135,7 +117,7 @@ impl<'s, 'o> Slot<'_, 's, 'o> {
         Ok(())
     }
 
-    /// Writes a scalar, a string, bytes, a bare variant or a whole [`Value`].
+    /// Writes a scalar, a string, bytes, a bare variant or a whole [`Value`](super::Value).
     #[inline]
     pub fn set(self, value: impl Input) -> Result<(), Error> {
         value.fill(self)

@@ -277,11 +277,8 @@ impl<'s, 'b> Value<'s, 'b> {
 
     /// Refuses a value of more than `depth` levels. It takes constant time if the value was
     /// validated within that limit.
-    ///
-    /// # Errors
-    /// Fails with [`ErrorKind::Limit`](crate::ErrorKind::Limit).
     #[inline]
-    pub fn expect_depth(&self, depth: u32) -> Result<(), Error> {
+    pub(crate) fn expect_depth(&self, depth: u32) -> Result<(), Error> {
         if self.depth > depth as usize
             && !walk::is_valid(self.ty.set, self.ty.ty, self.bytes, depth)
         {

@@ -98,6 +98,16 @@ fn every_root_has_a_column_and_keeps_its_rows() {
 }
 
 #[test]
+fn text_beyond_ascii_comes_through_whole_with_its_nulls() {
+    let schema = schema("tuple T { v: list<string?> }");
+    let blob = pack(&schema, r#"{"v": ["日本語", null, "", "день 🙂", null]}"#);
+    let stream = blob.repeat(3);
+    let batches = ReaderBuilder::new().schema(&schema).batch_rows(2).build(&stream[..]).unwrap();
+    let expected = vec![Model::read(schema.view(&blob).unwrap()); 3];
+    assert_eq!(rows(&schema, batches.map(Result::unwrap)), expected);
+}
+
+#[test]
 fn the_schema_names_its_source() {
     let schema = schema("tuple T { v: u8 }");
     let arrow = Converter::new(&schema).unwrap().schema();

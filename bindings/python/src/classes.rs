@@ -9,9 +9,11 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyString, PyType};
 use pyo3::{PyTraverseError, PyVisit, intern};
-use tuplewire::__internal::{declaration_count, declaration_index, load_address};
+use tuplewire::__internal::{
+    OwnedType, Packing, declaration_count, declaration_index, load_address, required,
+};
 use tuplewire::codegen::naming::python_members;
-use tuplewire::dynamic::{OwnedType, TypeKind, TypeRef};
+use tuplewire::dynamic::{TypeKind, TypeRef};
 
 use crate::raw::Slots;
 use crate::schemas::Declaration;
@@ -70,7 +72,12 @@ impl Types {
     /// Returns the class of a tuple or enum of this load, if it has been measured.
     #[inline(always)]
     pub fn measured(&self, ty: TypeRef<'_>) -> Option<&Class> {
-        self.measured.get(declaration_index(ty)?)?.get().map(|class| &**class)
+        self.table().get(declaration_index(ty)?)
+    }
+
+    #[inline(always)]
+    pub fn table(&self) -> Measured<'_> {
+        Measured(&self.measured)
     }
 
     #[inline(always)]
@@ -108,6 +115,17 @@ impl Types {
     }
 }
 
+/// The classes that have been measured, by the index of their declaration.
+#[derive(Clone, Copy)]
+pub struct Measured<'a>(&'a [OnceLock<Box<Class>>]);
+
+impl<'a> Measured<'a> {
+    #[inline(always)]
+    pub fn get(self, declaration: usize) -> Option<&'a Class> {
+        self.0.get(declaration)?.get().map(|class| &**class)
+    }
+}
+
 /// A Python class, with the way into its objects.
 pub enum Class {
     Tuple(Tuple),
@@ -130,11 +148,14 @@ impl Class {
 
 pub struct Tuple {
     pub slots: Slots,
+    pub packing: Packing,
     /// The name of each field in the schema, as the key of a dict.
     pub keys: Box<[Py<PyString>]>,
     /// A dict that has those keys. A copy of it never has to grow.
     pub template: Py<PyDict>,
     pub attributes: Box<[Py<PyString>]>,
+    /// Whether each field is a `string` with no `?`.
+    pub is_text: Box<[bool]>,
     /// The index of each field by its attribute.
     indexes: Py<PyDict>,
 }
@@ -151,25 +172,35 @@ impl Tuple {
             indexes.set_item(attribute, index)?;
         }
         let slots = Slots::of(class, &attributes)?;
-        Ok(Self { slots, keys, template: template.unbind(), attributes, indexes: indexes.unbind() })
+        let packing =
+            Packing::new(ty, |field| slots.position(field)).ok_or_else(|| no_python_type(ty))?;
+        let kinds = ty.members().map(|field| field.ty().map(|ty| ty.kind()));
+        let is_text = kinds.map(|kind| matches!(kind, Some(TypeKind::String))).collect();
+        let (template, indexes) = (template.unbind(), indexes.unbind());
+        Ok(Self { slots, packing, keys, template, attributes, is_text, indexes })
     }
 
+    /// Finds one of the first fields by the address of its name. Names in source code are interned,
+    /// and a few addresses are searched faster than a dict.
     #[inline(always)]
-    pub fn index_of(&self, attribute: &Bound<'_, PyString>) -> PyResult<Option<usize>> {
-        // Names in source code are interned, and a few addresses are searched faster than a dict.
+    pub fn index_by_address(&self, attribute: &Bound<'_, PyAny>) -> Option<usize> {
         const MOST_SEARCHED: usize = 32;
-        match self.attributes.iter().take(MOST_SEARCHED).position(|it| it.is(attribute)) {
-            Some(index) => Ok(Some(index)),
-            None => {
-                let index = self.indexes.bind(attribute.py()).get_item(attribute)?;
-                index.map(|index| index.extract()).transpose()
-            }
-        }
+        self.attributes.iter().take(MOST_SEARCHED).position(|it| it.is(attribute))
+    }
+
+    pub fn index_of(&self, attribute: &Bound<'_, PyString>) -> PyResult<Option<usize>> {
+        let index = self.indexes.bind(attribute.py()).get_item(attribute)?;
+        index.map(|index| index.extract()).transpose()
     }
 }
 
+/// So many addresses are compared at once, which is faster than a search.
+const FEW: usize = 4;
+
 pub struct Enum {
     pub variants: Box<[Variant]>,
+    /// The addresses of the objects of the first variants, or zero.
+    first_members: [usize; FEW],
     /// The index of each variant without a payload, by the address of its object.
     members: Box<[(usize, usize)]>,
     /// The index of each other variant, by the address of its class.
@@ -206,26 +237,40 @@ impl Enum {
             };
             variants.push(Variant { key: PyString::new(py, variant.name()).unbind(), object });
         }
+        let first_members = std::array::from_fn(|index| {
+            members.iter().find(|member| member.1 == index).map_or(0, |member| member.0)
+        });
         members.sort_unstable();
         classes.sort_unstable();
-        Ok(Self { variants: variants.into(), members: members.into(), classes: classes.into() })
+        Ok(Self {
+            variants: variants.into(),
+            first_members,
+            members: members.into(),
+            classes: classes.into(),
+        })
     }
 
     /// Returns the index of the variant that `object` is, or is a direct instance of.
-    #[inline(always)]
     pub fn index_of(&self, object: &Bound<'_, PyAny>) -> Option<usize> {
-        let find = |table: &[(usize, usize)], address: usize| {
-            table.binary_search_by_key(&address, |entry| entry.0).ok().map(|at| table[at].1)
-        };
-        find(&self.members, object.as_ptr().addr())
-            .or_else(|| find(&self.classes, object.get_type_ptr().addr()))
+        self.member_index(object).or_else(|| find(&self.classes, object.get_type_ptr().addr()))
+    }
+
+    /// As `index_of`, for a variant without a payload.
+    #[inline(always)]
+    pub fn member_index(&self, object: &Bound<'_, PyAny>) -> Option<usize> {
+        let address = object.as_ptr().addr();
+        if self.variants.len() > FEW {
+            return find(&self.members, address);
+        }
+        let matches =
+            self.first_members.iter().rfold(0u32, |bits, &it| bits << 1 | u32::from(it == address));
+        (matches != 0).then(|| matches.trailing_zeros() as usize)
     }
 }
 
-/// Returns `T` for `T?`, and any other type as it is.
 #[inline(always)]
-pub fn required(ty: TypeRef<'_>) -> TypeRef<'_> {
-    if let TypeKind::Optional(inner) = ty.kind() { inner } else { ty }
+fn find(table: &[(usize, usize)], address: usize) -> Option<usize> {
+    table.binary_search_by_key(&address, |entry| entry.0).ok().map(|at| table[at].1)
 }
 
 #[cold]

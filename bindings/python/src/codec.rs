@@ -1,21 +1,20 @@
 //! Everything that one class does with blobs. Its bound methods are the class's attributes.
 
-use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyString};
 use pyo3::{PyTraverseError, PyVisit, intern};
-use tuplewire::__internal::is_disputed;
-use tuplewire::dynamic::{Batch, Builder, OwnedType, Value};
+use tuplewire::__internal::{OwnedType, is_disputed, pack_and_view, pack_object};
+use tuplewire::dynamic::{Batch, Builder, TypeKind, Value};
 use tuplewire::{Blob, BlobKind, json};
 
-use crate::classes::Types;
+use crate::classes::{Class, Types};
 use crate::encode::Encoder;
 use crate::error::{OrRaise, json_exception, warn_of_time};
 use crate::input::Input;
 use crate::limits::{self, Limits};
-use crate::raw::{self, KeptItems, KeptValue, Locked};
+use crate::raw::{self, KeptItems, KeptValue, Listing, Locked};
 use crate::schemas::{Declaration, Schema};
 use crate::{Object, decode, view};
 
@@ -23,11 +22,13 @@ use crate::{Object, decode, view};
 pub struct Codec {
     types: Py<Types>,
     ty: OwnedType,
-    /// The type's schema, and its builder with the default options. They are made at first use, as
-    /// the fingerprints of all the types in a chain would take quadratic time.
-    own: OnceLock<(tuplewire::Schema, Builder)>,
+    /// The type's schema. It is made at first use, as the fingerprints of all the types in a chain
+    /// would take quadratic time.
+    own: OnceLock<tuplewire::Schema>,
     /// If the annotations are disputed, the schema with the JSON shapes that it is printed in.
     printable: OnceLock<tuplewire::Schema>,
+    pub is_tuple: bool,
+    pub listing: Listing,
 }
 
 /// Lends a buffer that is kept between calls, so that packing allocates only its result.
@@ -40,11 +41,13 @@ pub fn with_buffer<R>(py: Python<'_>, work: impl FnOnce(&mut Vec<u8>) -> R) -> R
 #[inline(always)]
 fn lend<R>(py: Python<'_>, kept: &Locked<Vec<u8>>, work: impl FnOnce(&mut Vec<u8>) -> R) -> R {
     const MOST_KEPT: usize = 1 << 20;
-    let mut buffer = kept.with(py, std::mem::take);
-    let result = work(&mut buffer);
-    if buffer.capacity() <= MOST_KEPT {
-        buffer.clear();
-        kept.with(py, |kept| *kept = buffer);
+    // Python code that `work` runs may come back here.
+    let (mut kept, mut spare) = (kept.try_borrow(py), Vec::new());
+    let buffer = kept.as_deref_mut().unwrap_or(&mut spare);
+    buffer.clear();
+    let result = work(buffer);
+    if buffer.capacity() > MOST_KEPT {
+        *buffer = Vec::new();
     }
     result
 }
@@ -54,7 +57,7 @@ pub fn print<'py>(py: Python<'py>, value: Value<'_, '_>, pretty: bool) -> Object
     static KEPT: Locked<Vec<u8>> = Locked::new(Vec::new());
     lend(py, &KEPT, |text| {
         json::Printer::new().pretty(pretty).write_into(value, text).or_raise(py)?;
-        raw::string(py, text).map(Bound::into_any)
+        raw::from_utf8(py, text).map(Bound::into_any)
     })
 }
 
@@ -62,32 +65,29 @@ impl Codec {
     /// Returns the codec of an object's class.
     #[inline(always)]
     pub fn of<'py>(object: &Bound<'py, PyAny>) -> PyResult<Bound<'py, Self>> {
-        Ok(object.getattr(intern!(object.py(), "_codec_"))?.cast_into_exact()?)
+        Listing::find(object).map_or_else(|| Self::look_up(object), Ok)
     }
 
-    #[inline(always)]
-    fn own(&self) -> &(tuplewire::Schema, Builder) {
-        self.own.get_or_init(|| {
-            with_builder(self.ty.get().schema().expect("a schema reaches this type"))
-        })
+    #[inline(never)]
+    fn look_up<'py>(object: &Bound<'py, PyAny>) -> PyResult<Bound<'py, Self>> {
+        let codec = object.getattr(intern!(object.py(), "_codec_"))?.cast_into_exact::<Self>()?;
+        // The codec keeps this class alive, so no other class can get its address.
+        if let Some(Class::Tuple(tuple)) = codec.get().types().measured(codec.get().ty.get())
+            && tuple.slots.open(object).is_some()
+        {
+            Listing::add(&codec, tuple.slots.class());
+        }
+        Ok(codec)
     }
 
     #[inline(always)]
     pub fn schema(&self) -> &tuplewire::Schema {
-        &self.own().0
+        self.own.get_or_init(|| self.ty.get().schema().expect("a schema reaches this type"))
     }
 
     #[inline(always)]
     pub fn types(&self) -> &Types {
         self.types.get()
-    }
-
-    #[inline(always)]
-    fn builder(&self, checksum: bool, limits: tuplewire::Limits) -> Cow<'_, Builder> {
-        if !checksum && limits == limits::or_default(None) {
-            return Cow::Borrowed(&self.own().1);
-        }
-        Cow::Owned(self.own().1.clone().checksum(checksum).limits(limits))
     }
 
     /// Returns the blob of `value`.
@@ -99,14 +99,23 @@ impl Codec {
         limits: tuplewire::Limits,
     ) -> Object<'py> {
         let (py, encoder) = (value.py(), Encoder::new(value.py(), self));
-        limits::fitted(py, limits, |limits| {
-            let builder = self.builder(checksum, limits);
-            with_buffer(py, |blob| {
-                let packed = builder.pack_into(blob, |slot| encoder.write(slot, value));
-                packed.map_err(|error| encoder.exception(error))?;
-                raw::bytes(py, blob).map(Bound::into_any)
-            })
-        })
+        limits::fitted(
+            py,
+            limits,
+            #[inline(always)]
+            |limits| {
+                with_buffer(
+                    py,
+                    #[inline(always)]
+                    |blob| {
+                        let packed =
+                            pack_object(&encoder, value, self.schema(), (checksum, limits), blob);
+                        packed.map_err(|error| encoder.exception(error))?;
+                        raw::bytes(py, blob).map(Bound::into_any)
+                    },
+                )
+            },
+        )
     }
 
     /// Converts by way of a blob, so that a conversion accepts exactly what `pack` does.
@@ -119,9 +128,8 @@ impl Codec {
     ) -> Object<'py> {
         let (py, encoder) = (value.py(), Encoder::new(value.py(), self));
         limits::fitted(py, limits, |limits| {
-            let builder = self.builder(false, limits);
             with_buffer(py, |blob| {
-                let packed = builder.pack_and_view(blob, |slot| encoder.write(slot, value));
+                let packed = pack_and_view(&encoder, value, self.schema(), limits, blob);
                 convert(packed.map_err(|error| encoder.exception(error))?)
             })
         })
@@ -177,14 +185,9 @@ impl Codec {
     /// Fails if it is unsettled what a field that is left out should hold.
     pub fn expect_defaults(&self) -> Result<(), tuplewire::Error> {
         // Only a schema that was given can be disputed, so this computes no fingerprint.
-        let disputed = self.own.get().filter(|(schema, _)| is_disputed(schema));
-        disputed.map_or(Ok(()), |(schema, _)| schema.annotated().map(drop))
+        let disputed = self.own.get().filter(|schema| is_disputed(schema));
+        disputed.map_or(Ok(()), |schema| schema.annotated().map(drop))
     }
-}
-
-fn with_builder(schema: tuplewire::Schema) -> (tuplewire::Schema, Builder) {
-    let builder = Builder::new(&schema);
-    (schema, builder)
 }
 
 #[pymethods]
@@ -197,9 +200,11 @@ impl Codec {
         let own = OnceLock::new();
         if let Some(Schema(schema)) = disputed {
             types.get().index_of(schema.ty())?;
-            own.get_or_init(|| with_builder(schema.clone()));
+            own.get_or_init(|| schema.clone());
         }
-        Ok(Self { types, ty: declared.0.clone(), own, printable: OnceLock::new() })
+        let is_tuple = matches!(declared.0.get().kind(), TypeKind::Tuple);
+        let (printable, listing) = (OnceLock::new(), Listing::default());
+        Ok(Self { types, ty: declared.0.clone(), own, printable, is_tuple, listing })
     }
 
     #[getter(schema)]
@@ -248,18 +253,12 @@ impl Codec {
         checksum: bool,
         limits: Option<&Limits>,
     ) -> Object<'py> {
-        let builder = self.builder(checksum, limits::or_default(limits));
+        let builder =
+            Builder::new(self.schema()).checksum(checksum).limits(limits::or_default(limits));
         with_buffer(py, |blob| {
             builder.pack_schema_into(blob).or_raise(py)?;
             raw::bytes(py, blob).map(Bound::into_any)
         })
-    }
-
-    /// Validates a blob of one value, and returns an owned copy of the value.
-    #[pyo3(signature = (blob, /, *, limits = None))]
-    fn unpack<'py>(&self, blob: &Bound<'py, PyAny>, limits: Option<&Limits>) -> Object<'py> {
-        let py = blob.py();
-        Input::new(blob)?.read(limits, |blob| self.unpack_blob(py, blob))
     }
 
     /// Validates a blob of any kind, and returns a list of owned copies of its values.
@@ -273,17 +272,6 @@ impl Codec {
             let values = self.schema().views_blob(blob).or_raise(py)?;
             raw::list(py, values.map(|value| decode::value::<false>(py, self.types(), value)))
         })
-    }
-
-    /// Validates a blob of one value, and returns a view that reads it in place.
-    #[pyo3(signature = (blob, /, *, limits = None))]
-    fn view<'py>(
-        this: &Bound<'py, Self>,
-        blob: &Bound<'py, PyAny>,
-        limits: Option<&Limits>,
-    ) -> Object<'py> {
-        let input = Input::new(blob)?;
-        input.read(limits, |blob| Self::view_blob(this, &input.owner, blob))
     }
 
     /// Validates a blob of any kind, and returns a list of views of its values.

@@ -21,7 +21,14 @@ pub fn blob<'py>(py: Python<'py>, types: &Types, schema: &Schema, blob: Blob<'_>
     Decoder::<false>::run(py, types, |decoder| schema.visit_blob(blob, decoder))
 }
 
+/// As `blob`, for one that is not parsed yet, within the default limits.
+#[inline(always)]
+pub fn bytes<'py>(py: Python<'py>, types: &Types, schema: &Schema, blob: &[u8]) -> Object<'py> {
+    Decoder::<false>::run(py, types, |decoder| schema.visit(blob, decoder))
+}
+
 /// Makes a value that has one of `types`. If `PLAIN`, tuples and enums become dicts and strings.
+#[inline]
 pub fn value<'py, const PLAIN: bool>(
     py: Python<'py>,
     types: &Types,
@@ -46,7 +53,7 @@ type Step = Result<(), Halt>;
 struct Decoder<'a, 'py, const PLAIN: bool> {
     py: Python<'py>,
     types: &'a Types,
-    stack: Vec<Py<PyAny>>,
+    stack: Vec<Bound<'py, PyAny>>,
     raised: Option<PyErr>,
 }
 
@@ -72,7 +79,9 @@ impl<'a, 'py, const PLAIN: bool> Decoder<'a, 'py, PLAIN> {
     fn run(py: Python<'py>, types: &'a Types, walk: impl FnOnce(&mut Self) -> Step) -> Object<'py> {
         const MOST_KEPT: usize = 1 << 16;
         static KEPT: Locked<Vec<Py<PyAny>>> = Locked::new(Vec::new());
-        let mut decoder = Self { py, types, stack: KEPT.with(py, std::mem::take), raised: None };
+        // An empty vector keeps its memory when it is collected into one of another type.
+        let stack = KEPT.with(py, std::mem::take).into_iter().map(|it| it.into_bound(py)).collect();
+        let mut decoder = Self { py, types, stack, raised: None };
         if let Err(Halt(error)) = walk(&mut decoder) {
             drop(decoder.stack);
             return Err(match error {
@@ -82,14 +91,15 @@ impl<'a, 'py, const PLAIN: bool> Decoder<'a, 'py, PLAIN> {
         }
         let made = decoder.stack.pop().expect("a walk shows one value");
         if decoder.stack.capacity() <= MOST_KEPT {
-            KEPT.with(py, |kept| std::mem::swap(kept, &mut decoder.stack));
+            let empty = decoder.stack.into_iter().map(Bound::unbind).collect();
+            KEPT.with(py, |kept| *kept = empty);
         }
-        Ok(made.into_bound(py))
+        Ok(made)
     }
 
     #[inline(always)]
     fn push<T>(&mut self, made: PyResult<Bound<'py, T>>) -> Step {
-        let made = attempt!(self, made).into_any().unbind();
+        let made = attempt!(self, made).into_any();
         if self.stack.len() == self.stack.capacity() {
             return self.grow_and_push(made);
         }
@@ -99,7 +109,7 @@ impl<'a, 'py, const PLAIN: bool> Decoder<'a, 'py, PLAIN> {
 
     #[cold]
     #[inline(never)]
-    fn grow_and_push(&mut self, made: Py<PyAny>) -> Step {
+    fn grow_and_push(&mut self, made: Bound<'py, PyAny>) -> Step {
         attempt!(self, self.stack.try_reserve(64).map_err(|_| PyMemoryError::new_err(())));
         self.stack.push(made);
         Ok(())
@@ -107,16 +117,16 @@ impl<'a, 'py, const PLAIN: bool> Decoder<'a, 'py, PLAIN> {
 
     /// Takes the last `count` objects off the stack.
     #[inline(always)]
-    fn take(&mut self, count: usize) -> std::vec::Drain<'_, Py<PyAny>> {
+    fn take(&mut self, count: usize) -> std::vec::Drain<'_, Bound<'py, PyAny>> {
         self.stack.drain(self.stack.len() - count..)
     }
 
     /// Makes a dict of the last objects, under `keys`.
-    #[inline(never)]
+    #[inline(always)]
     fn dict(&mut self, keys: &[Py<PyString>], empty: PyResult<Bound<'py, PyDict>>) -> Step {
         let (py, dict) = (self.py, attempt!(self, empty));
         let filled = keys.iter().zip(self.take(keys.len())).try_for_each(|(key, value)| {
-            raw::insert(&dict, key.bind(py).as_any(), &Held::from(value.into_bound(py)))
+            raw::insert(&dict, key.bind(py).as_any(), &Held::from(value))
         });
         self.push(filled.map(|()| dict))
     }
@@ -215,8 +225,8 @@ impl<'s, 'b, const PLAIN: bool> Visitor<'s, 'b> for Decoder<'_, '_, PLAIN> {
 
     #[inline(never)]
     fn end_map(&mut self, len: usize) -> Step {
-        let (py, dict) = (self.py, attempt!(self, raw::dict(self.py)));
-        let mut parts = self.take(2 * len).map(|part| Held::from(part.into_bound(py)));
+        let dict = attempt!(self, raw::dict(self.py));
+        let mut parts = self.take(2 * len).map(Held::from);
         let filled = std::iter::from_fn(|| parts.next().zip(parts.next()))
             .try_for_each(|(key, value)| raw::insert(&dict, &key, &value));
         drop(parts);

@@ -56,10 +56,19 @@ impl<'py> Input<'py> {
         limits: Option<&Limits>,
         work: impl FnOnce(Blob<'_>) -> PyResult<R>,
     ) -> PyResult<R> {
+        self.read_within(limits::or_default(limits), work)
+    }
+
+    #[inline(always)]
+    pub fn read_within<R>(
+        &self,
+        limits: tuplewire::Limits,
+        work: impl FnOnce(Blob<'_>) -> PyResult<R>,
+    ) -> PyResult<R> {
         let py = self.owner.py();
         limits::fitted(
             py,
-            limits::or_default(limits),
+            limits,
             #[inline(always)]
             |limits| work(Blob::parse_with(self.bytes(), limits).or_raise(py)?),
         )

@@ -1,4 +1,4 @@
-//! `tuplewire._native`: Python objects to blobs and back, on the library's public API.
+//! `tuplewire._native`: Python objects to blobs and back, on the library's walker and writer.
 //!
 //! The library validates and writes every byte. This module only converts values, and the
 //! package's Python files make the classes.
@@ -31,7 +31,9 @@ mod _native {
     /// Finds the standard classes now, since a test may replace them for a while later.
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
-        crate::stdlib::Stdlib::get(module.py()).map(drop)
+        crate::stdlib::Stdlib::get(module.py())?;
+        crate::methods::complete_classes(module.py())?;
+        module.add("View", crate::raw::view_class(module.py())?)
     }
 
     #[pymodule_export]
@@ -45,6 +47,6 @@ mod _native {
         reader::Reader,
         schemas::{Registry, Schema},
         stream::{Stream, Values},
-        view::{ListView, MapView, View},
+        view::{ListView, MapView, codec_of_view},
     };
 }

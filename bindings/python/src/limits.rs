@@ -3,6 +3,7 @@
 use pyo3::exceptions::{PyRecursionError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyType;
+use tuplewire::__internal::expect_depth;
 use tuplewire::dynamic::Value;
 
 use crate::error::{exception, is_too_deep};
@@ -23,6 +24,12 @@ fn room() -> u32 {
     (bytes.saturating_sub(SPARE_BYTES) / BYTES_A_LEVEL).min(MOST_LEVELS as usize) as u32
 }
 
+/// Tells whether this thread's stack has room for any value within the default limits.
+#[inline(always)]
+pub fn has_usual_room() -> bool {
+    room() >= DEFAULT.depth_limit()
+}
+
 /// Runs `work` within `limits`, whose depth is lowered to what this thread's stack has room for.
 #[inline(always)]
 pub fn fitted<R>(
@@ -39,7 +46,7 @@ pub fn fitted<R>(
 #[inline(always)]
 pub fn expect_room(py: Python<'_>, value: Value<'_, '_>) -> PyResult<()> {
     let room = room();
-    value.expect_depth(room).map_err(|error| blame_stack(py, exception(py, error), room))
+    expect_depth(value, room).map_err(|error| blame_stack(py, exception(py, error), room))
 }
 
 /// Refuses to start on Arrow if this thread's stack has no room for the deepest type that it takes.

@@ -5,11 +5,12 @@ use std::path::PathBuf;
 
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
+use tuplewire::__internal::OwnedType;
 use tuplewire::__internal::{
     add_portable, is_disputed, load_address, pickled_python_members, to_portable,
 };
 use tuplewire::codegen::naming::python_members;
-use tuplewire::dynamic::{OwnedType, TypeKind};
+use tuplewire::dynamic::TypeKind;
 
 use crate::error::{OrRaise, amended};
 use crate::input::Input;

@@ -9,7 +9,7 @@ use pyo3::types::{IntoPyDict, PyString, PyType};
 use tuplewire::TimeUnit;
 
 use crate::Object;
-use crate::raw::{self, Slots};
+use crate::raw::{self, IntMember, Lender, Printer, Slots};
 
 const NANOS_A_SECOND: i64 = 1_000_000_000;
 const SECONDS_A_DAY: i64 = 86_400;
@@ -25,6 +25,7 @@ pub struct Stdlib {
     uuid: Slots,
     unknown_safety: Py<PyAny>,
     pub decimal: Py<PyType>,
+    pub print_decimal: Printer,
     /// That of a context of our own, which has room for every decimal. It is faster than text.
     multiply: Py<PyAny>,
     /// The decimal 10<sup>−scale</sup> for each scale.
@@ -32,6 +33,8 @@ pub struct Stdlib {
     pub date: Py<PyType>,
     pub datetime: Py<PyType>,
     pub timedelta: Py<PyType>,
+    /// Its days, seconds and microseconds, unless it is written in Python.
+    span_parts: [Option<IntMember>; 3],
     pub out_of_range: Py<PyType>,
     nano_datetime: Py<PyType>,
     nano_timedelta: Py<PyType>,
@@ -58,15 +61,19 @@ impl Stdlib {
                 item("decimal", "Context")?.call((), Some(&settings.into_py_dict(py)?))?;
             let step =
                 |scale| Ok(item("decimal", "Decimal")?.call1((format!("1E-{scale}"),))?.unbind());
+            let timedelta = item("datetime", "timedelta")?.cast_into()?;
             Ok(Self {
                 uuid: Slots::of(item("uuid", "UUID")?.cast()?, &uuid_slots)?,
                 unknown_safety: item("uuid", "SafeUUID")?.getattr("unknown")?.unbind(),
                 decimal: class("decimal", "Decimal")?,
+                print_decimal: Printer::of(item("decimal", "Decimal")?.cast()?),
                 multiply: context.getattr("multiply")?.unbind(),
                 steps: (0..=MOST_DIGITS).map(step).collect::<PyResult<_>>()?,
                 date: class("datetime", "date")?,
                 datetime: class("datetime", "datetime")?,
-                timedelta: class("datetime", "timedelta")?,
+                span_parts: [c"days", c"seconds", c"microseconds"]
+                    .map(|name| IntMember::of(&timedelta, name)),
+                timedelta: timedelta.unbind(),
                 out_of_range: class("tuplewire._times", "OutOfRange")?,
                 nano_datetime: class("tuplewire._times", "NanoDatetime")?,
                 nano_timedelta: class("tuplewire._times", "NanoTimedelta")?,
@@ -90,11 +97,11 @@ impl Stdlib {
     pub fn uuid<'py>(&self, py: Python<'py>, bytes: [u8; 16]) -> Object<'py> {
         let number = u128::from_be_bytes(bytes);
         let number = wide(raw::unsigned(py, (number >> u64::BITS) as u64)?, number as u64)?;
-        self.uuid.make(py, [number.unbind(), self.unknown_safety.clone_ref(py)].into_iter())
+        self.uuid.make(py, [number, self.unknown_safety.bind(py).clone()].into_iter())
     }
 
     pub fn uuid_bytes(&self, uuid: &Bound<'_, PyAny>) -> PyResult<[u8; 16]> {
-        let number = match self.uuid.open(uuid).and_then(|slots| slots.get(0)) {
+        let number = match self.uuid.open(uuid).and_then(|slots| slots.get(self.uuid.position(0))) {
             Some(number) => number.extract(),
             None => uuid.getattr(intern!(uuid.py(), "int"))?.extract(),
         };
@@ -141,7 +148,7 @@ impl Stdlib {
         let py = time.py();
         let nanos = match time.get_type_ptr().cast() {
             class if class == self.datetime.as_ptr() => {
-                time.sub(&self.epoch).and_then(|it| length(&it))
+                time.sub(&self.epoch).and_then(|it| self.nanos(&it))
             }
             _ => self.since_epoch.bind(py).call1((time,)).and_then(|nanos| nanos.extract()),
         };
@@ -154,7 +161,7 @@ impl Stdlib {
     pub fn duration<'py>(&self, py: Python<'py>, count: i64, unit: TimeUnit) -> Object<'py> {
         let (seconds, micros, nanos) = split(count, unit);
         if nanos != 0 {
-            return self.fine_span.make(py, [raw::signed(py, count)?.unbind()].into_iter());
+            return self.fine_span.make(py, [raw::signed(py, count)?].into_iter());
         }
         let (days, seconds) =
             (seconds.div_euclid(SECONDS_A_DAY), seconds.rem_euclid(SECONDS_A_DAY));
@@ -180,25 +187,17 @@ impl Stdlib {
 
     /// Returns the length of a `timedelta`.
     pub fn nanos(&self, span: &Bound<'_, PyAny>) -> PyResult<i128> {
-        match span.get_type_ptr().cast() {
-            class if class == self.timedelta.as_ptr() => length(span),
-            _ => self.length.bind(span.py()).call1((span,))?.extract(),
-        }
+        let parts = self.span_parts.each_ref().map(|part| part.as_ref()?.get(span).map(i128::from));
+        let [Some(days), Some(seconds), Some(micros)] = parts else {
+            return self.length.bind(span.py()).call1((span,))?.extract();
+        };
+        Ok(days * NANOS_A_DAY + seconds * i128::from(NANOS_A_SECOND) + micros * 1000)
     }
 }
 
 /// Returns the integer whose last 64 bits are `low`, and whose others are `high`.
 fn wide<'py>(high: Bound<'py, PyAny>, low: u64) -> Object<'py> {
     high.lshift(u64::BITS)?.bitor(raw::unsigned(high.py(), low)?)
-}
-
-/// Returns the nanoseconds of a `timedelta` that is of no subclass.
-fn length(span: &Bound<'_, PyAny>) -> PyResult<i128> {
-    let py = span.py();
-    let part = |name| span.getattr(name)?.extract::<i32>().map(i128::from);
-    let seconds =
-        part(intern!(py, "days"))? * i128::from(SECONDS_A_DAY) + part(intern!(py, "seconds"))?;
-    Ok(seconds * i128::from(NANOS_A_SECOND) + part(intern!(py, "microseconds"))? * 1000)
 }
 
 /// Returns `nanos` as a count of `unit`, if it is a whole one.

@@ -2,13 +2,15 @@
 
 use std::cmp::Ordering;
 
-use pyo3::exceptions::{PyIndexError, PyKeyError};
+use pyo3::exceptions::{PyIndexError, PyKeyError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::{PySlice, PyString};
 use pyo3::{PyTraverseError, PyVisit, intern};
+use tuplewire::__internal::{required, widen};
 use tuplewire::dynamic::{Data, Entries, Items, TypeKind, Value};
 
-use crate::classes::{VariantObject, no_python_type, required};
+use crate::classes::{Class, VariantObject, no_python_type};
+use crate::methods::ToDict;
 use crate::raw::{self, Held, KeptValue};
 use crate::{Object, decode};
 
@@ -16,7 +18,7 @@ use crate::{Object, decode};
 #[inline(always)]
 pub fn show(py: Python<'_>, kept: KeptValue) -> Object<'_> {
     match kept.get().ty().kind() {
-        TypeKind::Tuple => Bound::new(py, View(kept)).map(Bound::into_any),
+        TypeKind::Tuple => raw::view(py, kept),
         _ => show_other(py, kept),
     }
 }
@@ -26,7 +28,7 @@ fn show_other(py: Python<'_>, kept: KeptValue) -> Object<'_> {
     let (types, value) = (kept.codec().types(), kept.get());
     match required(value.ty()).kind() {
         _ if value.is_null() => Ok(Held::none(py).into_bound()),
-        TypeKind::Tuple => Bound::new(py, View(kept)).map(Bound::into_any),
+        TypeKind::Tuple => raw::view(py, kept),
         TypeKind::List(_) | TypeKind::Array(..) => {
             Bound::new(py, ListView(kept)).map(Bound::into_any)
         }
@@ -43,7 +45,7 @@ fn show_other(py: Python<'_>, kept: KeptValue) -> Object<'_> {
                         _ => None,
                     });
                     let payload = payload.ok_or_else(|| no_python_type(value.ty()))??;
-                    slots.make(py, [payload.unbind()].into_iter())
+                    slots.make(py, [payload].into_iter())
                 }
             }
         }
@@ -60,63 +62,83 @@ fn part<'py>(
 ) -> Option<Object<'py>> {
     let value = pick(whole.get())?;
     Some(match value.ty().kind() {
-        TypeKind::String => raw::string(py, value.encoded()).map(Bound::into_any),
+        TypeKind::String => raw::string(py, value.encoded()),
         TypeKind::Tuple | TypeKind::List(_) | TypeKind::Map(..) => show(py, whole.part(py, pick)?),
-        _ => match value.get() {
-            Data::Null => Ok(Held::none(py).into_bound()),
-            Data::Bool(value) => Ok(Held::bool(py, value).into_bound()),
-            Data::Unsigned(value) => raw::unsigned(py, value),
-            Data::Signed(value) => raw::signed(py, value),
-            Data::F64(value) => raw::float(py, value),
-            Data::String(text) => raw::string(py, text.as_bytes()).map(Bound::into_any),
-            _ => show_other(py, whole.part(py, pick)?),
+        _ => match scalar(py, value) {
+            Some(scalar) => scalar,
+            None => show_other(py, whole.part(py, pick)?),
         },
     })
 }
 
-fn unpack<'py>(py: Python<'py>, kept: &KeptValue) -> Object<'py> {
+/// Returns null, a bool, a number or a string.
+#[inline(always)]
+fn scalar<'py>(py: Python<'py>, value: Value<'_, '_>) -> Option<Object<'py>> {
+    Some(match value.get() {
+        Data::Null => Ok(Held::none(py).into_bound()),
+        Data::Bool(value) => Ok(Held::bool(py, value).into_bound()),
+        Data::Unsigned(value) => raw::unsigned(py, value),
+        Data::Signed(value) => raw::signed(py, value),
+        Data::F32(value) => raw::float(py, widen(value)),
+        Data::F64(value) => raw::float(py, value),
+        Data::String(text) => raw::string(py, text.as_bytes()),
+        _ => return None,
+    })
+}
+
+pub fn unpack<'py>(py: Python<'py>, kept: &KeptValue) -> Object<'py> {
     decode::value::<false>(py, kept.codec().types(), kept.get())
 }
 
 /// Returns the value that `object` shows, if it is a view.
 #[inline]
 pub fn kept<'a>(object: &'a Bound<'_, PyAny>) -> Option<&'a KeptValue> {
-    (object.cast_exact::<View>().ok().map(|view| &view.get().0))
-        .or_else(|| object.cast_exact::<ListView>().ok().map(|view| &view.get().0))
-        .or_else(|| object.cast_exact::<MapView>().ok().map(|view| &view.get().0))
+    raw::viewed(object)
+        .or_else(|| raw::exactly::<ListView>(object).map(|view| &view.get().0))
+        .or_else(|| raw::exactly::<MapView>(object).map(|view| &view.get().0))
 }
 
-/// A tuple that is read in place. Each field is an attribute.
-#[pyclass(frozen, generic, module = "tuplewire")]
-pub struct View(KeptValue);
-
-#[pymethods]
-impl View {
-    /// Fields come first: the usual search would fail for them, which takes long.
-    fn __getattribute__<'py>(this: &Bound<'py, Self>, name: &Bound<'py, PyString>) -> Object<'py> {
-        let (py, kept) = (this.py(), &this.get().0);
-        if let Some(index) = kept.codec().types().tuple(py, kept.get().ty())?.index_of(name)?
-            && let Some(field) = part(py, kept, |tuple| tuple.field_at(index))
-        {
-            return field;
-        }
-        raw::plain_attribute(this, name)
+/// Returns an attribute of a tuple's view, if it is a simple field or the commonest method.
+#[inline(always)]
+pub fn quick_attribute<'py>(
+    view: &Bound<'py, PyAny>,
+    name: Option<&Bound<'py, PyAny>>,
+) -> Option<Object<'py>> {
+    let (py, kept, name) = (view.py(), raw::viewed(view)?, name?);
+    // No field gets the name of a method.
+    if name.is(intern!(py, "to_dict")) {
+        return Some(raw::bound_method::<ToDict>(view));
     }
-
-    #[getter(_codec_)]
-    fn codec<'py>(&self, py: Python<'py>) -> Object<'py> {
-        let tuple = self.0.codec().types().tuple(py, self.0.get().ty())?;
-        tuple.slots.class().bind(py).getattr(intern!(py, "_codec_"))
+    let Class::Tuple(tuple) = kept.codec().types().measured(kept.get().ty())? else { return None };
+    let index = tuple.index_by_address(name)?;
+    let field = kept.get().field_at(index)?;
+    if *tuple.is_text.get(index)? {
+        return Some(raw::string(py, field.encoded()));
     }
+    scalar(py, field)
+}
 
-    /// Returns an owned copy of the value.
-    fn unpack<'py>(&self, py: Python<'py>) -> Object<'py> {
-        unpack(py, &self.0)
-    }
+/// Returns any attribute of a tuple's view. Fields come first: the usual search would fail for
+/// them, which takes long.
+pub fn attribute<'py>(view: &Bound<'py, PyAny>, name: &Bound<'py, PyAny>) -> Object<'py> {
+    let (py, kept, name) = (view.py(), tuple_of(view)?, name.cast::<PyString>()?);
+    let tuple = kept.codec().types().tuple(py, kept.get().ty())?;
+    let index =
+        tuple.index_by_address(name).map_or_else(|| tuple.index_of(name), |it| Ok(Some(it)))?;
+    let field = index.and_then(|index| part(py, kept, |tuple| tuple.field_at(index)));
+    field.unwrap_or_else(|| raw::plain_attribute(view, name))
+}
 
-    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
-        self.0.traverse(visit)
-    }
+/// Returns the codec of the class whose value a tuple's view shows.
+#[pyfunction]
+pub fn codec_of_view<'py>(view: &Bound<'py, PyAny>) -> Object<'py> {
+    let (py, kept) = (view.py(), tuple_of(view)?);
+    let tuple = kept.codec().types().tuple(py, kept.get().ty())?;
+    tuple.slots.class().bind(py).getattr(intern!(py, "_codec_"))
+}
+
+fn tuple_of<'a>(view: &'a Bound<'_, PyAny>) -> PyResult<&'a KeptValue> {
+    raw::viewed(view).ok_or_else(|| PyTypeError::new_err("expected a view of a tuple"))
 }
 
 fn items<'a>(list: Value<'a, 'a>) -> Option<Items<'a, 'a>> {

@@ -2,10 +2,12 @@
 
 import copy
 import enum
+import gc
 import inspect
 import pickle
 import subprocess
 import sys
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
@@ -200,3 +202,16 @@ def test_a_long_chain_of_types_works():
     text = "".join(f"tuple T{index} {{ a: T{index + 1}? }}" for index in range(5000))
     top = tuplewire.loads(text + "tuple T5000 {}")["T0"]
     assert repr(top.from_dict({"a": {"a": {}}})) == "T0(a=T1(a=T2(a=None)))"
+
+
+def test_a_class_that_takes_the_address_of_a_freed_one_packs_as_itself():
+    classes = []
+    for number in range(20):
+        cls = tuplewire.loads(f"tuple Freed {{ v{number}: u8 }}")["Freed"]
+        value = cls(**{f"v{number}": number})
+        assert {value.pack() for _ in range(3)} == {cls.from_dict(value.to_dict()).pack()}
+        assert cls.unpack(value.pack()) == value
+        classes.append(weakref.ref(cls))
+        del cls, value
+        gc.collect()
+    assert not any(made() for made in classes)

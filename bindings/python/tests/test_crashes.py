@@ -286,6 +286,13 @@ def test_values_that_outgrow_memory_raise(ty, value):
     run_out_of_memory(prepare, "while True: kept.append(T.unpack(blob))")
 
 
+def test_views_that_outgrow_memory_raise():
+    prepare = "T = tuplewire.loads('tuple T { v: u8 }')['T']; blob = T(v=1).pack()"
+    run_out_of_memory(
+        prepare + "; kept = [None] * 2_000_000", "for n in range(len(kept)): kept[n] = T.view(blob)"
+    )
+
+
 @pytest.mark.parametrize(
     "exhaust",
     [

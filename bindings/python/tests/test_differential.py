@@ -32,6 +32,8 @@ VALUES = [
     *(0.0, -0.0, 0.5, 0.1, 1e300, float("inf"), float("nan")),
     *("", "a", "buy", "é🙂", "x" * 300, "\ud800", b"", b"\xff"),
     *(UUID(int=2**100), date(2026, 1, 1), datetime(2026, 1, 1, tzinfo=UTC), timedelta(1)),
+    *map(Decimal, ("-0.00", "-7.5", "1E+3", "1.250", "9999999.99", "10000000", "9" * 19, "NaN")),
+    *(-(2**31) - 1, 2**24 + 1, "день 日本語 🙂 é" * 3, timedelta(-1, 5, 7000)),
     *(Decimal("1.25"), Decimal("0.001"), Side.sell, Side, E.stop, E.n(None), E.n(2**15)),
     *(P(x=1, s="é"), P(x=256, s=""), P(x=1, s=None), E.p(P(x=2, s="b")), [], [1]),
 ]
@@ -49,6 +51,14 @@ class Str(str):
     pass
 
 
+class Dec(Decimal):
+    pass
+
+
+class Span(timedelta):
+    pass
+
+
 class SubP(P):
     pass
 
@@ -61,7 +71,10 @@ def disguised(value):
         return tuple(map(disguised, value))
     if type(value) is dict:
         return {disguised(key): disguised(item) for key, item in value.items()}
-    return {int: Int, float: Float, str: Str}.get(type(value), lambda same: same)(value)
+    if type(value) is timedelta:
+        return Span(value.days, value.seconds, value.microseconds)
+    subclass = {int: Int, float: Float, str: Str, Decimal: Dec}.get(type(value))
+    return subclass(value) if subclass else value
 
 
 def outcome(action, *arguments):
@@ -104,6 +117,47 @@ def test_every_value_packs_or_fails_alike(ty):
                 assert repr(cls.view(fast).to_dict()) == repr(subclass(**hidden).to_dict())
                 packed += value is not None
     assert packed > 0
+
+
+@pytest.mark.parametrize("count", [1, 2, 9, 63, 64, 65, 66, 300])
+def test_tables_of_every_size_pack_alike(count):
+    fields = "".join(f"s{n}: string?, n{n}: u16, " for n in range(count))
+    cls = tuplewire.loads(f"tuple T {{ {fields} rows: list<P> }} {DECLARED}")["T"]
+    given = {f"s{n}": "x" * n if n % 3 else None for n in range(count)}
+    given |= {f"n{n}": n for n in range(count)}
+    given["rows"] = [cls.from_dict(given | {"rows": [{"x": 1, "s": "é"}]}).rows[0]] * count
+    general = cls.from_dict(disguised(given)).pack()
+    assert cls(**given).pack() == cls(**given | {"n0": Int(0)}).pack() == general
+    assert cls.view(general).rows[-1].s == "é"
+
+
+def test_the_first_wrong_field_is_the_one_reported():
+    cls = tuplewire.loads("tuple T { a: string, b: u8, c: date, d: u8 }")["T"]
+    right = {"a": "", "b": 1, "c": date(2026, 1, 1), "d": 1}
+    for first, name in enumerate(right):
+        wrong = right | dict.fromkeys(list(right)[first:], b"")
+        assert outcome(cls(**wrong).pack) == ("Value", f"T.{name}")
+
+
+@pytest.mark.parametrize("depth", range(1, 6))
+def test_the_depth_limit_refuses_alike(depth):
+    text = "tuple T { v: list<list<F>>, w: F?, x: list<u8> } tuple F { a: array<u8, 1> }"
+    schemas, limits = tuplewire.loads(text), tuplewire.Limits(max_depth=depth)
+    inner = schemas["F"](a=[1])
+    for v, w in ([], None), ([[]], None), ([], inner), ([[inner]], None):
+        value = schemas["T"](v=v, w=w, x=[])
+        plain = value.to_dict()
+        general = outcome(lambda: schemas["T"].from_dict(disguised(plain), limits=limits).pack())  # noqa: B023
+        assert outcome(lambda: value.pack(limits=limits)) == general  # noqa: B023
+
+
+def test_text_in_every_script_and_length_is_read_whole(holder):
+    cls, dice = holder("string"), random.Random(1)
+    letters = "a\0\x7f\x80ÿĀ\u07ff\u0800\ud7ff\ue000\uffff\U00010000\U0010ffff"
+    for length in range(530):
+        text = "".join(dice.choices(dice.sample(letters, 2), k=length))
+        blob = cls(v=text).pack()
+        assert cls.unpack(blob).v == cls.view(blob).v == text
 
 
 def field_by_field(value):

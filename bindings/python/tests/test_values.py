@@ -224,6 +224,12 @@ def test_a_value_may_run_code_while_it_is_packed(holder):
         holder("map<u8, u8>")(v=entries).pack()
 
     cls = holder("list<u8>")
+    for change in list.clear, list.pop, lambda items: items.append(4):
+        items = [1, 2, 3]
+        items[1] = Meddler(lambda: change(items))  # noqa: B023
+        with pytest.raises(tuplewire.Error, match="changed while it was packed"):
+            cls(v=items).pack()
+
     assert cls(v=[Meddler(cls(v=[9] * 300).pack), 2]).to_dict() == {"v": [1, 2]}
     with pytest.raises(tuplewire.Error, match=r"T.v\[0\]") as refusal:
         cls(v=[Meddler(lambda: 1 / 0)]).pack()

@@ -6,6 +6,7 @@ import gc
 import mmap
 import pickle
 import sys
+import weakref
 from collections.abc import Mapping, Sequence
 
 import pytest
@@ -108,3 +109,32 @@ def test_a_buffer_that_can_change_is_copied(holder):
         changing[-4:] = mapped[-4:] = b"\xff" * 4
     changing.clear()
     assert [view.v for view in views] == ["text"] * 3
+
+
+def test_a_view_that_its_class_keeps_is_collected():
+    cls = tuplewire.loads("tuple KeepsView { v: u8 }")["KeepsView"]
+    cls.kept, made = cls.view(cls(v=1).pack()), weakref.ref(cls)
+    del cls
+    gc.collect()
+    assert made() is None
+
+
+def test_wrong_calls_of_the_native_methods_raise(holder):
+    cls = holder("u8")
+    blob = cls(v=1).pack()
+    view = cls.view(blob)
+    calls = [
+        cls.view,
+        cls.unpack,
+        tuplewire.View,
+        lambda: cls.view(blob, None),
+        lambda: cls.unpack(blob, limit=None),
+        lambda: view.to_dict(None),
+        lambda: view.unpack(limits=None),
+        lambda: object.__new__(tuplewire.View),
+        lambda: tuplewire.View.__getattribute__(view, 1),
+        lambda: type("Derived", (tuplewire.View,), {}),
+    ]
+    for call in calls:
+        with pytest.raises(TypeError):
+            call()

@@ -13,7 +13,7 @@ use std::fmt;
 use super::value::Value;
 use crate::error::{Error, fail};
 use crate::name::{Name, Shortened};
-use crate::precision::power_of_ten;
+use crate::precision::{decimal_fits, power_of_ten};
 use crate::scalar::calendar;
 use crate::scalar::decimal::{self, Inexact};
 use crate::scalar::uuid::Uuid;
@@ -39,7 +39,7 @@ pub(super) struct Scratch {
 
 impl Scratch {
     /// Lends this thread's scratch space, so that packing need not allocate.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn with<R>(work: impl FnOnce(&mut Self) -> R) -> R {
         const MOST_KEPT: usize = 1 << 20;
         thread_local!(static KEPT: Cell<Option<Box<Scratch>>> = const { Cell::new(None) });
@@ -98,7 +98,7 @@ pub(crate) struct Sink<'s, 'o> {
 
 impl<'s> Sink<'s, '_> {
     /// Appends a blob of `kind`, whose body `write` writes.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn blob(
         schema: &'s Schema,
         framing: Framing,
@@ -106,27 +106,39 @@ impl<'s> Sink<'s, '_> {
         buffer: &mut Vec<u8>,
         write: impl FnOnce(&mut Sink<'s, '_>) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        Scratch::with(|scratch| {
-            let mut sink =
-                Sink { out: Out::vec(buffer, framing.room()), set: &schema.set, scratch };
-            let start = framing.begin(&mut sink.out, kind, schema.fingerprint())?;
-            write(&mut sink)?;
-            framing.finish(&mut sink.out, start).map(drop)
-        })
+        Scratch::with(
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            |scratch| {
+                let mut sink =
+                    Sink { out: Out::vec(buffer, framing.room()), set: &schema.set, scratch };
+                let start = framing.begin(&mut sink.out, kind, schema.fingerprint())?;
+                write(&mut sink)?;
+                framing.finish(&mut sink.out, start).map(drop)
+            },
+        )
     }
 
     /// Appends a blob of one value, which `write` puts in its place.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn value(
         schema: &'s Schema,
         framing: Framing,
         buffer: &mut Vec<u8>,
         write: impl FnOnce(&mut Sink<'s, '_>, Destination<'s>) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        Self::blob(schema, framing, BlobKind::Value, buffer, |sink| {
-            let place = sink.reserve(schema.ty().ty, framing.limits.depth);
-            place.and_then(|place| write(sink, place)).map_err(|error| error.under(schema.name()))
-        })
+        Self::blob(
+            schema,
+            framing,
+            BlobKind::Value,
+            buffer,
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            |sink| {
+                let place = sink.reserve(schema.ty().ty, framing.limits.depth);
+                place
+                    .and_then(|place| write(sink, place))
+                    .map_err(|error| error.under(schema.name()))
+            },
+        )
     }
 
     /// Appends a batch, with a value for each of `items`.
@@ -282,6 +294,7 @@ impl<'s> Sink<'s, '_> {
     }
 
     /// Writes `mantissa` × 10<sup>−scale</sup>, if that needs no rounding.
+    #[inline]
     pub(crate) fn decimal(
         &mut self,
         place: Destination<'s>,
@@ -292,6 +305,10 @@ impl<'s> Sink<'s, '_> {
         let Kind::Decimal { precision, scale: wanted } = place.ty.kind else {
             return Err(self.wrong(place, &"a decimal"));
         };
+        if scale == wanted && decimal_fits(mantissa, precision) {
+            rules::store(self.slot(place.at, place.ty.fixed as usize), mantissa);
+            return Ok(());
+        }
         let factor = i128::try_from(power_of_ten(scale.abs_diff(wanted))).ok();
         let scaled = match factor {
             _ if scale == wanted || mantissa == 0 => Ok(mantissa),

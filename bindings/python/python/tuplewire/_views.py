@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from types import GenericAlias
 from typing import Any
 
 from tuplewire import _native
@@ -61,9 +62,10 @@ def _inherited(base: type, names: str) -> dict[str, object]:
     return {name: getattr(base, name) for name in names.split()}
 
 
-_native.add_methods(View)
 _extend(
     View,
+    _codec_=property(_native.codec_of_view),
+    __class_getitem__=classmethod(GenericAlias),
     __dir__=lambda view: [*dir(View), *view._codec_.owner._fields_],
     __reduce__=_reduce_tuple,
     __repr__=_repr_tuple,

@@ -3,11 +3,11 @@
 
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
+use tuplewire::__internal::required;
 use tuplewire::dynamic::{Slot, TypeKind};
 
 use super::scalars::{count, time};
 use super::{Any, Encoder, Written, attempt, class_name};
-use crate::classes::required;
 use crate::stdlib::NANOS_A_DAY;
 
 #[derive(Clone, Copy, PartialEq)]

@@ -1,7 +1,7 @@
 //! Python objects into the library's builder, whose nesting limit bounds the recursion.
 //!
 //! An object of the very class that unpacking gives is taken by the builder's own loops, through
-//! [`Parts`]. Subclasses and other forms take a slower way.
+//! `parts`. Subclasses and other forms take a slower way.
 
 mod foreign;
 mod parts;
@@ -12,15 +12,16 @@ use std::cell::Cell;
 use pyo3::exceptions::{PyException, PyMemoryError};
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict, PyList, PyMapping, PyString};
+use pyo3::types::{PyBytes, PyDict, PyMapping, PyString};
+use tuplewire::__internal::{required, write_object};
 use tuplewire::Error;
 use tuplewire::dynamic::{Slot, TypeKind};
 
-use self::parts::Parts;
-use crate::classes::{Class, Tuple, Types, VariantObject, required};
+use crate::classes::{Measured, Types, VariantObject};
 use crate::codec::Codec;
 use crate::error::exception;
-use crate::{raw, view};
+use crate::raw::{self, Lender};
+use crate::view;
 
 type Written = Result<(), Error>;
 type Any<'py> = Bound<'py, PyAny>;
@@ -29,6 +30,7 @@ pub struct Encoder<'a, 'py> {
     py: Python<'py>,
     codec: &'a Codec,
     types: &'a Types,
+    measured: Measured<'a>,
     /// What a value's own code raised. The builder passes on only the library's errors.
     cause: Cell<Option<PyErr>>,
 }
@@ -47,7 +49,8 @@ use attempt;
 impl<'a, 'py> Encoder<'a, 'py> {
     #[inline]
     pub fn new(py: Python<'py>, codec: &'a Codec) -> Self {
-        Self { py, codec, types: codec.types(), cause: Cell::new(None) }
+        let types = codec.types();
+        Self { py, codec, types, measured: types.table(), cause: Cell::new(None) }
     }
 
     /// Returns the exception for an error that writing gave.
@@ -80,30 +83,15 @@ impl<'a, 'py> Encoder<'a, 'py> {
     /// Writes a value of any type.
     #[inline(always)]
     pub fn write(&self, slot: Slot<'_, '_, '_>, value: &Any<'py>) -> Written {
-        match self.types.measured(slot.ty()) {
-            Some(Class::Tuple(tuple)) => self.tuple(slot, tuple, value),
-            _ => match value.cast_exact::<PyList>() {
-                Ok(list) if matches!(slot.ty().kind(), TypeKind::List(_)) => self.list(slot, list),
-                _ => self.write_other(slot, value),
-            },
-        }
+        write_object(self, value, slot)
     }
 
-    #[inline(never)]
+    /// Writes what the builder's own loops pass over.
+    #[inline(always)]
     fn write_other(&self, slot: Slot<'_, '_, '_>, value: &Any<'py>) -> Written {
-        let kind = match slot.ty().kind() {
-            TypeKind::Optional(inner) => inner.kind(),
-            kind => kind,
-        };
-        match kind {
-            TypeKind::Tuple => {
-                let tuple = attempt!(self, slot, value, self.types.tuple(self.py, slot.ty()));
-                self.tuple(slot, tuple, value)
-            }
-            TypeKind::List(_) | TypeKind::Array(..) => match value.cast_exact::<PyList>() {
-                Ok(list) => self.list(slot, list),
-                Err(_) => self.other_list(slot, value),
-            },
+        match required(slot.ty()).kind() {
+            TypeKind::Tuple => self.tuple(slot, value),
+            TypeKind::List(_) | TypeKind::Array(..) => self.list(slot, value),
             TypeKind::Map(..) => self.map(slot, value),
             TypeKind::Enum => self.variant(slot, value),
             TypeKind::String => self.string(slot, value),
@@ -121,15 +109,12 @@ impl<'a, 'py> Encoder<'a, 'py> {
     }
 
     #[inline(never)]
-    fn tuple(&self, slot: Slot<'_, '_, '_>, tuple: &Tuple, value: &Any<'py>) -> Written {
-        match tuple.slots.open(value) {
-            Some(fields) => slot.tuple_from(&Parts(self, fields)),
-            None => self.other_tuple(slot, value),
+    fn tuple(&self, slot: Slot<'_, '_, '_>, value: &Any<'py>) -> Written {
+        // The loops take the objects of a class once it has been measured, which this does.
+        if self.types.measured(slot.ty()).is_none() {
+            attempt!(self, slot, value, self.types.tuple(self.py, slot.ty()));
+            return self.write(slot, value);
         }
-    }
-
-    #[inline(never)]
-    fn other_tuple(&self, slot: Slot<'_, '_, '_>, value: &Any<'py>) -> Written {
         if let Ok(dict) = value.cast::<PyDict>() {
             return self.fields(slot, dict);
         }
@@ -141,8 +126,8 @@ impl<'a, 'py> Encoder<'a, 'py> {
             let dict = attempt!(self, slot, value, to_dict(mapping));
             return self.fields(slot, &dict);
         };
-        // A subclass, or a class of the same version with other annotations. Those can give the same
-        // fields other Python names.
+        // A subclass, an object that nests too deeply, or a class of the same version with other
+        // annotations. Those can give the same fields other Python names.
         let schema = codec.get().schema();
         if schema.ty() != required(slot.ty()) {
             return Err(slot.refuse(schema));
@@ -187,12 +172,7 @@ impl<'a, 'py> Encoder<'a, 'py> {
     }
 
     #[inline(never)]
-    fn list(&self, slot: Slot<'_, '_, '_>, list: &Bound<'py, PyList>) -> Written {
-        slot.list_from(&Parts(self, list))
-    }
-
-    #[inline(never)]
-    fn other_list(&self, slot: Slot<'_, '_, '_>, value: &Any<'py>) -> Written {
+    fn list(&self, slot: Slot<'_, '_, '_>, value: &Any<'py>) -> Written {
         if let Some(view) = view::kept(value) {
             return slot.set(view.get());
         }
@@ -300,10 +280,7 @@ struct Side<'a, 'py>(&'a Encoder<'a, 'py>, &'a Any<'py>);
 impl tuplewire::dynamic::Input for Side<'_, '_> {
     #[inline(always)]
     fn fill(self, slot: Slot<'_, '_, '_>) -> Written {
-        match (slot.ty().kind(), parts::text(self.1)) {
-            (TypeKind::String, Some(text)) => slot.set(text),
-            _ => self.0.write(slot, self.1),
-        }
+        self.0.write(slot, self.1)
     }
 }
 

@@ -1,83 +1,107 @@
-//! The fields of an object and the elements of a list, for the builder's own loops.
+//! The way into Python's objects for the library's own loops. It takes only objects of exactly the
+//! expected class.
+
+use std::marker::PhantomData;
+use std::ops::Deref;
 
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyFloat, PyList, PyString};
-use tuplewire::dynamic::{self, Slot, TypeRef};
+use pyo3::types::PyList;
+use tuplewire::__internal::{Objects, Packing, Parts, Scalar, Wanted};
+use tuplewire::dynamic::Slot;
 
 use super::{Any, Encoder, Written};
 use crate::classes::Class;
-use crate::raw::{self, Held, Opened};
+use crate::raw::{self, Elements, Held, Lender, Slots};
 
-/// An object with parts.
-pub trait Whole<'py> {
-    fn part(&self, index: usize) -> Option<Held<'py>>;
-}
+impl<'py> Objects for Encoder<'_, 'py> {
+    type Object = Any<'py>;
+    type Class = Slots;
 
-impl<'py> Whole<'py> for Opened<'_, 'py> {
     #[inline(always)]
-    fn part(&self, index: usize) -> Option<Held<'py>> {
-        self.get(index)
+    fn class(&self, declaration: usize) -> Option<(&Slots, &Packing)> {
+        let Class::Tuple(tuple) = self.measured.get(declaration)? else { return None };
+        Some((&tuple.slots, &tuple.packing))
+    }
+
+    #[inline(always)]
+    fn fields<'a>(class: &'a Slots, object: &'a Any<'py>) -> Option<impl Parts<Object = Any<'py>>> {
+        let fields = class.open(object)?;
+        fields.prefetch();
+        Some(Lent(fields, PhantomData))
+    }
+
+    #[inline(always)]
+    fn variants(&self, declaration: usize) -> Option<impl Fn(&Any<'py>) -> Option<usize>> {
+        let Class::Enum(enumeration) = self.measured.get(declaration)? else { return None };
+        Some(|object: &Any<'py>| enumeration.member_index(object))
+    }
+
+    #[inline(always)]
+    fn elements(object: &Any<'py>) -> Option<impl Parts<Object = Any<'py>>> {
+        raw::exactly::<PyList>(object).map(|list| Lent(Elements::of(list), PhantomData))
+    }
+
+    #[inline(always)]
+    fn is_null(object: &Any<'py>) -> bool {
+        object.is_none()
+    }
+
+    #[inline(always)]
+    fn string<'a>(object: &'a Any<'py>) -> Option<&'a str> {
+        raw::text(object)
+    }
+
+    #[inline(always)]
+    fn decimal(&self, object: &Any<'py>) -> Option<(i64, u8)> {
+        let text = Held::from(self.types.stdlib.print_decimal.call(object)?);
+        short_decimal(raw::text(&text)?)
+    }
+
+    #[inline(always)]
+    fn fill(&self, object: &Any<'py>, slot: Slot<'_, '_, '_>) -> Written {
+        self.write_other(slot, object)
     }
 }
 
-impl<'py> Whole<'py> for &Bound<'py, PyList> {
+#[derive(Clone, Copy)]
+struct Lent<'py, L>(L, PhantomData<Python<'py>>);
+
+impl<'py, L: Lender<'py>> Parts for Lent<'py, L> {
+    type Object = Any<'py>;
+
     #[inline(always)]
-    fn part(&self, index: usize) -> Option<Held<'py>> {
-        raw::element(self, index)
+    fn count(self) -> usize {
+        self.0.count()
+    }
+
+    #[inline(always)]
+    fn get(self, index: usize) -> Option<impl Deref<Target = Any<'py>>> {
+        self.0.get(index)
+    }
+
+    #[inline(always)]
+    fn scalar(self, index: usize, wanted: Wanted) -> Option<Scalar> {
+        self.0.scalar(index, wanted)
     }
 }
 
-/// It gives a scalar only for an object of exactly the built-in class, so no Python code runs.
-pub struct Parts<'a, 'py, W>(pub &'a Encoder<'a, 'py>, pub W);
-
-impl<'py, W: Whole<'py>> dynamic::Parts for Parts<'_, 'py, W> {
-    type Part = Held<'py>;
-
-    #[inline(always)]
-    fn part(&self, index: usize) -> Option<Held<'py>> {
-        self.1.part(index)
+/// Returns the mantissa and the scale of a short number that Python has printed with no exponent.
+#[inline]
+fn short_decimal(text: &str) -> Option<(i64, u8)> {
+    // So many digits cannot overflow.
+    const LONGEST: usize = u64::MAX.ilog10() as usize;
+    let digits = text.strip_prefix('-').unwrap_or(text).as_bytes();
+    if digits.len() > LONGEST {
+        return None;
     }
-
-    #[inline(always)]
-    fn fill(&self, part: Held<'py>, slot: Slot<'_, '_, '_>) -> Written {
-        self.0.write(slot, &part)
-    }
-
-    #[inline(always)]
-    fn is_null(part: &Held<'py>) -> bool {
-        part.is_none()
-    }
-
-    #[inline(always)]
-    fn bool(part: &Held<'py>) -> Option<bool> {
-        part.cast_exact::<PyBool>().ok().map(|value| value.is_true())
-    }
-
-    #[inline(always)]
-    fn integer(part: &Held<'py>) -> Option<i64> {
-        raw::small_integer(part)
-    }
-
-    #[inline(always)]
-    fn float(part: &Held<'py>) -> Option<f64> {
-        part.cast_exact::<PyFloat>().ok().map(|value| value.value())
-    }
-
-    #[inline(always)]
-    fn string<'p>(part: &'p Held<'py>) -> Option<&'p str> {
-        text(part)
-    }
-
-    #[inline(always)]
-    fn variant(&self, ty: TypeRef<'_>, part: &Held<'py>) -> Option<usize> {
-        match self.0.types.measured(ty)? {
-            Class::Enum(enumeration) => enumeration.index_of(part),
-            Class::Tuple(_) => None,
+    let (mut magnitude, mut scale) = (0, 0);
+    for (at, &byte) in digits.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' => magnitude = magnitude * 10 + u64::from(byte - b'0'),
+            b'.' => scale = digits.len() - at - 1,
+            _ => return None,
         }
     }
-}
-
-#[inline(always)]
-pub fn text<'a>(object: &'a Any<'_>) -> Option<&'a str> {
-    object.cast_exact::<PyString>().ok()?.to_str().ok()
+    let magnitude = i64::try_from(magnitude).ok()?;
+    Some((if digits.len() < text.len() { -magnitude } else { magnitude }, scale as u8))
 }

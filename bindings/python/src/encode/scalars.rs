@@ -3,12 +3,12 @@
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyFloat, PyMemoryView, PyString, PyType};
+use tuplewire::__internal::required;
 use tuplewire::dynamic::Slot;
 use tuplewire::{TimeUnit, Uuid};
 
 use super::foreign::Foreign;
 use super::{Any, Encoder, Written, attempt, class_name, is_scalar};
-use crate::classes::required;
 use crate::input::Input;
 use crate::numbers::narrow;
 use crate::raw;

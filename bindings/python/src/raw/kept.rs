@@ -12,7 +12,7 @@ use std::mem::transmute;
 
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use pyo3::{PyTraverseError, PyVisit};
+use pyo3::{PyTraverseError, PyVisit, ffi};
 use tuplewire::dynamic::{Items, Value};
 use tuplewire::{Blob, Error};
 
@@ -73,6 +73,26 @@ impl KeptValue {
         // SAFETY: see the invariant.
         let value = unsafe { transmute::<Value<'_, '_>, Value<'static, 'static>>(value) };
         Ok(Self { value, owners })
+    }
+
+    /// As `new`, for all of `owner` and the default limits. It does not tell why a blob is refused.
+    #[inline(always)]
+    pub fn of_whole(codec: &Bound<'_, Codec>, owner: &Bound<'_, PyBytes>) -> Option<Self> {
+        let value = codec.get().schema().view(super::content(owner)).ok()?;
+        // SAFETY: see the invariant.
+        let value = unsafe { transmute::<Value<'_, '_>, Value<'static, 'static>>(value) };
+        Some(Self { value, owners: Owners::of(codec, owner) })
+    }
+
+    pub(super) fn owners(&self) -> [*mut ffi::PyObject; 2] {
+        [self.owners.codec.as_ptr(), self.owners.blob.as_ptr()]
+    }
+
+    /// Drops the value, without asking PyO3 whether the thread is attached.
+    #[inline(always)]
+    pub(super) fn release(self, py: Python<'_>) {
+        drop(Held::from(self.owners.codec.into_bound(py).into_any()));
+        drop(Held::from(self.owners.blob.into_bound(py).into_any()));
     }
 
     #[inline(always)]

@@ -3,6 +3,8 @@
 
 use std::ffi::CStr;
 use std::marker::PhantomData;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr::null_mut;
 
 use pyo3::exceptions::PyTypeError;
 use pyo3::ffi;
@@ -15,27 +17,109 @@ use crate::Object;
 /// The names and values of a call's keyword arguments.
 pub type Keywords<'a, 'py> = &'a mut dyn Iterator<Item = [Borrowed<'a, 'py, PyAny>; 2]>;
 
-/// A method that takes only keywords.
+pub struct Arguments<'a, 'py> {
+    pub first: Option<Borrowed<'a, 'py, PyAny>>,
+    pub keywords: Option<Keywords<'a, 'py>>,
+}
+
+/// A method that takes keywords, and at most one positional argument.
 pub trait Method {
     const NAME: &'static CStr;
     const DOC: &'static CStr;
+    const POSITIONAL: usize = 0;
 
-    fn call<'py>(object: &Bound<'py, PyAny>, keywords: Option<Keywords<'_, 'py>>) -> Object<'py>;
+    /// Answers a call with no keyword, or leaves it to `call`. See [`quickly`].
+    #[inline(always)]
+    fn quick<'py>(_: &Bound<'py, PyAny>, _: Option<&Bound<'py, PyAny>>) -> Option<Object<'py>> {
+        None
+    }
+
+    fn call<'py>(object: &Bound<'py, PyAny>, given: Arguments<'_, 'py>) -> Object<'py>;
 }
 
-/// Returns `M` as a method of `class`. Its description is never freed, so call this once.
+/// Runs `work` without PyO3's entry, which takes as long as reading a field. It should drop no
+/// `Py`, since PyO3 would put that object on a growing list until its next entry. After a panic, the
+/// caller's usual way repeats the work, and reports it.
+///
+/// # Safety
+/// The thread is attached, and the objects are alive. The second may be null.
+#[inline(always)]
+pub(super) unsafe fn quickly(
+    objects: [*mut ffi::PyObject; 2],
+    work: impl for<'py> FnOnce(&Bound<'py, PyAny>, Option<&Bound<'py, PyAny>>) -> Option<Object<'py>>,
+) -> Option<*mut ffi::PyObject> {
+    #[cold]
+    fn raise(py: Python<'_>, raised: PyErr) -> *mut ffi::PyObject {
+        // This entry frees any `Py` that making the exception has dropped.
+        Python::try_attach(|_| ());
+        raised.restore(py);
+        null_mut()
+    }
+    // SAFETY: the caller says that the thread is attached.
+    let py = unsafe { Python::assume_attached() };
+    // SAFETY: and that the objects are alive or null.
+    let [object, argument] = objects.map(|it| unsafe { Borrowed::from_ptr_or_opt(py, it) });
+    let answer = AssertUnwindSafe(
+        #[inline(always)]
+        || {
+            Some(
+                work(object.as_deref()?, argument.as_deref())?
+                    .map_or_else(|raised| raise(py, raised), Bound::into_ptr),
+            )
+        },
+    );
+    catch_unwind(answer).ok().flatten()
+}
+
+/// CPython only reads a description, although its functions take a mutable pointer.
+#[inline(always)]
+fn description<M: Method>() -> *mut ffi::PyMethodDef {
+    let description: &'static _ = &const {
+        ffi::PyMethodDef {
+            ml_name: M::NAME.as_ptr(),
+            ml_meth: ffi::PyMethodDefPointer { PyCFunctionFastWithKeywords: enter::<M> },
+            ml_flags: ffi::METH_FASTCALL | ffi::METH_KEYWORDS,
+            ml_doc: M::DOC.as_ptr(),
+        }
+    };
+    std::ptr::from_ref(description).cast_mut()
+}
+
+/// Returns `M` as a method of `class`.
 pub fn method<'py, M: Method>(class: &Bound<'py, PyType>) -> Object<'py> {
-    let function = trampoline::<Entry<M>>;
-    let description = Box::leak(Box::new(ffi::PyMethodDef {
-        ml_name: M::NAME.as_ptr(),
-        ml_meth: ffi::PyMethodDefPointer { PyCFunctionFastWithKeywords: function },
-        ml_flags: ffi::METH_FASTCALL | ffi::METH_KEYWORDS,
-        ml_doc: M::DOC.as_ptr(),
-    }));
     // SAFETY: the description must outlive the method, and its flags must fit its function.
-    let method = unsafe { ffi::PyDescr_NewMethod(class.as_type_ptr(), description) };
+    let method = unsafe { ffi::PyDescr_NewMethod(class.as_type_ptr(), description::<M>()) };
     // SAFETY: that call returns a new reference, or null with an exception set.
     unsafe { Bound::from_owned_ptr_or_err(class.py(), method) }
+}
+
+/// Returns `M` as a method that is bound to `object`.
+#[inline(always)]
+pub fn bound_method<'py, M: Method>(object: &Bound<'py, PyAny>) -> Object<'py> {
+    // SAFETY: as in `method`.
+    let method = unsafe { ffi::PyCFunction_NewEx(description::<M>(), object.as_ptr(), null_mut()) };
+    // SAFETY: that call returns a new reference, or null with an exception set.
+    unsafe { Bound::from_owned_ptr_or_err(object.py(), method) }
+}
+
+/// # Safety
+/// The arguments are those of a method with `METH_FASTCALL | METH_KEYWORDS`.
+unsafe extern "C" fn enter<M: Method>(
+    object: *mut ffi::PyObject,
+    arguments: *const *mut ffi::PyObject,
+    positional: ffi::Py_ssize_t,
+    names: *mut ffi::PyObject,
+) -> *mut ffi::PyObject {
+    if positional.cast_unsigned() == M::POSITIONAL && names.is_null() {
+        // SAFETY: the array has each positional argument.
+        let argument = if positional == 0 { null_mut() } else { unsafe { *arguments } };
+        // SAFETY: the caller is attached, and keeps both objects alive during the call.
+        if let Some(made) = unsafe { quickly([object, argument], M::quick) } {
+            return made;
+        }
+    }
+    // SAFETY: it needs the same arguments as this function.
+    unsafe { trampoline::<Entry<M>>(object, arguments, positional, names) }
 }
 
 /// Hands `call` to the entry that PyO3's own methods have, which raises errors and catches panics.
@@ -47,6 +131,7 @@ impl<M: Method> MethodDef<trampoline::Func> for Entry<M> {
 
 /// # Safety
 /// The arguments are those of a method with `METH_FASTCALL | METH_KEYWORDS`.
+#[inline(always)]
 unsafe fn call<M: Method>(
     py: Python<'_>,
     object: *mut ffi::PyObject,
@@ -54,22 +139,27 @@ unsafe fn call<M: Method>(
     positional: ffi::Py_ssize_t,
     names: *mut ffi::PyObject,
 ) -> PyResult<*mut ffi::PyObject> {
-    if positional != 0 {
+    if positional.cast_unsigned() != M::POSITIONAL {
         let name = M::NAME.to_string_lossy();
-        return Err(PyTypeError::new_err(format!("{name}() takes no positional arguments")));
+        let wanted = ["no positional arguments", "one positional argument"][M::POSITIONAL];
+        return Err(PyTypeError::new_err(format!("{name}() takes {wanted}")));
     }
-    // SAFETY: the caller keeps the object alive during the call.
+    let argument = |index: usize| {
+        // SAFETY: the array has the positional arguments, and then one value for each name. No
+        // other index is asked for below.
+        let value = unsafe { *arguments.wrapping_add(index) };
+        // SAFETY: the caller keeps the values alive during the call.
+        unsafe { Borrowed::from_ptr(py, value) }
+    };
+    let first = (M::POSITIONAL == 1).then(|| argument(0));
+    // SAFETY: the caller keeps the object alive too.
     let object = unsafe { Borrowed::from_ptr(py, object) };
     // SAFETY: the same holds for the names, unless they are null.
-    let Some(names) = (unsafe { Borrowed::from_ptr_or_opt(py, names) }) else {
-        return M::call(&object, None).map(Bound::into_ptr);
-    };
-    let names = names.cast::<PyTuple>()?;
-    let mut keywords = names.iter_borrowed().enumerate().map(|(index, name)| {
-        // SAFETY: with no positional argument, the array has one value for each name.
-        let value = unsafe { *arguments.wrapping_add(index) };
-        // SAFETY: the caller keeps the values alive too.
-        [name, unsafe { Borrowed::from_ptr(py, value) }]
+    let names = unsafe { Borrowed::from_ptr_or_opt(py, names) };
+    let names = names.map(|names| names.cast::<PyTuple>()).transpose()?;
+    let mut keywords = names.as_ref().filter(|names| !names.is_empty()).map(|names| {
+        names.iter_borrowed().zip(M::POSITIONAL..).map(|(name, index)| [name, argument(index)])
     });
-    M::call(&object, Some(&mut keywords)).map(Bound::into_ptr)
+    let keywords = keywords.as_mut().map(|keywords| keywords as Keywords<'_, '_>);
+    M::call(&object, Arguments { first, keywords }).map(Bound::into_ptr)
 }

@@ -1,21 +1,31 @@
 //! The calls to CPython that have no safe form of the same speed. Nothing else is `unsafe`.
 
 mod kept;
+mod listing;
 mod method;
+mod native;
+mod parts;
 mod slots;
+mod string;
+mod view;
 
-use std::cell::RefCell;
+use std::cell::{RefCell, RefMut};
 use std::mem::ManuallyDrop;
 use std::ops::Deref;
 use std::ptr::{null, null_mut};
 
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyBytes, PyDict, PyInt, PyList, PyNone, PyString};
+use pyo3::types::{PyBool, PyBytes, PyDict, PyList, PyNone, PyString};
 use pyo3::{PyVisit, ffi};
 
 pub use self::kept::{KeptItems, KeptValue};
-pub use self::method::{Keywords, Method, method};
-pub use self::slots::{Opened, Slots};
+pub use self::listing::Listing;
+pub use self::method::{Arguments, Keywords, Method, bound_method, method};
+pub use self::native::{IntMember, Printer};
+pub use self::parts::{Elements, Lender, content, exactly, small_integer, text};
+pub use self::slots::Slots;
+pub use self::string::string;
+pub use self::view::{view, view_class, viewed};
 use crate::Object;
 
 // This module counts references in an object's first word, and reads slots and lists with no lock.
@@ -121,6 +131,12 @@ impl<T> Locked<T> {
         work(&mut self.0.borrow_mut())
     }
 
+    /// Returns the value, unless it is in use.
+    #[inline(always)]
+    pub fn try_borrow<'a>(&'a self, _: Python<'a>) -> Option<RefMut<'a, T>> {
+        self.0.try_borrow_mut().ok()
+    }
+
     /// Shows the value during a collection, unless it is in use.
     pub fn traverse<R>(&self, _: &PyVisit<'_>, work: impl FnOnce(&T) -> R) -> Option<R> {
         self.0.try_borrow().ok().map(|value| work(&value))
@@ -128,15 +144,15 @@ impl<T> Locked<T> {
 }
 
 /// Objects that exist already, so that taking them runs no Python code.
-pub trait Finished: ExactSizeIterator<Item = Py<PyAny>> {}
+pub trait Finished<'py>: ExactSizeIterator<Item = Bound<'py, PyAny>> {}
 
-impl Finished for std::vec::Drain<'_, Py<PyAny>> {}
+impl<'py> Finished<'py> for std::vec::Drain<'_, Bound<'py, PyAny>> {}
 
-impl<const N: usize> Finished for std::array::IntoIter<Py<PyAny>, N> {}
+impl<'py, const N: usize> Finished<'py> for std::array::IntoIter<Bound<'py, PyAny>, N> {}
 
 /// Returns a list of `items`. No code runs while it has null pointers in it.
 #[inline(always)]
-pub fn list_of<'py>(py: Python<'py>, items: std::vec::Drain<'_, Py<PyAny>>) -> Object<'py> {
+pub fn list_of<'py>(py: Python<'py>, items: std::vec::Drain<'_, Bound<'py, PyAny>>) -> Object<'py> {
     // SAFETY: the thread is attached.
     let list = unsafe { ffi::PyList_New(items.len().cast_signed()) };
     // SAFETY: that call returns a new reference, or null with an exception set.
@@ -184,32 +200,10 @@ constructors! {
     fn float(value: f64) -> PyAny = ffi::PyFloat_FromDouble(value);
     fn dict() -> PyDict = ffi::PyDict_New();
     fn copy(dict: &Bound<'py, PyDict>) -> PyDict = ffi::PyDict_Copy(dict.as_ptr());
-    fn string(text: &[u8]) -> PyString =
+    fn from_utf8(text: &[u8]) -> PyString =
         ffi::PyUnicode_DecodeUTF8(text.as_ptr().cast(), text.len().cast_signed(), null());
     fn bytes(value: &[u8]) -> PyBytes =
         ffi::PyBytes_FromStringAndSize(value.as_ptr().cast(), value.len().cast_signed());
-}
-
-/// Returns an `int` of no subclass, if it fits. A miss raises nothing, and so is cheap.
-#[inline(always)]
-pub fn small_integer(object: &Bound<'_, PyAny>) -> Option<i64> {
-    let (number, mut overflow) = (object.cast_exact::<PyInt>().ok()?, 0);
-    // SAFETY: it needs an object, and cannot fail for an `int`.
-    let value = unsafe { ffi::PyLong_AsLongLongAndOverflow(number.as_ptr(), &mut overflow) };
-    (overflow == 0).then_some(value)
-}
-
-/// Returns the element of this index, if `list` has one now.
-#[inline(always)]
-pub fn element<'py>(list: &Bound<'py, PyList>, index: usize) -> Option<Held<'py>> {
-    // SAFETY: it needs a list, whose size is its length.
-    if index >= unsafe { ffi::Py_SIZE(list.as_ptr()) }.cast_unsigned() {
-        return None;
-    }
-    // SAFETY: it needs a list, and cannot fail for an index inside it.
-    let element = unsafe { ffi::PyList_GetItem(list.as_ptr(), index.cast_signed()) };
-    // SAFETY: the list owns the object, and no code has run since it lent it.
-    unsafe { Held::new(list.py(), element) }
 }
 
 /// As `set_item`, without counting the references to the key and the value twice.

@@ -1,6 +1,7 @@
 //! The `__slots__` of classes that Python code has made, read and filled in place.
 
 use std::collections::HashMap;
+use std::marker::PhantomData;
 
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -8,7 +9,7 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyString, PyType};
 use pyo3::{PyTraverseError, PyVisit, ffi};
 
-use super::{Finished, Held};
+use super::{Finished, Lender};
 use crate::Object;
 
 /// Where the instances of one class keep some of their `__slots__`.
@@ -17,12 +18,14 @@ use crate::Object;
 /// 1. `class` and its bases were made by Python code, on `object`. So an instance holds nothing
 ///    but pointers, zeroed memory is a valid one, and the cycle collector tracks it.
 /// 2. At each offset, an instance has an aligned pointer to an object that it owns, or null.
+/// 3. The offsets are those of adjacent words from `first` on, in any order.
 ///
 /// CPython never changes a class's layout, and allows an assignment to `__class__` only between
 /// equal layouts. The global lock keeps other threads from seeing a slot change.
 pub struct Slots {
     class: Py<PyType>,
     offsets: Box<[usize]>,
+    first: usize,
 }
 
 impl Slots {
@@ -59,8 +62,18 @@ impl Slots {
             .map(|offset| (unsafe { *slot(&probe, offset) }, offset))
             .collect();
         let offsets = marks.iter().map(|mark| found.get(&mark.as_ptr()).copied());
-        let offsets = offsets.collect::<Option<_>>().ok_or_else(no_slots)?;
-        Ok(Self { class: class.clone().unbind(), offsets })
+        let offsets: Box<[_]> = offsets.collect::<Option<_>>().ok_or_else(no_slots)?;
+        // The marks differ, and so do their offsets.
+        let first = offsets.iter().copied().min().unwrap_or(0);
+        if offsets.iter().any(|offset| offset - first >= offsets.len() * word) {
+            return Err(no_slots());
+        }
+        Ok(Self { class: class.clone().unbind(), offsets, first })
+    }
+
+    /// Returns the index that the slot of this name has in an opened object.
+    pub fn position(&self, name: usize) -> usize {
+        (self.offsets[name] - self.first) / size_of::<usize>()
     }
 
     pub fn class(&self) -> &Py<PyType> {
@@ -70,7 +83,7 @@ impl Slots {
     /// Returns a new instance with `values` in its slots. No `__init__` runs, and no code at all
     /// between making the instance and filling it, so nothing sees it unfinished.
     #[inline(always)]
-    pub fn make<'py>(&self, py: Python<'py>, values: impl Finished) -> Object<'py> {
+    pub fn make<'py>(&self, py: Python<'py>, values: impl Finished<'py>) -> Object<'py> {
         // SAFETY: the thread is attached, and the class can be made this way (invariant 1).
         let object = unsafe { ffi::PyType_GenericAlloc(self.class.as_ptr().cast(), 0) };
         // SAFETY: that call returns a new reference, or null with an exception set.
@@ -83,10 +96,13 @@ impl Slots {
     }
 
     /// Returns `object` if it is of this very class. A subclass could have replaced a field.
-    #[inline]
+    #[inline(always)]
     pub fn open<'a, 'py>(&'a self, object: &'a Bound<'py, PyAny>) -> Option<Opened<'a, 'py>> {
-        (object.get_type_ptr() == self.class.as_ptr().cast())
-            .then_some(Opened { offsets: &self.offsets, object })
+        (object.get_type_ptr() == self.class.as_ptr().cast()).then_some(Opened {
+            first: slot(object, self.first),
+            count: self.offsets.len(),
+            object: PhantomData,
+        })
     }
 
     pub fn traverse(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
@@ -143,20 +159,43 @@ fn slot(object: &Bound<'_, PyAny>, offset: usize) -> *mut *mut ffi::PyObject {
     object.as_ptr().wrapping_byte_add(offset).cast()
 }
 
-/// An object to read, which has the layout that `offsets` was measured on.
+/// The slots of an object, in the order of its memory.
+#[derive(Clone, Copy)]
 pub struct Opened<'a, 'py> {
-    offsets: &'a [usize],
-    object: &'a Bound<'py, PyAny>,
+    first: *mut *mut ffi::PyObject,
+    count: usize,
+    object: PhantomData<&'a Bound<'py, PyAny>>,
 }
 
-impl<'py> Opened<'_, 'py> {
-    /// Returns `None` for an empty slot, and past the last.
+// SAFETY: a slot holds null or an object that the instance owns, and the instance is borrowed from
+// a `Bound` of `'py`.
+unsafe impl<'py> Lender<'py> for Opened<'_, 'py> {
     #[inline(always)]
-    pub fn get(&self, index: usize) -> Option<Held<'py>> {
-        let offset = *self.offsets.get(index)?;
-        // SAFETY: there must be a pointer at this offset, which is invariant 2 of `Slots`.
-        let value = unsafe { *slot(self.object, offset) };
-        // SAFETY: it is null or an object that the instance owns, and no code has run since.
-        unsafe { Held::new(self.object.py(), value) }
+    fn count(self) -> usize {
+        self.count
+    }
+
+    #[inline(always)]
+    fn pointer(self, index: usize) -> *mut ffi::PyObject {
+        if index >= self.count {
+            return std::ptr::null_mut();
+        }
+        // SAFETY: there must be a pointer here, which follows from invariants 2 and 3 of `Slots`.
+        unsafe { *self.first.wrapping_add(index) }
+    }
+}
+
+impl Opened<'_, '_> {
+    /// Starts to load the objects of a wide tuple, so that their cache misses overlap.
+    #[inline(always)]
+    pub fn prefetch(self) {
+        #[cfg(target_arch = "x86_64")]
+        if self.count > 5 {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            for index in 0..self.count {
+                // SAFETY: it takes any address, and every x86-64 processor has it.
+                unsafe { _mm_prefetch::<_MM_HINT_T0>(self.pointer(index).cast()) };
+            }
+        }
     }
 }

@@ -90,23 +90,6 @@ impl<'s> ListFrame<'s> {
         written
     }
 
-    /// Writes the next element, whose number is `index`, from its encoding of a fixed size.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn put<const SIZE: usize>(
-        &mut self,
-        sink: &mut Sink<'s, '_>,
-        index: usize,
-        encoded: [u8; SIZE],
-    ) -> Result<(), Error> {
-        let written = if self.array_len == 0 {
-            self.count = index + 1;
-            sink.out.put(&encoded)
-        } else {
-            self.next(sink).map(|place| sink.store(place, encoded))
-        };
-        written.map_err(|error| error.in_item(index))
-    }
-
     /// Fills the next element, and adds its index to any error.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn fill<'o>(

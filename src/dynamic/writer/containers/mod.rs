@@ -12,7 +12,7 @@ pub(crate) use self::list::ListFrame;
 #[cfg(feature = "serde")]
 pub(crate) use self::map::unpaired;
 pub(crate) use self::map::{MapFrame, under_key};
-pub(crate) use self::tuple::TupleFrame;
+pub(crate) use self::tuple::{TupleFrame, missing_field};
 use super::{Destination, Sink};
 use crate::error::Error;
 use crate::schema::model::{Member, Position};

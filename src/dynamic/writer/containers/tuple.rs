@@ -3,6 +3,7 @@
 use crate::dynamic::writer::{Destination, Sink};
 use crate::error::{Error, fail};
 use crate::schema::model::{Decl, Kind, Member, Position, TypeSet};
+#[cfg(feature = "json")]
 use crate::schema::plan::Operation;
 
 impl<'s> Sink<'s, '_> {
@@ -118,24 +119,13 @@ impl<'s> TupleFrame<'s> {
         }
         self.next = index + 1;
         if operation.code.is_variable() {
-            self.note_variable(sink);
+            sink.note_start(self.start);
         }
-        Some(self.position(operation))
-    }
-
-    /// Returns the position of the place of the field that has this operation.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn position(&self, operation: &Operation) -> usize {
-        self.start + operation.at as usize
-    }
-
-    /// Notes that a variable-size field starts here.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn note_variable(&self, sink: &mut Sink<'s, '_>) {
-        sink.note_start(self.start);
+        Some(self.start + operation.at as usize)
     }
 
     /// Returns the place of field `index`, given its position.
+    #[cfg(feature = "json")]
     #[inline]
     pub(crate) fn place_at(&self, index: usize, at: usize) -> Destination<'s> {
         Destination::new(&self.decl.members[index].ty, at, self.depth)
@@ -200,18 +190,6 @@ impl<'s> TupleFrame<'s> {
         self.next == self.in_order.len()
     }
 
-    /// Returns the error for the absence of field `index`.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn missing(&self, sink: &Sink<'s, '_>, index: usize) -> Error {
-        // The frame does not go to the cold code, so that it can stay in registers.
-        #[cold]
-        fn missing(set: &TypeSet, field: &Member) -> Error {
-            let expected = set.with(&field.ty);
-            fail!(Value, "missing field: expected {expected}, found nothing").in_field(&field.name)
-        }
-        missing(sink.set, &self.decl.members[index])
-    }
-
     #[inline(never)]
     fn finish_out_of_order(&mut self, sink: &mut Sink<'s, '_>) -> Result<(), Error> {
         let marks = self.marks(sink);
@@ -219,7 +197,7 @@ impl<'s> TupleFrame<'s> {
         for (index, member) in self.decl.members.iter().enumerate() {
             let mark = sink.scratch.marks[marks + index];
             if mark == 0 && !member.ty.is_optional() {
-                return Err(self.missing(sink, index));
+                return Err(missing_field(sink.set, self.decl, index));
             }
             if let Position::Variable { .. } = member.position {
                 sink.scratch.marks[variable] = mark;
@@ -237,6 +215,14 @@ impl<'s> TupleFrame<'s> {
         sink.scratch.marks.truncate(marks);
         Ok(())
     }
+}
+
+/// Returns the error for the absence of field `index`.
+#[cold]
+pub(crate) fn missing_field(set: &TypeSet, decl: &Decl, index: usize) -> Error {
+    let field = &decl.members[index];
+    let expected = set.with(&field.ty);
+    fail!(Value, "missing field: expected {expected}, found nothing").in_field(&field.name)
 }
 
 /// Adds the marks of a tuple whose first `count` fields came in order, and returns where they begin.
