@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use pyo3::exceptions::{PyBlockingIOError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyString};
+use pyo3::types::{PyBytes, PyIterator, PyString};
 use pyo3::{PyTraverseError, PyVisit, intern};
 use tuplewire::{Blob, BlobKind, stream};
 
@@ -101,24 +101,29 @@ impl Stream {
 }
 
 /// Gives each value of a file. It holds one blob, and makes a value only when it is asked for.
+///
+/// It acts like a generator, without the cost of one for each value: it starts at the first value,
+/// and ends at an error or at `close`.
 #[pyclass(module = "tuplewire._native")]
 pub struct Values {
+    /// A generator that gives the file and its reader once, and closes the file when it ends.
+    opener: Py<PyIterator>,
+    limits: Option<Py<Limits>>,
+    as_views: bool,
+    open: Option<Open>,
+}
+
+struct Open {
     stream: Stream,
     reader: Py<Reader>,
-    as_views: bool,
     rows: Rows,
 }
 
 #[pymethods]
 impl Values {
     #[new]
-    fn new(
-        file: &Bound<'_, PyAny>,
-        reader: Py<Reader>,
-        as_views: bool,
-        limits: Option<&Limits>,
-    ) -> PyResult<Self> {
-        Ok(Self { stream: Stream::new(file, limits)?, reader, as_views, rows: Rows::default() })
+    fn new(opener: Py<PyIterator>, as_views: bool, limits: Option<Py<Limits>>) -> Self {
+        Self { opener, limits, as_views, open: None }
     }
 
     fn __iter__(this: PyRef<'_, Self>) -> PyRef<'_, Self> {
@@ -126,10 +131,49 @@ impl Values {
     }
 
     fn __next__<'py>(&mut self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
-        let Self { stream: Stream { blobs, .. }, reader, as_views, rows } = self;
+        match self.advance(py) {
+            Ok(Some(value)) => Ok(Some(value)),
+            end => self.close(py).and(end),
+        }
+    }
+
+    /// Stops reading, and closes the file if it was opened from a path.
+    fn close(&mut self, py: Python<'_>) -> PyResult<()> {
+        self.open = None;
+        self.opener.call_method0(py, intern!(py, "close")).map(drop)
+    }
+
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        visit.call(&self.opener)?;
+        let Some(Open { stream, reader, rows }) = &self.open else { return Ok(()) };
+        visit.call(&*stream.file.object)?;
+        visit.call(reader)?;
+        rows.traverse(visit)
+    }
+}
+
+impl Values {
+    #[cold]
+    fn start(&mut self, py: Python<'_>) -> PyResult<()> {
+        let Some(opened) = self.opener.bind(py).clone().next() else { return Ok(()) };
+        let (file, reader): (Bound<'_, PyAny>, Py<Reader>) = opened?.extract()?;
+        let stream = Stream::new(&file, self.limits.as_ref().map(Py::get))?;
+        self.open = Some(Open { stream, reader, rows: Rows::default() });
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn advance<'py>(&mut self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        if self.open.is_none() {
+            self.start(py)?;
+        }
+        let Some(Open { stream: Stream { blobs, .. }, reader, rows }) = &mut self.open else {
+            return Ok(None);
+        };
+        let as_views = self.as_views;
         let route = reader.get().route()?;
         loop {
-            if let Some(row) = route.next(py, rows, *as_views) {
+            if let Some(row) = route.next(py, rows, as_views) {
                 return row.map(Some);
             }
             let Some(blob) = blobs.next_blob().or_raise(py)? else { return Ok(None) };
@@ -138,7 +182,7 @@ impl Values {
                     true => blob,
                     false => Blob::parse_with(blob.as_bytes(), limits).or_raise(py)?,
                 };
-                if blob.kind() == BlobKind::Value && !*as_views {
+                if blob.kind() == BlobKind::Value && !as_views {
                     return route.unpack(py, blob).map(Some);
                 }
                 // A view, or the rest of a batch, outlives the stream's buffer.
@@ -160,11 +204,5 @@ impl Values {
                 }
             }
         }
-    }
-
-    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
-        visit.call(&*self.stream.file.object)?;
-        visit.call(&self.reader)?;
-        self.rows.traverse(visit)
     }
 }

@@ -239,3 +239,26 @@ def test_schema_files_that_disagree_give_no_default_and_no_json_shape(tmp_path):
     for needs_annotations in schemas["T"], value.to_json:
         with pytest.raises(tuplewire.Error, match="disagree"):
             needs_annotations()
+
+
+@pytest.mark.parametrize("ending", ["end", "error", "close", "drop"])
+def test_a_path_is_opened_at_the_first_value_and_closed_at_the_end(
+    holder, tmp_path, monkeypatch, ending
+):
+    cls, path, files = holder("u8"), tmp_path / "rows", []
+    rows = tuplewire.read(path, cls)
+    path.write_bytes(cls(v=1).pack() + (b"" if ending == "end" else b"no blob"))
+    really_open = type(path).open
+    monkeypatch.setattr(
+        type(path), "open", lambda *given: files.append(really_open(*given)) or files[-1]
+    )
+    assert next(rows).v == 1 and not files[0].closed
+    if ending == "error":
+        with pytest.raises(tuplewire.Error):
+            next(rows)
+        assert files[0].closed
+    elif ending == "close":
+        rows.close()
+    elif ending == "drop":
+        rows = iter(())
+    assert list(rows) == [] and files[0].closed

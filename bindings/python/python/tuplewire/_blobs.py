@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeAlias, TypeVar, overload
 
@@ -110,8 +110,11 @@ def read_views(source: Source, types: Any = None, *, limits: Limits | None = Non
 
 
 def _values(source: Source, types: Any, limits: Limits | None, *, as_views: bool) -> Iterator[Any]:
-    with opened(source) as file:
-        yield from _native.Values(file, _reader(types), as_views, limits)
+    def opener() -> Generator[tuple[_File, _native.Reader]]:
+        with opened(source) as file:
+            yield file, _reader(types)
+
+    return _native.Values(opener(), as_views, limits)
 
 
 def _reader(types: Any) -> _native.Reader:

@@ -1,5 +1,5 @@
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from typing import Any, Generic, Literal, Self, TypeAlias, TypeVar, final, overload
 
 from typing_extensions import Buffer
@@ -120,8 +120,9 @@ class Stream(Iterator[bytes]):
 
 class Values(Iterator[Any]):
     def __init__(
-        self, file: object, reader: Reader, as_views: bool, limits: Limits | None
+        self, opener: Generator[tuple[object, Reader]], as_views: bool, limits: Limits | None
     ) -> None: ...
+    def close(self) -> None: ...
     def __next__(self) -> Any: ...
 
 @final

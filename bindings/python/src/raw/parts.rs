@@ -26,6 +26,11 @@ pub fn small_integer(object: &Bound<'_, PyAny>) -> Option<i64> {
     (overflow == 0).then_some(value)
 }
 
+#[inline(never)]
+fn large(object: &Bound<'_, PyAny>) -> Option<u64> {
+    exactly::<PyInt>(object)?.extract().ok()
+}
+
 #[inline(always)]
 fn float(object: &Bound<'_, PyAny>) -> Option<f64> {
     let float = exactly::<PyFloat>(object)?;
@@ -88,13 +93,11 @@ pub unsafe trait Lender<'py>: Copy {
                 exactly::<PyBool>(&part).map(|it| Scalar::Bool(it.is(&*PyBool::new(it.py(), true))))
             }
             Wanted::Integer => integer(),
-            Wanted::Unsigned if !part.is_none() => {
-                // The second call may raise, and that may run Python code, so it holds the part.
-                return integer().or_else(|| {
-                    Some(Scalar::Unsigned(exactly::<PyInt>(&Held::of(&part))?.extract().ok()?))
-                });
-            }
-            Wanted::Unsigned => None,
+            Wanted::Unsigned => match integer() {
+                // It may raise, and that may run Python code, so the part is held.
+                None if !part.is_none() => return large(&Held::of(&part)).map(Scalar::Unsigned),
+                found => found,
+            },
             Wanted::Number => float(&part).map(Scalar::Float).or_else(integer),
         };
         found.or_else(|| part.is_none().then_some(Scalar::Null))
