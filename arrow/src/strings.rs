@@ -1,43 +1,49 @@
-//! Arrays of strings. Arrow tests their text again, and its test is slow beyond ASCII.
+//! Arrays of strings. Arrow's own test of their text is several times as slow beyond ASCII.
 
-use std::hint::black_box;
+#![expect(unsafe_code, reason = "Arrow takes text that was tested elsewhere in no safe way")]
 
 use arrow_array::StringArray;
-use arrow_array::builder::StringBuilder;
 use arrow_buffer::{Buffer, NullBuffer, OffsetBuffer};
 use arrow_schema::ArrowError;
 
+/// Does what `StringArray::try_new` does.
 pub(crate) fn array(
     offsets: OffsetBuffer<i32>,
     bytes: Buffer,
     nulls: Option<NullBuffer>,
 ) -> Result<StringArray, ArrowError> {
-    match is_dense(&bytes).then(|| copy(&offsets, &bytes, nulls.as_ref())).flatten() {
-        Some(array) => Ok(array),
-        None => StringArray::try_new(offsets, bytes, nulls),
+    let is_cut_well = |text: &str| offsets.iter().all(|&at| text.is_char_boundary(at as usize));
+    let is_text = match bytes.is_ascii() {
+        // The offsets ascend, so only the last one can lie outside.
+        true => offsets.last() as usize <= bytes.len(),
+        false => simdutf8::basic::from_utf8(&bytes).is_ok_and(is_cut_well),
+    };
+    let is_valid = is_text && nulls.as_ref().is_none_or(|nulls| nulls.len() + 1 == offsets.len());
+    if !is_valid {
+        // Arrow words the error.
+        return StringArray::try_new(offsets, bytes, nulls);
     }
+    // SAFETY: `try_new` must accept these parts. The lines above have made its three tests: the
+    // text is UTF-8, each offset lies between its characters, and each string has one null flag.
+    Ok(unsafe { StringArray::new_unchecked(offsets, bytes, nulls) })
 }
 
-/// Tells from its start whether so much of a text is beyond ASCII that a copy is faster.
-fn is_dense(text: &[u8]) -> bool {
-    let sample = &text[..text.len().min(2048)];
-    !sample.is_ascii() && sample.iter().filter(|byte| !byte.is_ascii()).count() > sample.len() / 16
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-/// Tests the text with SIMD, and copies it into a builder, which trusts a `str`.
-fn copy(offsets: &[i32], bytes: &[u8], nulls: Option<&NullBuffer>) -> Option<StringArray> {
-    let text = simdutf8::basic::from_utf8(bytes).ok()?;
-    // The builder panics if there is no memory, so ask for as much first.
-    let mut probe = Vec::<u8>::new();
-    probe.try_reserve_exact(text.len() + 2 * size_of_val(offsets)).ok()?;
-    drop(black_box(probe));
-    let mut builder = StringBuilder::with_capacity(offsets.len() - 1, text.len());
-    for (index, bounds) in offsets.windows(2).enumerate() {
-        if nulls.is_some_and(|nulls| nulls.is_null(index)) {
-            builder.append_null();
-        } else {
-            builder.append_value(text.get(bounds[0] as usize..bounds[1] as usize)?);
-        }
+    #[test]
+    fn it_refuses_what_arrow_refuses() {
+        let make = |ends: &[i32], text: &[u8], nulls: Option<usize>| {
+            let offsets = OffsetBuffer::new(ends.to_vec().into());
+            array(offsets, text.into(), nulls.map(NullBuffer::new_valid)).is_ok()
+        };
+        let text = "aé".as_bytes();
+        assert!(make(&[0, 1, 3], text, Some(2)));
+        assert!(!make(&[0, 1, 3], text, Some(3)));
+        assert!(!make(&[0, 2, 3], text, None));
+        assert!(!make(&[0, 1, 4], text, None));
+        assert!(make(&[0, 2], b"ab", None) && !make(&[0, 3], b"ab", None));
+        assert!(!make(&[0, 1, 2], &text[..2], None));
     }
-    Some(builder.finish())
 }
