@@ -111,7 +111,7 @@ public final class Text {
     private static void encode(Out out, String text, int start) {
         out.at = start;
         // A character takes at most three bytes, so the exact size is seldom needed.
-        boolean isRoomy = out.hasRoom(3L * text.length() + 3);
+        boolean isRoomy = out.hasRoom(3L * text.length() + Utf8.SLACK);
         if (!isRoomy) {
             out.reserve(Utf8.size(text));
         }

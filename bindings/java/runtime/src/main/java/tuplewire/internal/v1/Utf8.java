@@ -33,10 +33,13 @@ final class Utf8 {
     /** It is no encoding, and has the shift of two bytes, which is half of a pair. */
     private static final int SURROGATE = 8 << 24 | 0xFF_FFFF;
 
-    /** The decoder loads up to this many bytes after a text, and stores as many characters after its own. */
-    private static final int SLACK = 7;
+    /** The decoder and the encoder may touch this many bytes or characters after a text. */
+    static final int SLACK = 7;
 
-    private static final ThreadLocal<char[]> CHARS = ThreadLocal.withInitial(() -> new char[1024]);
+    /** The characters that a thread's buffer holds. */
+    private static final int BUFFERED = 1024;
+
+    private static final ThreadLocal<char[]> CHARS = ThreadLocal.withInitial(() -> new char[BUFFERED]);
 
     static {
         step(WHOLE, 0x00, 0x7F, WHOLE);
@@ -96,7 +99,7 @@ final class Utf8 {
         return Fault.expected(lead, "UTF-8", String.format("the byte %02x", Wire.u8(bytes, lead)));
     }
 
-    /** Returns this thread's buffer for {@link #decode}. */
+    /** Returns this thread's buffer for the characters of one text. */
     static char[] buffer() {
         return CHARS.get();
     }
@@ -179,27 +182,33 @@ final class Utf8 {
     /**
      * Encodes a text where there is room for it, and returns where it ends.
      *
-     * @param maySpill whether the three bytes after it may be changed too, which is faster
+     * @param maySpill whether the {@link #SLACK} bytes after it may be changed too, which is faster
      */
     static int encode(String text, byte[] bytes, int start, boolean maySpill) {
         int at = start;
         int length = text.length();
-        int quick = maySpill ? length : length - 3;
+        // The JVM decides once for a whole program whether `charAt` is a call, by the first strings that it sees.
+        char[] chars = length < BUFFERED ? buffer() : new char[length + 1];
+        text.getChars(0, length, chars, 0);
+        // The last two characters may be the text's last and this one, which is then taken back.
+        chars[length] = 0;
+        int quick = maySpill ? length : length - SLACK;
         int index = 0;
         while (index < length) {
-            // Four bytes are stored whatever the size, and the next three characters replace the spare ones.
-            for (; index < quick; index++) {
-                int word = encode(text.charAt(index));
-                if (word == SURROGATE) {
+            // Eight bytes are stored for two characters, and the next characters replace the spare ones.
+            for (; index < quick; index += 2) {
+                int first = encode(chars[index]);
+                int second = encode(chars[index + 1]);
+                if (first == SURROGATE || second == SURROGATE) {
                     break;
                 }
-                Wire.putI32(bytes, at, word);
-                at += (word >> 27) + 1;
+                Wire.putI64(bytes, at, first & 0xFF_FFFF | (long) second << (first >> 24) + 8);
+                at += (first >> 27) + (second >> 27) + 2;
             }
-            if (index == length) {
-                break;
+            if (index >= length) {
+                return at - (index - length);
             }
-            int word = encode(text.charAt(index));
+            int word = encode(chars[index]);
             if (word == SURROGATE) {
                 Wire.putI32(bytes, at, pair(text, index++));
                 at += 4;
