@@ -100,8 +100,8 @@ fn names_that_differ_in_one_byte_are_told_apart() {
         let name = |at: usize, letter: &str| "x".repeat(at) + letter + &"x".repeat(len - at - 1);
         let names: Vec<_> = (0..len).map(|at| name(at, "a")).collect();
         let schema = schema(&format!("enum T {{ {} }}", names.join(", ")));
-        for at in 0..len {
-            assert_eq!(pack(&schema, &format!("\"{}\"", names[at]))[16..], [at as u8]);
+        for (at, known) in names.iter().enumerate() {
+            assert_eq!(pack(&schema, &format!("\"{known}\""))[16..], [at as u8]);
             let unknown = format!("\"{}\"", name(at, "b"));
             assert!(json::Parser::new(&schema).pack_into(unknown, &mut Vec::new()).is_err());
         }
